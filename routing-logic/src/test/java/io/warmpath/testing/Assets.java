@@ -1,0 +1,39 @@
+package io.warmpath.testing;
+
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/** Files that tests need from outside the repository. Asking for a missing one skips the test. */
+public final class Assets {
+    private Assets() {}
+
+    /** The root of the checkout. */
+    public static Path root() {
+        return Path.of(System.getProperty("warmpath.root"));
+    }
+
+    /** A file or folder under the {@code shared} folder beside the checkout. */
+    public static Path shared(String relativePath) {
+        Path shared = root().resolveSibling("shared");
+        assumeTrue(Files.isDirectory(shared), "there is no shared folder beside the checkout");
+        return shared.resolve(relativePath);
+    }
+
+    /** The folder of a tokenizer named in {@code scripts/fetch-test-assets.sh}. */
+    public static Path tokenizer(String name) {
+        Path folder = fetched().resolve("tokenizers").resolve(name);
+        assumeTrue(Files.isDirectory(folder), "the " + name + " tokenizer is fetched with npm, which is missing");
+        return folder;
+    }
+
+    /** A Python that has {@code scripts/test-requirements.txt} installed. */
+    public static Path python() {
+        return fetched().resolve("venv/bin/python");
+    }
+
+    private static Path fetched() {
+        return Path.of(System.getProperty("warmpath.test.assets"));
+    }
+}

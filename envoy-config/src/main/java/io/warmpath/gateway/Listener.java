@@ -1,0 +1,75 @@
+package io.warmpath.gateway;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.List;
+import java.util.Map;
+
+/** The listener that clients reach, with its limits and its filters. */
+final class Listener {
+    /** Headers by which a gateway, an engine or an engine's sidecar is told where to send a request. */
+    private static final List<String> STEERING_HEADERS = List.of(
+            "x-gateway-destination-endpoint",
+            "x-data-parallel-rank",
+            "x-data-parallel-host-port",
+            "x-prefiller-host-port",
+            "x-encoder-hosts-ports",
+            "x-kv-cache-source-host-port");
+
+    private static final int SMALLEST_HTTP2_WINDOW = 65_535;
+
+    private static final String LISTENER = """
+            - name: gateway
+              address: ${address}
+              per_connection_buffer_limit_bytes: ${maxBody}  # the largest request body
+              filter_chains:
+              - filters:
+                - name: envoy.filters.network.http_connection_manager
+                  typed_config:
+                    '@type': type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
+                    stat_prefix: gateway
+                    use_remote_address: true
+                    generate_request_id: false  # engines name a request after the client's x-request-id
+                    http2_protocol_options: {initial_stream_window_size: ${window}}  # HTTP/2's limit on a body
+                    request_headers_timeout: 60s
+                    request_timeout: 300s  # for the upload alone
+                    stream_idle_timeout: 3600s  # an answer that is not streamed is silent until it is complete
+                    # Routes match the path as the engine will read it.
+                    normalize_path: true
+                    merge_slashes: true
+                    path_with_escaped_slashes_action: UNESCAPE_AND_FORWARD
+                    # A client chooses neither its destination nor its retries, even while Warmpath is down.
+                    early_header_mutation_extensions:
+                    - name: envoy.http.early_header_mutation.header_mutation
+                      typed_config:
+                        '@type': type.googleapis.com/envoy.extensions.http.early_header_mutation.header_mutation.v3.HeaderMutation
+                        mutations:
+                        ${removals}
+                        - remove_on_match: {key_matcher: {prefix: x-envoy-}}
+                    route_config:
+                      virtual_hosts:
+                      ${virtualHost}
+                    http_filters:
+                    ${processorFilter}
+                    - name: envoy.filters.http.router
+                      typed_config:
+                        '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+                        suppress_envoy_headers: true
+            """;
+
+    private Listener() {}
+
+    static String yaml(GatewayDescription gateway) {
+        String removals =
+                STEERING_HEADERS.stream().map(name -> "- remove: " + name).collect(joining("\n"));
+        return YamlText.fill(
+                LISTENER,
+                Map.of(
+                        "address", YamlText.address(gateway.listen()),
+                        "maxBody", gateway.maxBodyBytes(),
+                        "window", Math.max(gateway.maxBodyBytes(), SMALLEST_HTTP2_WINDOW),
+                        "removals", removals,
+                        "virtualHost", Routes.virtualHost(gateway),
+                        "processorFilter", gateway.processor() == null ? "" : ProcessorFilter.yaml(gateway)));
+    }
+}

@@ -1,0 +1,38 @@
+package io.warmpath.gateway;
+
+import java.math.BigDecimal;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Fills in YAML that is written as text, so that its comments reach the reader. */
+final class YamlText {
+    private static final Pattern PLACEHOLDER = Pattern.compile("(?m)^( *)\\$\\{(\\w+)}\\n|\\$\\{(\\w+)}");
+
+    private YamlText() {}
+
+    /** Replaces each <code>${name}</code>. One alone on its line stands for any number of lines at that indentation. */
+    static String fill(String template, Map<String, ?> values) {
+        return PLACEHOLDER.matcher(template).replaceAll(match -> {
+            boolean wholeLine = match.group(2) != null;
+            String name = match.group(wholeLine ? 2 : 3);
+            Object value = values.get(name);
+            if (value == null) {
+                throw new IllegalArgumentException("no value for " + name);
+            }
+            return Matcher.quoteReplacement(
+                    wholeLine ? value.toString().indent(match.group(1).length()) : value.toString());
+        });
+    }
+
+    static String address(InetSocketAddress address) {
+        return "{socket_address: {address: '" + address.getAddress().getHostAddress() + "', port_value: "
+                + address.getPort() + "}}";
+    }
+
+    static String seconds(Duration duration) {
+        return BigDecimal.valueOf(duration.toMillis(), 3).stripTrailingZeros().toPlainString() + "s";
+    }
+}

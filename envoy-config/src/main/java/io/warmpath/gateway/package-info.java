@@ -1,0 +1,5 @@
+/** Generates a gateway's configuration from a plain description of it. */
+@NullMarked
+package io.warmpath.gateway;
+
+import org.jspecify.annotations.NullMarked;

@@ -28,6 +28,13 @@
       <groupId>ai.djl.huggingface</groupId>
       <artifactId>tokenizers</artifactId>
       <version>0.40.0</version>
+      <exclusions>
+        <!-- Holds DJL's telemetry, cloud metadata query and downloads. We need only the native binding. -->
+        <exclusion>
+          <groupId>ai.djl</groupId>
+          <artifactId>api</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>

@@ -1,0 +1,202 @@
+package io.warmpath.server.engine.hub;
+
+import java.util.Objects;
+
+import java.util.Comparator;
+import java.time.Duration;
+import java.io.File;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import java.nio.file.StandardCopyOption;
+import java.util.stream.Stream;
+import java.net.URI;
+import java.net.URISyntaxException;
+
+/**
+ * Finds the folder of a model's tokenizer files. Thread-safe, and safe beside other processes.
+ *
+ * <p>The standard Hugging Face cache is only read. An engine may share it, and moving its {@code main}
+ * to a commit whose weights are missing would break that engine. Downloads go to a folder of the same
+ * layout under {@code $HF_HOME/warmpath}, where a commit appears whole or not at all.
+ */
+public final class ModelHub {
+    private static final Logger LOG = LoggerFactory.getLogger(ModelHub.class);
+    private static final Pattern MODEL_NAME = Pattern.compile("(\\w[\\w.-]{0,95}/)?\\w[\\w.-]{0,95}");
+    private static final String TOKENIZER = "tokenizer.json";
+    private static final List<String> OPTIONAL_FILES = List.of(
+            "tokenizer_config.json",
+            "special_tokens_map.json",
+            "chat_template.jinja",
+            "chat_template.json",
+            "additional_chat_templates/tool_use.jinja",
+            "config.json",
+            "params.json");
+
+    private final Map<String, String> environment;
+    private final Duration timeLimit;
+    private final long maxFileBytes;
+
+    public ModelHub(Map<String, String> environment) {
+        this(environment, Duration.ofMinutes(3), 256L << 20);
+    }
+
+    ModelHub(Map<String, String> environment, Duration timeLimit, long maxFileBytes) {
+        this.environment = Map.copyOf(environment);
+        this.timeLimit = timeLimit;
+        this.maxFileBytes = maxFileBytes;
+    }
+
+    /** The directory itself if there is one, else the files of the hub model of that name. May block. */
+    public Path folderFor(String nameOrDirectory) throws IOException {
+        File directory = new File(nameOrDirectory);
+        if (directory.isDirectory()) {
+            return directory.toPath();
+        } else if (directory.isFile()) {
+            throw new IOException(nameOrDirectory + " is a file; name the folder that holds " + TOKENIZER);
+        } else if (!MODEL_NAME.matcher(nameOrDirectory).matches()) {
+            throw new IOException(
+                    "'" + nameOrDirectory + "' is neither a folder on this machine nor a Hugging Face model name");
+        }
+        return folderForModel(nameOrDirectory);
+    }
+
+    private Path folderForModel(String model) throws IOException {
+        String folderName = "models--" + model.replace("/", "--");
+        Path own = home().resolve("warmpath").resolve(folderName);
+        Path standard = Path.of(setting("HF_HUB_CACHE", home().resolve("hub").toString()), folderName);
+        if (setting("HF_HUB_OFFLINE", "").matches("(?i)1|on|yes|true")) {
+            return cached(own, standard)
+                    .orElseThrow(() -> new IOException(
+                            model + " is not a folder, nor cached in " + standard + ", and HF_HUB_OFFLINE is set"));
+        }
+        URI endpoint = endpoint();
+        try {
+            return fetch(new HubClient(endpoint, token(), model, timeLimit, maxFileBytes), own, standard);
+        } catch (IOException e) {
+            String cause = e.getClass() == IOException.class || e instanceof HubClient.RefusedException
+                    ? e.getMessage()
+                    : e.toString();
+            String problem = "cannot fetch " + model + " from " + endpoint.getHost() + ": " + cause;
+            Path folder = cached(own, standard).orElseThrow(() -> new IOException(problem, e));
+            LOG.warn("{}; using the copy in {}", problem, folder);
+            return folder;
+        }
+    }
+
+    private static Path fetch(HubClient hub, Path own, Path standard) throws IOException {
+        String commit = hub.mainCommit(TOKENIZER);
+        Path snapshot = snapshot(own, commit);
+        if (!Files.isDirectory(snapshot)) {
+            Path partial = Files.createTempDirectory(Files.createDirectories(own.resolve("snapshots")), "partial");
+            try {
+                if (!obtain(hub, commit, TOKENIZER, standard, partial)) {
+                    throw new IOException("commit " + commit + " has no " + TOKENIZER);
+                }
+                for (String file : OPTIONAL_FILES) {
+                    obtain(hub, commit, file, standard, partial);
+                }
+                publish(partial, snapshot);
+            } finally {
+                deleteTree(partial);
+            }
+        }
+        Path refs = Files.createDirectories(own.resolve("refs"));
+        Path ref = Files.writeString(Files.createTempFile(refs, "partial", ""), commit);
+        Files.move(ref, refs.resolve("main"), StandardCopyOption.ATOMIC_MOVE);
+        return snapshot;
+    }
+
+    private static boolean obtain(HubClient hub, String commit, String file, Path standard, Path folder)
+            throws IOException {
+        Path held = snapshot(standard, commit).resolve(file);
+        Path target = folder.resolve(file);
+        if (!Files.isRegularFile(held)) {
+            return hub.download(commit, file, target);
+        }
+        Files.createDirectories(Objects.requireNonNull(target.getParent()));
+        Files.copy(held, target);
+        return true;
+    }
+
+    private static void publish(Path partial, Path snapshot) throws IOException {
+        try {
+            Files.move(partial, snapshot, StandardCopyOption.ATOMIC_MOVE);
+        } catch (IOException e) {
+            boolean anotherDownloadWon = Files.isDirectory(snapshot);
+            if (!anotherDownloadWon) {
+                throw e;
+            }
+        }
+    }
+
+    private static void deleteTree(Path folder) throws IOException {
+        if (Files.exists(folder)) {
+            try (Stream<Path> tree = Files.walk(folder)) {
+                for (Path path : tree.sorted(Comparator.reverseOrder()).toList()) {
+                    Files.delete(path);
+                }
+            }
+        }
+    }
+
+    private static Optional<Path> cached(Path own, Path standard) throws IOException {
+        for (Path cache : List.of(own, standard)) {
+            Path ref = cache.resolve("refs/main");
+            if (Files.isRegularFile(ref)) {
+                Path snapshot = snapshot(cache, Files.readString(ref).strip());
+                if (Files.isRegularFile(snapshot.resolve(TOKENIZER))) {
+                    return Optional.of(snapshot);
+                }
+            }
+        }
+        return Optional.empty();
+    }
+
+    private static Path snapshot(Path cache, String commit) {
+        return cache.resolve("snapshots").resolve(commit);
+    }
+
+    private URI endpoint() throws IOException {
+        String endpoint = setting("HF_ENDPOINT", "https://huggingface.co").replaceAll("/+$", "");
+        try {
+            URI address = new URI(endpoint);
+            if (endpoint.matches("https?://.+") && address.getHost() != null) {
+                return address;
+            }
+        } catch (URISyntaxException e) {
+            throw new IOException("HF_ENDPOINT is not a URL: " + e.getReason(), e);
+        }
+        throw new IOException("HF_ENDPOINT must be a URL that begins with https:// or http://");
+    }
+
+    private @Nullable String token() throws IOException {
+        Path saved = home().resolve("token");
+        String token = setting("HF_TOKEN", "");
+        if (token.isEmpty() && Files.isReadable(saved)) {
+            token = Files.readString(saved).strip();
+        }
+        // The JDK would quote an illegal header value in its exception, and so put the token in a log.
+        if (!token.matches("\\p{Graph}*")) {
+            throw new IOException("the Hugging Face token holds spaces or characters that are not ASCII");
+        }
+        return token.isEmpty() ? null : token;
+    }
+
+    private Path home() {
+        String caches = setting("XDG_CACHE_HOME", setting("HOME", System.getProperty("user.home")) + "/.cache");
+        return Path.of(setting("HF_HOME", caches + "/huggingface"));
+    }
+
+    private String setting(String name, String otherwise) {
+        String value = environment.getOrDefault(name, "").strip();
+        return value.isEmpty() ? otherwise : value;
+    }
+}

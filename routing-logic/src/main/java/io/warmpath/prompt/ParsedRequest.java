@@ -1,0 +1,101 @@
+package io.warmpath.prompt;
+
+import java.nio.ByteBuffer;
+import io.warmpath.prompt.json.JsonException;
+import io.warmpath.prompt.json.JsonObject;
+import io.warmpath.prompt.json.JsonReader;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+
+import io.warmpath.prompt.UnreadableRequestException.Kind;
+
+/** A request body, parsed once. It keeps no reference to the bytes. Safe to share between threads. */
+public final class ParsedRequest {
+    private static final int TEXT_SIZE_HINT_LIMIT = 1 << 20;
+
+    private final Api api;
+    private final JsonObject body;
+    private final int bodyBytes;
+
+    private ParsedRequest(Api api, JsonObject body, int bodyBytes) {
+        this.api = api;
+        this.body = body;
+        this.bodyBytes = bodyBytes;
+    }
+
+    public static ParsedRequest parse(Api api, byte[] body, int offset, int length) throws UnreadableRequestException {
+        try {
+            if (JsonReader.read(body, offset, length) instanceof JsonObject object) {
+                return new ParsedRequest(api, object, length);
+            }
+        } catch (JsonException e) {
+            throw new UnreadableRequestException(e.isOverLimit() ? Kind.TOO_DEEP : Kind.MALFORMED_JSON, e.getMessage());
+        }
+        throw new UnreadableRequestException(Kind.INVALID_REQUEST, "the body must be a JSON object");
+    }
+
+    public Api api() {
+        return api;
+    }
+
+    /** Null when the request names no model, or an empty one: the engine then uses its own. */
+    public @Nullable String model() {
+        return first("model");
+    }
+
+    public boolean streams() {
+        return body.flag("stream", false);
+    }
+
+    /** Whether the worker may keep the response, for later requests to name. */
+    public boolean storesResponse() {
+        return api == Api.RESPONSES && body.flag("store", true);
+    }
+
+    public @Nullable String previousResponseId() {
+        return api == Api.RESPONSES ? first("previous_response_id") : null;
+    }
+
+    /** The adapter that SGLang's {@code lora_path} names for the first sequence. */
+    public @Nullable String loraPath() {
+        return first("lora_path");
+    }
+
+    /** What keeps the request's blocks apart from the same tokens under another salt. */
+    public @Nullable String cacheSalt(Engine engine) {
+        String salt = first("cache_salt");
+        String extraKey = engine == Engine.SGLANG ? first("extra_key") : null;
+        return extraKey == null ? salt : Objects.toString(salt, "") + '\0' + extraKey;
+    }
+
+    /** False when the engine will compute the whole prompt, as it must to report its log probabilities. */
+    public boolean readsCache(Engine engine) {
+        boolean echoesLogprobs = api == Api.COMPLETIONS && body.flag("echo", false) && body.has("logprobs");
+        return switch (engine) {
+            case VLLM -> !echoesLogprobs && !body.has("prompt_logprobs");
+            case SGLANG ->
+                !echoesLogprobs
+                        && !(body.flag("return_logprob", false) && Long.valueOf(0).equals(body.get("logprob_start_len")));
+        };
+    }
+
+    /** Tools, roles, text and media hashes, laid out so that a later turn extends an earlier one. */
+    public ByteBuffer text() throws UnreadableRequestException {
+        ByteBuffer text = RequestText.of(api, body, Math.min(bodyBytes + 2048, TEXT_SIZE_HINT_LIMIT));
+        if (text == null) {
+            throw new UnreadableRequestException(Kind.INVALID_REQUEST, "the request has no prompt");
+        }
+        return text;
+    }
+
+    JsonObject body() {
+        return body;
+    }
+
+    /** A field's text, or the first sequence's where SGLang takes one for each. Empty counts as absent. */
+    private @Nullable String first(String key) {
+        Object value = body.get(key) instanceof List<?> list && !list.isEmpty() ? list.get(0) : body.get(key);
+        return value instanceof String string && !string.isEmpty() ? string : null;
+    }
+}

@@ -1,0 +1,14 @@
+package io.warmpath.prompt;
+
+/**
+ * The tokens that an engine will make of a request.
+ *
+ * @param ids holds the first sequence in {@code [0, length)}; from the first media item on, the ids
+ *     are stand-ins made from a hash of the content
+ * @param matchable how many leading ids equal the engine's
+ * @param totalTokens the tokens of all sequences of a batch
+ * @param exact whether {@code totalTokens} is what the engine will report, and not an estimate
+ * @param outOfTime whether tokenizing stopped at the deadline
+ */
+@SuppressWarnings("ArrayRecordComponent") // Too long to copy, and never compared.
+public record Prompt(int[] ids, int length, int matchable, int totalTokens, boolean exact, boolean outOfTime) {}

@@ -1,0 +1,210 @@
+package io.warmpath.prompt.json;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.ArrayList;
+import java.math.BigInteger;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+/**
+ * Reads UTF-8 JSON as Python's {@code json.loads} does: keys keep their order, a repeated key keeps its
+ * first place and last value, integers have any size, and {@code NaN} and {@code Infinity} are numbers.
+ *
+ * <p>Values are null, Boolean, Long, BigInteger, Double, String, List and {@link JsonObject}.
+ */
+public final class JsonReader {
+    public static final int MAX_DEPTH = 256;
+    public static final int MAX_VALUES = 2_000_000;
+
+    /** Lists and objects take about ten times a number's memory, so they count as that many values. */
+    private static final int CONTAINER_WEIGHT = 10;
+
+    private static final int PYTHON_MAX_INTEGER_DIGITS = 4300;
+    private static final int DIGITS_THAT_FIT_A_LONG = 18;
+
+    private final byte[] in;
+    private final int start;
+    private final int end;
+    private final JsonStrings strings;
+    private int position;
+    private int values;
+
+    private JsonReader(byte[] in, int start, int end) {
+        this.in = in;
+        this.start = start;
+        this.end = end;
+        this.position = start;
+        this.strings = new JsonStrings(in, start, end);
+    }
+
+    /** Reads one document, which may begin with a byte order mark. Keeps no reference to the bytes. */
+    public static @Nullable Object read(byte[] utf8, int offset, int length) throws JsonException {
+        JsonReader reader = new JsonReader(utf8, offset, offset + length);
+        reader.take("\u00EF\u00BB\u00BF");
+        Object value = reader.value(0);
+        if (reader.peekPastSpace() >= 0) {
+            throw reader.expected("the end");
+        }
+        return value;
+    }
+
+    public static @Nullable Object read(String json) throws JsonException {
+        byte[] utf8 = json.getBytes(UTF_8);
+        return read(utf8, 0, utf8.length);
+    }
+
+    private @Nullable Object value(int depth) throws JsonException {
+        int first = peekPastSpace();
+        boolean container = first == '{' || first == '[';
+        values += container ? CONTAINER_WEIGHT : 1;
+        if (values > MAX_VALUES) {
+            throw new JsonException("JSON with more than " + MAX_VALUES + " values", true);
+        }
+        if (container && depth == MAX_DEPTH) {
+            throw new JsonException("JSON nested more than " + MAX_DEPTH + " deep", true);
+        }
+        return switch (first) {
+            case '"' -> string();
+            case '{' -> object(depth + 1);
+            case '[' -> list(depth + 1);
+            case 't' -> literal("true", true);
+            case 'f' -> literal("false", false);
+            case 'n' -> literal("null", null);
+            case 'N' -> literal("NaN", Double.NaN);
+            case 'I' -> literal("Infinity", Double.POSITIVE_INFINITY);
+            default -> take("-Infinity") ? (Object) Double.NEGATIVE_INFINITY : number();
+        };
+    }
+
+    private JsonObject object(int depth) throws JsonException {
+        JsonObject object = new JsonObject();
+        position++;
+        if (takePastSpace('}')) {
+            return object;
+        }
+        do {
+            if (peekPastSpace() != '"') {
+                throw expected("a key");
+            }
+            String key = string();
+            if (!takePastSpace(':')) {
+                throw expected("':'");
+            }
+            object.put(key, value(depth));
+        } while (takePastSpace(','));
+        if (!takePastSpace('}')) {
+            throw expected("',' or '}'");
+        }
+        return object;
+    }
+
+    private List<@Nullable Object> list(int depth) throws JsonException {
+        List<@Nullable Object> list = new ArrayList<>();
+        position++;
+        if (takePastSpace(']')) {
+            return list;
+        }
+        do {
+            list.add(value(depth));
+        } while (takePastSpace(','));
+        if (!takePastSpace(']')) {
+            throw expected("',' or ']'");
+        }
+        return list;
+    }
+
+    private String string() throws JsonException {
+        String string = strings.read(position + 1);
+        position = strings.position();
+        return string;
+    }
+
+    private @Nullable Object literal(String spelling, @Nullable Object value) throws JsonException {
+        if (!take(spelling)) {
+            throw expected("a value");
+        }
+        return value;
+    }
+
+    private Object number() throws JsonException {
+        int from = position;
+        boolean negative = take("-");
+        int firstDigit = position;
+        if (!take("0")) {
+            skipDigits("a value");
+        }
+        int integerEnd = position;
+        if (take(".")) {
+            skipDigits("a digit");
+        }
+        if (take("e") || take("E")) {
+            if (!take("+")) {
+                take("-");
+            }
+            skipDigits("an exponent");
+        }
+        if (position > integerEnd) {
+            return Double.parseDouble(new String(in, from, position - from, ISO_8859_1));
+        }
+        if (position - firstDigit <= DIGITS_THAT_FIT_A_LONG) {
+            long magnitude = 0;
+            for (int i = firstDigit; i < position; i++) {
+                magnitude = magnitude * 10 + in[i] - '0';
+            }
+            return negative ? -magnitude : magnitude;
+        }
+        if (position - firstDigit > PYTHON_MAX_INTEGER_DIGITS) {
+            throw expected("an integer of at most " + PYTHON_MAX_INTEGER_DIGITS + " digits");
+        }
+        BigInteger big = new BigInteger(new String(in, from, position - from, ISO_8859_1));
+        return big.bitLength() < Long.SIZE ? (Object) big.longValue() : big;
+    }
+
+    private void skipDigits(String wanted) throws JsonException {
+        int from = position;
+        while (position < end && in[position] >= '0' && in[position] <= '9') {
+            position++;
+        }
+        if (position == from) {
+            throw expected(wanted);
+        }
+    }
+
+    private boolean take(String bytes) {
+        if (end - position < bytes.length()) {
+            return false;
+        }
+        for (int i = 0; i < bytes.length(); i++) {
+            if (in[position + i] != (byte) bytes.charAt(i)) {
+                return false;
+            }
+        }
+        position += bytes.length();
+        return true;
+    }
+
+    private boolean takePastSpace(char wanted) {
+        if (peekPastSpace() != wanted) {
+            return false;
+        }
+        position++;
+        return true;
+    }
+
+    /** The next byte that is not white space, or -1 at the end. */
+    private int peekPastSpace() {
+        for (; position < end; position++) {
+            byte next = in[position];
+            if (next != ' ' && next != '\n' && next != '\r' && next != '\t') {
+                return next & 0xFF;
+            }
+        }
+        return -1;
+    }
+
+    private JsonException expected(String wanted) {
+        return new JsonException("invalid JSON at byte " + (position - start) + ": expected " + wanted, false);
+    }
+}

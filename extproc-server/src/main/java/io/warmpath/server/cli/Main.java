@@ -1,0 +1,47 @@
+package io.warmpath.server.cli;
+
+import java.io.IOException;
+import io.warmpath.settings.InvalidSettingException;
+
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ScopeType;
+
+/** The jar's entry point. It exits with 2 for a mistake in what it was told, and with 1 for any other failure. */
+@Command(
+        name = "warmpath",
+        description = "Sends each LLM request to the worker that will answer it soonest.",
+        mixinStandardHelpOptions = true,
+        versionProvider = Main.Version.class,
+        scope = ScopeType.INHERIT,
+        sortOptions = false,
+        usageHelpWidth = 100,
+        subcommands = {
+            CommandLine.HelpCommand.class,
+        })
+public final class Main {
+    private Main() {}
+
+    public static void main(String[] arguments) {
+        System.exit(commandLine().execute(arguments));
+    }
+
+    static CommandLine commandLine() {
+        return new CommandLine(new Main())
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .setExecutionExceptionHandler((failure, command, parsed) -> {
+                    if (!(failure instanceof InvalidSettingException || failure instanceof IOException)) {
+                        throw failure;
+                    }
+                    command.getErr().println("warmpath: " + failure.getMessage());
+                    return failure instanceof IOException ? 1 : 2;
+                });
+    }
+
+    static final class Version implements CommandLine.IVersionProvider {
+        @Override
+        public String[] getVersion() {
+            return new String[] {"warmpath " + Main.class.getPackage().getImplementationVersion()};
+        }
+    }
+}

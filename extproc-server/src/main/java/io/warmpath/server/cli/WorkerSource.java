@@ -1,0 +1,35 @@
+package io.warmpath.server.cli;
+
+import io.warmpath.server.config.ConfigReader;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import io.warmpath.server.config.Overrides;
+import java.nio.file.Path;
+import io.warmpath.server.config.ServerConfig;
+
+import picocli.CommandLine.Option;
+
+/** The flags that say which workers there are. */
+class WorkerSource {
+    @Option(names = "--config", paramLabel = "FILE", description = "YAML configuration. Flags override it.")
+    private @Nullable Path config;
+
+    @Option(names = "--workers", paramLabel = "HOST:PORT", split = ",", description = "The engines' HTTP addresses.")
+    private @Nullable List<String> workers;
+
+    ServerConfig read() {
+        return read(null, null, null, Overrides.Serving.NONE);
+    }
+
+    final ServerConfig read(
+            @Nullable String tokenizer,
+            @Nullable Integer eventPort,
+            @Nullable Integer replayPort,
+            Overrides.Serving serving) {
+        return ConfigReader.read(config, new Overrides(workers, tokenizer, eventPort, replayPort, serving));
+    }
+
+    final boolean listsWorkers() {
+        return workers != null;
+    }
+}

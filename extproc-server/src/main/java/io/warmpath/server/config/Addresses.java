@@ -1,0 +1,42 @@
+package io.warmpath.server.config;
+
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import io.warmpath.settings.InvalidSettingException;
+import java.net.UnknownHostException;
+
+import com.google.common.net.HostAndPort;
+import com.google.common.net.InetAddresses;
+
+/** Socket addresses as people write them and as Envoy does. */
+public final class Addresses {
+    private Addresses() {}
+
+    /** Reads {@code HOST:PORT}, looking a name up once. */
+    public static InetSocketAddress parse(String hostPort) {
+        String expected = "'" + hostPort + "' is not HOST:PORT, such as 10.0.0.1:8000 or [fd00::1]:8000";
+        HostAndPort parts;
+        try {
+            parts = HostAndPort.fromString(hostPort.strip());
+        } catch (IllegalArgumentException e) {
+            throw new InvalidSettingException(expected);
+        }
+        if (parts.getHost().isEmpty() || parts.getPortOrDefault(0) == 0) {
+            throw new InvalidSettingException(expected);
+        }
+        return new InetSocketAddress(host(parts.getHost()), parts.getPort());
+    }
+
+    public static InetAddress host(String name) {
+        try {
+            return InetAddress.getByName(name.strip());
+        } catch (UnknownHostException e) {
+            throw new InvalidSettingException("'" + name + "' is neither an IP address nor a known host");
+        }
+    }
+
+    /** {@code ip:port}, spelled as Envoy spells its endpoints, since it compares them as text. */
+    public static String text(InetSocketAddress address) {
+        return InetAddresses.toUriString(address.getAddress()) + ":" + address.getPort();
+    }
+}

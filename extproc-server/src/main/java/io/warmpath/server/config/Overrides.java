@@ -1,0 +1,23 @@
+package io.warmpath.server.config;
+
+import java.net.InetAddress;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import io.warmpath.settings.PolicyName;
+
+/** What the command line says, which wins over the file. Null means that the flag was not given. */
+public record Overrides(
+        @Nullable List<String> workers,
+        @Nullable String tokenizer,
+        @Nullable Integer eventPort,
+        @Nullable Integer replayPort,
+        Serving serving) {
+
+    public static final Overrides NONE = new Overrides(null, null, null, null, Serving.NONE);
+
+    /** The flags that only {@code serve} has. */
+    public record Serving(
+            @Nullable InetAddress bind, @Nullable PolicyName policy, boolean noSelfCheck, boolean decisionHeaders) {
+        public static final Serving NONE = new Serving(null, null, false, false);
+    }
+}

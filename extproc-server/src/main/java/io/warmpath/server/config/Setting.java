@@ -1,0 +1,168 @@
+package io.warmpath.server.config;
+
+import java.util.function.Function;
+import java.util.HashMap;
+import io.warmpath.settings.InvalidSettingException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+import org.yaml.snakeyaml.nodes.MappingNode;
+import org.yaml.snakeyaml.nodes.Node;
+import org.yaml.snakeyaml.nodes.NodeTuple;
+import org.yaml.snakeyaml.nodes.ScalarNode;
+import org.yaml.snakeyaml.nodes.SequenceNode;
+import org.yaml.snakeyaml.nodes.Tag;
+
+/** One place in a YAML file, set or not, read strictly. Every error names the file, the line and what is allowed. */
+final class Setting {
+    private final String file;
+    private final String path;
+    private final int line;
+    private final @Nullable Node node;
+
+    private Setting(String file, String path, int line, @Nullable Node node) {
+        this.file = file;
+        this.path = path;
+        this.line = line;
+        this.node = node == null || node.getTag().equals(Tag.NULL) ? null : node;
+    }
+
+    static Setting root(String file, @Nullable Node document) {
+        return new Setting(file, "", document == null ? 1 : lineOf(document), document);
+    }
+
+    private static int lineOf(Node node) {
+        return node.getStartMark().getLine() + 1;
+    }
+
+    boolean isSet() {
+        return node != null;
+    }
+
+    String place() {
+        return file + ":" + line + (path.isEmpty() ? "" : ": " + path);
+    }
+
+    InvalidSettingException error(String cause) {
+        return new InvalidSettingException(place() + ": " + cause);
+    }
+
+    /** Checks that this is a mapping with only these keys, in any letter case, and gives the setting under a key. */
+    Function<String, Setting> section(String... allowed) {
+        Map<String, Setting> found = new HashMap<>();
+        entries().forEach((key, value) -> {
+            String name = key.toLowerCase(Locale.ROOT);
+            if (!List.of(allowed).contains(name)) {
+                throw value.error("unknown key; allowed here: " + String.join(", ", allowed));
+            }
+            addOnce(found, name, value);
+        });
+        return key -> found.getOrDefault(key, new Setting(file, pathTo(key), line, null));
+    }
+
+    /** A mapping whose keys the user chooses. */
+    Map<String, Setting> entries() {
+        if (node == null) {
+            return Map.of();
+        }
+        if (!(node instanceof MappingNode mapping)) {
+            throw error("expected lines of 'key: value'");
+        }
+        Map<String, Setting> entries = new LinkedHashMap<>();
+        for (NodeTuple entry : mapping.getValue()) {
+            int keyLine = lineOf(entry.getKeyNode());
+            String key = new Setting(file, path, keyLine, entry.getKeyNode()).scalar("a name as the key");
+            addOnce(entries, key, new Setting(file, pathTo(key), keyLine, entry.getValueNode()));
+        }
+        return entries;
+    }
+
+    private static void addOnce(Map<String, Setting> entries, String key, Setting value) {
+        Setting earlier = entries.put(key, value);
+        if (earlier != null) {
+            throw value.error("already set on line " + earlier.line + "; keep one");
+        }
+    }
+
+    private String pathTo(String key) {
+        return path.isEmpty() ? key : path + "." + key;
+    }
+
+    List<Setting> items() {
+        if (node == null) {
+            return List.of();
+        }
+        if (!(node instanceof SequenceNode sequence)) {
+            throw error("expected a list, with '- ' before each item");
+        }
+        return sequence.getValue().stream()
+                .map(item -> new Setting(file, path, lineOf(item), item))
+                .toList();
+    }
+
+    boolean isMapping() {
+        return node instanceof MappingNode;
+    }
+
+    String scalar(String expected) {
+        if (node instanceof ScalarNode scalar && !scalar.getValue().isBlank()) {
+            return scalar.getValue().strip();
+        }
+        throw error("expected " + expected);
+    }
+
+    /** Adds this place to what the parser complains of. */
+    <T> T parsed(String expected, Function<String, T> parser) {
+        String text = scalar(expected);
+        try {
+            return parser.apply(text);
+        } catch (InvalidSettingException e) {
+            throw error(String.valueOf(e.getMessage()));
+        }
+    }
+
+    int number(int least, int most, int unset) {
+        if (node == null) {
+            return unset;
+        }
+        String expected = "a whole number from " + least + " to " + most;
+        String text = scalar(expected);
+        if (!text.matches("\\d{1,9}") || Integer.parseInt(text) < least || Integer.parseInt(text) > most) {
+            throw error("expected " + expected + ", not '" + text + "'");
+        }
+        return Integer.parseInt(text);
+    }
+
+    boolean flag(boolean unset) {
+        if (node == null) {
+            return unset;
+        }
+        String text = scalar("true or false");
+        return switch (text.toLowerCase(Locale.ROOT)) {
+            case "true", "yes", "on" -> true;
+            case "false", "no", "off" -> false;
+            default -> throw error("expected true or false, not '" + text + "'");
+        };
+    }
+
+    <E extends Enum<E>> E choice(E unset) {
+        if (node == null) {
+            return unset;
+        }
+        List<E> choices = List.of(unset.getDeclaringClass().getEnumConstants());
+        String expected = "one of " + choices.toString().toLowerCase(Locale.ROOT);
+        String text = scalar(expected);
+        return choices.stream()
+                .filter(choice -> choice.name().equalsIgnoreCase(text))
+                .findFirst()
+                .orElseThrow(() -> error("expected " + expected + ", not '" + text + "'"));
+    }
+
+    /** A mapping of anything, as the values that templates take. */
+    Map<String, Object> values() {
+        return new TemplateValues(this).mapping(node);
+    }
+}

@@ -1,0 +1,32 @@
+package io.warmpath.server.config;
+
+import java.net.InetSocketAddress;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One engine server.
+ *
+ * @param events null if its KV events are not used
+ * @param models what the user says it serves, for generating a gateway before it runs
+ * @param model overrides its model's settings
+ */
+public record WorkerConfig(InetSocketAddress address, @Nullable Events events, List<String> models, ModelConfig model) {
+
+    /**
+     * The ZeroMQ endpoints of its first data-parallel rank.
+     *
+     * @param engineDials whether the endpoint is ours, for the engine to connect to
+     */
+    public record Events(InetSocketAddress endpoint, boolean engineDials, @Nullable InetSocketAddress replay) {
+
+        /** Engines add the rank to both ports. */
+        public Events ofRank(int rank) {
+            return new Events(shift(endpoint, rank), engineDials, replay == null ? null : shift(replay, rank));
+        }
+
+        private static InetSocketAddress shift(InetSocketAddress address, int ports) {
+            return new InetSocketAddress(address.getAddress(), address.getPort() + ports);
+        }
+    }
+}

@@ -1,0 +1,192 @@
+package io.warmpath.server.config;
+
+import java.util.ArrayList;
+import java.util.function.Function;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.net.InetSocketAddress;
+import io.warmpath.settings.InvalidSettingException;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import java.util.Set;
+
+/** Builds the workers from the file or the flag, and sees to it that no two share an address or an event endpoint. */
+final class WorkerList {
+    static final int MAX_WORKERS = 4096;
+
+    private static final int DEFAULT_EVENT_PORT = 5557;
+    private static final String ENDPOINT = "HOST:PORT, a port on the worker's host, or none";
+
+    /** A worker, and where the user named its event endpoint, if they did. */
+    private record Entry(WorkerConfig worker, @Nullable Setting ownEndpoint) {}
+
+    private final Overrides flags;
+    private final ModelSettings modelSettings;
+    private final int eventPort;
+    private final int replayPort;
+    private final Map<InetSocketAddress, Entry> entries = new LinkedHashMap<>();
+    private final List<WorkerConfig> workers = new ArrayList<>();
+    private final Set<String> warnings = new LinkedHashSet<>();
+
+    WorkerList(Setting events, Overrides flags, ModelSettings modelSettings) {
+        Function<String, Setting> keys = events.section("port", "replay_port");
+        this.flags = flags;
+        this.modelSettings = modelSettings;
+        this.eventPort = port("--kv-events-port", flags.eventPort(), keys.apply("port"), DEFAULT_EVENT_PORT);
+        this.replayPort = port("--kv-replay-port", flags.replayPort(), keys.apply("replay_port"), 0);
+    }
+
+    private static int port(String flag, @Nullable Integer given, Setting inFile, int unset) {
+        int port = Objects.requireNonNullElse(given, inFile.number(0, 65535, unset));
+        if (port < 0 || port > 65535) {
+            throw new InvalidSettingException(flag + ": expected a port up to 65535, or 0 for none, not " + port);
+        }
+        return port;
+    }
+
+    void read(Setting list) {
+        list.items().forEach(this::add);
+        List<String> given = flags.workers();
+        if (given != null) {
+            entries.clear();
+            try {
+                given.stream().filter(text -> !text.isBlank()).forEach(text -> add(plain(newAddress(text)), null));
+            } catch (InvalidSettingException e) {
+                throw new InvalidSettingException("--workers: " + e.getMessage());
+            }
+        }
+        if (entries.isEmpty()) {
+            throw new InvalidSettingException(
+                    "no workers: give --workers HOST:PORT,... or list them under 'workers' in a --config file");
+        }
+        separateEventEndpoints();
+    }
+
+    List<WorkerConfig> workers() {
+        return List.copyOf(workers);
+    }
+
+    List<String> warnings() {
+        return List.copyOf(warnings);
+    }
+
+    private void add(Setting item) {
+        if (!item.isMapping()) {
+            add(plain(item.parsed("HOST:PORT", this::newAddress)), null);
+            return;
+        }
+        Function<String, Setting> keys = item.section(
+                "address",
+                "kv_events",
+                "kv_events_listen",
+                "kv_replay",
+                "models",
+                "tokenizer",
+                "template",
+                "chat_template_kwargs");
+        InetSocketAddress address = keys.apply("address").parsed("the worker's HOST:PORT", this::newAddress);
+        Setting dial = keys.apply("kv_events");
+        Setting listen = keys.apply("kv_events_listen");
+        if (dial.isSet() && listen.isSet()) {
+            throw listen.error("an engine either binds (kv_events) or dials us (kv_events_listen); keep one");
+        }
+        InetSocketAddress endpoint =
+                listen.isSet() ? listen.parsed("our HOST:PORT", Addresses::parse) : endpoint(dial, address, eventPort);
+        InetSocketAddress replay = endpoint(keys.apply("kv_replay"), address, replayPort);
+        List<String> models = keys.apply("models").items().stream()
+                .map(name -> name.scalar("a model's name"))
+                .toList();
+        add(
+                new WorkerConfig(address, events(endpoint, listen.isSet(), replay), models, modelSettings.read(keys)),
+                listen.isSet() ? listen : dial.isSet() ? dial : null);
+    }
+
+    private void add(WorkerConfig worker, @Nullable Setting ownEndpoint) {
+        entries.put(worker.address(), new Entry(worker, ownEndpoint));
+    }
+
+    private InetSocketAddress newAddress(String text) {
+        InetSocketAddress address = Addresses.parse(text);
+        if (address.getAddress().isAnyLocalAddress()) {
+            throw new InvalidSettingException("'" + text + "' names no host; for this one, write 127.0.0.1");
+        }
+        if (entries.containsKey(address)) {
+            throw new InvalidSettingException("worker " + Addresses.text(address) + " is listed twice");
+        }
+        if (entries.size() == MAX_WORKERS) {
+            throw new InvalidSettingException("at most " + MAX_WORKERS + " workers are allowed");
+        }
+        return address;
+    }
+
+    private WorkerConfig plain(InetSocketAddress address) {
+        return new WorkerConfig(
+                address,
+                events(onHost(address, eventPort), false, onHost(address, replayPort)),
+                List.of(),
+                ModelConfig.UNSET);
+    }
+
+    private WorkerConfig.@Nullable Events events(
+            @Nullable InetSocketAddress endpoint, boolean engineDials, @Nullable InetSocketAddress replay) {
+        if (endpoint == null || Objects.equals(flags.eventPort(), 0)) {
+            return null;
+        }
+        return new WorkerConfig.Events(endpoint, engineDials, Objects.equals(flags.replayPort(), 0) ? null : replay);
+    }
+
+    private static @Nullable InetSocketAddress endpoint(Setting setting, InetSocketAddress worker, int defaultPort) {
+        if (!setting.isSet() || setting.scalar(ENDPOINT).matches("\\d+")) {
+            return onHost(worker, setting.number(0, 65535, defaultPort));
+        }
+        return setting.scalar(ENDPOINT).equalsIgnoreCase("none")
+                ? null
+                : setting.parsed(ENDPOINT, text -> Addresses.parse(text.replaceFirst("(?i)^tcp://", "")));
+    }
+
+    private static @Nullable InetSocketAddress onHost(InetSocketAddress worker, int port) {
+        return port == 0 ? null : new InetSocketAddress(worker.getAddress(), port);
+    }
+
+    /** One cache's events credited to another worker would be worse than none. */
+    private void separateEventEndpoints() {
+        Map<InetSocketAddress, Integer> users = new HashMap<>();
+        Set<InetSocketAddress> named = new HashSet<>();
+        for (Entry entry : entries.values()) {
+            WorkerConfig.Events events = entry.worker().events();
+            if (events == null) {
+                continue;
+            }
+            users.merge(events.endpoint(), 1, Integer::sum);
+            if (events.replay() != null) {
+                users.merge(events.replay(), 1, Integer::sum);
+            }
+            if (entry.ownEndpoint() != null && !named.add(events.endpoint())) {
+                throw entry.ownEndpoint().error("another worker has this endpoint; each needs its own");
+            }
+        }
+        for (Entry entry : entries.values()) {
+            WorkerConfig worker = entry.worker();
+            WorkerConfig.Events events = worker.events();
+            if (events != null && entry.ownEndpoint() == null && isShared(events.endpoint(), users, "kv_events")) {
+                events = null;
+            } else if (events != null && events.replay() != null && isShared(events.replay(), users, "kv_replay")) {
+                events = new WorkerConfig.Events(events.endpoint(), events.engineDials(), null);
+            }
+            workers.add(new WorkerConfig(worker.address(), events, worker.models(), worker.model()));
+        }
+    }
+
+    private boolean isShared(InetSocketAddress endpoint, Map<InetSocketAddress, Integer> users, String key) {
+        if (users.getOrDefault(endpoint, 0) < 2) {
+            return false;
+        }
+        warnings.add("Several workers would share " + Addresses.text(endpoint) + " as their " + key
+                + " endpoint, so it is not used. Give each its own '" + key + "' in a --config file.");
+        return true;
+    }
+}

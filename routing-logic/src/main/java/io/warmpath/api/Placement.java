@@ -1,0 +1,40 @@
+package io.warmpath.api;
+
+import java.util.List;
+import java.util.OptionalInt;
+
+/**
+ * One request's share of a worker's load, through which the caller reports how the request went. Thread-safe. Only the
+ * first {@link #close} counts, and reports after it are ignored.
+ */
+public interface Placement extends AutoCloseable {
+    /** The worker's {@code ip:port}. */
+    String address();
+
+    /** The data-parallel rank to ask for, if the worker's server has several. */
+    OptionalInt rank();
+
+    /** Addresses to try, in order, if the worker refuses the connection. */
+    List<String> fallbacks();
+
+    /** Whether the router wants this response's first token, usage and id. True for few requests. */
+    boolean wantsResponseWatched();
+
+    /** The proxy reached this address, which may not be the chosen one. */
+    void servedBy(String address);
+
+    /** The response's headers arrived, with this HTTP status. */
+    void responded(int status);
+
+    /** The first bytes of the response's body arrived. */
+    void firstOutput();
+
+    /** The engine's own counts. A missing one is empty, not zero. */
+    void usage(OptionalInt promptTokens, OptionalInt cachedTokens);
+
+    /** The worker keeps the response under this id. */
+    void responseStored(String id);
+
+    @Override
+    void close();
+}

@@ -1,0 +1,5 @@
+/** Validated, immutable settings of the router. */
+@NullMarked
+package io.warmpath.settings;
+
+import org.jspecify.annotations.NullMarked;

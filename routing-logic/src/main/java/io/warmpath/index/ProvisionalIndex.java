@@ -1,0 +1,100 @@
+package io.warmpath.index;
+
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.jspecify.annotations.Nullable;
+
+/** Prompts on their way to workers, each until its entry is removed. Not thread-safe. */
+public final class ProvisionalIndex {
+    private static final Logger LOG = LoggerFactory.getLogger(ProvisionalIndex.class);
+
+    /** Over 5,000 prompts of 100,000 tokens. Further prompts are routed without being recorded. */
+    private static final int MAX_KEYS = 1 << 25;
+
+    /** One recorded prompt. */
+    public final class Entry {
+        private final int slot;
+        private final int weight;
+        private RunTree.@Nullable Run<Count> last;
+
+        private Entry(int slot, int weight, RunTree.@Nullable Run<Count> last) {
+            this.slot = slot;
+            this.weight = weight;
+            this.last = last;
+        }
+
+        /** Only the first call counts. */
+        public void remove() {
+            if (last != null) {
+                tree.updatePath(last, run -> addToCount(run, slot, -1));
+                heldKeys -= weight;
+                last = null;
+            }
+        }
+    }
+
+    /** How many of one worker's prompts pass through a run. */
+    private record Count(int prompts) implements RunTree.Hold<Count> {
+        @Override
+        public Count copyFor(RunTree.Run<Count> upper) {
+            return this;
+        }
+
+        @Override
+        public boolean isImpliedBy(Count lower) {
+            return prompts == lower.prompts;
+        }
+    }
+
+    private final RunTree<Count> tree = new RunTree<>();
+    private final int maxKeys;
+    private long heldKeys;
+    private boolean hasWarned;
+
+    public ProvisionalIndex() {
+        this(MAX_KEYS);
+    }
+
+    ProvisionalIndex(int maxKeys) {
+        this.maxKeys = maxKeys;
+    }
+
+    public Entry add(int slot, long[] keys, int count) {
+        int weight = count + RunTree.RUN_OVERHEAD_KEYS;
+        if (count == 0 || !hasRoomFor(weight)) {
+            return new Entry(slot, 0, null);
+        }
+        RunTree.Run<Count> last = tree.insert(keys, count);
+        tree.updatePath(last, run -> addToCount(run, slot, 1));
+        heldKeys += weight;
+        return new Entry(slot, weight, last);
+    }
+
+    /** Writes each worker's longest match. The array must come zeroed; slots past its end are ignored. */
+    public void match(long[] keys, int[] matchedBySlot) {
+        tree.match(keys, matchedBySlot);
+    }
+
+    int runCount() {
+        return tree.runCount();
+    }
+
+    private boolean hasRoomFor(int weight) {
+        boolean hasRoom = heldKeys + weight <= maxKeys;
+        if (!hasRoom && !hasWarned) {
+            hasWarned = true;
+            LOG.warn("Prompts in flight exceed {} blocks; further ones attract no requests until cached", maxKeys);
+        }
+        return hasRoom;
+    }
+
+    private static void addToCount(RunTree.Run<Count> run, int slot, int change) {
+        Count before = run.holds.get(slot);
+        int prompts = (before == null ? 0 : before.prompts()) + change;
+        if (prompts == 0) {
+            run.holds.remove(slot);
+        } else {
+            run.holds.put(slot, new Count(prompts));
+        }
+    }
+}

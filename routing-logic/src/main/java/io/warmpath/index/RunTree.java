@@ -1,0 +1,172 @@
+package io.warmpath.index;
+
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.function.Consumer;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+
+/**
+ * A radix tree of prompts, whose nodes are runs of keys that the same workers hold in the same way. Not thread-safe.
+ *
+ * <p>A worker that holds a run holds all above it, and equal keys mean equal prefixes, so the place where a prompt leaves
+ * a run is found by bisection. Work follows the number of branchings on a prompt's path rather than its length.
+ *
+ * @param <H> what is kept about one worker's hold on one run
+ */
+final class RunTree<H extends RunTree.Hold<H>> {
+    /** A run with one hold takes about as much memory as this many keys. */
+    static final int RUN_OVERHEAD_KEYS = 64;
+
+    interface Hold<H extends Hold<H>> {
+        /** The same hold on {@code upper}, which has just been cut from the start of this hold's run. */
+        H copyFor(Run<H> upper);
+
+        /** Whether this hold says nothing that the same worker's hold on the run below does not. */
+        boolean isImpliedBy(H lower);
+
+        /** This hold's run has been joined to the one below. */
+        default void absorbed() {}
+    }
+
+    static final class Run<H> {
+        final Map<Integer, H> holds = new HashMap<>(2);
+        private final Map<Long, Run<H>> children = new HashMap<>(2);
+        private @Nullable Run<H> parent;
+        private long[] keys;
+
+        private Run(long[] keys) {
+            this.keys = keys;
+        }
+
+        int length() {
+            return keys.length;
+        }
+
+        private void adopt(Run<H> child) {
+            children.put(child.keys[0], child);
+            child.parent = this;
+        }
+
+        private Run<H> parent() {
+            return Objects.requireNonNull(parent);
+        }
+
+        /** How many of this run's keys equal those of {@code prompt[from..to)}, given that the first does. */
+        private int sharedWith(long[] prompt, int from, int to) {
+            int low = 1;
+            int high = Math.min(keys.length, to - from);
+            for (int probe = high; low < high; probe = (low + high + 1) >>> 1) {
+                if (keys[probe - 1] == prompt[from + probe - 1]) {
+                    low = probe;
+                } else {
+                    high = probe - 1;
+                }
+            }
+            return low;
+        }
+    }
+
+    private final Run<H> root = new Run<>(new long[0]);
+
+    void match(long[] keys, int[] matchedBySlot) {
+        Run<H> run = root;
+        int position = 0;
+        while (position < keys.length && (run = run.children.get(keys[position])) != null) {
+            int shared = run.sharedWith(keys, position, keys.length);
+            position += shared;
+            for (int slot : run.holds.keySet()) {
+                if (slot < matchedBySlot.length) {
+                    matchedBySlot[slot] = position;
+                }
+            }
+            if (shared < run.length()) {
+                return;
+            }
+        }
+    }
+
+    /** The run that ends with {@code keys[count - 1]}, made if need be. The caller must then hold its path. */
+    Run<H> insert(long[] keys, int count) {
+        Run<H> run = root;
+        for (int position = 0; position < count; position += run.length()) {
+            Run<H> child = run.children.get(keys[position]);
+            if (child == null) {
+                child = new Run<>(Arrays.copyOfRange(keys, position, count));
+                run.adopt(child);
+            }
+            int shared = child.sharedWith(keys, position, count);
+            run = shared < child.length() ? cut(child, shared) : child;
+        }
+        return run;
+    }
+
+    /** Moves a run's first keys to a new run above it, which is returned. A run always keeps its last key. */
+    Run<H> cut(Run<H> run, int upperLength) {
+        Run<H> upper = new Run<>(Arrays.copyOf(run.keys, upperLength));
+        run.keys = Arrays.copyOfRange(run.keys, upperLength, run.length());
+        run.parent().adopt(upper);
+        upper.adopt(run);
+        run.holds.forEach((slot, hold) -> upper.holds.put(slot, hold.copyFor(upper)));
+        return upper;
+    }
+
+    /** Visits the run and those above it, from the bottom up, then deletes or joins any that the visits made needless. */
+    void updatePath(Run<H> last, Consumer<Run<H>> update) {
+        for (Run<H> run = last; run != root; ) {
+            Run<H> above = run.parent();
+            update.accept(run);
+            tidy(run);
+            run = above;
+        }
+    }
+
+    /** Takes away a worker's hold on a run below which it holds nothing. */
+    void release(Run<H> run, int slot) {
+        Run<H> above = run.parent();
+        run.holds.remove(slot);
+        tidy(run);
+        if (above != root) {
+            tidy(above);
+        }
+    }
+
+    int runCount() {
+        int count = 0;
+        for (Deque<Run<H>> left = new ArrayDeque<>(root.children.values()); !left.isEmpty(); count++) {
+            left.addAll(left.pop().children.values());
+        }
+        return count;
+    }
+
+    private void tidy(Run<H> run) {
+        if (run.holds.isEmpty()) {
+            run.parent().children.remove(run.keys[0]);
+        } else if (run.children.size() == 1) {
+            Run<H> lower = run.children.values().iterator().next();
+            if (isHeldAlike(run, lower)) {
+                long[] joined = Arrays.copyOf(run.keys, run.length() + lower.length());
+                System.arraycopy(lower.keys, 0, joined, run.length(), lower.length());
+                lower.keys = joined;
+                run.parent().adopt(lower);
+                run.holds.values().forEach(Hold::absorbed);
+            }
+        }
+    }
+
+    private boolean isHeldAlike(Run<H> upper, Run<H> lower) {
+        if (upper.holds.size() != lower.holds.size()) {
+            return false;
+        }
+        for (Map.Entry<Integer, H> hold : upper.holds.entrySet()) {
+            H below = lower.holds.get(hold.getKey());
+            if (below == null || !hold.getValue().isImpliedBy(below)) {
+                return false;
+            }
+        }
+        return true;
+    }
+}

@@ -67,4 +67,39 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- Two real vLLM servers, in place of the other end-to-end tests. See docs/real-engines.md. -->
+    <profile>
+      <id>real-engines</id>
+      <properties>
+        <skipITs>true</skipITs>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <version>3.5.0</version>
+            <executions>
+              <execution>
+                <phase>integration-test</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>${project.basedir}/real-engines/run.sh</executable>
+                  <arguments>
+                    <argument>${warmpath.test.assets}/real-engines</argument>
+                    <argument>${maven.multiModuleProjectDirectory}/extproc-server/target/warmpath.jar</argument>
+                    <argument>${project.build.directory}/real-engines</argument>
+                  </arguments>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

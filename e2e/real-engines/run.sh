@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# run.sh INSTALL_FOLDER JAR OUTPUT_FOLDER: the real-engines profile. See docs/real-engines.md.
+set -euo pipefail
+folder=$1
+jar=$2
+output=$3
+here=$(cd "$(dirname "$0")" && pwd)
+
+"$here/install.sh" "$folder"
+# Checked here, because only this environment has the clients' types.
+"$folder/venv/bin/mypy" --strict --cache-dir "$folder/mypy-cache" "$here"
+mkdir -p "$output"
+rm -f "$output"/*.log
+
+# vLLM binds its event sockets on every interface, so it gets a network with only a loopback.
+# The process namespace ends whatever is left when this script does.
+exec unshare --map-root-user --net --pid --mount-proc --fork --kill-child \
+  sh -c 'ip link set lo up && exec "$@"' sh \
+  "$folder/venv/bin/python" "$here/verify.py" "$jar" "$folder/model" "$output"

@@ -1,0 +1,36 @@
+package io.warmpath.simulation.engine;
+
+/**
+ * The size and speed of an engine.
+ *
+ * @param blockSize tokens in a KV block
+ * @param blocks blocks in the KV cache
+ * @param maxSequences the most requests that run at once
+ * @param batchTokens the most tokens computed in one pass; a longer prompt is prefilled in chunks
+ */
+public record EngineSpec(int blockSize, int blocks, int maxSequences, int batchTokens, Timing timing) {
+    public static final EngineSpec DEFAULT = new EngineSpec(16, 4096, 256, 2048, Timing.GPU);
+
+    public EngineSpec {
+        if (blockSize < 1 || blocks < 1 || maxSequences < 1 || batchTokens < 1) {
+            throw new IllegalArgumentException("blockSize, blocks, maxSequences and batchTokens must be at least 1");
+        }
+    }
+
+    public EngineSpec withCache(int blockSize, int blocks) {
+        return new EngineSpec(blockSize, blocks, maxSequences, batchTokens, timing);
+    }
+
+    public EngineSpec withTiming(Timing timing) {
+        return new EngineSpec(blockSize, blocks, maxSequences, batchTokens, timing);
+    }
+
+    /** The most prompt and output tokens that one request may have together. */
+    public long contextTokens() {
+        return (long) blockSize * blocks;
+    }
+
+    int blocksFor(int tokens) {
+        return (tokens + blockSize - 1) / blockSize;
+    }
+}

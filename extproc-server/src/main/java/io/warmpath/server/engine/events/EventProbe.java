@@ -1,0 +1,48 @@
+package io.warmpath.server.engine.events;
+
+import java.time.Duration;
+import java.net.InetSocketAddress;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+import java.util.function.Predicate;
+
+import org.zeromq.ZMQ;
+
+/** Asks once whether an engine's event sockets work. Each call blocks for up to its timeout. */
+public final class EventProbe {
+    private static final long POLL_NANOS = Duration.ofMillis(5).toNanos();
+
+    private EventProbe() {}
+
+    /** Whether a ZeroMQ publisher is there. It need not send anything, as idle engines do not. */
+    public static boolean publishes(InetSocketAddress address, Duration timeout) {
+        try (ZMQ.Context context = ZMQ.context(1);
+                Link link = Link.subscriber(context, () -> {})) {
+            link.dial(address);
+            return await(link, timeout, batch -> batch == null ? hasSettled(link.peer()) : batch.isNumbered());
+        }
+    }
+
+    /** Whether a request for history is answered. It starts past any real batch, so it costs the engine nothing. */
+    public static boolean replays(InetSocketAddress address, Duration timeout) {
+        try (ZMQ.Context context = ZMQ.context(1);
+                Link link = Link.replayRequest(context, address, Long.MAX_VALUE)) {
+            return await(link, timeout, batch -> batch != null && batch.endsReplay());
+        }
+    }
+
+    private static boolean hasSettled(Link.Peer peer) {
+        return peer.greeted() && System.nanoTime() - peer.greetedAtNanos() > Link.SETTLE_NANOS;
+    }
+
+    private static boolean await(Link link, Duration timeout, Predicate<@Nullable Batch> isProof) {
+        long deadline = System.nanoTime() + timeout.toNanos();
+        while (!isProof.test(link.receive())) {
+            if (link.peer().refused() || System.nanoTime() - deadline > 0) {
+                return false;
+            }
+            LockSupport.parkNanos(POLL_NANOS);
+        }
+        return true;
+    }
+}

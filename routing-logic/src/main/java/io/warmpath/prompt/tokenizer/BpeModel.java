@@ -1,0 +1,176 @@
+package io.warmpath.prompt.tokenizer;
+
+import java.util.Arrays;
+import java.io.ByteArrayOutputStream;
+import java.util.Collections;
+import java.io.IOException;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.Map;
+
+/** A byte-level BPE vocabulary and its merges, in primitive arrays. Immutable. */
+final class BpeModel {
+    static final int ID_BITS = 20;
+    static final int NO_MERGE = Integer.MAX_VALUE;
+
+    private static final int RANK_BITS = Long.SIZE - 1 - 2 * ID_BITS;
+    private static final long EMPTY = -1;
+    private static final String BYTE_CHARACTERS = byteCharacters();
+
+    /** -1 for a byte that has no token, which the library drops. */
+    private final int[] idOfByte = new int[256];
+
+    private final int[] rankOfBytePair = new int[1 << 16];
+    /** Open addressing; each slot is left id, right id and rank. */
+    private final long[] merges;
+
+    private final int[] idOfRank;
+    private int mergeCount;
+    /** Token {@code id} is {@code tokenBytes[tokenStarts[id], tokenStarts[id + 1])}. */
+    private final int[] tokenStarts;
+
+    private final byte[] tokenBytes;
+    /** Open addressing over ids by their bytes. Empty unless a pre-token that is a token skips merging. */
+    private final int[] wholeTokens;
+
+    BpeModel(TokenizerFile file, boolean ignoresMerges) throws IOException {
+        Map<String, Integer> vocabulary = file.vocabulary();
+        Arrays.setAll(idOfByte, b -> vocabulary.getOrDefault(BYTE_CHARACTERS.substring(b, b + 1), -1));
+
+        merges = new long[tableSize(file.mergeCount())];
+        Arrays.fill(merges, EMPTY);
+        idOfRank = new int[file.mergeCount()];
+        file.forEachMerge(this::addMerge);
+        Arrays.setAll(rankOfBytePair, pair -> {
+            int left = idOfByte[pair >>> 8];
+            int right = idOfByte[pair & 0xFF];
+            return left < 0 || right < 0 ? NO_MERGE : rank(left, right);
+        });
+
+        byte[][] tokens = decode(vocabulary);
+        tokenStarts = new int[tokens.length + 1];
+        ByteArrayOutputStream allBytes = new ByteArrayOutputStream();
+        wholeTokens = new int[ignoresMerges ? tableSize(tokens.length) : 0];
+        Arrays.fill(wholeTokens, -1);
+        for (int id = 0; id < tokens.length; id++) {
+            allBytes.writeBytes(tokens[id]);
+            tokenStarts[id + 1] = allBytes.size();
+            if (ignoresMerges && tokens[id].length > 0) {
+                addWholeToken(id, tokens[id]);
+            }
+        }
+        tokenBytes = allBytes.toByteArray();
+    }
+
+    /** Whether the file's ids and ranks fit these tables, and no byte needs an unknown token. */
+    static boolean fits(TokenizerFile file, JsonNode settings) {
+        Map<String, Integer> vocabulary = file.vocabulary();
+        boolean dropsUnknown =
+                !settings.hasNonNull("unk_token") && !settings.path("byte_fallback").asBoolean();
+        return file.mergeCount() < 1 << RANK_BITS
+                && Collections.max(vocabulary.values()) < 1 << ID_BITS
+                && (dropsUnknown
+                        || BYTE_CHARACTERS.chars().allMatch(c -> vocabulary.containsKey(Character.toString(c))));
+    }
+
+    int idOfByte(byte b) {
+        return idOfByte[b & 0xFF];
+    }
+
+    int rankOfBytes(byte left, byte right) {
+        return rankOfBytePair[(left & 0xFF) << 8 | (right & 0xFF)];
+    }
+
+    /** Lower ranks merge first. */
+    int rank(int left, int right) {
+        long slot = merges[mergeSlot(pair(left, right))];
+        return slot == EMPTY ? NO_MERGE : (int) slot & ((1 << RANK_BITS) - 1);
+    }
+
+    int idOfRank(int rank) {
+        return idOfRank[rank];
+    }
+
+    int length(int id) {
+        return tokenStarts[id + 1] - tokenStarts[id];
+    }
+
+    /** The token that a whole pre-token stands for without merging, or -1. */
+    int wholeToken(byte[] text, int from, int to) {
+        if (wholeTokens.length == 0) {
+            return -1;
+        }
+        for (int slot = wholeTokenSlot(text, from, to); ; slot = (slot + 1) & (wholeTokens.length - 1)) {
+            int id = wholeTokens[slot];
+            if (id < 0 || Arrays.equals(tokenBytes, tokenStarts[id], tokenStarts[id + 1], text, from, to)) {
+                return id;
+            }
+        }
+    }
+
+    private void addMerge(int left, int right, int merged) {
+        long pair = pair(left, right);
+        merges[mergeSlot(pair)] = pair << RANK_BITS | mergeCount;
+        idOfRank[mergeCount++] = merged;
+    }
+
+    private int mergeSlot(long pair) {
+        int mask = merges.length - 1;
+        int slot = (int) ((pair * Words.SPREAD) >>> 39) & mask;
+        while (merges[slot] != EMPTY && merges[slot] >>> RANK_BITS != pair) {
+            slot = (slot + 1) & mask;
+        }
+        return slot;
+    }
+
+    private void addWholeToken(int id, byte[] token) {
+        int slot = wholeTokenSlot(token, 0, token.length);
+        while (wholeTokens[slot] >= 0) {
+            slot = (slot + 1) & (wholeTokens.length - 1);
+        }
+        wholeTokens[slot] = id;
+    }
+
+    private int wholeTokenSlot(byte[] text, int from, int to) {
+        return Words.hash(text, from, to) & (wholeTokens.length - 1);
+    }
+
+    private static long pair(int left, int right) {
+        return (long) left << ID_BITS | right;
+    }
+
+    /** A power of two that leaves the table at most half full. */
+    private static int tableSize(int entries) {
+        return Integer.highestOneBit(entries + 1) * 4;
+    }
+
+    /** Each id's bytes; none for unused ids and for tokens that no bytes can spell. */
+    private static byte[][] decode(Map<String, Integer> vocabulary) {
+        int[] byteOf = new int[BYTE_CHARACTERS.chars().max().orElseThrow() + 1];
+        Arrays.setAll(byteOf, BYTE_CHARACTERS::indexOf);
+        byte[][] tokens = new byte[Collections.max(vocabulary.values()) + 1][];
+        Arrays.fill(tokens, new byte[0]);
+        vocabulary.forEach((token, id) -> {
+            byte[] bytes = new byte[token.length()];
+            for (int i = 0; i < bytes.length; i++) {
+                char c = token.charAt(i);
+                if (c >= byteOf.length || byteOf[c] < 0) {
+                    return;
+                }
+                bytes[i] = (byte) byteOf[c];
+            }
+            tokens[id] = bytes;
+        });
+        return tokens;
+    }
+
+    /** How vocabularies spell bytes: visible Latin-1 as itself, and the rest in order from U+0100. */
+    private static String byteCharacters() {
+        StringBuilder characters = new StringBuilder();
+        char standIn = 0x100;
+        for (char b = 0; b < 256; b++) {
+            boolean visible = (b > 0x20 && b < 0x7F) || (b > 0xA0 && b != 0xAD);
+            characters.append(visible ? b : standIn++);
+        }
+        return characters.toString();
+    }
+}

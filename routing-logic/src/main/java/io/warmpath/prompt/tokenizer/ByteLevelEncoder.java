@@ -1,0 +1,145 @@
+package io.warmpath.prompt.tokenizer;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.function.BooleanSupplier;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.Deque;
+import java.io.IOException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+import static io.warmpath.prompt.tokenizer.CharClasses.LETTER;
+import static io.warmpath.prompt.tokenizer.CharClasses.NFC_ACTIVE;
+import static io.warmpath.prompt.tokenizer.CharClasses.NUMBER;
+import static io.warmpath.prompt.tokenizer.CharClasses.SIGN;
+import static io.warmpath.prompt.tokenizer.CharClasses.SPACE;
+
+/** The fast path: optional NFC, normalized added tokens, a {@link Scanner}, then byte-level BPE. */
+final class ByteLevelEncoder implements SegmentEncoder {
+    private static final int BYTES_BETWEEN_TIME_CHECKS = 16 * 1024;
+
+    private final Scanner scanner;
+    private final BpeModel model;
+    private final boolean appliesNfc;
+    private final AddedTokenSplitter normalizedTokens;
+    private final boolean hasCuts;
+    /** The pairs of bytes that occur inside a normalized added token. */
+    private final BitSet joinedBytes = new BitSet();
+    /** Grows to the number of threads that have encoded at once. The last one used is the warmest. */
+    private final Deque<PreTokenCache> idleCaches = new ConcurrentLinkedDeque<>();
+
+    private ByteLevelEncoder(Scanner scanner, BpeModel model, boolean appliesNfc, List<AddedToken> normalized) {
+        this.scanner = scanner;
+        this.model = model;
+        this.appliesNfc = appliesNfc;
+        normalizedTokens = new AddedTokenSplitter(normalized);
+        hasCuts = normalized.stream().noneMatch(AddedToken::dependsOnNeighbours);
+        for (AddedToken token : normalized) {
+            byte[] bytes = token.content().getBytes(UTF_8);
+            for (int i = 1; i < bytes.length; i++) {
+                joinedBytes.set(bytePairAround(bytes, i));
+            }
+        }
+    }
+
+    /** Null unless every step of the pipeline is one that this class reproduces exactly. */
+    static @Nullable SegmentEncoder ifRecognised(TokenizerFile file, Pipeline pipeline) throws IOException {
+        Scanner scanner = SplitPatterns.scannerFor(pipeline.preTokenizers());
+        if (scanner == null
+                || !pipeline.normalizers().stream().allMatch(step -> Steps.is(step, "NFC"))
+                || !pipeline.isPlainBpe(file)
+                || !BpeModel.fits(file, pipeline.model())) {
+            return null;
+        }
+        boolean appliesNfc = !pipeline.normalizers().isEmpty();
+        List<AddedToken> normalized = new ArrayList<>();
+        for (AddedToken token : pipeline.addedTokens(true)) {
+            byte[] bytes = token.content().getBytes(UTF_8);
+            byte[] normal = appliesNfc ? Nfc.normalize(bytes, 0, bytes.length, () -> false) : bytes;
+            if (normal == null) {
+                return null;
+            }
+            normalized.add(token.withContent(new String(normal, UTF_8)));
+        }
+        return new ByteLevelEncoder(scanner, new BpeModel(file, pipeline.ignoresMerges()), appliesNfc, normalized);
+    }
+
+    @Override
+    public boolean encode(
+            byte[] text, int from, int to, Position position, TokenBuffer out, BooleanSupplier outOfTime) {
+        if (!appliesNfc || Nfc.firstActive(text, from, to) == to) {
+            return encodeNormalized(text, from, to, out, outOfTime);
+        }
+        byte[] normal = Nfc.normalize(text, from, to, outOfTime);
+        return normal != null && encodeNormalized(normal, 0, normal.length, out, outOfTime);
+    }
+
+    /**
+     * Every scanner ends a pre-token between a letter or number and white space or punctuation, and looks no further
+     * to decide it. The exceptions are an apostrophe, and the punctuation among the kana that DeepSeek keeps with them,
+     * so only ASCII and the Chinese comma and full stop are accepted.
+     */
+    @Override
+    public boolean canCut(byte[] text, int from, int at, int to) {
+        int right = CharClasses.at(text, at, to);
+        if ((right & (SPACE | SIGN)) == 0) {
+            return false;
+        }
+        int codePoint = CharClasses.codePoint(text, at, CharClasses.width(right));
+        if (codePoint == '\'' || (codePoint >= 0x80 && codePoint != '，' && codePoint != '。')) {
+            return false;
+        }
+        int left = CharClasses.before(text, from, at);
+        return (left & (LETTER | NUMBER)) != 0 && (left & NFC_ACTIVE) == 0 && !joinedBytes.get(bytePairAround(text, at));
+    }
+
+    @Override
+    public boolean hasCuts() {
+        return hasCuts;
+    }
+
+    @Override
+    public boolean dependsOnPosition() {
+        return false;
+    }
+
+    @Override
+    public int minCachedBytes() {
+        return 32;
+    }
+
+    private boolean encodeNormalized(byte[] text, int from, int to, TokenBuffer out, BooleanSupplier outOfTime) {
+        PreTokenCache idle = idleCaches.pollFirst();
+        PreTokenCache cache = idle != null ? idle : new PreTokenCache(model);
+        int reached = normalizedTokens.split(
+                text, from, to, out, (start, end) -> encodePreTokens(text, start, end, cache, out, outOfTime));
+        idleCaches.addFirst(cache);
+        return reached == to;
+    }
+
+    private int encodePreTokens(
+            byte[] text, int from, int to, PreTokenCache cache, TokenBuffer out, BooleanSupplier outOfTime) {
+        int start = from;
+        int lastCheck = from;
+        while (start < to) {
+            int end = scanner.end(text, start, to);
+            if (end - lastCheck > BYTES_BETWEEN_TIME_CHECKS) {
+                if (outOfTime.getAsBoolean()) {
+                    break;
+                }
+                lastCheck = end;
+            }
+            if (!cache.encode(text, start, end, out, outOfTime)) {
+                break;
+            }
+            start = end;
+        }
+        return start;
+    }
+
+    private static int bytePairAround(byte[] text, int at) {
+        return (text[at - 1] & 0xFF) << 8 | (text[at] & 0xFF);
+    }
+}

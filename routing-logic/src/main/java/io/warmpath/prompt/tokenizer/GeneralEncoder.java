@@ -1,0 +1,101 @@
+package io.warmpath.prompt.tokenizer;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.function.BooleanSupplier;
+import java.io.IOException;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.List;
+
+import static io.warmpath.prompt.tokenizer.JsonFiles.JSON;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.util.RawValue;
+
+/** The general path: any pipeline, run by the Hugging Face library. */
+final class GeneralEncoder implements SegmentEncoder {
+    /** A call into the library cannot be interrupted, and takes about a second and 200 MB for this much. */
+    static final int MAX_SEGMENT_BYTES = 1 << 20;
+
+    private final NativeTokenizer atStart;
+    private final NativeTokenizer elsewhere;
+    private final SpaceCuts cuts;
+
+    GeneralEncoder(TokenizerFile file, Pipeline pipeline) throws IOException {
+        cuts = SpaceCuts.of(file, pipeline);
+        atStart = create(file, pipeline, pipeline.preTokenizers());
+        List<JsonNode> laterSteps = pipeline.preTokenizers().stream()
+                .map(GeneralEncoder::awayFromStart)
+                .toList();
+        elsewhere = laterSteps.equals(pipeline.preTokenizers()) ? atStart : create(file, pipeline, laterSteps);
+    }
+
+    @Override
+    public boolean encode(
+            byte[] text, int from, int to, Position position, TokenBuffer out, BooleanSupplier outOfTime) {
+        if (to - from > MAX_SEGMENT_BYTES) {
+            return false;
+        }
+        int start = position == Position.AFTER_CUT && cuts.restoresSpace() ? from + 1 : from;
+        NativeTokenizer library = position == Position.START_OF_TEXT ? atStart : elsewhere;
+        return library.encode(new String(text, start, to - start, UTF_8), out);
+    }
+
+    @Override
+    public boolean canCut(byte[] text, int from, int at, int to) {
+        return cuts.allows(text, from, at, to);
+    }
+
+    @Override
+    public boolean hasCuts() {
+        return cuts.exist();
+    }
+
+    @Override
+    public boolean dependsOnPosition() {
+        return !elsewhere.equals(atStart) || cuts.restoresSpace();
+    }
+
+    @Override
+    public int minCachedBytes() {
+        return 1;
+    }
+
+    /** The library takes every segment for the start of a text, so it must be told not to mark the later ones. */
+    private static JsonNode awayFromStart(JsonNode step) {
+        return step.path("prepend_scheme").asText().equals("first")
+                ? ((ObjectNode) step).deepCopy().put("prepend_scheme", "never")
+                : step;
+    }
+
+    /** Leaves out truncation and padding, which engines turn off, and the post-processor, which is applied in Java. */
+    private static NativeTokenizer create(TokenizerFile file, Pipeline pipeline, List<JsonNode> preTokenizers)
+            throws IOException {
+        ObjectNode json = JSON.createObjectNode();
+        json.putObject("normalizer").put("type", "Sequence").putArray("normalizers").addAll(pipeline.normalizers());
+        json.putObject("pre_tokenizer")
+                .put("type", "Sequence")
+                .putArray("pretokenizers")
+                .addAll(preTokenizers);
+        ObjectNode model = json.putObject("model").setAll((ObjectNode) pipeline.model());
+        model.putRawValue("vocab", new RawValue(file.vocabularyJson()));
+        if (file.hasMerges()) {
+            model.putRawValue("merges", new RawValue(file.mergesJson()));
+        }
+        for (AddedToken token : pipeline.addedTokens()) {
+            json.withArrayProperty("added_tokens")
+                    .addObject()
+                    .put("id", token.id())
+                    .put("content", token.content())
+                    .put("single_word", token.singleWord())
+                    .put("lstrip", token.lstrip())
+                    .put("rstrip", token.rstrip())
+                    .put("normalized", token.normalized())
+                    .put("special", false);
+        }
+        try {
+            return new NativeTokenizer(JSON.writeValueAsString(json));
+        } catch (IOException e) {
+            throw file.fault(String.valueOf(e.getMessage()));
+        }
+    }
+}

@@ -1,0 +1,30 @@
+package io.warmpath.prompt.tokenizer;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.List;
+
+/**
+ * What a tokenizer does around its vocabulary, in tokenizer.json's terms.
+ *
+ * @param model the model's settings, without its vocabulary and merges
+ */
+record Pipeline(List<JsonNode> normalizers, List<JsonNode> preTokenizers, JsonNode model, List<AddedToken> addedTokens) {
+    List<AddedToken> addedTokens(boolean normalized) {
+        return addedTokens.stream()
+                .filter(token -> token.normalized() == normalized)
+                .toList();
+    }
+
+    /** Whether the model is BPE with no randomness and no marks on parts of words. Old files leave out the type. */
+    boolean isPlainBpe(TokenizerFile file) {
+        return file.hasMerges()
+                && model.path("type").asText("BPE").equals("BPE")
+                && model.path("dropout").asDouble() == 0
+                && model.path("continuing_subword_prefix").asText("").isEmpty()
+                && model.path("end_of_word_suffix").asText("").isEmpty();
+    }
+
+    boolean ignoresMerges() {
+        return model.path("ignore_merges").asBoolean();
+    }
+}

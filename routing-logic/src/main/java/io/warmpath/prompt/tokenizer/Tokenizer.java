@@ -1,0 +1,152 @@
+package io.warmpath.prompt.tokenizer;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.Arrays;
+import java.util.function.BooleanSupplier;
+import java.io.IOException;
+import java.util.List;
+import java.util.Objects;
+import java.nio.file.Path;
+
+import io.warmpath.prompt.tokenizer.SegmentEncoder.Position;
+
+/**
+ * Gives the token ids that transformers' AutoTokenizer gives for the same folder. Thread-safe.
+ *
+ * <p>Text is cut into segments at added tokens, and long stretches again where the cut cannot change the ids. Each
+ * segment is looked up in the {@link SegmentCache} before it is encoded.
+ */
+public final class Tokenizer {
+    private static final int MIN_SEGMENT_BYTES = 2048;
+    private static final int MAX_ANCHOR_SEARCH_BYTES = 4096;
+    /** One position in 2^9 is an anchor. */
+    private static final int ANCHOR_BITS = 9;
+
+    private final AddedTokenSplitter addedTokens;
+    private final SegmentEncoder encoder;
+    private final PostProcessor postProcessor;
+    private final SegmentCache cache;
+    private final int[] encodingByPosition = new int[Position.values().length];
+
+    private Tokenizer(List<AddedToken> cutAt, SegmentEncoder encoder, PostProcessor postProcessor, SegmentCache cache) {
+        this.addedTokens = new AddedTokenSplitter(cutAt);
+        this.encoder = encoder;
+        this.postProcessor = postProcessor;
+        this.cache = cache;
+        int shared = cache.newEncoding();
+        Arrays.setAll(encodingByPosition, i -> encoder.dependsOnPosition() ? cache.newEncoding() : shared);
+    }
+
+    /**
+     * Reads tokenizer.json, and what tokenizer_config.json and its companions change about it.
+     *
+     * @throws IOException naming the file and the cause
+     */
+    public static Tokenizer load(Path folder, SegmentCache cache) throws IOException {
+        TokenizerFile file = TokenizerFile.read(folder.resolve("tokenizer.json"));
+        Pipeline pipeline = AutoTokenizerRules.apply(folder, file);
+        PostProcessor postProcessor = PostProcessor.of(file);
+        List<AddedToken> cutAt = pipeline.addedTokens(false);
+        SegmentEncoder encoder = ByteLevelEncoder.ifRecognised(file, pipeline);
+        if (encoder == null) {
+            encoder = new GeneralEncoder(file, pipeline);
+            // The library searches each segment again, and would judge a single word without its neighbours.
+            if (cutAt.stream().anyMatch(AddedToken::singleWord)) {
+                cutAt = List.of();
+            }
+        }
+        return new Tokenizer(cutAt, encoder, postProcessor, cache);
+    }
+
+    /** Whether this tokenizer runs in Java, without the native library. */
+    public boolean isFastPath() {
+        return encoder instanceof ByteLevelEncoder;
+    }
+
+    /**
+     * Appends the ids of {@code utf8[from, to)} and returns the offset reached. That is less than {@code to} only when
+     * time ran out or the text is past a limit in docs/tokenizers.md; the ids appended are then the first of the whole
+     * text's.
+     */
+    public int encode(
+            byte[] utf8, int from, int to, boolean addSpecialTokens, TokenBuffer out, BooleanSupplier outOfTime) {
+        Objects.checkFromToIndex(from, to, utf8.length);
+        out.reserve((to - from) / 3);
+        if (addSpecialTokens) {
+            postProcessor.addPrefix(out);
+        }
+        int reached = addedTokens.split(utf8, from, to, out, (start, end) -> {
+            Position position = start == from ? Position.START_OF_TEXT : Position.AFTER_ADDED_TOKEN;
+            return encodeStretch(utf8, start, end, position, out, outOfTime);
+        });
+        if (addSpecialTokens && reached == to) {
+            postProcessor.addSuffix(out);
+        }
+        return reached;
+    }
+
+    /** @throws IllegalArgumentException if the text is past a limit in docs/tokenizers.md */
+    public int[] encode(String text, boolean addSpecialTokens) {
+        byte[] utf8 = text.getBytes(UTF_8);
+        TokenBuffer out = new TokenBuffer();
+        int reached = encode(utf8, 0, utf8.length, addSpecialTokens, out, () -> false);
+        if (reached < utf8.length) {
+            throw new IllegalArgumentException("the text from byte " + reached + " on has too long an unbroken run");
+        }
+        return out.copyFrom(0);
+    }
+
+    private int encodeStretch(
+            byte[] text, int from, int to, Position position, TokenBuffer out, BooleanSupplier outOfTime) {
+        int start = from;
+        while (start < to) {
+            int end = segmentEnd(text, start, to);
+            if (!encodeSegment(text, start, end, start == from ? position : Position.AFTER_CUT, out, outOfTime)) {
+                break;
+            }
+            start = end;
+        }
+        return start;
+    }
+
+    /**
+     * The first safe cut after an anchor. Anchors depend only on the eight bytes before them, so the cuts in a document
+     * fall back into step soon after an edit or a changed introduction.
+     */
+    private int segmentEnd(byte[] text, int from, int to) {
+        if (to - from <= MIN_SEGMENT_BYTES || !encoder.hasCuts()) {
+            return to;
+        }
+        int at = from + MIN_SEGMENT_BYTES;
+        int searchEnd = at + Math.min(to - at, MAX_ANCHOR_SEARCH_BYTES);
+        while (at < searchEnd && (Words.at(text, at - 8) * Words.SPREAD) >>> (Long.SIZE - ANCHOR_BITS) != 0) {
+            at++;
+        }
+        while (at < to && !encoder.canCut(text, from, at, to)) {
+            at++;
+        }
+        return at;
+    }
+
+    private boolean encodeSegment(
+            byte[] text, int from, int to, Position position, TokenBuffer out, BooleanSupplier outOfTime) {
+        SegmentCache.Key key = null;
+        if (cache.isEnabled() && to - from >= encoder.minCachedBytes()) {
+            key = cache.key(encodingByPosition[position.ordinal()], text, from, to);
+            int[] ids = cache.get(key);
+            if (ids != null) {
+                out.addAll(ids);
+                return true;
+            }
+        }
+        int first = out.size();
+        if (outOfTime.getAsBoolean() || !encoder.encode(text, from, to, position, out, outOfTime)) {
+            out.setSize(first);
+            return false;
+        }
+        if (key != null) {
+            cache.put(key, out, first);
+        }
+        return true;
+    }
+}

@@ -1,0 +1,9 @@
+package io.warmpath.prompt.template;
+
+import org.jspecify.annotations.Nullable;
+
+/** One of Jinja's own objects, whose attributes a template can read. */
+interface HasAttributes {
+    /** The result may be a {@link Rope}. */
+    @Nullable Object attribute(String name, Undefined missing);
+}

@@ -1,5 +1,11 @@
 package io.warmpath.prompt.tokenizer;
 
+import java.util.Base64;
+import java.nio.BufferUnderflowException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.charset.CharacterCodingException;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import java.util.function.BooleanSupplier;
 import java.io.IOException;
@@ -21,6 +27,7 @@ final class GeneralEncoder implements SegmentEncoder {
     private final SpaceCuts cuts;
 
     GeneralEncoder(TokenizerFile file, Pipeline pipeline) throws IOException {
+        rejectWhatWouldCrash(file, pipeline);
         cuts = SpaceCuts.of(file, pipeline);
         atStart = create(file, pipeline, pipeline.preTokenizers());
         List<JsonNode> laterSteps = pipeline.preTokenizers().stream()
@@ -58,6 +65,30 @@ final class GeneralEncoder implements SegmentEncoder {
     @Override
     public int minCachedBytes() {
         return 1;
+    }
+
+    /** The library panics at some faults instead of reporting them, and a panic ends the whole process. */
+    private static void rejectWhatWouldCrash(TokenizerFile file, Pipeline pipeline) throws IOException {
+        if (pipeline.isPlainBpe(file)) {
+            file.forEachMerge((left, right, merged) -> {});
+        }
+        for (JsonNode step : pipeline.normalizers()) {
+            if (Steps.is(step, "Precompiled") && !isCharsMap(step.path("precompiled_charsmap"))) {
+                throw file.fault("the normalizer's precompiled_charsmap is missing or damaged");
+            }
+        }
+    }
+
+    /** Base64 of a trie's size in bytes, the trie, and UTF-8 replacements. */
+    private static boolean isCharsMap(JsonNode encoded) {
+        try {
+            ByteBuffer map = ByteBuffer.wrap(Base64.getDecoder().decode(encoded.asText("")));
+            int trieBytes = map.order(ByteOrder.LITTLE_ENDIAN).getInt();
+            UTF_8.newDecoder().decode(map.position(Integer.BYTES + trieBytes));
+            return trieBytes > 0;
+        } catch (IllegalArgumentException | BufferUnderflowException | CharacterCodingException e) {
+            return false;
+        }
     }
 
     /** The library takes every segment for the start of a text, so it must be told not to mark the later ones. */

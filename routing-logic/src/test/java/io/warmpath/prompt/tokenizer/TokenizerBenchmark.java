@@ -1,0 +1,96 @@
+package io.warmpath.prompt.tokenizer;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.io.ByteArrayOutputStream;
+import java.util.Collections;
+import java.util.stream.Collectors;
+import java.util.function.Consumer;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.util.stream.IntStream;
+import java.util.List;
+import java.util.Locale;
+import java.nio.file.Path;
+import java.util.Random;
+import java.util.stream.Stream;
+
+/** Prints the table in docs/tokenizers.md. Arguments: a folder of Go source, then tokenizer folders. */
+public final class TokenizerBenchmark {
+    private static final int PROMPT_BYTES = 400_000;
+    private static final int MAX_PROMPTS = 120;
+
+    private TokenizerBenchmark() {}
+
+    public static void main(String[] args) throws IOException {
+        List<byte[]> prompts = prompts(Path.of(args[0]));
+        System.out.println("| Tokenizer | Load, s | Library, MB/s | Cold, MB/s | Cold ÷ library | Warm 400 KB, ms | Warm ÷ cold |");
+        for (String folder : List.of(args).subList(1, args.length)) {
+            measure(Path.of(folder), prompts);
+        }
+    }
+
+    private static void measure(Path folder, List<byte[]> allPrompts) throws IOException {
+        long start = System.nanoTime();
+        Tokenizer tokenizer = Tokenizer.load(folder, new SegmentCache(256 << 20, new Random(1)));
+        double loadSeconds = (System.nanoTime() - start) / 1e9;
+
+        // No prompt is seen twice. The first third only warms up the JIT and the pre-token cache.
+        List<byte[]> prompts = tokenizer.isFastPath() ? allPrompts : allPrompts.subList(0, 6);
+        int third = prompts.size() / 3;
+        TokenBuffer out = new TokenBuffer();
+        Consumer<byte[]> encode = prompt -> {
+            out.setSize(0);
+            tokenizer.encode(prompt, 0, prompt.length, false, out, () -> false);
+        };
+        prompts.subList(0, third).forEach(encode);
+        double cold = megabytesPerSecond(prompts.subList(third, prompts.size()), encode);
+
+        List<byte[]> repeats = IntStream.range(0, 1500).mapToObj(i -> prompts.get(i % 6)).toList();
+        repeats.forEach(encode);
+        double warm = megabytesPerSecond(repeats, encode);
+
+        NativeTokenizer library = new NativeTokenizer(Files.readString(folder.resolve("tokenizer.json")));
+        double reference = megabytesPerSecond(
+                prompts.subList(third, third + 3), prompt -> library.encode(new String(prompt, UTF_8), out));
+        System.out.printf(
+                Locale.ROOT,
+                "| %s | %.1f | %.1f | %.1f | %.0f | %.2f | %.0f |%n",
+                folder.getFileName(),
+                loadSeconds,
+                reference,
+                cold,
+                cold / reference,
+                PROMPT_BYTES / warm / 1e3,
+                warm / cold);
+    }
+
+    /** By this thread's CPU time, which other processes disturb less than the clock. */
+    private static double megabytesPerSecond(List<byte[]> prompts, Consumer<byte[]> encode) {
+        java.lang.management.ThreadMXBean threads = java.lang.management.ManagementFactory.getThreadMXBean();
+        long start = threads.getCurrentThreadCpuTime();
+        prompts.forEach(encode);
+        long nanos = threads.getCurrentThreadCpuTime() - start;
+        return prompts.stream().mapToLong(prompt -> prompt.length).sum() * 1e3 / nanos;
+    }
+
+    /** The files in a seeded random order, joined and cut to size. */
+    private static List<byte[]> prompts(Path sources) throws IOException {
+        List<Path> files;
+        try (Stream<Path> walk = Files.walk(sources.toRealPath())) {
+            files = walk.filter(file -> file.toString().endsWith(".go") && Files.isRegularFile(file))
+                    .sorted()
+                    .collect(Collectors.toCollection(ArrayList::new));
+        }
+        Collections.shuffle(files, new Random(1));
+        ByteArrayOutputStream joined = new ByteArrayOutputStream();
+        for (Path file : files) {
+            joined.writeBytes(Files.readAllBytes(file));
+        }
+        byte[] text = joined.toByteArray();
+        return IntStream.range(0, Math.min(MAX_PROMPTS, text.length / PROMPT_BYTES))
+                .mapToObj(i -> Arrays.copyOfRange(text, i * PROMPT_BYTES, (i + 1) * PROMPT_BYTES))
+                .toList();
+    }
+}

@@ -1,0 +1,190 @@
+package io.warmpath.prompt.tokenizer;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import java.util.Arrays;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
+import java.util.concurrent.Callable;
+import java.util.Collections;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.io.IOException;
+import java.util.List;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.nio.file.Path;
+import java.util.Random;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class TokenizerTest {
+    private static final String DOCUMENT = new RandomText(1, List.of()).text(60_000);
+
+    private final SegmentCache cache = new SegmentCache(16 << 20, new Random(1));
+
+    @TempDir
+    Path temporary;
+
+    @ParameterizedTest
+    @ValueSource(strings = {"gpt2", "llama2"})
+    void aDocumentIsFoundAgainWhateverSurroundsIt(String base) throws IOException {
+        Path folder = small(base);
+        Tokenizer tokenizer = Tokenizer.load(folder, cache);
+        tokenizer.encode(DOCUMENT + " Who wrote it?", false);
+        long segments = cache.misses();
+        assertThat(segments).isGreaterThan(40);
+
+        tokenizer.encode(DOCUMENT + " When?", false);
+        assertThat(cache.misses() - segments).isEqualTo(1);
+
+        String introduced = "Read this first. ".repeat(70) + DOCUMENT;
+        assertThat(tokenizer.encode(introduced, false))
+                .isEqualTo(Folders.uncached(folder).encode(introduced, false));
+        assertThat(cache.misses() - segments).isLessThan(segments / 2);
+    }
+
+    @Test
+    void aLaterTurnEncodesOnlyWhatIsNew() throws IOException {
+        Tokenizer tokenizer = Tokenizer.load(small("smollm2"), cache);
+        String turn = "<|im_start|>user\nThis is the message with the number %d in it.<|im_end|>\n";
+        tokenizer.encode(turn.formatted(1) + turn.formatted(2), false);
+        tokenizer.encode(turn.formatted(1) + turn.formatted(2) + turn.formatted(3), false);
+        assertThat(cache.hits()).isEqualTo(2);
+        assertThat(cache.misses()).isEqualTo(3);
+    }
+
+    @Test
+    void tokenizersSharingACacheKeepTheirOwnIds() throws IOException {
+        for (String base : List.of("gpt2", "smollm2")) {
+            Path folder = small(base);
+            assertThat(Tokenizer.load(folder, cache).encode(DOCUMENT, false))
+                    .isEqualTo(Folders.uncached(folder).encode(DOCUMENT, false));
+        }
+    }
+
+    @Test
+    void aFullCacheStaysInBoundsAndKeepsWhatIsRecent() throws IOException {
+        SegmentCache small = new SegmentCache(1 << 20, new Random(1));
+        Tokenizer tokenizer = Tokenizer.load(small("gpt2"), small);
+        for (String text : new RandomText(2, List.of()).texts(1000, 600)) {
+            tokenizer.encode(text, false);
+            long misses = small.misses();
+            tokenizer.encode(text, false);
+            assertThat(small.misses()).isEqualTo(misses);
+        }
+        assertThat(small.bytesHeld()).isBetween(900L << 10, 1L << 20);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"gpt2", "llama2"})
+    void outOfTimeGivesAPrefixAndSpoilsNothing(String base) throws IOException {
+        Path folder = small(base);
+        int[] whole = Folders.uncached(folder).encode(DOCUMENT, true);
+        Tokenizer tokenizer = Tokenizer.load(folder, cache);
+        byte[] text = DOCUMENT.getBytes(UTF_8);
+        TokenBuffer out = new TokenBuffer();
+
+        int reached = tokenizer.encode(text, 0, text.length, true, out, afterChecks(10));
+
+        assertThat(reached).isStrictlyBetween(0, text.length);
+        assertThat(out.copyFrom(0))
+                .isEqualTo(Arrays.copyOf(whole, out.size()))
+                .isEqualTo(tokenizer.encode(new String(text, 0, reached, UTF_8), true));
+        assertThat(tokenizer.encode(DOCUMENT, true)).isEqualTo(whole);
+    }
+
+    @Test
+    void aTenMegabyteWordIsEncodedOrAbandoned() throws IOException {
+        Tokenizer tokenizer = Tokenizer.load(small("gpt2"), cache);
+        String word = "the".repeat(3_500_000);
+        TokenBuffer out = new TokenBuffer();
+        assertThat(tokenizer.encode(word.getBytes(UTF_8), 0, word.length(), false, out, afterChecks(5)))
+                .isZero();
+        assertThat(out.size()).isZero();
+
+        int[] expected = new int[3_500_000];
+        Arrays.fill(expected, tokenizer.encode("the", false)[0]);
+        assertThat(Arrays.mismatch(tokenizer.encode(word, false), expected)).isEqualTo(-1);
+    }
+
+    @Test
+    void textPastALimitStopsTheEncoding() throws IOException {
+        Tokenizer general = Tokenizer.load(small("llama2"), cache);
+        assertThatThrownBy(() -> general.encode("Hi<s>" + "a".repeat(GeneralEncoder.MAX_SEGMENT_BYTES + 1), false))
+                .hasMessageContaining("from byte 5 on");
+
+        Tokenizer nfc = Folders.uncached(Folders.variant(temporary, "gpt2", "{'normalizer':{'type':'NFC'}}", "{}"));
+        String marks = "\u0301\u0323".repeat(Nfc.MAX_RUN_BYTES / 4);
+        assertThat(nfc.encode(marks, false)).isNotEmpty();
+        assertThatThrownBy(() -> nfc.encode(marks + "\u0301", false)).hasMessageContaining("unbroken run");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"gpt2", "llama2"})
+    void onlyTheGivenRangeIsRead(String base) throws IOException {
+        Tokenizer tokenizer = Folders.uncached(small(base));
+        for (String text : new RandomText(3, List.of("<s>", "<|endoftext|>")).texts(300, 10)) {
+            byte[] padded = ("xx" + text + "s>xxxxxxxxxxxxxxxxxx").getBytes(UTF_8);
+            TokenBuffer out = new TokenBuffer();
+            tokenizer.encode(padded, 2, padded.length - 20, false, out, () -> false);
+            assertThat(out.copyFrom(0)).isEqualTo(tokenizer.encode(text, false));
+        }
+    }
+
+    @Test
+    void malformedUtf8IsReadToItsEnd() throws IOException {
+        Random random = new Random(4);
+        for (List<String> patterns : List.of(
+                List.of(SplitPatterns.GPT_2),
+                List.of(SplitPatterns.QWEN_2),
+                List.of(SplitPatterns.GPT_OSS),
+                SplitPatterns.DEEPSEEK)) {
+            String changes = "{'normalizer':{'type':'NFC'},'pre_tokenizer':" + Folders.splitting(patterns) + "}";
+            Tokenizer tokenizer = Folders.uncached(Folders.variant(temporary, "gpt2", changes, "{}"));
+            byte[] noise = new byte[200_000];
+            random.nextBytes(noise);
+            assertThat(tokenizer.encode(noise, 0, noise.length, false, new TokenBuffer(), () -> false))
+                    .isEqualTo(noise.length);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"gpt2", "llama2"})
+    void threadsDoNotDisturbEachOther(String base) throws Exception {
+        Path folder = small(base);
+        List<String> texts = new RandomText(5, List.of()).texts(200, 400);
+        Tokenizer alone = Folders.uncached(folder);
+        Object[] expected = texts.stream().map(text -> alone.encode(text, false)).toArray();
+        Tokenizer shared = Tokenizer.load(folder, new SegmentCache(128 << 10, new Random(1)));
+        Callable<Object[]> encodeAll =
+                () -> texts.stream().map(text -> shared.encode(text, false)).toArray();
+        ExecutorService threads = Executors.newFixedThreadPool(4);
+        try {
+            for (Future<Object[]> result : threads.invokeAll(Collections.nCopies(4, encodeAll))) {
+                assertThat(result.get()).isEqualTo(expected);
+            }
+        } finally {
+            threads.shutdown();
+        }
+    }
+
+    @Test
+    void djlsTelemetryIsNotOnTheClassPath() {
+        ClassLoader loader = getClass().getClassLoader();
+        assertThat(loader.getResource("ai/djl/huggingface/tokenizers/jni/TokenizersLibrary.class"))
+                .isNotNull();
+        assertThat(loader.getResource("ai/djl/util/Ec2Utils.class")).isNull();
+    }
+
+    private Path small(String base) throws IOException {
+        return Folders.variant(temporary, base, "{}", "{}");
+    }
+
+    private static BooleanSupplier afterChecks(int allowed) {
+        AtomicInteger checks = new AtomicInteger();
+        return () -> checks.incrementAndGet() > allowed;
+    }
+}

@@ -77,6 +77,7 @@ final class Sequencer {
         }
         blocks.reset();
         history.startAt(0);
+        lastLive = NONE;
     }
 
     void live(Batch batch) {

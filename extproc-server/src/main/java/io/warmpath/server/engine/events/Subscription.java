@@ -22,7 +22,7 @@ final class Subscription implements EventStream, EventLoop.Task {
     /** How long start-up waits for an engine that may publish no events at all. */
     private static final long FIRST_CONNECTION_NANOS = Duration.ofSeconds(2).toNanos();
 
-    /** A restart reported within this time of a reconnection is taken to be its cause. */
+    /** A restart reported within this time of a reconnection or a sequence going back is taken to be its cause. */
     private static final long SAME_RESTART_NANOS = Duration.ofSeconds(60).toNanos();
 
     /** What all of a service's subscriptions share. */
@@ -47,7 +47,7 @@ final class Subscription implements EventStream, EventLoop.Task {
 
     private long greetingsSeen;
     private boolean hasEverConnected;
-    private OptionalLong reconnectedAtNanos = OptionalLong.empty();
+    private OptionalLong noticedAtNanos = OptionalLong.empty();
     private long dialAtNanos = startedAtNanos;
     private long redialNanos = MIN_REDIAL_NANOS;
 
@@ -123,10 +123,14 @@ final class Subscription implements EventStream, EventLoop.Task {
         if (restartReported.getAndSet(false)) {
             considerRestart(nowNanos);
         }
+        long restartsBefore = counters.restarts.get();
         Link live = link;
         long delay = live == null ? dial(nowNanos) : read(live, nowNanos);
         if (connected && replayer != null) {
             delay = Math.min(delay, replayer.run(this, nowNanos));
+        }
+        if (counters.restarts.get() != restartsBefore) {
+            noticedAtNanos = OptionalLong.of(nowNanos);
         }
         if (!caughtUp) {
             long patience = startedAtNanos + FIRST_CONNECTION_NANOS - nowNanos;
@@ -190,7 +194,7 @@ final class Subscription implements EventStream, EventLoop.Task {
         }
         greetingsSeen = peer.greetings();
         redialNanos = MIN_REDIAL_NANOS;
-        reconnectedAtNanos = hasEverConnected ? OptionalLong.of(nowNanos) : OptionalLong.empty();
+        noticedAtNanos = hasEverConnected ? OptionalLong.of(nowNanos) : OptionalLong.empty();
         hasEverConnected = true;
         abandonReplay();
         sequencer.doubt();
@@ -198,8 +202,8 @@ final class Subscription implements EventStream, EventLoop.Task {
     }
 
     private void considerRestart(long nowNanos) {
-        boolean noticed = reconnectedAtNanos.isPresent() && nowNanos - reconnectedAtNanos.getAsLong() < SAME_RESTART_NANOS;
-        reconnectedAtNanos = OptionalLong.empty();
+        boolean noticed = noticedAtNanos.isPresent() && nowNanos - noticedAtNanos.getAsLong() < SAME_RESTART_NANOS;
+        noticedAtNanos = OptionalLong.empty();
         if (!connected) {
             sequencer.restart();
         } else if (!noticed) {

@@ -1,0 +1,66 @@
+package io.warmpath.server.engine.events;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import java.util.ArrayList;
+import io.warmpath.testing.Assets;
+import java.nio.file.Files;
+import java.util.zip.GZIPInputStream;
+import java.util.HexFormat;
+import java.io.IOException;
+import java.io.InputStream;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.List;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+
+/** Feeds recordings of real engines to the index, which must predict the cached tokens that they reported. */
+class RecordedEngineTest extends WorkerFixture {
+    @Test
+    void vllmCompletions() throws IOException {
+        assertPredicts(Assets.shared("fixtures/vllm/events.jsonl"));
+    }
+
+    /**
+     * Each line is a step: a completion {@code request} of token ids with its {@code usage}, and the {@code messages}
+     * that followed, as hex frames. A step without a request is a cache reset or a restart. Those are announced only
+     * with the next request's events, so that request cannot be predicted.
+     */
+    private void assertPredicts(Path recording) throws IOException {
+        Sequencer sequencer = new Sequencer("recorded", blocks, false, counters);
+        List<String> predicted = new ArrayList<>();
+        List<String> reported = new ArrayList<>();
+        boolean predictable = true;
+        for (JsonNode step : steps(recording)) {
+            if (step.has("request") && predictable) {
+                String name = step.path("name").asText();
+                predicted.add(name + ": " + predict(step.get("request")));
+                reported.add(name + ": " + step.at("/usage/prompt_tokens_details/cached_tokens").asInt());
+            }
+            predictable = step.has("request");
+            for (JsonNode message : step.path("messages")) {
+                List<byte[]> frames = new ArrayList<>();
+                message.forEach(frame -> frames.add(HexFormat.of().parseHex(frame.asText())));
+                sequencer.live(Batch.ofFrames(frames));
+            }
+        }
+        assertThat(predicted).isEqualTo(reported).anyMatch(step -> !step.endsWith(": 0"));
+        assertThat(List.of(counters.undecodable, counters.orphanStores, counters.gaps))
+                .allMatch(count -> count.get() == 0);
+    }
+
+    private int predict(JsonNode request) {
+        int blockSize = Math.max(1, blocks.blockSize());
+        int[] ids = request.get("prompt").valueStream().mapToInt(JsonNode::asInt).toArray();
+        String salt = request.path("cache_salt").textValue();
+        // The last token is always computed.
+        return blockSize * match(keys.ofTokens(ids, ids.length - 1, blockSize, null, salt));
+    }
+
+    private static List<JsonNode> steps(Path recording) throws IOException {
+        try (InputStream file = Files.newInputStream(recording);
+                InputStream in = recording.toString().endsWith(".gz") ? new GZIPInputStream(file) : file) {
+            return new ObjectMapper().readerFor(JsonNode.class).<JsonNode>readValues(in).readAll();
+        }
+    }
+}

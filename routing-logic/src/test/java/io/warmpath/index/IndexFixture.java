@@ -1,0 +1,36 @@
+package io.warmpath.index;
+
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.Random;
+
+/** An event index with two workers, spoken to in {@link Letters}. */
+abstract class IndexFixture {
+    final AtomicLong clock = new AtomicLong();
+    final BlockKeys keys = new BlockKeys(new Random(1));
+    final EventIndex index = new EventIndex(keys, clock::get);
+    final WorkerBlocks first = index.addWorker(0);
+    final WorkerBlocks second = index.addWorker(1);
+
+    long[] keysOf(String letters) {
+        return Letters.keys(keys, letters);
+    }
+
+    int[] match(long[] prompt) {
+        int[] matched = new int[2];
+        index.match(prompt, prompt.length, matched);
+        return matched;
+    }
+
+    int[] match(String letters) {
+        return match(keysOf(letters));
+    }
+
+    void route(WorkerBlocks worker, String letters) {
+        worker.routed(keysOf(letters), letters.length());
+    }
+
+    /** Removes the last block of the prefix from the GPU. */
+    static void evict(WorkerBlocks worker, String prefix) {
+        worker.remove(new long[] {Letters.handle(prefix)}, Tier.GPU, StoredBlocks.NO_GROUP);
+    }
+}

@@ -1,0 +1,61 @@
+package io.warmpath.index;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import java.util.ArrayList;
+import java.util.stream.IntStream;
+import java.util.List;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class ProvisionalIndexTest {
+    private record Added(int slot, String prompt, ProvisionalIndex.Entry entry) {}
+
+    private final BlockKeys keys = new BlockKeys(new Random(1));
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2, 3})
+    void equalsAListOfPrompts(int seed) {
+        Random random = new Random(seed);
+        ProvisionalIndex index = new ProvisionalIndex();
+        List<Added> added = new ArrayList<>();
+        for (int step = 0; step < 5000; step++) {
+            String prompt = "P".repeat(random.nextInt(20)) + Letters.random(random, 2, 6);
+            if (random.nextInt(10 * seed) >= added.size() / 2) {
+                int slot = random.nextInt(4);
+                int count = random.nextInt(prompt.length() + 1);
+                added.add(new Added(slot, prompt.substring(0, count), index.add(slot, Letters.keys(keys, prompt), count)));
+            } else {
+                ProvisionalIndex.Entry entry = added.remove(random.nextInt(added.size())).entry();
+                entry.remove();
+                entry.remove();
+            }
+            int[] expected = IntStream.range(0, 3)
+                    .map(slot -> Letters.match(
+                            prompt, p -> added.stream().anyMatch(a -> a.slot() == slot && a.prompt().startsWith(p))))
+                    .toArray();
+            assertThat(match(index, prompt)).isEqualTo(expected);
+            assertThat(index.runCount()).isLessThanOrEqualTo(2 * added.size());
+        }
+        added.forEach(each -> each.entry().remove());
+        assertThat(index.runCount()).isZero();
+    }
+
+    @Test
+    void promptsPastTheLimitAreLeftOutUntilThereIsRoom() {
+        ProvisionalIndex index = new ProvisionalIndex(RunTree.RUN_OVERHEAD_KEYS + 10);
+        ProvisionalIndex.Entry fits = index.add(0, Letters.keys(keys, "AB"), 2);
+        index.add(1, Letters.keys(keys, "AB"), 2);
+        assertThat(match(index, "AB")).containsExactly(2, 0, 0);
+        fits.remove();
+        index.add(2, Letters.keys(keys, "AB"), 2);
+        assertThat(match(index, "AB")).containsExactly(0, 0, 2);
+    }
+
+    private int[] match(ProvisionalIndex index, String prompt) {
+        int[] matched = new int[3];
+        index.match(Letters.keys(keys, prompt), matched);
+        return matched;
+    }
+}

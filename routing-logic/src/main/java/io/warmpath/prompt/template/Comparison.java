@@ -59,10 +59,8 @@ enum Comparison {
             return Values.isSameKind(a, b) && a.size() == b.size() && firstDifference(a, b, rendering, depth) == a.size();
         } else if (left instanceof Map<?, ?> a && right instanceof Map<?, ?> b) {
             return a.size() == b.size() && includes(a, b, rendering, depth);
-        } else if (left instanceof DictView a && right instanceof DictView b) {
-            return a.part() != DictView.Part.VALUES
-                    && b.part() != DictView.Part.VALUES
-                    && a.size() == b.size()
+        } else if (left instanceof DictView a && right instanceof DictView b && a.isSetLike() && b.isSetLike()) {
+            return a.size() == b.size()
                     && a.stream().allMatch(item -> contains(b, item, rendering));
         }
         return left.equals(right);

@@ -29,6 +29,11 @@ final class DictView extends AbstractCollection<@Nullable Object> {
         return part;
     }
 
+    /** Keys and items compare as sets. Values compare by identity. */
+    boolean isSetLike() {
+        return part != Part.VALUES;
+    }
+
     @Override
     public int size() {
         return dict.size();

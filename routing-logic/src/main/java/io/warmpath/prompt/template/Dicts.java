@@ -63,7 +63,10 @@ final class Dicts {
             rendering.spend(tuple.size());
             return tuple.stream().allMatch(item -> isHashable(item, rendering));
         }
-        return key instanceof Range || !(key instanceof List || key instanceof Map || key instanceof DictView);
+        if (key instanceof DictView view) {
+            return !view.isSetLike();
+        }
+        return key instanceof Range || !(key instanceof List || key instanceof Map);
     }
 
     /** A value whose Java equality is the key's Python equality. */

@@ -12,7 +12,7 @@ final class Filters {
         TABLE.define("length()", call -> (long) Values.length(call.lazySubject(), call.rendering()), "count");
         TABLE.define("attr(name)", call -> new MemberName(call.string(0)).attributeLazily(call.subject()));
         TABLE.define("tojson(ensure_ascii?, indent?, separators?, sort_keys?)", Filters::toJson);
-        TABLE.defineUnsupported("pprint", "random", "striptags", "urlize", "wordwrap");
+        TABLE.defineUnsupported("pprint", "random", "striptags", "urlize");
         TextFilters.addTo(TABLE);
         NumberFilters.addTo(TABLE);
         SequenceFilters.addTo(TABLE);

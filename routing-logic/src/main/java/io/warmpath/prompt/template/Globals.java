@@ -9,11 +9,11 @@ final class Globals {
 
     static {
         TABLE.define("range(start, stop?, step?, /)", Globals::range);
-        TABLE.define("dict(*)", call -> Dicts.construct(call.arguments(), call.rendering()));
+        
         TABLE.define("namespace(*)", Globals::namespace);
         TABLE.define("cycler(*)", call -> new Cycler(call.arguments().positional()));
         TABLE.define("joiner(sep?)", call -> new Joiner(call.get(0, ", ")));
-        TABLE.define("strftime_now(format)", call -> call.likeSubject(Strftime.format(call.string(0), call.rendering())));
+        TABLE.define("strftime_now(format)", call -> Strftime.format(call.string(0), call.rendering()));
         TABLE.define("raise_exception(message)", call -> {
             throw new TemplateException(Printing.str(call.get(0)));
         });
@@ -23,6 +23,9 @@ final class Globals {
     private Globals() {}
 
     static Object valueOf(String name) {
+        if (name.equals("dict")) {
+            return new DictType();
+        }
         Builtin function = TABLE.find(name);
         return function == null ? Undefined.variable(name) : new Builtin.Bound(function, null);
     }
@@ -44,6 +47,18 @@ final class Globals {
         Namespace namespace = new Namespace();
         Dicts.construct(call.arguments(), call.rendering()).forEach(namespace::set);
         return namespace;
+    }
+
+    private static final class DictType implements Invocable, HasAttributes {
+        @Override
+        public Object invoke(Arguments arguments, Rendering rendering) {
+            return Dicts.construct(arguments, rendering);
+        }
+
+        @Override
+        public Object attribute(String name, Undefined missing) {
+            return name.equals("fromkeys") ? new Builtin.Bound(CollectionMethods.DICT.require(name), null) : missing;
+        }
     }
 
     private static final class Cycler implements HasAttributes {

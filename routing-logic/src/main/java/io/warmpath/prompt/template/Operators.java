@@ -1,5 +1,6 @@
 package io.warmpath.prompt.template;
 
+import java.math.BigInteger;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -35,14 +36,18 @@ final class Operators {
             String text = rendering.spendOn(PercentFormat.format(Values.text(left), right, left instanceof Markup));
             return left instanceof Markup ? new Markup(text) : text;
         } else if (operator.equals("*") && Numbers.isInteger(right)) {
-            return repeat(left, Numbers.index(right), rendering);
+            return repeat(left, right, rendering);
         } else if (operator.equals("*") && Numbers.isInteger(left)) {
-            return repeat(right, Numbers.index(left), rendering);
+            return repeat(right, left, rendering);
         }
         throw unsupported(operator, left, right);
     }
 
-    private static Object repeat(@Nullable Object value, int times, Rendering rendering) {
+    private static Object repeat(@Nullable Object value, @Nullable Object count, Rendering rendering) {
+        if (count instanceof BigInteger) {
+            throw new TemplateException("a repeat count must fit in 64 bits");
+        }
+        int times = Numbers.index(count);
         if (Values.isText(value)) {
             String text = rendering.spendOn(Strings.repeat(Values.text(value), times));
             return value instanceof Markup ? new Markup(text) : text;

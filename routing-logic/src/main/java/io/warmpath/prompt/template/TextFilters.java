@@ -35,6 +35,7 @@ final class TextFilters {
         table.define("replace(old, new, count?)", TextFilters::replace);
         table.define("indent(width?, first?, blank?)", TextFilters::indent);
         table.define("truncate(length?, killwords?, end?, leeway?)", TextFilters::truncate);
+        table.define("wordwrap(width?, break_long_words?, wrapstring?, break_on_hyphens?)", WordWrap::apply);
         table.define("format(*)", TextFilters::format);
         table.define("urlencode()", TextFilters::urlEncode);
         table.define("xmlattr(autospace?)", TextFilters::xmlAttributes);

@@ -60,7 +60,6 @@ final class Link implements AutoCloseable {
         socket.setRcvHWM(maxQueuedMessages);
         socket.setMaxMsgSize(MAX_FRAME_BYTES);
         socket.setHandshakeIvl(HANDSHAKE_TIMEOUT_MILLIS);
-        socket.setReconnectIVLMax(1000);
         // Idle engines send nothing, so only keep-alive can tell that a host has gone.
         socket.setTCPKeepAlive(1);
         socket.setTCPKeepAliveIdle(5);
@@ -154,7 +153,7 @@ final class Link implements AutoCloseable {
                 greeting ? System.nanoTime() : was.greetedAtNanos(),
                 was.lost() || event.event == ZMQ.EVENT_DISCONNECTED,
                 was.refused() || event.event == ZMQ.EVENT_CLOSED);
-        if (greeting || event.event == ZMQ.EVENT_DISCONNECTED) {
+        if (greeting || event.event == ZMQ.EVENT_DISCONNECTED || event.event == ZMQ.EVENT_CLOSED) {
             onChange.run();
         }
     }

@@ -17,7 +17,10 @@ final class Subscription implements EventStream, EventLoop.Task {
     static final int BATCHES_PER_TURN = 64;
 
     private static final long MIN_REDIAL_NANOS = Duration.ofMillis(50).toNanos();
-    private static final long MAX_REDIAL_NANOS = Duration.ofSeconds(2).toNanos();
+    private static final long MAX_REDIAL_NANOS = Duration.ofSeconds(1).toNanos();
+
+    /** Stretches the wait in a large fleet, so that one without events is dialled at most 100 times a second. */
+    private static final long REDIAL_NANOS_PER_WORKER = Duration.ofMillis(10).toNanos();
 
     /** How long start-up waits for an engine that may publish no events at all. */
     private static final long FIRST_CONNECTION_NANOS = Duration.ofSeconds(2).toNanos();
@@ -169,11 +172,12 @@ final class Subscription implements EventStream, EventLoop.Task {
 
     private long followPeer(Link live, long nowNanos) {
         Link.Peer peer = live.peer();
-        if (engine != null && peer.lost()) {
-            // JeroMQ does not redial after a protocol error, and a new socket cannot hold the old engine's messages.
+        if (engine != null && (peer.lost() || peer.refused())) {
+            // JeroMQ's own redialling stops after a protocol error, and costs the square of the fleet's size.
             hangUp();
             dialAtNanos = nowNanos + redialNanos;
-            redialNanos = Math.min(MAX_REDIAL_NANOS, 2 * redialNanos);
+            long longest = Math.max(MAX_REDIAL_NANOS, REDIAL_NANOS_PER_WORKER * shared.open().size());
+            redialNanos = Math.min(longest, 2 * redialNanos);
             return 0;
         }
         if (!peer.greeted()) {
@@ -206,6 +210,10 @@ final class Subscription implements EventStream, EventLoop.Task {
         noticedAtNanos = OptionalLong.empty();
         if (!connected) {
             sequencer.restart();
+            if (engine != null) {
+                hangUp();
+                dialAtNanos = nowNanos;
+            }
         } else if (!noticed) {
             abandonReplay();
             sequencer.doubt();

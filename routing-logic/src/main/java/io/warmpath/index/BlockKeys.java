@@ -1,11 +1,10 @@
 package io.warmpath.index;
 
-import java.nio.ByteBuffer;
-import org.jspecify.annotations.Nullable;
-import java.util.random.RandomGenerator;
-
 import com.dynatrace.hash4j.hashing.Hasher64;
 import com.dynatrace.hash4j.hashing.Hashing;
+import java.nio.ByteBuffer;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Names prefixes. Key {@code i} stands for the adapter, the salt and all of blocks {@code 0..i}, and is never 0.
@@ -91,10 +90,10 @@ public final class BlockKeys {
     }
 
     private static long pack(int low, int high) {
-        return Integer.toUnsignedLong(low) | (long) high << 32;
+        return Integer.toUnsignedLong(low) | ((long) high << 32);
     }
 
     private static long fold(long a, long b) {
-        return a * b ^ Math.multiplyHigh(a, b);
+        return (a * b) ^ Math.multiplyHigh(a, b);
     }
 }

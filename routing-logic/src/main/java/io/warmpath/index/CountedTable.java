@@ -133,7 +133,7 @@ final class CountedTable {
     }
 
     private int home(long id) {
-        return (int) ((BlockKeys.mix(id ^ seed) >>> 32) * ids.length >>> 32);
+        return (int) (((BlockKeys.mix(id ^ seed) >>> 32) * ids.length) >>> 32);
     }
 
     private int next(int cell) {

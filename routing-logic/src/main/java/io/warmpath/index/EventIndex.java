@@ -1,9 +1,9 @@
 package io.warmpath.index;
 
 import java.util.EnumMap;
-import java.util.function.LongSupplier;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.LongSupplier;
 
 /**
  * What every worker holds, by its KV events. Thread-safe: writers share one lock, and lookups take none.

@@ -1,9 +1,9 @@
 package io.warmpath.index;
 
-import java.util.concurrent.atomic.AtomicLongArray;
-import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,7 +37,7 @@ final class HolderTable {
         /** The key's cell, or the complement of the free cell where it would go. */
         int find(long key) {
             int cells = keys.length();
-            int cell = (int) (((key << SHARD_BITS) >>> 32) * cells >>> 32);
+            int cell = (int) ((((key << SHARD_BITS) >>> 32) * cells) >>> 32);
             while (true) {
                 long found = keys.getAcquire(cell);
                 if (found == 0) {

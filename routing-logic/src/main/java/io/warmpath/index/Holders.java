@@ -18,7 +18,7 @@ final class Holders {
     }
 
     boolean contains(int slot) {
-        return (word(slot >>> 6) & 1L << slot) != 0;
+        return (word(slot >>> 6) & (1L << slot)) != 0;
     }
 
     long word(int index) {

@@ -1,8 +1,8 @@
 package io.warmpath.index;
 
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.jspecify.annotations.Nullable;
 
 /** Prompts on their way to workers, each until its entry is removed. Not thread-safe. */
 public final class ProvisionalIndex {

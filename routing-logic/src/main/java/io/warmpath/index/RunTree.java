@@ -2,12 +2,12 @@ package io.warmpath.index;
 
 import java.util.ArrayDeque;
 import java.util.Arrays;
-import java.util.function.Consumer;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A radix tree of prompts, whose nodes are runs of keys that the same workers hold in the same way. Not thread-safe.

@@ -1,7 +1,7 @@
 package io.warmpath.index;
 
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.OptionalLong;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * One worker's blocks in one tier: the engine's handles, how many copies each has, and our key for each.

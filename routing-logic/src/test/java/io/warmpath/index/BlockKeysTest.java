@@ -2,15 +2,16 @@ package io.warmpath.index;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import java.util.Arrays;
+
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.HashSet;
-import java.util.stream.IntStream;
 import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
 import java.util.Random;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class BlockKeysTest {
@@ -54,7 +55,8 @@ class BlockKeysTest {
     @Test
     void aMillionSimilarBlocksDoNotCollide() {
         long distinct = IntStream.range(0, 1_000_000)
-                .mapToLong(n -> keys.ofTokens(new int[] {n % 100, 0, n / 100 % 100, 0, 0, n / 10_000}, 6, 6, null, null)[0])
+                .mapToLong(n ->
+                        keys.ofTokens(new int[] {n % 100, 0, n / 100 % 100, 0, 0, n / 10_000}, 6, 6, null, null)[0])
                 .distinct()
                 .count();
         assertThat(distinct).isEqualTo(1_000_000);
@@ -62,7 +64,8 @@ class BlockKeysTest {
 
     @Test
     void textIsReadFromTheBuffersWindow() {
-        ByteBuffer window = ByteBuffer.wrap("..xaaaabbbbcc".getBytes(UTF_8), 2, 11).slice().position(1);
+        ByteBuffer window =
+                ByteBuffer.wrap("..xaaaabbbbcc".getBytes(UTF_8), 2, 11).slice().position(1);
         long[] plain = keys.ofText(ByteBuffer.wrap("aaaabbbb".getBytes(UTF_8)), 4, null, null);
         assertThat(keys.ofText(window, 4, null, null)).hasSize(2).isEqualTo(plain);
         assertThat(window.position()).isEqualTo(1);

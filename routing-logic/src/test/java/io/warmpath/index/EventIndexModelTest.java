@@ -1,24 +1,24 @@
 package io.warmpath.index;
 
+import static io.warmpath.index.StoredBlocks.NO_GROUP;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import java.util.Arrays;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.util.HashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Random;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-
-import static io.warmpath.index.StoredBlocks.NO_GROUP;
 
 class EventIndexModelTest {
     private static final int[] SLOTS = {0, 1, 2, 63, 64, 200};
@@ -58,7 +58,8 @@ class EventIndexModelTest {
             } else {
                 worker.remove(Letters.handles(before, letters), tier, NO_GROUP);
                 for (int end = from + 1; end <= prompt.length(); end++) {
-                    copies.computeIfPresent(new Copy(slot, tier, prompt.substring(0, end)), (c, n) -> n > 1 ? n - 1 : null);
+                    copies.computeIfPresent(
+                            new Copy(slot, tier, prompt.substring(0, end)), (c, n) -> n > 1 ? n - 1 : null);
                 }
             }
 
@@ -71,8 +72,10 @@ class EventIndexModelTest {
             index.match(promptKeys, promptKeys.length, matched);
             assertThat(matched).isEqualTo(expected);
             assertThat(worker.offloadedMatch(promptKeys, 0, promptKeys.length))
-                    .isEqualTo(Letters.match(prompt, p -> Stream.of(Tier.CPU, Tier.DISK, Tier.EXTERNAL)
-                            .anyMatch(t -> copies.containsKey(new Copy(slot, t, p)))));
+                    .isEqualTo(Letters.match(
+                            prompt,
+                            p -> Stream.of(Tier.CPU, Tier.DISK, Tier.EXTERNAL)
+                                    .anyMatch(t -> copies.containsKey(new Copy(slot, t, p)))));
         }
 
         workers.forEach((slot, worker) -> assertThat((long) worker.blocks())

@@ -1,20 +1,19 @@
 package io.warmpath.index;
 
-import static org.assertj.core.api.Assertions.assertThat;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.util.stream.IntStream;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
-
 import static io.warmpath.index.Letters.BLOCK;
 import static io.warmpath.index.Letters.handles;
 import static io.warmpath.index.Letters.stored;
 import static io.warmpath.index.Letters.tokens;
 import static io.warmpath.index.StoredBlocks.NO_GROUP;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import io.warmpath.index.WorkerBlocks.Outcome;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Mostly cases that other routers have got wrong. */
 class EventIndexTest extends IndexFixture {

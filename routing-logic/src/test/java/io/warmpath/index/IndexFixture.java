@@ -1,7 +1,7 @@
 package io.warmpath.index;
 
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.Random;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** An event index with two workers, spoken to in {@link Letters}. */
 abstract class IndexFixture {

@@ -1,17 +1,17 @@
 package io.warmpath.index;
 
+import static io.warmpath.index.Letters.stored;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import java.util.ArrayList;
-import java.util.function.IntFunction;
 import java.util.LinkedHashSet;
 import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
 import java.util.Random;
 import java.util.Set;
+import java.util.function.IntFunction;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-
-import static io.warmpath.index.Letters.stored;
 
 /** The engine holds blocks whose stores we never saw. */
 class LateJoinTest extends IndexFixture {

@@ -1,8 +1,8 @@
 package io.warmpath.index;
 
-import java.util.stream.IntStream;
-import java.util.function.Predicate;
 import java.util.Random;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
 
 /** Prompts written as letters, one per block. A prefix's handle is its hash code, as an engine's is its digest. */
 final class Letters {

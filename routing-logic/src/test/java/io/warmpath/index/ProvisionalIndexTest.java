@@ -1,12 +1,13 @@
 package io.warmpath.index;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import java.util.ArrayList;
-import java.util.stream.IntStream;
 import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
 import java.util.Random;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ProvisionalIndexTest {
@@ -25,15 +26,20 @@ class ProvisionalIndexTest {
             if (random.nextInt(10 * seed) >= added.size() / 2) {
                 int slot = random.nextInt(4);
                 int count = random.nextInt(prompt.length() + 1);
-                added.add(new Added(slot, prompt.substring(0, count), index.add(slot, Letters.keys(keys, prompt), count)));
+                added.add(new Added(
+                        slot, prompt.substring(0, count), index.add(slot, Letters.keys(keys, prompt), count)));
             } else {
-                ProvisionalIndex.Entry entry = added.remove(random.nextInt(added.size())).entry();
+                ProvisionalIndex.Entry entry =
+                        added.remove(random.nextInt(added.size())).entry();
                 entry.remove();
                 entry.remove();
             }
             int[] expected = IntStream.range(0, 3)
                     .map(slot -> Letters.match(
-                            prompt, p -> added.stream().anyMatch(a -> a.slot() == slot && a.prompt().startsWith(p))))
+                            prompt,
+                            p -> added.stream()
+                                    .anyMatch(
+                                            a -> a.slot() == slot && a.prompt().startsWith(p))))
                     .toArray();
             assertThat(match(index, prompt)).isEqualTo(expected);
             assertThat(index.runCount()).isLessThanOrEqualTo(2 * added.size());

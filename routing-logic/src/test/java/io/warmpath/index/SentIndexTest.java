@@ -1,13 +1,14 @@
 package io.warmpath.index;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import java.util.stream.IntStream;
+
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
 import java.util.Random;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class SentIndexTest {
@@ -18,7 +19,8 @@ class SentIndexTest {
     @ValueSource(ints = {1, 2, 3})
     void equalsAnLruCacheOfPrefixes(int seed) {
         Random random = new Random(seed);
-        List<Map<String, Integer>> usedAt = List.of(new LinkedHashMap<>(), new LinkedHashMap<>(), new LinkedHashMap<>());
+        List<Map<String, Integer>> usedAt =
+                List.of(new LinkedHashMap<>(), new LinkedHashMap<>(), new LinkedHashMap<>());
         int[] evictedUse = {-1, -1, -1};
         for (int now = 0; now < 6000; now++) {
             String prompt = "P".repeat(random.nextInt(20)) + Letters.random(random, 2, 12);

@@ -1,8 +1,8 @@
 package io.warmpath.server.engine.events;
 
 import java.util.ArrayDeque;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.Deque;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** Live batches that wait for a replay to fill the gap before them. {@link #bytes} is for any thread. */

@@ -1,11 +1,10 @@
 package io.warmpath.server.engine.events;
 
+import io.warmpath.index.WorkerBlocks;
 import java.io.IOException;
+import org.msgpack.core.MessagePackException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import io.warmpath.index.WorkerBlocks;
-
-import org.msgpack.core.MessagePackException;
 
 /** Applies the payload {@code [timestamp, events, rank]} to a worker's blocks, skipping whatever is bad. One thread. */
 final class BatchDecoder {

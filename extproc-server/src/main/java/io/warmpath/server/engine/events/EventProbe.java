@@ -1,11 +1,10 @@
 package io.warmpath.server.engine.events;
 
-import java.time.Duration;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
-import org.jspecify.annotations.Nullable;
 import java.util.function.Predicate;
-
+import org.jspecify.annotations.Nullable;
 import org.zeromq.ZMQ;
 
 /** Asks once whether an engine's event sockets work. Each call blocks for up to its timeout. */

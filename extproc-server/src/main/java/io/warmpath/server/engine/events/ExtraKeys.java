@@ -2,7 +2,6 @@ package io.warmpath.server.engine.events;
 
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
-
 import org.msgpack.value.ValueType;
 
 /**

@@ -1,13 +1,12 @@
 package io.warmpath.server.engine.events;
 
+import io.warmpath.index.StoredBlocks;
+import io.warmpath.index.Tier;
 import java.io.IOException;
 import java.util.List;
 import java.util.Locale;
-import org.jspecify.annotations.Nullable;
 import java.util.Set;
-import io.warmpath.index.StoredBlocks;
-import io.warmpath.index.Tier;
-
+import org.jspecify.annotations.Nullable;
 import org.msgpack.value.ValueType;
 
 /** One event of vLLM or SGLang, read from either encoding: an array with its type first, or a map. */
@@ -118,8 +117,7 @@ final class KvEvent {
                 ? ExtraKeys.NONE
                 : ExtraKeys.read(in.at(extraKeysPosition), handles().length, adapter != null, parent == null);
         String anySalt = salt != null ? salt : extra.salt();
-        return new StoredBlocks(
-                handles(), parent, tokens, blockSize, tier(), group, adapter, anySalt, extra.digests());
+        return new StoredBlocks(handles(), parent, tokens, blockSize, tier(), group, adapter, anySalt, extra.digests());
     }
 
     private void readArray() throws IOException {

@@ -1,13 +1,12 @@
 package io.warmpath.server.engine.events;
 
-import java.util.concurrent.ConcurrentHashMap;
-import java.net.InetSocketAddress;
-import io.warmpath.settings.InvalidSettingException;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.concurrent.Semaphore;
 import io.warmpath.index.WorkerBlocks;
-
+import io.warmpath.settings.InvalidSettingException;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
+import org.jspecify.annotations.Nullable;
 import org.zeromq.ZMQ;
 import org.zeromq.ZMQException;
 

@@ -1,9 +1,9 @@
 package io.warmpath.server.engine.events;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import java.io.IOException;
 
 import com.dynatrace.hash4j.hashing.Hashing;
+import java.io.IOException;
 import org.msgpack.core.MessageFormat;
 import org.msgpack.core.MessagePack;
 import org.msgpack.core.MessageUnpacker;
@@ -77,7 +77,7 @@ final class PayloadReader {
         }
         long handle = 0;
         for (byte next : in.readPayload(fitting(in.unpackBinaryHeader()))) {
-            handle = handle << Byte.SIZE | Byte.toUnsignedInt(next);
+            handle = (handle << Byte.SIZE) | Byte.toUnsignedInt(next);
         }
         return handle;
     }

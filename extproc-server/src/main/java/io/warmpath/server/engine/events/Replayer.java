@@ -1,10 +1,9 @@
 package io.warmpath.server.engine.events;
 
-import java.time.Duration;
 import java.net.InetSocketAddress;
-import org.jspecify.annotations.Nullable;
+import java.time.Duration;
 import java.util.concurrent.Semaphore;
-
+import org.jspecify.annotations.Nullable;
 import org.zeromq.ZMQ;
 
 /**

@@ -1,8 +1,8 @@
 package io.warmpath.server.engine.events;
 
+import io.warmpath.index.WorkerBlocks;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import io.warmpath.index.WorkerBlocks;
 
 /**
  * Applies one engine's batches exactly once and in order, or else forgets its blocks. No sockets; one thread.

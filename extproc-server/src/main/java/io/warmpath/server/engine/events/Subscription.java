@@ -1,15 +1,14 @@
 package io.warmpath.server.engine.events;
 
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
-import java.net.InetSocketAddress;
-import org.jspecify.annotations.Nullable;
-import java.util.OptionalLong;
-import java.util.concurrent.Semaphore;
-import java.util.Set;
 import io.warmpath.index.WorkerBlocks;
-
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 import org.zeromq.ZMQ;
 
 /** Keeps one worker's event socket open and feeds its {@link Sequencer}. Runs on the event loop. */
@@ -176,7 +175,8 @@ final class Subscription implements EventStream, EventLoop.Task {
             // JeroMQ's own redialling stops after a protocol error, and costs the square of the fleet's size.
             hangUp();
             dialAtNanos = nowNanos + redialNanos;
-            long longest = Math.max(MAX_REDIAL_NANOS, REDIAL_NANOS_PER_WORKER * shared.open().size());
+            long longest = Math.max(
+                    MAX_REDIAL_NANOS, REDIAL_NANOS_PER_WORKER * shared.open().size());
             redialNanos = Math.min(longest, 2 * redialNanos);
             return 0;
         }

@@ -1,16 +1,5 @@
 package io.warmpath.server.engine.events;
 
-import static org.assertj.core.api.Assertions.assertThat;
-import java.util.Arrays;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.util.HexFormat;
-import java.util.stream.IntStream;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Random;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
-
 import static io.warmpath.server.engine.events.Payloads.BLOCK;
 import static io.warmpath.server.engine.events.Payloads.batch;
 import static io.warmpath.server.engine.events.Payloads.list;
@@ -19,8 +8,18 @@ import static io.warmpath.server.engine.events.Payloads.pack;
 import static io.warmpath.server.engine.events.Payloads.removed;
 import static io.warmpath.server.engine.events.Payloads.stored;
 import static io.warmpath.server.engine.events.Payloads.tokens;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import io.warmpath.server.engine.events.Payloads.Raw;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class BatchDecoderTest extends WorkerFixture {
     private final BatchDecoder decoder = new BatchDecoder("w", blocks, counters);
@@ -79,7 +78,14 @@ class BatchDecoderTest extends WorkerFixture {
     }
 
     @ParameterizedTest
-    @CsvSource({"medium, CPU", "medium, CPU_PINNED", "medium, DISK", "medium, EXTERNAL", "medium, fs", "locality, REMOTE"})
+    @CsvSource({
+        "medium, CPU",
+        "medium, CPU_PINNED",
+        "medium, DISK",
+        "medium, EXTERNAL",
+        "medium, fs",
+        "locality, REMOTE"
+    })
     void otherMediaAreNotGpuHits(String field, String value) {
         apply(stored(7, field, value), removed(7, "medium", "GPU"));
         assertThat(held()).isEmpty();
@@ -97,7 +103,16 @@ class BatchDecoderTest extends WorkerFixture {
     @Test
     void mambaAndWindowGroupsAreNotSlicedAndSetNoBlockSize() {
         apply(stored(7, "token_ids", tokens(7, 8), "group_idx", 0, "kv_cache_spec_kind", "mamba"));
-        apply(stored(7, "token_ids", tokens(7, 8), "block_size", 32, "group_idx", 1, "kv_cache_spec_kind", "sliding_window"));
+        apply(stored(
+                7,
+                "token_ids",
+                tokens(7, 8),
+                "block_size",
+                32,
+                "group_idx",
+                1,
+                "kv_cache_spec_kind",
+                "sliding_window"));
         assertThat(blocks.blockSize()).isZero();
         apply(stored(9, "group_idx", 2, "kv_cache_spec_kind", "full_attention"), removed(9, "group_idx", 0));
         assertThat(blocks.blockSize()).isEqualTo(BLOCK);
@@ -135,7 +150,14 @@ class BatchDecoderTest extends WorkerFixture {
     void aMatchEndsAtTheFirstMediaBlock() {
         for (Object item : list(list("image-1", -3), "image-2", new byte[32])) {
             apply(map("type", "AllBlocksCleared"));
-            apply(stored(0, "block_hashes", list(1, 2, 3), "token_ids", tokens(1, 2, 3), "extra_keys", list(null, list(item), null)));
+            apply(stored(
+                    0,
+                    "block_hashes",
+                    list(1, 2, 3),
+                    "token_ids",
+                    tokens(1, 2, 3),
+                    "extra_keys",
+                    list(null, list(item), null)));
             assertThat(blocks.blocks()).isEqualTo(3);
             assertThat(match(keysOf(null, null, 1, 2, 3))).isEqualTo(1);
         }
@@ -208,7 +230,8 @@ class BatchDecoderTest extends WorkerFixture {
                 list("BlockStored", list(new byte[32]), 1, list(list(1, 2)), 1, null, "CPU", map("cache_salt", "s")),
                 removed(1, "medium", "GPU"));
         for (int i = 0; i < 20_000; i++) {
-            byte[] corrupt = Arrays.copyOf(sound, random.nextInt(8) == 0 ? random.nextInt(1, sound.length) : sound.length);
+            byte[] corrupt =
+                    Arrays.copyOf(sound, random.nextInt(8) == 0 ? random.nextInt(1, sound.length) : sound.length);
             for (int flips = random.nextInt(1, 4); flips > 0; flips--) {
                 corrupt[random.nextInt(corrupt.length)] = (byte) random.nextInt();
             }

@@ -1,28 +1,27 @@
 package io.warmpath.server.engine.events;
 
+import static io.warmpath.server.engine.events.Payloads.removed;
+import static io.warmpath.server.engine.events.Payloads.stored;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import org.junit.jupiter.api.AfterEach;
-import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.time.Duration;
+
+import com.sun.net.httpserver.HttpServer;
+import io.warmpath.index.WorkerBlocks;
+import io.warmpath.settings.InvalidSettingException;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.util.stream.IntStream;
-import io.warmpath.settings.InvalidSettingException;
+import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.locks.LockSupport;
-import org.junit.jupiter.params.ParameterizedTest;
 import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
-import io.warmpath.index.WorkerBlocks;
-
-import static io.warmpath.server.engine.events.Payloads.removed;
-import static io.warmpath.server.engine.events.Payloads.stored;
-
-import com.sun.net.httpserver.HttpServer;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Over real sockets. */
 class KvEventServiceTest extends WorkerFixture {
@@ -169,7 +168,8 @@ class KvEventServiceTest extends WorkerFixture {
         engine.lose(stored(1));
         join(null);
         Set<Thread> before = Thread.getAllStackTraces().keySet();
-        List<WorkerBlocks> workers = IntStream.rangeClosed(1, 60).mapToObj(index::addWorker).toList();
+        List<WorkerBlocks> workers =
+                IntStream.rangeClosed(1, 60).mapToObj(index::addWorker).toList();
         workers.forEach(worker -> service.subscribe("w", events, replay, worker));
         await(() -> workers.stream().allMatch(worker -> worker.blocks() == 1));
         assertThat(Thread.getAllStackTraces().keySet().stream().filter(thread -> !before.contains(thread)))

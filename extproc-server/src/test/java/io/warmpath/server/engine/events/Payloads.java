@@ -1,14 +1,13 @@
 package io.warmpath.server.engine.events;
 
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.Arrays;
 import java.util.HexFormat;
-import java.io.IOException;
-import java.util.stream.IntStream;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.io.UncheckedIOException;
-
+import java.util.stream.IntStream;
 import org.msgpack.core.MessageBufferPacker;
 import org.msgpack.core.MessagePack;
 
@@ -22,7 +21,9 @@ final class Payloads {
     private Payloads() {}
 
     static int[] tokens(int... blocks) {
-        return IntStream.range(0, blocks.length * BLOCK).map(i -> blocks[i / BLOCK]).toArray();
+        return IntStream.range(0, blocks.length * BLOCK)
+                .map(i -> blocks[i / BLOCK])
+                .toArray();
     }
 
     static List<Object> list(Object... items) {
@@ -39,8 +40,8 @@ final class Payloads {
 
     /** A first block whose hash is its number, with further or other fields. */
     static Map<Object, Object> stored(int block, Object... fields) {
-        Map<Object, Object> event =
-                map("type", "BlockStored", "block_hashes", list(block), "token_ids", tokens(block), "block_size", BLOCK);
+        Map<Object, Object> event = map(
+                "type", "BlockStored", "block_hashes", list(block), "token_ids", tokens(block), "block_size", BLOCK);
         event.putAll(map(fields));
         return event;
     }

@@ -1,17 +1,18 @@
 package io.warmpath.server.engine.events;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import java.util.ArrayList;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import io.warmpath.testing.Assets;
-import java.nio.file.Files;
-import java.util.zip.GZIPInputStream;
-import java.util.HexFormat;
 import java.io.IOException;
 import java.io.InputStream;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import com.fasterxml.jackson.databind.ObjectMapper;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.zip.GZIPInputStream;
 import org.junit.jupiter.api.Test;
 
 /** Feeds recordings of real engines to the index, which must predict the cached tokens that they reported. */
@@ -35,7 +36,8 @@ class RecordedEngineTest extends WorkerFixture {
             if (step.has("request") && predictable) {
                 String name = step.path("name").asText();
                 predicted.add(name + ": " + predict(step.get("request")));
-                reported.add(name + ": " + step.at("/usage/prompt_tokens_details/cached_tokens").asInt());
+                reported.add(name + ": "
+                        + step.at("/usage/prompt_tokens_details/cached_tokens").asInt());
             }
             predictable = step.has("request");
             for (JsonNode message : step.path("messages")) {
@@ -51,7 +53,8 @@ class RecordedEngineTest extends WorkerFixture {
 
     private int predict(JsonNode request) {
         int blockSize = Math.max(1, blocks.blockSize());
-        int[] ids = request.get("prompt").valueStream().mapToInt(JsonNode::asInt).toArray();
+        int[] ids =
+                request.get("prompt").valueStream().mapToInt(JsonNode::asInt).toArray();
         String salt = request.path("cache_salt").textValue();
         // The last token is always computed.
         return blockSize * match(keys.ofTokens(ids, ids.length - 1, blockSize, null, salt));
@@ -60,7 +63,10 @@ class RecordedEngineTest extends WorkerFixture {
     private static List<JsonNode> steps(Path recording) throws IOException {
         try (InputStream file = Files.newInputStream(recording);
                 InputStream in = recording.toString().endsWith(".gz") ? new GZIPInputStream(file) : file) {
-            return new ObjectMapper().readerFor(JsonNode.class).<JsonNode>readValues(in).readAll();
+            return new ObjectMapper()
+                    .readerFor(JsonNode.class)
+                    .<JsonNode>readValues(in)
+                    .readAll();
         }
     }
 }

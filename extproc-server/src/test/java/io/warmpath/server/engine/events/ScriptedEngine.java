@@ -1,17 +1,17 @@
 package io.warmpath.server.engine.events;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.nio.ByteBuffer;
-import java.util.concurrent.CopyOnWriteArrayList;
+
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Objects;
-import java.net.ServerSocket;
-import java.io.UncheckedIOException;
-
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.zeromq.SocketType;
 import org.zeromq.ZContext;
 import org.zeromq.ZMQ;

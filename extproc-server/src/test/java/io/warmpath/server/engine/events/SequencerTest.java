@@ -1,22 +1,22 @@
 package io.warmpath.server.engine.events;
 
-import static org.assertj.core.api.Assertions.assertThat;
-import java.util.ArrayList;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.util.function.IntPredicate;
-import java.util.stream.IntStream;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Random;
-import java.util.Set;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import java.util.TreeSet;
-import org.junit.jupiter.params.provider.ValueSource;
-
 import static io.warmpath.server.engine.events.Payloads.batch;
 import static io.warmpath.server.engine.events.Payloads.removed;
 import static io.warmpath.server.engine.events.Payloads.stored;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SequencerTest extends WorkerFixture {
     private static final Batch END = new Batch(-1, new byte[0]);
@@ -37,7 +37,8 @@ class SequencerTest extends WorkerFixture {
         for (int rounds = 0; sequencer.needsReplay(); rounds++) {
             assertThat(rounds).isLessThan(200);
             long from = Math.max(expired, sequencer.beginReplay());
-            List<Batch> reply = Stream.concat(published.stream().skip(from), Stream.of(END)).toList();
+            List<Batch> reply =
+                    Stream.concat(published.stream().skip(from), Stream.of(END)).toList();
             boolean wantsMore = true;
             for (int i = 0; i < reply.size() && wantsMore; i++) {
                 wantsMore = !delivers.test(i) || sequencer.replayed(reply.get(i));

@@ -2,10 +2,10 @@ package io.warmpath.server.engine.events;
 
 import io.warmpath.index.BlockKeys;
 import io.warmpath.index.EventIndex;
-import java.util.stream.IntStream;
+import io.warmpath.index.WorkerBlocks;
 import java.util.List;
 import java.util.Random;
-import io.warmpath.index.WorkerBlocks;
+import java.util.stream.IntStream;
 
 /** One worker's blocks, asked about in the block numbers of {@link Payloads}. */
 abstract class WorkerFixture {

@@ -39,7 +39,7 @@ class EventIndexModelTest {
         for (int step = 0; step < 12_000; step++) {
             int slot = SLOTS[random.nextInt(SLOTS.length)];
             WorkerBlocks worker = workers.get(slot);
-            Tier tier = random.nextBoolean() ? Tier.GPU : Tier.values()[random.nextInt(4)];
+            Tier tier = random.nextBoolean() ? Tier.GPU : List.of(Tier.values()).get(random.nextInt(4));
             String prompt = Letters.random(random, 2 + seed / 3, 4 + 3 * seed);
             int known = Letters.match(
                     prompt, p -> Stream.of(Tier.values()).anyMatch(t -> copies.containsKey(new Copy(slot, t, p))));

@@ -48,6 +48,6 @@ final class Backlog {
     }
 
     private static long weight(Batch batch) {
-        return batch.payload().length + BATCH_OVERHEAD_BYTES;
+        return (long) batch.payload().length + BATCH_OVERHEAD_BYTES;
     }
 }

@@ -1,5 +1,7 @@
 package io.warmpath.prompt;
 
+import io.warmpath.prompt.dialect.RequestText;
+
 import java.nio.ByteBuffer;
 import io.warmpath.prompt.json.JsonException;
 import io.warmpath.prompt.json.JsonObject;
@@ -71,9 +73,10 @@ public final class ParsedRequest {
 
     /** False when the engine will compute the whole prompt, as it must to report its log probabilities. */
     public boolean readsCache(Engine engine) {
-        boolean echoesLogprobs = api == Api.COMPLETIONS && body.flag("echo", false) && body.has("logprobs");
+        boolean echoes = body.flag("echo", false);
+        boolean echoesLogprobs = echoes && api == Api.COMPLETIONS && body.has("logprobs");
         return switch (engine) {
-            case VLLM -> !echoesLogprobs && !body.has("prompt_logprobs");
+            case VLLM -> !echoesLogprobs && !(echoes && api == Api.CHAT) && !body.has("prompt_logprobs");
             case SGLANG ->
                 !echoesLogprobs
                         && !(body.flag("return_logprob", false) && Long.valueOf(0).equals(body.get("logprob_start_len")));
@@ -82,11 +85,29 @@ public final class ParsedRequest {
 
     /** Tools, roles, text and media hashes, laid out so that a later turn extends an earlier one. */
     public ByteBuffer text() throws UnreadableRequestException {
-        ByteBuffer text = RequestText.of(api, body, Math.min(bodyBytes + 2048, TEXT_SIZE_HINT_LIMIT));
-        if (text == null) {
-            throw new UnreadableRequestException(Kind.INVALID_REQUEST, "the request has no prompt");
+        String field = promptField();
+        Object prompt = body.get(field);
+        if (!(prompt instanceof String || prompt instanceof List)) {
+            throw new UnreadableRequestException(Kind.INVALID_REQUEST, field + " must be a string or a list");
         }
-        return text;
+        int sizeHint = Math.min(bodyBytes + 2048, TEXT_SIZE_HINT_LIMIT);
+        return api == Api.RESPONSES || field.equals("messages")
+                ? RequestText.ofConversation(body, prompt, sizeHint)
+                : RequestText.ofPrompt(body, prompt, sizeHint);
+    }
+
+    private String promptField() {
+        return switch (api) {
+            case CHAT, MESSAGES -> "messages";
+            case RESPONSES -> "input";
+            case EMBEDDINGS -> body.has("messages") ? "messages" : "input";
+            case COMPLETIONS -> "prompt";
+            case GENERATE -> body.has("input_ids") ? "input_ids" : "text";
+        };
+    }
+
+    int bodyBytes() {
+        return bodyBytes;
     }
 
     JsonObject body() {

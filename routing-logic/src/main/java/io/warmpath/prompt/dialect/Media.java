@@ -1,5 +1,7 @@
 package io.warmpath.prompt.dialect;
 
+import java.util.ArrayList;
+
 import io.warmpath.prompt.json.JsonObject;
 import java.util.List;
 import java.util.Map;
@@ -9,7 +11,7 @@ import com.dynatrace.hash4j.hashing.HashStream64;
 import com.dynatrace.hash4j.hashing.Hashing;
 
 /** Images, audio, video and files among a message's content parts, in any API's spelling. */
-public final class Media {
+final class Media {
     private static final Map<String, String> MODALITY_BY_TYPE = Map.ofEntries(
             Map.entry("image", "image"),
             Map.entry("image_url", "image"),
@@ -20,6 +22,7 @@ public final class Media {
             Map.entry("audio_embeds", "audio"),
             Map.entry("video_url", "video"),
             Map.entry("video_embeds", "video"),
+            Map.entry("prompt_embeds", "file"),
             Map.entry("file", "file"),
             Map.entry("input_file", "file"),
             Map.entry("document", "file"));
@@ -27,7 +30,7 @@ public final class Media {
     private Media() {}
 
     /** {@code image}, {@code audio}, {@code video} or {@code file}; null for any other part. */
-    public static @Nullable String modality(JsonObject part) {
+    static @Nullable String modality(JsonObject part) {
         String type = part.string("type");
         if (type != null) {
             return MODALITY_BY_TYPE.get(type);
@@ -40,8 +43,20 @@ public final class Media {
         return null;
     }
 
+    /** The media that SGLang's {@code /generate} takes in fields of their own. */
+    static List<Object> besidePrompt(JsonObject body) {
+        List<Object> items = new ArrayList<>();
+        for (String key : List.of("image_data", "audio_data", "video_data")) {
+            Object item = body.get(key);
+            if (item != null && !List.of().equals(item)) {
+                items.add(item);
+            }
+        }
+        return items;
+    }
+
     /** Stands for an item's content. A collision costs only a misplaced request, so the hash has no key. */
-    public static long hash(@Nullable Object item) {
+    static long hash(@Nullable Object item) {
         HashStream64 stream = Hashing.xxh3_64().hashStream();
         feed(item, stream);
         return stream.getAsLong();

@@ -28,10 +28,16 @@ public final class JsonReader {
     private final int start;
     private final int end;
     private final JsonStrings strings;
+    private final Allowance allowance;
     private int position;
-    private int values;
 
-    private JsonReader(byte[] in, int start, int end) {
+    /** The values that the documents of one request may hold together. Not thread-safe. */
+    public static final class Allowance {
+        private int left = MAX_VALUES;
+    }
+
+    private JsonReader(byte[] in, int start, int end, Allowance allowance) {
+        this.allowance = allowance;
         this.in = in;
         this.start = start;
         this.end = end;
@@ -41,25 +47,29 @@ public final class JsonReader {
 
     /** Reads one document, which may begin with a byte order mark. Keeps no reference to the bytes. */
     public static @Nullable Object read(byte[] utf8, int offset, int length) throws JsonException {
-        JsonReader reader = new JsonReader(utf8, offset, offset + length);
+        JsonReader reader = new JsonReader(utf8, offset, offset + length, new Allowance());
         reader.take("\u00EF\u00BB\u00BF");
-        Object value = reader.value(0);
-        if (reader.peekPastSpace() >= 0) {
-            throw reader.expected("the end");
-        }
-        return value;
+        return reader.document();
     }
 
-    public static @Nullable Object read(String json) throws JsonException {
+    public static @Nullable Object read(String json, Allowance allowance) throws JsonException {
         byte[] utf8 = json.getBytes(UTF_8);
-        return read(utf8, 0, utf8.length);
+        return new JsonReader(utf8, 0, utf8.length, allowance).document();
+    }
+
+    private @Nullable Object document() throws JsonException {
+        Object value = value(0);
+        if (peekPastSpace() >= 0) {
+            throw expected("the end");
+        }
+        return value;
     }
 
     private @Nullable Object value(int depth) throws JsonException {
         int first = peekPastSpace();
         boolean container = first == '{' || first == '[';
-        values += container ? CONTAINER_WEIGHT : 1;
-        if (values > MAX_VALUES) {
+        allowance.left -= container ? CONTAINER_WEIGHT : 1;
+        if (allowance.left < 0) {
             throw new JsonException("JSON with more than " + MAX_VALUES + " values", true);
         }
         if (container && depth == MAX_DEPTH) {

@@ -1,4 +1,4 @@
-package io.warmpath.prompt;
+package io.warmpath.prompt.dialect;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import java.nio.ByteBuffer;
@@ -6,7 +6,7 @@ import java.nio.CharBuffer;
 import java.nio.charset.CharsetEncoder;
 
 /** Growable UTF-8 text. Not thread-safe. */
-final class Utf8Buffer {
+public final class Utf8Buffer {
     /** The JDK's encoder is vectorised only up to the first non-ASCII character, so it is fed short runs. */
     private static final int RUN_CHARS = 512;
 
@@ -17,29 +17,29 @@ final class Utf8Buffer {
     private ByteBuffer bytes;
     private boolean wellFormed = true;
 
-    Utf8Buffer(int capacity) {
+    public Utf8Buffer(int capacity) {
         bytes = ByteBuffer.allocate(capacity);
     }
 
-    byte[] array() {
+    public byte[] array() {
         return bytes.array();
     }
 
-    int size() {
+    public int size() {
         return bytes.position();
     }
 
     /** False once a lone surrogate has been appended. It is stored as a question mark. */
-    boolean isWellFormed() {
+    public boolean isWellFormed() {
         return wellFormed;
     }
 
-    void clear() {
+    public void clear() {
         bytes.clear();
         wellFormed = true;
     }
 
-    void append(String text) {
+    public void append(String text) {
         for (int from = 0, to; from < text.length(); from = to) {
             to = Math.min(text.length(), from + RUN_CHARS);
             if (to < text.length() && Character.isHighSurrogate(text.charAt(to - 1))) {
@@ -59,6 +59,11 @@ final class Utf8Buffer {
     void appendInt(int value) {
         reserve(Integer.BYTES);
         bytes.putInt(value);
+    }
+
+    @Override
+    public String toString() {
+        return new String(array(), 0, size(), UTF_8);
     }
 
     private void reserve(int count) {

@@ -1,9 +1,8 @@
-package io.warmpath.prompt;
+package io.warmpath.prompt.dialect;
 
 import java.nio.ByteBuffer;
 import io.warmpath.prompt.json.JsonObject;
 import java.util.List;
-import io.warmpath.prompt.dialect.Media;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,10 +10,7 @@ import org.jspecify.annotations.Nullable;
  * A later turn of a conversation extends the bytes of an earlier one, so whatever clients change in old
  * turns without changing the prompt is left out.
  */
-final class RequestText {
-    /** Begins a system block that Anthropic's clients change on every request, and the engines drop. */
-    private static final String BILLING_HEADER = "x-anthropic-billing-header";
-
+public final class RequestText {
     private static final List<String> SETTINGS = List.of("tools", "documents", "chat_template", "chat_template_kwargs");
     private static final List<String> TURN_FIELDS = List.of(
             "role", "name", "reasoning", "reasoning_content", "summary", "thinking", "content", "text", "output");
@@ -26,39 +22,26 @@ final class RequestText {
         out = new Utf8Buffer(sizeHint);
     }
 
-    /** Null when the request has nothing that its API takes a prompt from. */
-    static @Nullable ByteBuffer of(Api api, JsonObject body, int sizeHint) {
-        boolean conversation =
-                switch (api) {
-                    case CHAT, MESSAGES, RESPONSES -> true;
-                    case EMBEDDINGS -> body.has("messages");
-                    case COMPLETIONS, GENERATE -> false;
-                };
-        Object prompt = body.get(
-                switch (api) {
-                    case CHAT, MESSAGES -> "messages";
-                    case RESPONSES -> "input";
-                    case EMBEDDINGS -> conversation ? "messages" : "input";
-                    case COMPLETIONS -> "prompt";
-                    case GENERATE -> body.has("input_ids") ? "input_ids" : "text";
-                });
-        if (!(prompt instanceof String || prompt instanceof List)) {
-            return null;
-        }
+    /** The text of a conversation: messages, or one string from the user, after the system prompt. */
+    public static ByteBuffer ofConversation(JsonObject body, Object messages, int sizeHint) {
         RequestText text = new RequestText(sizeHint);
-        if (conversation) {
-            SETTINGS.forEach(key -> text.data(body.get(key)));
-            text.turns(body.get(api == Api.RESPONSES ? "instructions" : "system"));
-            text.turns(prompt instanceof String ? JsonObject.of("role", "user").with("content", prompt) : prompt);
-        } else {
-            for (String key : List.of("image_data", "audio_data", "video_data")) {
-                if (body.has(key)) {
-                    text.media(body.get(key));
-                }
-            }
-            text.sequences(prompt);
-        }
-        return ByteBuffer.wrap(text.out.array(), 0, text.out.size());
+        SETTINGS.forEach(key -> text.data(body.get(key)));
+        text.turns(body.get("instructions"));
+        text.turns(body.get("system"));
+        text.turns(messages instanceof String ? Messages.of("user", messages) : messages);
+        return text.bytes();
+    }
+
+    /** The text of a bare prompt: a string, token ids, or a list of either. */
+    public static ByteBuffer ofPrompt(JsonObject body, Object prompt, int sizeHint) {
+        RequestText text = new RequestText(sizeHint);
+        Media.besidePrompt(body).forEach(text::media);
+        text.sequences(prompt);
+        return text.bytes();
+    }
+
+    private ByteBuffer bytes() {
+        return ByteBuffer.wrap(out.array(), 0, out.size());
     }
 
     private void sequences(@Nullable Object value) {
@@ -76,7 +59,7 @@ final class RequestText {
     /** A string and a list of one text part give the same bytes, as clients switch between the two. */
     private void turns(@Nullable Object value) {
         if (value instanceof String string) {
-            line(string.startsWith(BILLING_HEADER) ? afterFirstLine(string) : string);
+            line(Messages.withoutBillingHeader(string));
         } else if (value instanceof List<?> list) {
             list.forEach(this::turns);
         } else if (value instanceof JsonObject item && Media.modality(item) != null) {
@@ -111,10 +94,5 @@ final class RequestText {
             out.append(text);
             out.append("\n");
         }
-    }
-
-    private static String afterFirstLine(String text) {
-        int end = text.indexOf('\n');
-        return end < 0 ? "" : text.substring(end + 1);
     }
 }

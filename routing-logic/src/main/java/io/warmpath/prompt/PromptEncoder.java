@@ -1,0 +1,172 @@
+package io.warmpath.prompt;
+
+import io.warmpath.prompt.tokenizer.SegmentCache;
+
+import java.util.Arrays;
+import java.util.function.BooleanSupplier;
+import io.warmpath.prompt.dialect.Dialect;
+import java.io.IOException;
+import java.util.Map;
+import io.warmpath.prompt.dialect.MediaItems;
+import org.jspecify.annotations.Nullable;
+import java.nio.file.Path;
+import io.warmpath.prompt.dialect.PromptPlan;
+import io.warmpath.prompt.dialect.RejectedRequestException;
+import java.security.SecureRandom;
+import io.warmpath.prompt.dialect.Sequence;
+import io.warmpath.prompt.dialect.SglangDialect;
+import io.warmpath.prompt.dialect.Utf8Buffer;
+import io.warmpath.prompt.dialect.VllmDialect;
+import java.time.ZonedDateTime;
+
+import io.warmpath.prompt.SequenceEncoder.AddedIds;
+import io.warmpath.prompt.UnreadableRequestException.Kind;
+import io.warmpath.prompt.template.TemplateException;
+
+/** Works out the tokens that an engine will make of a request, for one model. Thread-safe. */
+public final class PromptEncoder {
+    private static final long OWN_CACHE_BYTES = 64L << 20;
+    private static final int FIRST_TEXT_BYTES = 1 << 14;
+    private static final int MAX_REUSED_TEXT_BYTES = 2 << 20;
+    private static final ThreadLocal<Utf8Buffer> TEXT = ThreadLocal.withInitial(() -> new Utf8Buffer(FIRST_TEXT_BYTES));
+
+    private final ModelFiles files;
+    private final AddedIds added;
+    private final Dialect vllm;
+    private final Dialect sglang;
+
+    /**
+     * A request's first sequence, for people to read. Media placeholders are not expanded.
+     *
+     * @param text what the ids were made from; null when the request gave ids, or some were cut off
+     */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
+    public record Transcript(@Nullable String text, int[] ids) {}
+
+    /** @param defaultTemplateKwargs what the engine's {@code --default-chat-template-kwargs} holds */
+    public PromptEncoder(ModelFiles files, Map<String, Object> defaultTemplateKwargs) {
+        this.files = files;
+        this.added = AddedIds.of(files.tokenizer(), files.specialTokens().get("bos_token"));
+        this.vllm = new VllmDialect(files.templates(), files.specialTokens(), defaultTemplateKwargs);
+        this.sglang = new SglangDialect(files.templates(), files.specialTokens(), defaultTemplateKwargs);
+    }
+
+    /** An encoder with a segment cache of its own. */
+    public static PromptEncoder load(Path folder, @Nullable Path templateFile) throws IOException {
+        SegmentCache cache = new SegmentCache(OWN_CACHE_BYTES, new SecureRandom());
+        return new PromptEncoder(ModelFiles.load(folder, templateFile, cache), Map.of());
+    }
+
+    /** Whether the engine builds this model's chat prompts in code, so that our template's tokens would be wrong. */
+    public boolean engineHasOwnEncoder(Engine engine) {
+        return files.engineHasOwnEncoder(engine);
+    }
+
+    /** @param now the worker's local time, which some templates print */
+    public Prompt encode(ParsedRequest request, Engine engine, ZonedDateTime now, BooleanSupplier outOfTime)
+            throws UnreadableRequestException {
+        return withTextBuffer(text -> {
+            PromptPlan plan = plan(request, engine);
+            Prompt first = encode(plan, plan.sequences().get(0), text, true, now, outOfTime);
+            long total = first.totalTokens();
+            boolean exact = first.exact() && plan.whole();
+            int count = plan.sequences().size();
+            int done = 1;
+            for (; done < count && !outOfTime.getAsBoolean(); done++) {
+                Prompt other = encode(plan, plan.sequences().get(done), text, true, now, outOfTime);
+                total += other.totalTokens();
+                exact &= other.exact();
+            }
+            return new Prompt(
+                    first.ids(),
+                    first.length(),
+                    plan.whole() ? first.matchable() : 0,
+                    (int) Math.min(total * count / done, Math.max(total, request.bodyBytes())),
+                    exact && done == count,
+                    first.outOfTime() || done < count);
+        });
+    }
+
+    public Transcript transcribe(ParsedRequest request, Engine engine, ZonedDateTime now)
+            throws UnreadableRequestException {
+        return withTextBuffer(text -> {
+            PromptPlan plan = plan(request, engine);
+            Sequence sequence = plan.sequences().get(0);
+            Prompt prompt = encode(plan, sequence, text, false, now, () -> false);
+            if (prompt.totalTokens() > prompt.length()) {
+                throw new UnreadableRequestException(Kind.INVALID_TEXT, "the text is past a limit of the tokenizer");
+            }
+            int[] ids = Arrays.copyOf(prompt.ids(), prompt.length());
+            boolean cut = plan.truncation() != null && plan.truncation().maxTokens() == ids.length;
+            if (cut || !(sequence instanceof Sequence.Text source)) {
+                return new Transcript(null, ids);
+            }
+            text.clear();
+            String continuation = source.write(MediaItems.asTheEngineShowsThem(), now, text);
+            return new Transcript(text + continuation, ids);
+        });
+    }
+
+    private PromptPlan plan(ParsedRequest request, Engine engine) {
+        Dialect dialect = engine == Engine.VLLM ? vllm : sglang;
+        return switch (request.api()) {
+            case CHAT -> dialect.chat(request.body());
+            case COMPLETIONS -> dialect.completions(request.body());
+            case EMBEDDINGS -> dialect.embeddings(request.body());
+            case RESPONSES -> dialect.responses(request.body());
+            case MESSAGES -> dialect.messages(request.body());
+            case GENERATE -> dialect.generate(request.body());
+        };
+    }
+
+    private Prompt encode(
+            PromptPlan plan,
+            Sequence sequence,
+            Utf8Buffer text,
+            boolean withStandIns,
+            ZonedDateTime now,
+            BooleanSupplier outOfTime)
+            throws UnreadableRequestException {
+        SequenceEncoder encoder = new SequenceEncoder(files.tokenizer(), added, plan.addSpecialTokens(), outOfTime);
+        Prompt prompt;
+        if (sequence instanceof Sequence.Text source) {
+            MediaItems shown = MediaItems.asTheEngineShowsThem();
+            text.clear();
+            String continuation = source.write(shown, now, text);
+            if (shown.sawAny() && withStandIns) {
+                MediaItems markers = MediaItems.asMarkers();
+                Utf8Buffer marked = new Utf8Buffer(text.size() + FIRST_TEXT_BYTES);
+                source.write(markers, now, marked);
+                prompt = encoder.withMedia(text, marked, markers.hashes(), continuation);
+            } else {
+                prompt = encoder.plain(text, continuation);
+            }
+        } else {
+            int[] ids = ((Sequence.Ids) sequence).ids();
+            prompt = new Prompt(ids, ids.length, ids.length, ids.length, true, false);
+        }
+        return plan.truncation() == null
+                ? prompt
+                : encoder.truncated(prompt, plan.truncation(), sequence instanceof Sequence.Text);
+    }
+
+    private interface Work<T> {
+        T with(Utf8Buffer text) throws UnreadableRequestException;
+    }
+
+    /** Lends this thread's buffer, and names what goes wrong. */
+    private static <T> T withTextBuffer(Work<T> work) throws UnreadableRequestException {
+        Utf8Buffer text = TEXT.get();
+        try {
+            return work.with(text);
+        } catch (RejectedRequestException e) {
+            throw new UnreadableRequestException(e.lacksTemplate() ? Kind.NO_TEMPLATE : Kind.INVALID_REQUEST, e.getMessage());
+        } catch (TemplateException e) {
+            throw new UnreadableRequestException(Kind.TEMPLATE_ERROR, e.getMessage());
+        } finally {
+            if (text.array().length > MAX_REUSED_TEXT_BYTES) {
+                TEXT.remove();
+            }
+        }
+    }
+}

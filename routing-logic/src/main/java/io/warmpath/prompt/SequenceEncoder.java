@@ -1,0 +1,163 @@
+package io.warmpath.prompt;
+
+import io.warmpath.prompt.tokenizer.TokenBuffer;
+import io.warmpath.prompt.tokenizer.Tokenizer;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.Arrays;
+import java.util.function.BooleanSupplier;
+import java.util.List;
+import io.warmpath.prompt.dialect.MediaItems;
+import org.jspecify.annotations.Nullable;
+import io.warmpath.prompt.dialect.Utf8Buffer;
+
+import io.warmpath.prompt.UnreadableRequestException.Kind;
+import io.warmpath.prompt.dialect.PromptPlan.Truncation;
+
+/** Turns one sequence of a request into tokens. Used once, by one thread. */
+final class SequenceEncoder {
+    /** A guess at an item's tokens: a small image, or some seconds of audio. */
+    private static final int STAND_INS_PER_ITEM = 256;
+
+    private static final int MAX_STAND_INS = 1 << 18;
+    private static final int BYTES_PER_TOKEN = 4;
+    private static final byte[] MARKER = MediaItems.MARKER.getBytes(UTF_8);
+
+    private final Tokenizer tokenizer;
+    private final AddedIds added;
+    private final boolean addSpecialTokens;
+    private final BooleanSupplier outOfTime;
+    private final TokenBuffer tokens = new TokenBuffer(0);
+    private int standIns;
+    private int unreadBytes;
+
+    /** The ids that a tokenizer puts around a text. {@code bos} is -1 if it has no such token. */
+    record AddedIds(int before, int after, int bos) {
+        static AddedIds of(Tokenizer tokenizer, @Nullable String bosToken) {
+            int[] bare = tokenizer.encode("a", false);
+            int[] wrapped = tokenizer.encode("a", true);
+            int before = 0;
+            while (before + bare.length < wrapped.length
+                    && !Arrays.equals(wrapped, before, before + bare.length, bare, 0, bare.length)) {
+                before++;
+            }
+            int[] bos = bosToken == null ? new int[0] : tokenizer.encode(bosToken, false);
+            return new AddedIds(before, wrapped.length - bare.length - before, bos.length == 1 ? bos[0] : -1);
+        }
+    }
+
+    SequenceEncoder(Tokenizer tokenizer, AddedIds added, boolean addSpecialTokens, BooleanSupplier outOfTime) {
+        this.tokenizer = tokenizer;
+        this.added = added;
+        this.addSpecialTokens = addSpecialTokens;
+        this.outOfTime = outOfTime;
+    }
+
+    /** The text as the engine tokenizes it, any media placeholders left unexpanded. */
+    Prompt plain(Utf8Buffer text, String continuation) throws UnreadableRequestException {
+        append(wellFormed(text), 0, text.size(), addSpecialTokens);
+        appendContinuation(continuation);
+        return prompt(tokens.size(), unreadBytes == 0);
+    }
+
+    /** True tokens while the two renderings agree; then the marked one, with stand-ins for each marker. */
+    Prompt withMedia(Utf8Buffer shown, Utf8Buffer marked, List<Long> hashes, String continuation)
+            throws UnreadableRequestException {
+        byte[] text = wellFormed(marked);
+        int mismatch = Arrays.mismatch(shown.array(), 0, shown.size(), text, 0, marked.size());
+        int position = mismatch < 0 ? marked.size() : mismatch;
+        while (position > 0 && position < marked.size() && (text[position] & 0xC0) == 0x80) {
+            position--;
+        }
+        append(text, 0, position, addSpecialTokens);
+        // The last token may merge with whatever the processor puts before the item.
+        int matchable = Math.max(0, tokens.size() - 1 - (addSpecialTokens ? added.after() : 0));
+        for (long hash : hashes) {
+            int marker = indexOfMarker(text, position, marked.size());
+            append(text, position, marker, false);
+            appendStandIns(hash);
+            position = Math.min(marker + MARKER.length, marked.size());
+        }
+        append(text, position, marked.size(), false);
+        appendContinuation(continuation);
+        return prompt(matchable, false);
+    }
+
+    /** Cuts a sequence as the engine will. Only tokenized text has special tokens to spare. */
+    Prompt truncated(Prompt prompt, Truncation truncation, boolean tokenized) {
+        int limit = truncation.maxTokens();
+        if (limit < 0) {
+            return new Prompt(
+                    prompt.ids(), prompt.length(), prompt.matchable(), prompt.totalTokens(), false, prompt.outOfTime());
+        } else if (prompt.totalTokens() <= limit) {
+            return prompt;
+        } else if (!prompt.exact()) {
+            int length = Math.min(prompt.length(), limit);
+            int matchable = truncation.keepsTail() ? 0 : Math.min(prompt.matchable(), length);
+            return new Prompt(prompt.ids(), length, matchable, limit, false, prompt.outOfTime());
+        }
+        boolean spares = tokenized && addSpecialTokens && truncation.sparesSpecialTokens();
+        int head = truncation.keepsTail()
+                ? Math.min(limit, spares ? added.before() : 0)
+                : Math.max(0, limit - (spares ? added.after() : 0));
+        int[] ids = Arrays.copyOf(prompt.ids(), limit);
+        System.arraycopy(prompt.ids(), prompt.length() - (limit - head), ids, head, limit - head);
+        return new Prompt(ids, limit, limit, limit, true, false);
+    }
+
+    private void append(byte[] text, int from, int to, boolean withSpecialTokens) {
+        int reached = unreadBytes > 0 ? from : tokenizer.encode(text, from, to, withSpecialTokens, tokens, outOfTime);
+        unreadBytes += to - reached;
+    }
+
+    /** SGLang tokenizes the start of the answer like a prompt of its own, less the first BOS. */
+    private void appendContinuation(String continuation) throws UnreadableRequestException {
+        if (continuation.isEmpty() || unreadBytes > 0) {
+            return;
+        }
+        Utf8Buffer text = new Utf8Buffer(continuation.length());
+        text.append(continuation);
+        TokenBuffer own = new TokenBuffer();
+        unreadBytes = text.size() - tokenizer.encode(wellFormed(text), 0, text.size(), true, own, outOfTime);
+        for (int i = 0; i < own.size(); i++) {
+            if (i > 0 || own.array()[0] != added.bos()) {
+                tokens.add(own.array()[i]);
+            }
+        }
+    }
+
+    /** Negative, so that no real token equals one. */
+    private void appendStandIns(long hash) {
+        int count = unreadBytes > 0 ? 0 : standIns < MAX_STAND_INS ? STAND_INS_PER_ITEM : 2;
+        for (int i = 0; i < count; i++) {
+            tokens.add((int) Long.rotateLeft(hash, i * Integer.SIZE) | Integer.MIN_VALUE);
+        }
+        standIns += count;
+    }
+
+    private Prompt prompt(int matchable, boolean exact) {
+        return new Prompt(
+                tokens.array(),
+                tokens.size(),
+                matchable,
+                tokens.size() + unreadBytes / BYTES_PER_TOKEN,
+                exact,
+                unreadBytes > 0 && outOfTime.getAsBoolean());
+    }
+
+    private static int indexOfMarker(byte[] text, int from, int to) {
+        for (int i = from; i + MARKER.length <= to; i++) {
+            if (text[i] == MARKER[0] && Arrays.equals(text, i, i + MARKER.length, MARKER, 0, MARKER.length)) {
+                return i;
+            }
+        }
+        return to;
+    }
+
+    private static byte[] wellFormed(Utf8Buffer text) throws UnreadableRequestException {
+        if (!text.isWellFormed()) {
+            throw new UnreadableRequestException(Kind.INVALID_TEXT, "the prompt holds a lone surrogate");
+        }
+        return text.array();
+    }
+}

@@ -1,0 +1,130 @@
+package io.warmpath.prompt.dialect;
+
+import io.warmpath.prompt.json.JsonObject;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+
+import io.warmpath.prompt.template.TemplateException;
+
+/** Prompts as SGLang 1.0 builds them. */
+public final class SglangDialect implements Dialect {
+    private final ChatTemplates templates;
+    private final Map<String, String> specialTokens;
+    private final Map<String, Object> defaultKwargs;
+
+    public SglangDialect(ChatTemplates templates, Map<String, String> specialTokens, Map<String, Object> defaultKwargs) {
+        this.templates = templates;
+        this.specialTokens = specialTokens;
+        this.defaultKwargs = defaultKwargs;
+    }
+
+    @Override
+    public PromptPlan chat(JsonObject body) {
+        if (body.has("input_ids")) {
+            return PromptPlan.of(Sequences.ids(body.list("input_ids")));
+        }
+        ChatTemplate served = templates.forSglang();
+        JsonObject variables = variables(body);
+        ChatTemplate template = variables.get("chat_template") instanceof String own ? templates.compile(own) : served;
+        Sequence.Text text = (media, now, out) -> {
+            List<JsonObject> messages = new SglangConversation(served.takesPartsInSglang(), media).of(body);
+            String continuation = takeFinalAssistantText(messages, body.flag("continue_final_message", false));
+            List<JsonObject> tools = SglangTools.shown(body);
+            try {
+                template.render(messages, variables.with("tools", tools), now, out::append);
+            } catch (TemplateException e) {
+                if (tools == null) {
+                    throw e;
+                }
+                // Some templates want each tool without its wrapper.
+                List<JsonObject> bare = tools.stream().map(tool -> tool.object("function")).toList();
+                out.clear();
+                template.render(messages, variables.with("tools", bare), now, out::append);
+            }
+            return continuation;
+        };
+        return PromptPlan.of(text);
+    }
+
+    @Override
+    public PromptPlan completions(JsonObject body) {
+        return bare(body, "prompt");
+    }
+
+    @Override
+    public PromptPlan embeddings(JsonObject body) {
+        return bare(body, "input");
+    }
+
+    @Override
+    public PromptPlan responses(JsonObject body) {
+        return chat(SglangResponses.toChat(body, templates.forSglang().showsLaterSystemMessage()))
+                .wholeOnlyIf(!body.has("previous_response_id"));
+    }
+
+    @Override
+    public PromptPlan messages(JsonObject body) {
+        return chat(SglangAnthropic.toChat(body, templates.forSglang()));
+    }
+
+    @Override
+    public PromptPlan generate(JsonObject body) {
+        return body.has("input_ids")
+                ? bare(body, "input_ids").wholeOnlyIf(Media.besidePrompt(body).isEmpty())
+                : bare(body, "text");
+    }
+
+    private static PromptPlan bare(JsonObject body, String field) {
+        return new PromptPlan(Sequences.of(body, field), true, null, true);
+    }
+
+    /** A final assistant text is either the start of the answer, and returned, or taken for the user's. */
+    private static String takeFinalAssistantText(List<JsonObject> messages, boolean continuing) {
+        JsonObject last = messages.isEmpty() ? new JsonObject() : messages.get(messages.size() - 1);
+        if (Messages.hasRole(last, "assistant") && last.get("content") instanceof String text) {
+            if (continuing) {
+                messages.remove(messages.size() - 1);
+                return text;
+            } else if (!last.has("reasoning_content")) {
+                messages.set(messages.size() - 1, Messages.of("user", text));
+            }
+        }
+        return "";
+    }
+
+    private JsonObject variables(JsonObject request) {
+        JsonObject reasoning = request.object("reasoning");
+        JsonObject thinking = request.object("thinking");
+        Object effort = Stream.of(
+                        thinking.get("effort"),
+                        reasoning.get("effort"),
+                        reasoning.get("reasoning_effort"),
+                        request.get("reasoning_effort"))
+                .filter(Objects::nonNull)
+                .map(level -> "off".equals(level) ? "none" : level)
+                .findFirst()
+                .orElse(null);
+        Boolean thinks = null;
+        if (thinking.has("type")) {
+            thinks = !Messages.hasType(thinking, "disabled");
+        } else if (effort != null) {
+            thinks = !effort.equals("none");
+        } else if (request.get("thinking") instanceof JsonObject
+                || reasoning.flag("enabled", reasoning.flag("enable", false))) {
+            thinks = true;
+        }
+
+        JsonObject variables = new JsonObject();
+        variables.putAll(specialTokens);
+        variables.withOptional("reasoning_effort", effort).putAll(defaultKwargs);
+        variables.withOptional("thinking", thinks).withOptional("enable_thinking", thinks);
+        request.object("chat_template_kwargs").forEach((name, value) -> {
+            if (value != null || !name.equals("reasoning_effort")) {
+                variables.put(name, value);
+            }
+        });
+        return variables.with("add_generation_prompt", true);
+    }
+}

@@ -1,0 +1,47 @@
+package io.warmpath.prompt.dialect;
+
+import io.warmpath.prompt.json.JsonObject;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Tool definitions as SGLang hands them to a template. */
+final class SglangTools {
+    private static final List<String> FUNCTION_FIELDS =
+            List.of("description", "name", "parameters", "strict", "defer_loading");
+
+    private SglangTools() {}
+
+    /** The tools that {@code tool_choice} leaves; null for none. */
+    static @Nullable List<JsonObject> shown(JsonObject request) {
+        if ("none".equals(request.get("tool_choice"))) {
+            return null;
+        }
+        List<JsonObject> tools = declared(request);
+        String chosen = request.object("tool_choice").object("function").string("name");
+        if (chosen != null) {
+            tools.removeIf(tool -> !chosen.equals(tool.object("function").get("name")));
+        }
+        return tools.isEmpty() ? null : tools;
+    }
+
+    static List<JsonObject> declared(JsonObject owner) {
+        List<JsonObject> tools = Messages.objects(owner, "tools");
+        tools.replaceAll(tool -> JsonObject.of("type", tool.string("type", "function"))
+                .with("function", function(tool))
+                .withOptional("defer_loading", tool.get("defer_loading")));
+        return tools;
+    }
+
+    /** The client's keys keep their order, and the missing ones follow. */
+    private static JsonObject function(JsonObject tool) {
+        JsonObject function = tool.object("function").copy();
+        function.keySet().retainAll(FUNCTION_FIELDS);
+        FUNCTION_FIELDS.forEach(field -> function.putIfAbsent(field, null));
+        function.put("name", Messages.required(function, "name"));
+        function.put("parameters", SchemaTypes.standardized(function.get("parameters")));
+        function.putIfAbsent("defer_loading", tool.get("defer_loading"));
+        function.remove("strict", null);
+        function.remove("defer_loading", null);
+        return function;
+    }
+}

@@ -9,8 +9,9 @@ import java.util.Map;
  * {@code /v1/}, and both add routes often. So the root is closed but for a list, and {@code /v1/} is open but for a
  * list: a new inference API works at once, and a new administrative route stays private.
  *
- * <p>Engines decode escapes before they match a path. No open pattern that could spell a closed path admits a
- * {@code %}, so the closed ones need only be written plainly. Envoy limits the size of each pattern.
+ * <p>Engines decode escapes before they match a path, and a proxy in front of one may decode again or drop what follows
+ * a {@code ;}. No open pattern admits either character, so the closed ones need only be written plainly. Envoy limits
+ * the size of each pattern.
  */
 final class Routes {
     private static final String VIRTUAL_HOST = """
@@ -31,14 +32,14 @@ final class Routes {
                 ${notFound}
               - name: models
                 match:
-                  path_separated_prefix: /v1/models
+                  safe_regex: {regex: '/v1/models(/[^%;]*)?'}
                   headers: [{name: ':method', string_match: {safe_regex: {regex: 'GET|HEAD|OPTIONS'}}}]
                 ${toWorkers}
               - name: health
                 match: {path: /health}
                 ${toWorkers}
               - name: inference
-                match: {safe_regex: {regex: '/v1/[^%]*'}}
+                match: {safe_regex: {regex: '/v1/[^%;]*'}}
                 ${throughWarmpath}
               - name: generation-outside-v1
                 match: {safe_regex: {regex: '/(generate|inference/v1/generate|cohere/v2/chat|invocations|(de)?tokenize)'}}

@@ -17,6 +17,7 @@ import picocli.CommandLine.ScopeType;
         sortOptions = false,
         usageHelpWidth = 100,
         subcommands = {
+            EnvoyConfigCommand.class,
             CommandLine.HelpCommand.class,
         })
 public final class Main {

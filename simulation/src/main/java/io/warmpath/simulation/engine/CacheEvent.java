@@ -11,8 +11,12 @@ public sealed interface CacheEvent {
      * @param parent the hash of the block before them; null at the start of a prompt
      * @param salt the request's cache salt, given only at the start of a prompt
      */
-    record Stored(long[] hashes, @Nullable Long parent, int[] tokens, int blockSize, @Nullable String salt)
-            implements CacheEvent {}
+    record Stored(
+            long[] hashes,
+            @Nullable Long parent,
+            int[] tokens,
+            int blockSize,
+            @Nullable String salt) implements CacheEvent {}
 
     record Removed(long[] hashes) implements CacheEvent {}
 }

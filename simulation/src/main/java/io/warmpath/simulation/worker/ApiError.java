@@ -1,0 +1,35 @@
+package io.warmpath.simulation.worker;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+
+/** A refusal, in vLLM's shape. */
+final class ApiError extends Exception {
+    private static final long serialVersionUID = 1;
+
+    private final int status;
+    private final String type;
+
+    ApiError(int status, String type, String message) {
+        super(message);
+        this.status = status;
+        this.type = type;
+    }
+
+    static ApiError badRequest(String message) {
+        return new ApiError(400, "BadRequestError", message);
+    }
+
+    int status() {
+        return status;
+    }
+
+    ObjectNode body() {
+        ObjectNode body = Json.object();
+        body.putObject("error")
+                .put("message", getMessage())
+                .put("type", type)
+                .putNull("param")
+                .put("code", status);
+        return body;
+    }
+}

@@ -1,0 +1,56 @@
+package io.warmpath.simulation.worker;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.warmpath.prompt.Api;
+import io.warmpath.prompt.Engine;
+import io.warmpath.prompt.ParsedRequest;
+import io.warmpath.prompt.Prompt;
+import io.warmpath.prompt.PromptEncoder;
+import io.warmpath.prompt.UnreadableRequestException;
+import java.time.ZoneId;
+import java.time.ZonedDateTime;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** Turns request bodies for one model into tokens, or refuses them. Thread-safe. */
+final class Prompts {
+    /** Of a batch of prompts, only the first is kept. */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
+    record Tokens(int[] ids, @Nullable String salt) {}
+
+    private final String model;
+    private final PromptEncoder encoder;
+
+    Prompts(String model, PromptEncoder encoder) {
+        this.model = model;
+        this.encoder = encoder;
+    }
+
+    Tokens read(Api api, byte[] body) throws ApiError {
+        try {
+            ParsedRequest request = ParsedRequest.parse(api, body, 0, body.length);
+            if (request.model() != null && !model.equals(request.model())) {
+                throw new ApiError(404, "NotFoundError", "The model `" + request.model() + "` does not exist.");
+            }
+            Prompt prompt =
+                    encoder.encode(request, Engine.VLLM, ZonedDateTime.now(ZoneId.systemDefault()), () -> false);
+            return new Tokens(Arrays.copyOf(prompt.ids(), prompt.length()), request.cacheSalt(Engine.VLLM));
+        } catch (UnreadableRequestException e) {
+            throw ApiError.badRequest(String.valueOf(e.getMessage()));
+        }
+    }
+
+    int lastTokenOf(String word) {
+        String body = Json.object()
+                .put("prompt", word)
+                .put("add_special_tokens", false)
+                .toString();
+        try {
+            int[] ids = read(Api.COMPLETIONS, body.getBytes(UTF_8)).ids();
+            return ids[ids.length - 1];
+        } catch (ApiError e) {
+            throw new IllegalStateException("the tokenizer refused a plain word", e);
+        }
+    }
+}

@@ -1,9 +1,9 @@
 package io.warmpath.prompt.template;
 
-import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Python's {@code str.format}, with fields read through the sandbox. */
 final class BraceFormat {
@@ -38,7 +38,10 @@ final class BraceFormat {
             if (field.group(1) != null) {
                 Object value = convert(follow(argument(field.group(1)), field.group(2)), field.group(3));
                 String text = layOut(value, field.group(4) == null ? "" : expand(field.group(4), false));
-                out.append(escapes && !(value instanceof Markup) ? Markup.escape(text).text() : text);
+                out.append(
+                        escapes && !(value instanceof Markup)
+                                ? Markup.escape(text).text()
+                                : text);
             } else if (field.group().length() == 2) {
                 out.append(field.group().charAt(0));
             } else {
@@ -78,7 +81,9 @@ final class BraceFormat {
         if (conversion == null) {
             return value;
         }
-        return conversion.equals("s") ? Printing.str(value) : conversion.equals("r") ? Printing.repr(value) : Printing.ascii(value);
+        return conversion.equals("s")
+                ? Printing.str(value)
+                : conversion.equals("r") ? Printing.repr(value) : Printing.ascii(value);
     }
 
     private static String layOut(@Nullable Object value, String text) {
@@ -89,7 +94,9 @@ final class BraceFormat {
         if (parts.matches()) {
             FormatSpec spec = spec(parts, Values.isText(value));
             String type = parts.group("type");
-            boolean plain = parts.group("sign").isEmpty() && !spec.alternate() && spec.grouping().isEmpty();
+            boolean plain = parts.group("sign").isEmpty()
+                    && !spec.alternate()
+                    && spec.grouping().isEmpty();
             if (Values.isText(value)) {
                 if ("s".contains(type) && plain && spec.alignment() != '=') {
                     return spec.text(Values.text(value));
@@ -98,7 +105,9 @@ final class BraceFormat {
                 boolean decimal = "dn".contains(type);
                 if (spec.precision() < 0 && type.equals("c") && plain) {
                     return spec.text(FormatSpec.character(value));
-                } else if (spec.precision() < 0 && !type.equals("c") && (decimal || !spec.grouping().equals(","))) {
+                } else if (spec.precision() < 0
+                        && !type.equals("c")
+                        && (decimal || !spec.grouping().equals(","))) {
                     return spec.integer(Numbers.big(value), decimal ? 'd' : type.charAt(0));
                 }
             } else if ("eEfFgGn%".contains(type)) {

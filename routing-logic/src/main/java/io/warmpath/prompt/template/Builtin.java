@@ -3,13 +3,14 @@ package io.warmpath.prompt.template;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.MatchResult;
-import org.jspecify.annotations.Nullable;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** A filter, test, method or global function, with the Python signature that its arguments must fit. */
 final class Builtin {
     interface Body {
-        @Nullable Object apply(Call call);
+        @Nullable
+        Object apply(Call call);
     }
 
     /** A method together with its object. */
@@ -66,7 +67,8 @@ final class Builtin {
     }
 
     /** The subject and the result may be ropes. */
-    @Nullable Object apply(@Nullable Object subject, Arguments arguments, Rendering rendering) {
+    @Nullable
+    Object apply(@Nullable Object subject, Arguments arguments, Rendering rendering) {
         if (!takesAnything) {
             check(arguments);
         }

@@ -23,7 +23,8 @@ final class BuiltinTable {
         }
     }
 
-    @Nullable Builtin find(String name) {
+    @Nullable
+    Builtin find(String name) {
         return byName.get(name);
     }
 

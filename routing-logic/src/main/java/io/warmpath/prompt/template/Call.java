@@ -5,7 +5,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One call of a builtin. Arguments are read by their place in its signature, however they were passed. */
 record Call(Builtin builtin, @Nullable Object lazySubject, Arguments arguments, Rendering rendering) {
-    @Nullable Object subject() {
+    @Nullable
+    Object subject() {
         return Rope.flatten(lazySubject, rendering);
     }
 
@@ -30,13 +31,15 @@ record Call(Builtin builtin, @Nullable Object lazySubject, Arguments arguments, 
     }
 
     /** None if the argument was left out. */
-    @Nullable Object get(int index) {
+    @Nullable
+    Object get(int index) {
         return index < arguments.positional().size()
                 ? arguments.positional().get(index)
                 : arguments.named().get(builtin.parameter(index));
     }
 
-    @Nullable Object get(int index, @Nullable Object fallback) {
+    @Nullable
+    Object get(int index, @Nullable Object fallback) {
         return has(index) ? get(index) : fallback;
     }
 
@@ -52,7 +55,8 @@ record Call(Builtin builtin, @Nullable Object lazySubject, Arguments arguments, 
         return Values.text(get(index));
     }
 
-    @Nullable String stringOrNone(int index) {
+    @Nullable
+    String stringOrNone(int index) {
         return get(index) == null ? null : string(index);
     }
 }

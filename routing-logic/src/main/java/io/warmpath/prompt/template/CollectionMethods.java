@@ -11,16 +11,20 @@ final class CollectionMethods {
     static final BuiltinTable LIST = new BuiltinTable();
 
     static {
-        DICT.define("get(key, default?, /)", call -> Dicts.get(dict(call), call.get(0), call.get(1, null), call.rendering()));
+        DICT.define(
+                "get(key, default?, /)",
+                call -> Dicts.get(dict(call), call.get(0), call.get(1, null), call.rendering()));
         DICT.define("keys()", call -> new DictView(dict(call), DictView.Part.KEYS));
         DICT.define("values()", call -> new DictView(dict(call), DictView.Part.VALUES));
         DICT.define("items()", call -> new DictView(dict(call), DictView.Part.ITEMS));
         DICT.define("copy()", Call::subject);
         DICT.define("fromkeys(keys, value?, /)", CollectionMethods::fromKeys);
         LIST.define("copy()", Call::subject);
-        LIST.define("count(value, /)", call -> call.items().stream()
-                .filter(item -> Comparison.equal(item, call.get(0), call.rendering()))
-                .count());
+        LIST.define(
+                "count(value, /)",
+                call -> call.items().stream()
+                        .filter(item -> Comparison.equal(item, call.get(0), call.rendering()))
+                        .count());
         LIST.define("index(value, start?, stop?, /)", CollectionMethods::index);
     }
 

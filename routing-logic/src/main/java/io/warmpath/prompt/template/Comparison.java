@@ -56,12 +56,13 @@ enum Comparison {
         } else if (Numbers.isNumber(left) && Numbers.isNumber(right)) {
             return Numbers.compare(Numbers.require(left), Numbers.require(right)) == 0;
         } else if (left instanceof List<?> a && right instanceof List<?> b) {
-            return Values.isSameKind(a, b) && a.size() == b.size() && firstDifference(a, b, rendering, depth) == a.size();
+            return Values.isSameKind(a, b)
+                    && a.size() == b.size()
+                    && firstDifference(a, b, rendering, depth) == a.size();
         } else if (left instanceof Map<?, ?> a && right instanceof Map<?, ?> b) {
             return a.size() == b.size() && includes(a, b, rendering, depth);
         } else if (left instanceof DictView a && right instanceof DictView b && a.isSetLike() && b.isSetLike()) {
-            return a.size() == b.size()
-                    && a.stream().allMatch(item -> contains(b, item, rendering));
+            return a.size() == b.size() && a.stream().allMatch(item -> contains(b, item, rendering));
         }
         return left.equals(right);
     }
@@ -74,7 +75,8 @@ enum Comparison {
         for (Map.Entry<?, ?> entry : some.entrySet()) {
             rendering.spend(1);
             if (!Dicts.contains(all, entry.getKey(), rendering)
-                    || !equal(Dicts.get(all, entry.getKey(), null, rendering), entry.getValue(), rendering, depth + 1)) {
+                    || !equal(
+                            Dicts.get(all, entry.getKey(), null, rendering), entry.getValue(), rendering, depth + 1)) {
                 return false;
             }
         }
@@ -103,7 +105,10 @@ enum Comparison {
             return Numbers.compare(Numbers.require(left), Numbers.require(right));
         } else if (Values.isText(left) && Values.isText(right)) {
             return Strings.compare(rendering.spendOn(Values.text(left)), Values.text(right));
-        } else if (left instanceof List<?> a && right instanceof List<?> b && Values.isSameKind(a, b) && !(a instanceof Range)) {
+        } else if (left instanceof List<?> a
+                && right instanceof List<?> b
+                && Values.isSameKind(a, b)
+                && !(a instanceof Range)) {
             int index = firstDifference(a, b, rendering, depth);
             return index < Math.min(a.size(), b.size())
                     ? order(a.get(index), b.get(index), rendering, depth + 1)

@@ -1,15 +1,14 @@
 package io.warmpath.prompt.template;
 
+import io.warmpath.prompt.template.Expressions.Member;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.stream.Collectors;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-
-import io.warmpath.prompt.template.Expressions.Member;
+import java.util.stream.Collectors;
 
 /**
  * Decides, as the engines do, whether a template expects a message's content as a list of parts. The parsers report
@@ -38,7 +37,9 @@ final class ContentLoops {
     }
 
     void sawMacro(String name, List<Macro.Parameter> parameters, int loopsBefore) {
-        List<String> names = parameters.stream().map(parameter -> parameter.variable().name()).toList();
+        List<String> names = parameters.stream()
+                .map(parameter -> parameter.variable().name())
+                .toList();
         macros.add(new MacroOutline(name, names, loopsBefore, loops.size()));
     }
 
@@ -53,8 +54,11 @@ final class ContentLoops {
             aliases.add(new Alias(field.namespace().name() + "." + field.name(), value));
         } else if (target instanceof Variable variable) {
             aliases.add(new Alias(variable.name(), value));
-            if (value instanceof Expressions.Invocation call && path(call.function()).equals("namespace")) {
-                call.arguments().named().forEach((key, item) -> aliases.add(new Alias(variable.name() + "." + key, item)));
+            if (value instanceof Expressions.Invocation call
+                    && path(call.function()).equals("namespace")) {
+                call.arguments()
+                        .named()
+                        .forEach((key, item) -> aliases.add(new Alias(variable.name() + "." + key, item)));
             }
         }
     }
@@ -116,7 +120,9 @@ final class ContentLoops {
         for (NamedCall call : calls) {
             if (place >= 0 && call.function().equals(macro.name())) {
                 List<Expression> positional = call.arguments().positional();
-                Expression argument = place < positional.size() ? positional.get(place) : call.arguments().named().get(parameter);
+                Expression argument = place < positional.size()
+                        ? positional.get(place)
+                        : call.arguments().named().get(parameter);
                 if (argument != null && isContentOf(argument, messages)) {
                     return true;
                 }

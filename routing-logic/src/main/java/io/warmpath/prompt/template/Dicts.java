@@ -3,8 +3,8 @@ package io.warmpath.prompt.template;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** Python's rules for keys, over Java maps: 1, 1.0 and True are one key, and lists and dicts are none. */
 final class Dicts {
@@ -27,10 +27,16 @@ final class Dicts {
     }
 
     static boolean contains(Map<?, ?> dict, @Nullable Object key, Rendering rendering) {
-        return key instanceof String ? dict.containsKey(key) : !(search(dict, key, Absent.KEY, rendering) instanceof Absent);
+        return key instanceof String
+                ? dict.containsKey(key)
+                : !(search(dict, key, Absent.KEY, rendering) instanceof Absent);
     }
 
-    static void put(Map<@Nullable Object, @Nullable Object> dict, @Nullable Object key, @Nullable Object value, Rendering rendering) {
+    static void put(
+            Map<@Nullable Object, @Nullable Object> dict,
+            @Nullable Object key,
+            @Nullable Object value,
+            Rendering rendering) {
         rendering.spend(1);
         dict.put(storedForm(dict, key, rendering), value);
     }
@@ -74,7 +80,8 @@ final class Dicts {
         if (!isHashable(key, rendering)) {
             throw Values.wrongType(key, "something hashable");
         } else if (key instanceof Tuple tuple) {
-            return Tuple.of(tuple.stream().map(item -> canonical(item, rendering)).toArray());
+            return Tuple.of(
+                    tuple.stream().map(item -> canonical(item, rendering)).toArray());
         } else if (key instanceof Double number && Double.isFinite(number) && number == Math.rint(number)) {
             return Numbers.truncate(number);
         }
@@ -85,7 +92,8 @@ final class Dicts {
         KEY
     }
 
-    private static @Nullable Object search(Map<?, ?> dict, @Nullable Object key, @Nullable Object fallback, Rendering rendering) {
+    private static @Nullable Object search(
+            Map<?, ?> dict, @Nullable Object key, @Nullable Object fallback, Rendering rendering) {
         Object stored = storedForm(dict, key, rendering);
         // Some maps refuse to be asked for null.
         if (stored == null && dict.keySet().stream().noneMatch(Objects::isNull)) {

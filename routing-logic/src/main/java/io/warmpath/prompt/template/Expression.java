@@ -5,7 +5,8 @@ import org.jspecify.annotations.Nullable;
 /** A parsed expression, which evaluates itself. */
 interface Expression {
     /** The value, which is never a {@link Rope}. */
-    @Nullable Object evaluate(Frame frame);
+    @Nullable
+    Object evaluate(Frame frame);
 
     /** The value, with text left as a {@link Rope} where it is one. */
     default @Nullable Object evaluateLazily(Frame frame) {
@@ -23,7 +24,8 @@ interface Expression {
     /** An expression that may yield a {@link Rope}. */
     interface Lazy extends Expression {
         @Override
-        @Nullable Object evaluateLazily(Frame frame);
+        @Nullable
+        Object evaluateLazily(Frame frame);
 
         @Override
         default @Nullable Object evaluate(Frame frame) {

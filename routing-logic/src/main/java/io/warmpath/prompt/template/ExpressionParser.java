@@ -1,13 +1,5 @@
 package io.warmpath.prompt.template;
 
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.function.Supplier;
-
 import io.warmpath.prompt.template.Expressions.Application;
 import io.warmpath.prompt.template.Expressions.Binary;
 import io.warmpath.prompt.template.Expressions.Constant;
@@ -15,6 +7,13 @@ import io.warmpath.prompt.template.Expressions.Link;
 import io.warmpath.prompt.template.Expressions.Member;
 import io.warmpath.prompt.template.Expressions.Not;
 import io.warmpath.prompt.template.Token.Kind;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Parses the expressions of one scope. The rules run from the loosest binding to the tightest. */
 final class ExpressionParser {

@@ -151,7 +151,8 @@ final class Expressions {
     }
 
     /** {@code left operator right}, then the rest of a chain such as {@code a < b <= c}. */
-    record Link(Comparison operator, Expression right, @Nullable Link next) {}
+    record Link(
+            Comparison operator, Expression right, @Nullable Link next) {}
 
     record Compare(Expression first, Link links) implements Expression.Condition {
         @Override

@@ -1,10 +1,10 @@
 package io.warmpath.prompt.template;
 
 import java.math.BigDecimal;
-import java.util.List;
-import java.util.Locale;
 import java.math.MathContext;
 import java.math.RoundingMode;
+import java.util.List;
+import java.util.Locale;
 
 /** Floats as Python writes them. */
 final class Floats {
@@ -25,7 +25,8 @@ final class Floats {
         int exponent = exponent(digits);
         String text = exponent < -4 || exponent >= REPR_PLAIN_DIGITS
                 ? scientific(digits, digits.precision() - 1, false)
-                : digits.setScale(Math.max(1, digits.scale()), RoundingMode.UNNECESSARY).toPlainString();
+                : digits.setScale(Math.max(1, digits.scale()), RoundingMode.UNNECESSARY)
+                        .toPlainString();
         return isNegative(value) ? "-" + text : text;
     }
 
@@ -70,10 +71,12 @@ final class Floats {
         if (style == 'f') {
             return fixed(exact, precision, keepsPoint);
         } else if (style == 'e') {
-            return scientific(exact.round(new MathContext(precision + 1, RoundingMode.HALF_EVEN)), precision, keepsPoint);
+            return scientific(
+                    exact.round(new MathContext(precision + 1, RoundingMode.HALF_EVEN)), precision, keepsPoint);
         }
         int wanted = Math.max(1, precision);
-        BigDecimal rounded = exact.round(new MathContext(wanted, RoundingMode.HALF_EVEN)).stripTrailingZeros();
+        BigDecimal rounded =
+                exact.round(new MathContext(wanted, RoundingMode.HALF_EVEN)).stripTrailingZeros();
         int digits = keepsPoint ? wanted : rounded.precision();
         int exponent = exponent(rounded);
         int leastDecimals = style == 'r' ? 1 : 0;
@@ -83,7 +86,8 @@ final class Floats {
     }
 
     private static String fixed(BigDecimal value, int decimals, boolean keepsPoint) {
-        return value.setScale(decimals, RoundingMode.HALF_EVEN).toPlainString() + (decimals == 0 && keepsPoint ? "." : "");
+        return value.setScale(decimals, RoundingMode.HALF_EVEN).toPlainString()
+                + (decimals == 0 && keepsPoint ? "." : "");
     }
 
     private static String scientific(BigDecimal rounded, int decimals, boolean keepsPoint) {

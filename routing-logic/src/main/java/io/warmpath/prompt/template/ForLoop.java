@@ -14,8 +14,7 @@ record ForLoop(
         @Nullable Filter filter,
         Body body,
         @Nullable Statement otherwise,
-        @Nullable Scope recursion)
-        implements Statement {
+        @Nullable Scope recursion) implements Statement {
 
     record Filter(Target target, Expression condition) {}
 

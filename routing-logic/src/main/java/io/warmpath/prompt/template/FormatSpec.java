@@ -28,12 +28,14 @@ record FormatSpec(
 
     String text(String text) {
         boolean cut = precision >= 0 && precision < Strings.length(text);
-        return Strings.pad(cut ? text.substring(0, text.offsetByCodePoints(0, precision)) : text, width, fill, alignment);
+        return Strings.pad(
+                cut ? text.substring(0, text.offsetByCodePoints(0, precision)) : text, width, fill, alignment);
     }
 
     String integer(BigInteger value, char type) {
         int radix = type == 'd' ? 10 : type == 'o' ? 8 : type == 'b' ? 2 : 16;
-        String digits = radix == 10 ? Printing.integer(value.abs()) : value.abs().toString(radix);
+        String digits =
+                radix == 10 ? Printing.integer(value.abs()) : value.abs().toString(radix);
         return number(
                 (value.signum() < 0 ? "-" : plusSign) + (alternate && radix != 10 ? "0" + type : ""),
                 Strings.pad(type == 'X' ? digits.toUpperCase(Locale.ROOT) : digits, precision, "0", '>'),
@@ -46,7 +48,9 @@ record FormatSpec(
         int digits = precision < 0 ? 6 : precision;
         String text = type == '%'
                 ? Floats.format(value * 100, 'f', digits, alternate) + "%"
-                : type == 'r' && precision < 0 ? Floats.repr(Math.abs(value)) : Floats.format(value, type, digits, alternate);
+                : type == 'r' && precision < 0
+                        ? Floats.repr(Math.abs(value))
+                        : Floats.format(value, type, digits, alternate);
         int whole = 0;
         while (whole < text.length() && Character.isDigit(text.charAt(whole))) {
             whole++;
@@ -58,7 +62,9 @@ record FormatSpec(
         String digits = whole;
         if (!grouping.isEmpty() && !whole.isEmpty()) {
             // Zeros that pad a number are grouped like its digits.
-            int wanted = alignment == '=' && fill.equals("0") ? Limits.checkText(width) - prefix.length() - rest.length() : 0;
+            int wanted = alignment == '=' && fill.equals("0")
+                    ? Limits.checkText(width) - prefix.length() - rest.length()
+                    : 0;
             StringBuilder reversed = new StringBuilder();
             for (int i = 0; i < whole.length() || reversed.length() < wanted; i++) {
                 reversed.append(i > 0 && i % groupSize == 0 ? grouping : "");

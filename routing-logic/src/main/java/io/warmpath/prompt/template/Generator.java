@@ -2,8 +2,8 @@ package io.warmpath.prompt.template;
 
 import java.util.Iterator;
 import java.util.NoSuchElementException;
-import org.jspecify.annotations.Nullable;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What {@code map}, {@code select} and their like return. As in Python it is always true, has no length, can be read
@@ -15,7 +15,8 @@ final class Generator implements Iterator<@Nullable Object> {
     }
 
     interface Mapper {
-        @Nullable Object apply(@Nullable Object item);
+        @Nullable
+        Object apply(@Nullable Object item);
     }
 
     private final Supplier<Iterator<?>> opener;

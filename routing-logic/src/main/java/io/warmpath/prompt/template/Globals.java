@@ -9,7 +9,7 @@ final class Globals {
 
     static {
         TABLE.define("range(start, stop?, step?, /)", Globals::range);
-        
+
         TABLE.define("namespace(*)", Globals::namespace);
         TABLE.define("cycler(*)", call -> new Cycler(call.arguments().positional()));
         TABLE.define("joiner(sep?)", call -> new Joiner(call.get(0, ", ")));

@@ -3,8 +3,8 @@ package io.warmpath.prompt.template;
 import java.util.AbstractList;
 import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The sum of two lists. It is a prefix of a buffer that only grows, so {@code list = list + [item]}, which is how a

@@ -5,5 +5,6 @@ import org.jspecify.annotations.Nullable;
 /** One of Jinja's own objects, whose attributes a template can read. */
 interface HasAttributes {
     /** The result may be a {@link Rope}. */
-    @Nullable Object attribute(String name, Undefined missing);
+    @Nullable
+    Object attribute(String name, Undefined missing);
 }

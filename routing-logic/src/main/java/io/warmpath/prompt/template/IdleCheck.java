@@ -1,11 +1,10 @@
 package io.warmpath.prompt.template;
 
-import org.jspecify.annotations.Nullable;
-
 import io.warmpath.prompt.template.Expressions.Member;
 import io.warmpath.prompt.template.Expressions.Not;
 import io.warmpath.prompt.template.Statements.Block;
 import io.warmpath.prompt.template.Statements.Branch;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Ends a loop whose remaining iterations would do nothing.

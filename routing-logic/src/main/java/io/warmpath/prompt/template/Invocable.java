@@ -5,7 +5,8 @@ import org.jspecify.annotations.Nullable;
 /** A value that a template can call. */
 interface Invocable {
     /** The result may be a {@link Rope}. */
-    @Nullable Object invoke(Arguments arguments, Rendering rendering);
+    @Nullable
+    Object invoke(Arguments arguments, Rendering rendering);
 
     static Invocable of(@Nullable Object value) {
         if (value instanceof Invocable function) {

@@ -1,11 +1,10 @@
 package io.warmpath.prompt.template;
 
+import io.warmpath.prompt.template.Token.Kind;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-
-import io.warmpath.prompt.template.Token.Kind;
 
 /** Cuts source into tokens, applying whitespace control with {@code trim_blocks} and {@code lstrip_blocks} on. */
 final class Lexer {

@@ -1,11 +1,11 @@
 package io.warmpath.prompt.template;
 
 import java.util.ArrayList;
-import java.util.function.BooleanSupplier;
 import java.util.Iterator;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** The {@code loop} variable. Items of a filtered loop are drawn only when needed, as the filter may read variables. */
 final class LoopState implements Invocable, HasAttributes {
@@ -15,9 +15,12 @@ final class LoopState implements Invocable, HasAttributes {
 
     private static final Undefined NO_PREVIOUS = new Undefined("there is no previous item");
     private static final Undefined NO_NEXT = new Undefined("there is no next item");
-    private static final Builtin CYCLE = new Builtin("cycle(*)", call -> self(call).cycle(call.arguments().positional()));
-    private static final Builtin CHANGED = new Builtin("changed(*)", call -> self(call).changed(call));
-    private static final Builtin RECURSE = new Builtin("loop(iterable)", call -> self(call).recurse(call.get(0)));
+    private static final Builtin CYCLE =
+            new Builtin("cycle(*)", call -> self(call).cycle(call.arguments().positional()));
+    private static final Builtin CHANGED =
+            new Builtin("changed(*)", call -> self(call).changed(call));
+    private static final Builtin RECURSE =
+            new Builtin("loop(iterable)", call -> self(call).recurse(call.get(0)));
 
     private final List<?> items;
     private final BooleanSupplier drawOne;
@@ -52,7 +55,8 @@ final class LoopState implements Invocable, HasAttributes {
         return more;
     }
 
-    @Nullable Object item() {
+    @Nullable
+    Object item() {
         return items.get(index);
     }
 

@@ -4,14 +4,15 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** A macro, or the body of a {@code call} block, together with the variables around its definition. */
 final class Macro implements Invocable, HasAttributes {
     private static final Undefined NO_CALLER = new Undefined("the macro was not called by a call block");
 
-    record Parameter(Variable variable, Undefined missing, @Nullable Expression fallback) {}
+    record Parameter(
+            Variable variable, Undefined missing, @Nullable Expression fallback) {}
 
     /** The last three variables are null unless the body uses them; a macro takes no such arguments otherwise. */
     record Definition(
@@ -52,13 +53,15 @@ final class Macro implements Invocable, HasAttributes {
     private void bind(Arguments arguments, Frame frame) {
         List<Parameter> parameters = definition.parameters();
         List<?> positional = arguments.positional();
-        Map<String, ?> unused = arguments.named().isEmpty() ? Collections.emptyMap() : new LinkedHashMap<>(arguments.named());
+        Map<String, ?> unused =
+                arguments.named().isEmpty() ? Collections.emptyMap() : new LinkedHashMap<>(arguments.named());
         for (int i = 0; i < parameters.size(); i++) {
             Variable variable = parameters.get(i).variable();
             if (i < positional.size()) {
                 variable.assign(frame, positional.get(i));
             } else {
-                variable.assign(frame, take(unused, variable.name(), parameters.get(i).missing()));
+                variable.assign(
+                        frame, take(unused, variable.name(), parameters.get(i).missing()));
             }
         }
         if (definition.caller() != null) {
@@ -70,16 +73,21 @@ final class Macro implements Invocable, HasAttributes {
             throw new TemplateException(this + " cannot take the arguments " + unused.keySet() + " here");
         }
         if (definition.varargs() != null) {
-            definition.varargs().assign(frame, Tuple.of(positional.stream()
-                    .skip(parameters.size())
-                    .map(value -> Rope.flatten(value, frame.rendering))
-                    .toArray()));
+            definition
+                    .varargs()
+                    .assign(
+                            frame,
+                            Tuple.of(positional.stream()
+                                    .skip(parameters.size())
+                                    .map(value -> Rope.flatten(value, frame.rendering))
+                                    .toArray()));
         } else if (positional.size() > parameters.size()) {
             throw new TemplateException(this + " takes at most " + parameters.size() + " arguments");
         }
         for (int i = positional.size(); i < parameters.size(); i++) {
             Parameter parameter = parameters.get(i);
-            if (parameter.fallback() != null && !arguments.named().containsKey(parameter.variable().name())) {
+            if (parameter.fallback() != null
+                    && !arguments.named().containsKey(parameter.variable().name())) {
                 parameter.variable().assign(frame, parameter.fallback().evaluateLazily(frame));
             }
         }
@@ -93,9 +101,10 @@ final class Macro implements Invocable, HasAttributes {
     public @Nullable Object attribute(String name, Undefined missing) {
         return switch (name) {
             case "name" -> definition.name();
-            case "arguments" -> Tuple.of(definition.parameters().stream()
-                    .map(parameter -> parameter.variable().name())
-                    .toArray());
+            case "arguments" ->
+                Tuple.of(definition.parameters().stream()
+                        .map(parameter -> parameter.variable().name())
+                        .toArray());
             case "caller" -> definition.caller() != null;
             case "catch_varargs" -> definition.varargs() != null;
             case "catch_kwargs" -> definition.kwargs() != null;

@@ -2,8 +2,8 @@ package io.warmpath.prompt.template;
 
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** A name after a dot or in brackets, with the methods that it could mean looked up in advance. */
 final class MemberName {
@@ -35,7 +35,8 @@ final class MemberName {
         return text;
     }
 
-    @Nullable Builtin methodOf(@Nullable Object owner) {
+    @Nullable
+    Builtin methodOf(@Nullable Object owner) {
         if (Values.isText(owner)) {
             return ofString;
         } else if (owner instanceof Map) {
@@ -46,7 +47,8 @@ final class MemberName {
     }
 
     /** The attribute or item; where both exist, the item if it was asked for in brackets. May be a {@link Rope}. */
-    @Nullable Object readLazily(@Nullable Object owner, boolean isSubscript) {
+    @Nullable
+    Object readLazily(@Nullable Object owner, boolean isSubscript) {
         if (owner instanceof Namespace namespace) {
             return namespace.attribute(text, missing);
         }
@@ -60,7 +62,8 @@ final class MemberName {
         return attributeLazily(owner);
     }
 
-    @Nullable Object attributeLazily(@Nullable Object owner) {
+    @Nullable
+    Object attributeLazily(@Nullable Object owner) {
         if (owner instanceof Undefined undefined) {
             throw undefined.failure();
         }

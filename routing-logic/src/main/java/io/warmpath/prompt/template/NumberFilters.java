@@ -1,8 +1,8 @@
 package io.warmpath.prompt.template;
 
 import java.math.BigDecimal;
-import org.jspecify.annotations.Nullable;
 import java.math.RoundingMode;
+import org.jspecify.annotations.Nullable;
 
 /** The filters that make or take numbers. */
 final class NumberFilters {
@@ -56,7 +56,9 @@ final class NumberFilters {
         String method = Values.text(call.get(1, "common"));
         if (method.equals("common")) {
             return call.get(0, 0L) == null
-                    ? Numbers.narrow(Numbers.exact(value).setScale(0, RoundingMode.HALF_EVEN).toBigInteger())
+                    ? Numbers.narrow(Numbers.exact(value)
+                            .setScale(0, RoundingMode.HALF_EVEN)
+                            .toBigInteger())
                     : roundToEven(value, Math.max(-MAX_PLACES, Math.min(MAX_PLACES, call.integer(0, 0))));
         } else if (!method.equals("ceil") && !method.equals("floor")) {
             throw new TemplateException("the method of round must be common, ceil or floor");

@@ -2,8 +2,8 @@ package io.warmpath.prompt.template;
 
 import java.math.BigInteger;
 import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Python's {@code int} and {@code float} of a string. Both give null for text that is not a number. */
 final class NumberParsing {

@@ -33,7 +33,9 @@ final class Numbers {
         if (!isInteger(integer)) {
             throw Values.wrongType(integer, "an integer");
         }
-        return integer instanceof BigInteger big ? big : BigInteger.valueOf(require(integer).longValue());
+        return integer instanceof BigInteger big
+                ? big
+                : BigInteger.valueOf(require(integer).longValue());
     }
 
     /** An integer used as a position or count. Larger ones act as the largest int, which is past every limit. */
@@ -70,7 +72,9 @@ final class Numbers {
     }
 
     static Number negate(Number number) {
-        return number instanceof Double value ? Double.valueOf(-value) : narrow(big(number).negate());
+        return number instanceof Double value
+                ? Double.valueOf(-value)
+                : narrow(big(number).negate());
     }
 
     /** Negative, zero or positive; NaN if either is. */
@@ -78,7 +82,9 @@ final class Numbers {
         if (left instanceof Long a && right instanceof Long b) {
             return Long.compare(a, b);
         } else if (left instanceof Double a && !Double.isFinite(a)) {
-            return right instanceof Double b && a.doubleValue() == b.doubleValue() ? 0 : right instanceof Double b ? a - b : a;
+            return right instanceof Double b && a.doubleValue() == b.doubleValue()
+                    ? 0
+                    : right instanceof Double b ? a - b : a;
         } else if (right instanceof Double b && !Double.isFinite(b)) {
             return -b;
         }
@@ -88,7 +94,9 @@ final class Numbers {
     static Number apply(String operator, Number left, Number right, Rendering rendering) {
         if ((operator.charAt(0) == '/' || operator.equals("%")) && right.doubleValue() == 0) {
             throw new TemplateException("division by zero");
-        } else if (left instanceof Double || right instanceof Double || (operator.equals("**") && right.doubleValue() < 0)) {
+        } else if (left instanceof Double
+                || right instanceof Double
+                || (operator.equals("**") && right.doubleValue() < 0)) {
             return ofFloats(operator, toDouble(left), toDouble(right));
         } else if (isSmall(left) && isSmall(right) && !operator.equals("**")) {
             return ofSmall(operator, left.longValue(), right.longValue());
@@ -126,7 +134,8 @@ final class Numbers {
     }
 
     private static Double quotient(BigInteger a, BigInteger b) {
-        double size = toDouble(new BigDecimal(a).divide(new BigDecimal(b), QUOTIENT).abs());
+        double size =
+                toDouble(new BigDecimal(a).divide(new BigDecimal(b), QUOTIENT).abs());
         return a.signum() < 0 == b.signum() < 0 ? size : -size;
     }
 

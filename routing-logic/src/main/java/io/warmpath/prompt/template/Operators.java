@@ -22,8 +22,13 @@ final class Operators {
             return new Markup(rendering.spendOn(start + end));
         } else if (Numbers.isNumber(left) && Numbers.isNumber(right)) {
             return Numbers.apply("+", Numbers.require(left), Numbers.require(right), rendering);
-        } else if (left instanceof List<?> a && right instanceof List<?> b && Values.isSameKind(a, b) && !(a instanceof Range)) {
-            return a instanceof Tuple ? Tuple.of(GrowingList.concat(a, b, rendering).toArray()) : GrowingList.concat(a, b, rendering);
+        } else if (left instanceof List<?> a
+                && right instanceof List<?> b
+                && Values.isSameKind(a, b)
+                && !(a instanceof Range)) {
+            return a instanceof Tuple
+                    ? Tuple.of(GrowingList.concat(a, b, rendering).toArray())
+                    : GrowingList.concat(a, b, rendering);
         }
         throw unsupported("+", left, right);
     }

@@ -5,8 +5,8 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** The filters that compare items by a key. They ignore the case of strings unless told otherwise. */
 final class OrderingFilters {
@@ -23,7 +23,8 @@ final class OrderingFilters {
         table.define("groupby(attribute, default?, case_sensitive?)", OrderingFilters::groupBy);
     }
 
-    private static Generator.Mapper key(@Nullable Object attribute, @Nullable Object fallback, boolean caseSensitive, Rendering rendering) {
+    private static Generator.Mapper key(
+            @Nullable Object attribute, @Nullable Object fallback, boolean caseSensitive, Rendering rendering) {
         AttributePath path = new AttributePath(attribute, fallback, rendering);
         return item -> {
             Object key = path.apply(item);
@@ -36,7 +37,8 @@ final class OrderingFilters {
     private static List<Keyed> sorted(List<?> items, Generator.Mapper key, boolean reverse, Rendering rendering) {
         Comparator<Keyed> order = (a, b) -> Comparison.compare(a.key(), b.key(), rendering);
         return Sorting.sorted(
-                items.stream().map(item -> new Keyed(key.apply(item), item)).toList(), reverse ? order.reversed() : order);
+                items.stream().map(item -> new Keyed(key.apply(item), item)).toList(),
+                reverse ? order.reversed() : order);
     }
 
     private static List<?> items(List<Keyed> keyed) {
@@ -44,11 +46,14 @@ final class OrderingFilters {
     }
 
     private static List<?> sort(Call call) {
-        List<?> attributes = Values.isText(call.get(2)) ? Strings.split(call.string(2), ",", -1) : Collections.singletonList(call.get(2));
+        List<?> attributes = Values.isText(call.get(2))
+                ? Strings.split(call.string(2), ",", -1)
+                : Collections.singletonList(call.get(2));
         List<Generator.Mapper> keys = attributes.stream()
                 .map(attribute -> key(attribute, null, call.flag(1), call.rendering()))
                 .toList();
-        Generator.Mapper allKeys = item -> keys.stream().map(key -> key.apply(item)).toList();
+        Generator.Mapper allKeys =
+                item -> keys.stream().map(key -> key.apply(item)).toList();
         return items(sorted(call.items(), allKeys, call.integer(0, 0) != 0, call.rendering()));
     }
 
@@ -85,12 +90,14 @@ final class OrderingFilters {
 
     private static List<?> groupBy(Call call) {
         Rendering rendering = call.rendering();
-        List<Keyed> all = sorted(call.items(), key(call.get(0), call.get(1), call.flag(2), rendering), false, rendering);
+        List<Keyed> all =
+                sorted(call.items(), key(call.get(0), call.get(1), call.flag(2), rendering), false, rendering);
         AttributePath label = new AttributePath(call.get(0), call.get(1), rendering);
         List<Tuple> groups = new ArrayList<>();
         int start = 0;
         for (int end = 1; end <= all.size(); end++) {
-            if (end == all.size() || !Comparison.equal(all.get(start).key(), all.get(end).key(), rendering)) {
+            if (end == all.size()
+                    || !Comparison.equal(all.get(start).key(), all.get(end).key(), rendering)) {
                 groups.add(new Tuple.Group(label.apply(all.get(start).item()), items(all.subList(start, end))));
                 start = end;
             }

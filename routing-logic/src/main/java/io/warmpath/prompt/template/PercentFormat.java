@@ -5,8 +5,8 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Python's {@code text % values}. */
 final class PercentFormat {
@@ -32,7 +32,9 @@ final class PercentFormat {
             Limits.checkText(out.length());
         }
         // Python takes anything subscriptable for a mapping, which need not be used.
-        boolean mayBeUnused = values instanceof Map || values instanceof Undefined || (values instanceof List && !(values instanceof Tuple));
+        boolean mayBeUnused = values instanceof Map
+                || values instanceof Undefined
+                || (values instanceof List && !(values instanceof Tuple));
         if (formatter.unused.hasNext() && !mayBeUnused) {
             throw new TemplateException("the format does not use all its values");
         }

@@ -1,8 +1,8 @@
 package io.warmpath.prompt.template;
 
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** Jinja's tests, the names that follow {@code is}. */
 final class Predicates {
@@ -24,9 +24,12 @@ final class Predicates {
         TABLE.define("string()", call -> Values.isText(call.lazySubject()));
         TABLE.define("escaped()", call -> call.lazySubject() instanceof Markup);
         TABLE.define("mapping()", call -> call.lazySubject() instanceof Map);
-        TABLE.define("iterable()", call -> Values.isIterable(call.lazySubject()) || call.lazySubject() instanceof LoopState);
+        TABLE.define(
+                "iterable()", call -> Values.isIterable(call.lazySubject()) || call.lazySubject() instanceof LoopState);
         TABLE.define("sequence()", call -> isSequence(call.lazySubject()));
-        TABLE.define("callable()", call -> call.lazySubject() instanceof Undefined || call.lazySubject() instanceof Invocable);
+        TABLE.define(
+                "callable()",
+                call -> call.lazySubject() instanceof Undefined || call.lazySubject() instanceof Invocable);
         TABLE.define("lower()", call -> StringMethods.isAllOneCase(call.text(), Character::isLowerCase));
         TABLE.define("upper()", call -> StringMethods.isAllOneCase(call.text(), Character::isUpperCase));
         TABLE.define("odd()", call -> leaves(call, 2L, 1));
@@ -56,7 +59,8 @@ final class Predicates {
     }
 
     private static boolean leaves(Call call, @Nullable Object divisor, long remainder) {
-        return Comparison.equal(Operators.apply("%", call.subject(), divisor, call.rendering()), remainder, call.rendering());
+        return Comparison.equal(
+                Operators.apply("%", call.subject(), divisor, call.rendering()), remainder, call.rendering());
     }
 
     private static boolean names(BuiltinTable table, Call call) {

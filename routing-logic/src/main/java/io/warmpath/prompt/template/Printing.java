@@ -5,8 +5,8 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Python's {@code str} and {@code repr}. */
 final class Printing {
@@ -62,7 +62,10 @@ final class Printing {
             writeAll("Markup(", List.of(markup.text()), ")", depth);
         } else if (value instanceof Map<?, ?> dict) {
             writeDict(dict, depth);
-        } else if (value instanceof Range || value instanceof Undefined || value instanceof Macro || value instanceof LoopState) {
+        } else if (value instanceof Range
+                || value instanceof Undefined
+                || value instanceof Macro
+                || value instanceof LoopState) {
             out.append(value);
         } else if (value instanceof Tuple tuple) {
             writeAll("(", tuple, tuple.size() == 1 ? ",)" : ")", depth);

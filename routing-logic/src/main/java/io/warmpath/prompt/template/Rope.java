@@ -2,9 +2,9 @@ package io.warmpath.prompt.template;
 
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.function.Consumer;
 import java.util.Deque;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -56,7 +56,9 @@ final class Rope {
             if (left instanceof String start && start.length() + end.length() <= SHORT) {
                 return start.concat(end);
             }
-            if (left instanceof Rope rope && rope.right instanceof String last && last.length() + end.length() <= SHORT) {
+            if (left instanceof Rope rope
+                    && rope.right instanceof String last
+                    && last.length() + end.length() <= SHORT) {
                 return new Rope(rope.left, last.concat(end));
             }
         }

@@ -5,9 +5,9 @@ import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Set;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** The filters that pick from, map, cut up or fold a sequence. */
 final class SequenceFilters {
@@ -84,7 +84,8 @@ final class SequenceFilters {
 
     /** These filters take any false value, None included, for an empty sequence. */
     private static Generator deferred(Call call, Supplier<Iterator<?>> opener) {
-        return Generator.of(() -> Values.isTrue(call.subject()) ? opener.get() : Collections.emptyIterator(), call.rendering());
+        return Generator.of(
+                () -> Values.isTrue(call.subject()) ? opener.get() : Collections.emptyIterator(), call.rendering());
     }
 
     private static Generator map(Call call) {
@@ -95,7 +96,8 @@ final class SequenceFilters {
         if (!arguments.positional().isEmpty()) {
             Arguments rest = arguments.skip(1);
             mapper = item -> Rope.flatten(Filters.TABLE.require(call.get(0)).apply(item, rest, rendering), rendering);
-        } else if (named.containsKey("attribute") && Set.of("attribute", "default").containsAll(named.keySet())) {
+        } else if (named.containsKey("attribute")
+                && Set.of("attribute", "default").containsAll(named.keySet())) {
             mapper = new AttributePath(named.get("attribute"), named.get("default"), rendering);
         } else {
             throw new TemplateException("map needs a filter's name, or an attribute and perhaps a default");
@@ -113,7 +115,9 @@ final class SequenceFilters {
         Arguments rest = call.arguments().skip(Math.min(given, testAt + 1));
         return Generator.filtering(() -> Values.iterator(call.subject()), call.rendering(), item -> {
             Object value = path.apply(item);
-            Object verdict = given == testAt ? value : Predicates.TABLE.require(call.get(testAt)).apply(value, rest, call.rendering());
+            Object verdict = given == testAt
+                    ? value
+                    : Predicates.TABLE.require(call.get(testAt)).apply(value, rest, call.rendering());
             return Values.isTrue(verdict) == wanted;
         });
     }

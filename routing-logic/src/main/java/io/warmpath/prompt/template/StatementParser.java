@@ -1,14 +1,5 @@
 package io.warmpath.prompt.template;
 
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.function.Function;
-import java.util.HashSet;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import java.util.Set;
-
 import io.warmpath.prompt.template.Expressions.Constant;
 import io.warmpath.prompt.template.Statement.Flow;
 import io.warmpath.prompt.template.Statements.Assign;
@@ -16,6 +7,14 @@ import io.warmpath.prompt.template.Statements.Block;
 import io.warmpath.prompt.template.Statements.Branch;
 import io.warmpath.prompt.template.Statements.Scoped;
 import io.warmpath.prompt.template.Token.Kind;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Parses the statements of one scope, and hands each nested scope to a parser of its own. */
 final class StatementParser {
@@ -48,7 +47,8 @@ final class StatementParser {
     static Statement parse(String source, Scope top, ContentLoops contentLoops) {
         TokenStream tokens = new TokenStream(Lexer.tokenize(source));
         List<TemplateException> unknownNames = new ArrayList<>();
-        Block template = new StatementParser(tokens, top, contentLoops, unknownNames, false, false).statements(List.of());
+        Block template =
+                new StatementParser(tokens, top, contentLoops, unknownNames, false, false).statements(List.of());
         if (!unknownNames.isEmpty()) {
             throw unknownNames.get(0);
         }
@@ -132,7 +132,8 @@ final class StatementParser {
         tokens.next();
         scope.leaveBranch();
         for (int i = arms.size() - 1; i >= 0; i--) {
-            rest = new Branch(arms.get(i).condition(), arms.get(i).line(), arms.get(i).body(), rest);
+            rest = new Branch(
+                    arms.get(i).condition(), arms.get(i).line(), arms.get(i).body(), rest);
         }
         return Objects.requireNonNull(rest);
     }
@@ -145,7 +146,8 @@ final class StatementParser {
         contentLoops.sawLoop(target, items);
         boolean recursive = tokens.tagEndsWith("recursive");
         Scope outer = recursive ? scope.child(true) : scope;
-        ForLoop.Filter filter = tokens.skip("if") ? within(outer.child(false), false).loopFilter(targetPosition) : null;
+        ForLoop.Filter filter =
+                tokens.skip("if") ? within(outer.child(false), false).loopFilter(targetPosition) : null;
         tokens.skip("recursive");
 
         Scope inner = outer.child(false);
@@ -262,7 +264,9 @@ final class StatementParser {
             if (!names.add(variable.name())) {
                 throw tokens.error("parameter '" + variable.name() + "' is repeated");
             }
-            if (fallback == null && !parameters.isEmpty() && parameters.get(parameters.size() - 1).fallback() != null) {
+            if (fallback == null
+                    && !parameters.isEmpty()
+                    && parameters.get(parameters.size() - 1).fallback() != null) {
                 throw tokens.error("parameter '" + variable.name() + "' needs a default, like the one before it");
             }
             parameters.add(new Macro.Parameter(variable, Undefined.variable(variable.name()), fallback));
@@ -321,7 +325,8 @@ final class StatementParser {
         }
         Variable variable = variable();
         return allowsFields && tokens.skip(".")
-                ? new Target.NamespaceField(scope.read(variable.name()), tokens.name().intern())
+                ? new Target.NamespaceField(
+                        scope.read(variable.name()), tokens.name().intern())
                 : variable;
     }
 

@@ -63,14 +63,19 @@ final class Statements {
     }
 
     /** One arm of an {@code if}. The condition of an {@code else} is a constant. */
-    record Branch(Expression condition, int line, Block body, @Nullable Branch otherwise) implements Statement {
+    record Branch(
+            Expression condition,
+            int line,
+            Block body,
+            @Nullable Branch otherwise) implements Statement {
         @Override
         public Flow execute(Frame frame, Output out) {
             Branch taken = choose(frame);
             return taken == null ? Flow.NEXT : taken.body.execute(frame, out);
         }
 
-        @Nullable Branch choose(Frame frame) {
+        @Nullable
+        Branch choose(Frame frame) {
             for (Branch branch = this; branch != null; branch = branch.otherwise) {
                 try {
                     if (branch.condition.isTrue(frame)) {

@@ -1,11 +1,10 @@
 package io.warmpath.prompt.template;
 
-import java.util.Locale;
-import org.jspecify.annotations.Nullable;
-import java.util.regex.Pattern;
 import java.time.ZonedDateTime;
-
 import java.time.temporal.IsoFields;
+import java.util.Locale;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** {@code strftime} as Python has it on Linux in the C locale, for a time that carries no zone. */
 final class Strftime {

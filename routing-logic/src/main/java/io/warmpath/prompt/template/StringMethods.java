@@ -1,28 +1,32 @@
 package io.warmpath.prompt.template;
 
+import io.warmpath.prompt.template.LetterCase.Mapping;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
-import java.util.function.IntPredicate;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
+import java.util.function.IntPredicate;
 import java.util.regex.Pattern;
-
-import io.warmpath.prompt.template.LetterCase.Mapping;
+import org.jspecify.annotations.Nullable;
 
 /** The methods of Python's {@code str}, and of {@link Markup}, which passes its mark on to their results. */
 final class StringMethods {
     static final BuiltinTable TABLE = new BuiltinTable();
 
-    private static final Pattern IDENTIFIER = Pattern.compile("[\\p{L}\\p{Nl}_][\\p{L}\\p{Nl}\\p{Nd}\\p{Mn}\\p{Mc}\\p{Pc}]*");
+    private static final Pattern IDENTIFIER =
+            Pattern.compile("[\\p{L}\\p{Nl}_][\\p{L}\\p{Nl}\\p{Nd}\\p{Mn}\\p{Mc}\\p{Pc}]*");
 
     static {
         TABLE.define("strip(chars?, /)", call -> strip(call, true, true));
         TABLE.define("lstrip(chars?, /)", call -> strip(call, true, false));
         TABLE.define("rstrip(chars?, /)", call -> strip(call, false, true));
-        TABLE.define("split(sep?, maxsplit?)", call -> parts(call, Strings.split(call.text(), call.stringOrNone(0), call.integer(1, -1))));
-        TABLE.define("rsplit(sep?, maxsplit?)", call -> parts(call, Strings.splitFromEnd(call.text(), call.stringOrNone(0), call.integer(1, -1))));
+        TABLE.define(
+                "split(sep?, maxsplit?)",
+                call -> parts(call, Strings.split(call.text(), call.stringOrNone(0), call.integer(1, -1))));
+        TABLE.define(
+                "rsplit(sep?, maxsplit?)",
+                call -> parts(call, Strings.splitFromEnd(call.text(), call.stringOrNone(0), call.integer(1, -1))));
         TABLE.define("splitlines(keepends?)", call -> parts(call, Strings.lines(call.text(), call.integer(0, 0) != 0)));
         TABLE.define("partition(sep, /)", call -> partition(call, false));
         TABLE.define("rpartition(sep, /)", call -> partition(call, true));
@@ -35,14 +39,22 @@ final class StringMethods {
         TABLE.define("index(sub, start?, end?, /)", call -> found(find(call, false)));
         TABLE.define("rindex(sub, start?, end?, /)", call -> found(find(call, true)));
         TABLE.define("count(sub, start?, end?, /)", StringMethods::count);
-        TABLE.define("replace(old, new, count?, /)", call -> call.likeSubject(
-                Strings.replace(call.text(), call.string(0), inserted(call, call.get(1)), call.integer(2, -1))));
+        TABLE.define(
+                "replace(old, new, count?, /)",
+                call -> call.likeSubject(Strings.replace(
+                        call.text(), call.string(0), inserted(call, call.get(1)), call.integer(2, -1))));
         TABLE.define("join(iterable, /)", StringMethods::join);
         TABLE.define("format(*)", call -> BraceFormat.format(call, call.arguments()));
         TABLE.define("format_map(mapping, /)", call -> BraceFormat.format(call, namedBy(call.get(0))));
-        TABLE.define("center(width, fill?, /)", call -> call.likeSubject(Strings.center(call.text(), call.integer(0, 0), fill(call))));
-        TABLE.define("ljust(width, fill?, /)", call -> call.likeSubject(Strings.pad(call.text(), call.integer(0, 0), fill(call), '<')));
-        TABLE.define("rjust(width, fill?, /)", call -> call.likeSubject(Strings.pad(call.text(), call.integer(0, 0), fill(call), '>')));
+        TABLE.define(
+                "center(width, fill?, /)",
+                call -> call.likeSubject(Strings.center(call.text(), call.integer(0, 0), fill(call))));
+        TABLE.define(
+                "ljust(width, fill?, /)",
+                call -> call.likeSubject(Strings.pad(call.text(), call.integer(0, 0), fill(call), '<')));
+        TABLE.define(
+                "rjust(width, fill?, /)",
+                call -> call.likeSubject(Strings.pad(call.text(), call.integer(0, 0), fill(call), '>')));
         TABLE.define("zfill(width, /)", StringMethods::zeroFill);
         TABLE.define("expandtabs(tabsize?)", StringMethods::expandTabs);
         TABLE.define("lower()", call -> mapCase(call, Mapping.LOWER));
@@ -91,12 +103,15 @@ final class StringMethods {
 
     private static List<?> parts(Call call, List<String> parts) {
         call.rendering().spend(parts.size());
-        return call.lazySubject() instanceof Markup ? parts.stream().map(Markup::new).toList() : parts;
+        return call.lazySubject() instanceof Markup
+                ? parts.stream().map(Markup::new).toList()
+                : parts;
     }
 
     private static Tuple partition(Call call, boolean fromEnd) {
         String separator = call.string(0);
-        List<String> parts = fromEnd ? Strings.splitFromEnd(call.text(), separator, 1) : Strings.split(call.text(), separator, 1);
+        List<String> parts =
+                fromEnd ? Strings.splitFromEnd(call.text(), separator, 1) : Strings.split(call.text(), separator, 1);
         if (parts.size() == 2) {
             parts.add(1, separator);
         } else {
@@ -185,7 +200,9 @@ final class StringMethods {
 
     /** Text that goes into the subject, which escapes it if it is markup. */
     private static String inserted(Call call, @Nullable Object value) {
-        return call.lazySubject() instanceof Markup ? call.rendering().spendOn(Markup.escape(value).text()) : Values.text(value);
+        return call.lazySubject() instanceof Markup
+                ? call.rendering().spendOn(Markup.escape(value).text())
+                : Values.text(value);
     }
 
     private static Object join(Call call) {
@@ -217,7 +234,8 @@ final class StringMethods {
     private static Object zeroFill(Call call) {
         String text = call.text();
         int sign = text.startsWith("-") || text.startsWith("+") ? 1 : 0;
-        return call.likeSubject(text.substring(0, sign) + Strings.pad(text.substring(sign), call.integer(0, 0) - sign, "0", '>'));
+        return call.likeSubject(
+                text.substring(0, sign) + Strings.pad(text.substring(sign), call.integer(0, 0) - sign, "0", '>'));
     }
 
     private static Object expandTabs(Call call) {

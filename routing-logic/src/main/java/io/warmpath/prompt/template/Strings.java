@@ -22,7 +22,11 @@ final class Strings {
             return c >= ' ' && c != 0x7f;
         }
         return switch (Character.getType(c)) {
-            case Character.CONTROL, Character.FORMAT, Character.SURROGATE, Character.PRIVATE_USE, Character.UNASSIGNED -> false;
+            case Character.CONTROL,
+                    Character.FORMAT,
+                    Character.SURROGATE,
+                    Character.PRIVATE_USE,
+                    Character.UNASSIGNED -> false;
             default -> !Character.isSpaceChar(c);
         };
     }
@@ -73,7 +77,9 @@ final class Strings {
         }
         List<String> parts = new ArrayList<>();
         int from = 0;
-        for (int at = text.indexOf(separator); at >= 0 && parts.size() != maxSplits; at = text.indexOf(separator, from)) {
+        for (int at = text.indexOf(separator);
+                at >= 0 && parts.size() != maxSplits;
+                at = text.indexOf(separator, from)) {
             parts.add(text.substring(from, at));
             Limits.checkList(parts.size());
             from = at + separator.length();

@@ -35,7 +35,12 @@ final class Subscripts {
         return position >= 0 && position < list.size() ? list.get(position) : MISSING;
     }
 
-    static Object slice(@Nullable Object owner, @Nullable Object start, @Nullable Object stop, @Nullable Object stride, Rendering rendering) {
+    static Object slice(
+            @Nullable Object owner,
+            @Nullable Object start,
+            @Nullable Object stop,
+            @Nullable Object stride,
+            Rendering rendering) {
         List<?> items = Values.isText(owner)
                 ? rendering.codePoints(Values.text(owner))
                 : owner instanceof List<?> list ? list : null;

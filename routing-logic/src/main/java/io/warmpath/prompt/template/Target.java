@@ -1,7 +1,7 @@
 package io.warmpath.prompt.template;
 
-import java.util.function.Consumer;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The left side of an assignment, or a loop's variables. */
@@ -16,7 +16,8 @@ interface Target {
         @Override
         public void assign(Frame frame, @Nullable Object value) {
             if (!(namespace.evaluate(frame) instanceof Namespace target)) {
-                throw new TemplateException("cannot assign an attribute of '" + namespace.name() + "': not a namespace");
+                throw new TemplateException(
+                        "cannot assign an attribute of '" + namespace.name() + "': not a namespace");
             }
             target.set(name, value);
         }

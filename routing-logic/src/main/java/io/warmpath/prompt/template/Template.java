@@ -1,11 +1,11 @@
 package io.warmpath.prompt.template;
 
+import java.time.ZonedDateTime;
 import java.util.ArrayList;
-import java.util.function.Consumer;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
-import java.time.ZonedDateTime;
+import java.util.function.Consumer;
 
 /**
  * A compiled Jinja chat template, which renders what Python's transformers library would. Thread-safe.

@@ -1,16 +1,16 @@
 package io.warmpath.prompt.template;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.warmpath.prompt.template.LetterCase.Mapping;
+import java.net.URLEncoder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
 import java.util.regex.Pattern;
-import java.net.URLEncoder;
-
-import io.warmpath.prompt.template.LetterCase.Mapping;
+import org.jspecify.annotations.Nullable;
 
 /** The filters that work on text. Most first turn their subject into text. */
 final class TextFilters {
@@ -23,7 +23,8 @@ final class TextFilters {
     static void addTo(BuiltinTable table) {
         table.define("string()", call -> Values.isText(call.lazySubject()) ? call.lazySubject() : call.text());
         table.define("safe()", call -> new Markup(call.text()));
-        table.define("escape()", call -> call.lazySubject() instanceof Markup safe ? safe : Markup.escape(call.text()), "e");
+        table.define(
+                "escape()", call -> call.lazySubject() instanceof Markup safe ? safe : Markup.escape(call.text()), "e");
         table.define("forceescape()", call -> Markup.escape(call.text()));
         table.define("trim(chars?)", call -> StringMethods.strip(call, true, true));
         table.define("lower()", call -> StringMethods.mapCase(call, Mapping.LOWER));
@@ -49,13 +50,14 @@ final class TextFilters {
     private static String titleWord(MatchResult match) {
         String word = match.group();
         int rest = word.offsetByCodePoints(0, 1);
-        return Matcher.quoteReplacement(
-                LetterCase.map(word.substring(0, rest), Mapping.UPPER) + LetterCase.map(word.substring(rest), Mapping.LOWER));
+        return Matcher.quoteReplacement(LetterCase.map(word.substring(0, rest), Mapping.UPPER)
+                + LetterCase.map(word.substring(rest), Mapping.LOWER));
     }
 
     private static String replace(Call call) {
         int count = call.get(2) == null ? -1 : call.integer(2, -1);
-        return call.rendering().spendOn(Strings.replace(call.text(), Printing.str(call.get(0)), Printing.str(call.get(1)), count));
+        return call.rendering()
+                .spendOn(Strings.replace(call.text(), Printing.str(call.get(0)), Printing.str(call.get(1)), count));
     }
 
     private static Object indent(Call call) {
@@ -63,7 +65,8 @@ final class TextFilters {
         List<String> lines = Strings.lines(Values.text(call.subject()) + "\n", false);
         StringBuilder out = new StringBuilder();
         for (int i = 0; i < lines.size(); i++) {
-            boolean indented = i == 0 ? call.flag(1) : call.flag(2) || !lines.get(i).isEmpty();
+            boolean indented =
+                    i == 0 ? call.flag(1) : call.flag(2) || !lines.get(i).isEmpty();
             out.append(i == 0 ? "" : "\n").append(indented ? indentation : "").append(lines.get(i));
             Limits.checkText(out.length());
         }
@@ -91,7 +94,8 @@ final class TextFilters {
         if (!arguments.positional().isEmpty() && !arguments.named().isEmpty()) {
             throw new TemplateException("format takes named or unnamed arguments, not both");
         }
-        Object values = arguments.named().isEmpty() ? Tuple.of(arguments.positional().toArray()) : arguments.named();
+        Object values =
+                arguments.named().isEmpty() ? Tuple.of(arguments.positional().toArray()) : arguments.named();
         return call.likeSubject(PercentFormat.format(call.text(), values, call.lazySubject() instanceof Markup));
     }
 

@@ -1,9 +1,8 @@
 package io.warmpath.prompt.template;
 
+import io.warmpath.prompt.template.Token.Kind;
 import java.util.List;
 import java.util.function.Supplier;
-
-import io.warmpath.prompt.template.Token.Kind;
 
 /** The parsers' position in the tokens, and how deeply they are nested there. */
 final class TokenStream {
@@ -84,7 +83,9 @@ final class TokenStream {
             end++;
         }
         int last = tokens.get(end - 1).is(":") ? end - 2 : end - 1;
-        return last >= position && tokens.get(last).is(word) && !tokens.get(last - 1).is(".");
+        return last >= position
+                && tokens.get(last).is(word)
+                && !tokens.get(last - 1).is(".");
     }
 
     /** Reads comma-separated items up to and including a closing bracket. A trailing comma is allowed. */

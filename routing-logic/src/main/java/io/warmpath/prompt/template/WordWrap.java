@@ -16,8 +16,8 @@ final class WordWrap {
     private static final String AT_SPACE = "(?<=" + SPACE + ")(?!" + SPACE + ")|(?<!" + SPACE + ")(?=" + SPACE + ")";
     private static final String AFTER_HYPHEN = "(?<=" + LETTER + "-?" + LETTER + "-)(?=" + LETTER + "-?" + LETTER + ")";
     private static final Pattern SPACES = Pattern.compile(AT_SPACE);
-    private static final Pattern SPACES_AND_HYPHENS =
-            Pattern.compile(String.join("|", AT_SPACE, AFTER_HYPHEN, AT_DASH, "(?<=(?:" + WORD + "|[!\"'&.,?])-{2,99})(?=" + WORD + ")"));
+    private static final Pattern SPACES_AND_HYPHENS = Pattern.compile(String.join(
+            "|", AT_SPACE, AFTER_HYPHEN, AT_DASH, "(?<=(?:" + WORD + "|[!\"'&.,?])-{2,99})(?=" + WORD + ")"));
 
     private final int width;
     private final boolean breaksWords;
@@ -47,7 +47,8 @@ final class WordWrap {
             throw new TemplateException("wordwrap needs a positive width");
         }
         rendering.spend(paragraph.length());
-        Deque<String> chunks = new ArrayDeque<>(List.of((breaksAtHyphens ? SPACES_AND_HYPHENS : SPACES).split(paragraph)));
+        Deque<String> chunks =
+                new ArrayDeque<>(List.of((breaksAtHyphens ? SPACES_AND_HYPHENS : SPACES).split(paragraph)));
         List<String> lines = new ArrayList<>();
         while (!chunks.isEmpty()) {
             if (!lines.isEmpty() && Strings.strip(chunks.getFirst()).isEmpty()) {

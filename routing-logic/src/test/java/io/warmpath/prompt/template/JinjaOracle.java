@@ -2,23 +2,23 @@ package io.warmpath.prompt.template;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import java.util.ArrayList;
+
+import com.fasterxml.jackson.core.json.JsonWriteFeature;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.json.JsonMapper;
 import io.warmpath.testing.Assets;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.ZonedDateTime;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
-import java.io.IOException;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import java.util.Objects;
-import java.nio.file.Path;
-import java.time.ZonedDateTime;
-
-import com.fasterxml.jackson.core.json.JsonWriteFeature;
-import com.fasterxml.jackson.databind.json.JsonMapper;
 
 /** Renders templates both here and in the real Jinja, which runs once for all the groups it is given. */
 final class JinjaOracle {
@@ -40,7 +40,8 @@ final class JinjaOracle {
 
         @Override
         public String toString() {
-            return "\n" + template + "\n  with  " + shorten(input, 150) + "\n  jinja " + shorten(jinja, 900) + "\n  ours  " + shorten(ours, 900);
+            return "\n" + template + "\n  with  " + shorten(input, 150) + "\n  jinja " + shorten(jinja, 900)
+                    + "\n  ours  " + shorten(ours, 900);
         }
 
         private static String shorten(Object value, int length) {
@@ -57,7 +58,8 @@ final class JinjaOracle {
         for (Map.Entry<String, Group> group : groups.entrySet()) {
             List<Result> ofGroup = new ArrayList<>();
             for (String source : group.getValue().templates()) {
-                Iterator<Outcome> ours = renderAll(source, group.getValue().inputs()).iterator();
+                Iterator<Outcome> ours =
+                        renderAll(source, group.getValue().inputs()).iterator();
                 for (Map<String, Object> input : group.getValue().inputs()) {
                     ofGroup.add(new Result(source, input, JSON.readValue(lines.next(), Outcome.class), ours.next()));
                 }
@@ -109,7 +111,8 @@ final class JinjaOracle {
         command.environment().put("TRANSFORMERS_VERBOSITY", "error");
         command.environment().put("HF_HUB_OFFLINE", "1");
         Process python = command.redirectError(ProcessBuilder.Redirect.INHERIT).start();
-        JSON.writeValue(python.getOutputStream(), Map.of("now", NOW.toLocalDateTime().toString(), "groups", groups));
+        JSON.writeValue(
+                python.getOutputStream(), Map.of("now", NOW.toLocalDateTime().toString(), "groups", groups));
         List<String> lines = python.inputReader(UTF_8).lines().toList();
         assertThat(python.waitFor()).as("exit status of " + script).isZero();
         return lines;

@@ -2,25 +2,25 @@ package io.warmpath.prompt.template;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import java.util.ArrayList;
-import org.junit.jupiter.api.BeforeAll;
-import java.util.stream.Collectors;
-import java.util.stream.DoubleStream;
-import java.io.IOException;
-import java.io.InputStream;
-import java.util.stream.IntStream;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Random;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import java.util.TreeMap;
-import org.junit.jupiter.params.provider.ValueSource;
 
 import io.warmpath.prompt.template.JinjaOracle.Group;
 import io.warmpath.prompt.template.JinjaOracle.Result;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.DoubleStream;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The language gives the same text as the real Jinja, and fails where it fails. */
 class LanguageParityTest {
@@ -34,15 +34,66 @@ class LanguageParityTest {
                           {"role": "user", "content": "a"}]}""";
 
     private static final List<String> OPERANDS = List.of(
-            "missing", "none", "true", "0", "-7", "3", "2 ** 64", "0.0", "-2.5", "3.0", "''", "'a'", "'a<'|safe", "[]",
-            "[3, 'a']", "[3, 'b']", "(3, 'a')", "{'a': 3}", "{'a': 3.0}", "{'a': 3}.values()", "range(4)");
+            "missing",
+            "none",
+            "true",
+            "0",
+            "-7",
+            "3",
+            "2 ** 64",
+            "0.0",
+            "-2.5",
+            "3.0",
+            "''",
+            "'a'",
+            "'a<'|safe",
+            "[]",
+            "[3, 'a']",
+            "[3, 'b']",
+            "(3, 'a')",
+            "{'a': 3}",
+            "{'a': 3.0}",
+            "{'a': 3}.values()",
+            "range(4)");
 
     private static final List<String> MORE_SUBJECTS = List.of(
-            "false", "1", "1234567", "-0.0", "0.5", "1250.75", "1e16", "1.5e-7", "('inf' ~ missing)|float", "('nan' ~ missing)|float", "'12'",
-            "' -1_0.5e1 '", "'0x1f'", "'٣²'", "'upper'", "'AB'", "'aaa baa'", "'😀a😀a'", "' a  b\\tc \\n'",
-            "'\\x1c\\xa0a\\u200b\\u3000\\x85'", "'a\\r\\n\\nb\\x0bc\\u2028'", "\"it's o'k-ab (cd)\"", "'\"\\'<&>\\\\'",
-            "'ßǆ İ ΑΣ ΑΣΑ ﬁn'", "'Ab Cd'", "'%s {}/*~+'", "[3, 1, 2, 1.0]", "['b', 'A', 'a', '']", "[[2, 1], [1, 2]]",
-            "[none]", "[{'a': 1}, {}]", "{}", "{'b': 1, 'A': 2, 'a': 0}", "d", "d.items()", "d.keys()", "namespace(a=1)");
+            "false",
+            "1",
+            "1234567",
+            "-0.0",
+            "0.5",
+            "1250.75",
+            "1e16",
+            "1.5e-7",
+            "('inf' ~ missing)|float",
+            "('nan' ~ missing)|float",
+            "'12'",
+            "' -1_0.5e1 '",
+            "'0x1f'",
+            "'٣²'",
+            "'upper'",
+            "'AB'",
+            "'aaa baa'",
+            "'😀a😀a'",
+            "' a  b\\tc \\n'",
+            "'\\x1c\\xa0a\\u200b\\u3000\\x85'",
+            "'a\\r\\n\\nb\\x0bc\\u2028'",
+            "\"it's o'k-ab (cd)\"",
+            "'\"\\'<&>\\\\'",
+            "'ßǆ İ ΑΣ ΑΣΑ ﬁn'",
+            "'Ab Cd'",
+            "'%s {}/*~+'",
+            "[3, 1, 2, 1.0]",
+            "['b', 'A', 'a', '']",
+            "[[2, 1], [1, 2]]",
+            "[none]",
+            "[{'a': 1}, {}]",
+            "{}",
+            "{'b': 1, 'A': 2, 'a': 0}",
+            "d",
+            "d.items()",
+            "d.keys()",
+            "namespace(a=1)");
 
     private static Map<String, List<Result>> results;
 
@@ -52,22 +103,39 @@ class LanguageParityTest {
         Map<Boolean, List<String>> statements = lines("statements.txt")
                 .map(line -> line.replace('⏎', '\n').replace('␍', '\r').replace('⇥', '\t'))
                 .collect(Collectors.partitioningBy(line -> line.startsWith("! ")));
-        List<String> subjects = Stream.concat(OPERANDS.stream(), MORE_SUBJECTS.stream()).toList();
+        List<String> subjects =
+                Stream.concat(OPERANDS.stream(), MORE_SUBJECTS.stream()).toList();
         RandomTemplates random = new RandomTemplates(SEED);
 
         Map<String, Group> groups = new LinkedHashMap<>();
         groups.put("valid", new Group(statements.get(false), input));
-        groups.put("invalid", new Group(statements.get(true).stream().map(line -> line.substring(2)).toList(), input));
+        groups.put(
+                "invalid",
+                new Group(
+                        statements.get(true).stream()
+                                .map(line -> line.substring(2))
+                                .toList(),
+                        input));
         groups.put("operations", applying(lines("operations.txt"), subjects, 1));
-        groups.put("operators", applying(
-                Stream.of("+", "-", "*", "/", "//", "%", "~", "==", "!=", "<", "<=", ">", ">=", "in", "and", "or")
-                        .map(operator -> "x " + operator + " y"),
-                OPERANDS,
-                OPERANDS.size()));
-        groups.put("powers", applying(Stream.of("x ** y"), List.of("0", "1", "-1", "-3", "40", "true", "2.0", "-2.0", "'a'"), 9));
-        groups.put("expressions", new Group(Stream.generate(random::expression).limit(1500).toList(), input));
-        groups.put("scoping", new Group(Stream.generate(random::scoping).limit(500).toList(), input));
-        groups.put("spacing", new Group(Stream.generate(random::spacing).limit(500).toList(), input));
+        groups.put(
+                "operators",
+                applying(
+                        Stream.of(
+                                        "+", "-", "*", "/", "//", "%", "~", "==", "!=", "<", "<=", ">", ">=", "in",
+                                        "and", "or")
+                                .map(operator -> "x " + operator + " y"),
+                        OPERANDS,
+                        OPERANDS.size()));
+        groups.put(
+                "powers",
+                applying(Stream.of("x ** y"), List.of("0", "1", "-1", "-3", "40", "true", "2.0", "-2.0", "'a'"), 9));
+        groups.put(
+                "expressions",
+                new Group(Stream.generate(random::expression).limit(1500).toList(), input));
+        groups.put(
+                "scoping", new Group(Stream.generate(random::scoping).limit(500).toList(), input));
+        groups.put(
+                "spacing", new Group(Stream.generate(random::spacing).limit(500).toList(), input));
         groups.put("floats", floats());
         results = JinjaOracle.compare(groups);
     }
@@ -75,13 +143,17 @@ class LanguageParityTest {
     @Test
     void validTemplatesRenderAlike() {
         assertThat(results.get("valid")).isNotEmpty();
-        assertThat(results.get("valid").stream().filter(result -> result.differs() || result.jinja().error() != null)).isEmpty();
+        assertThat(results.get("valid").stream()
+                        .filter(result -> result.differs() || result.jinja().error() != null))
+                .isEmpty();
     }
 
     @Test
     void invalidTemplatesFailInBoth() {
         assertThat(results.get("invalid")).isNotEmpty();
-        assertThat(results.get("invalid").stream().filter(result -> result.differs() || result.jinja().error() == null)).isEmpty();
+        assertThat(results.get("invalid").stream()
+                        .filter(result -> result.differs() || result.jinja().error() == null))
+                .isEmpty();
     }
 
     @ParameterizedTest
@@ -95,21 +167,28 @@ class LanguageParityTest {
     }
 
     /** Each expression with each value as x, and each of the first few as y. Results are printed with their types. */
-    private static Group applying(Stream<String> expressions, List<String> values, int secondOperands) throws IOException {
+    private static Group applying(Stream<String> expressions, List<String> values, int secondOperands)
+            throws IOException {
         List<Map<String, Object>> inputs = new ArrayList<>();
         Object dict = JinjaOracle.variables(VARIABLES).get("d");
         for (int i = 0; i < values.size(); i++) {
             for (int j = 0; j < secondOperands; j++) {
-                inputs.add(new TreeMap<>(Map.of("at", List.of((long) i, (long) j), "as", values.get(i) + " and " + values.get(j), "d", dict)));
+                inputs.add(new TreeMap<>(Map.of(
+                        "at", List.of((long) i, (long) j), "as", values.get(i) + " and " + values.get(j), "d", dict)));
             }
         }
         String prelude = "{% set all = [" + String.join(",", values) + "] %}{% set x, y = all[at[0]], all[at[1]] %}\n";
-        return new Group(expressions.map(expression -> prelude + "{{ [" + expression + "] }}").toList(), inputs);
+        return new Group(
+                expressions
+                        .map(expression -> prelude + "{{ [" + expression + "] }}")
+                        .toList(),
+                inputs);
     }
 
     private static Group floats() {
         Random random = new Random(SEED);
-        DoubleStream anyBits = random.longs(1500).mapToDouble(Double::longBitsToDouble).filter(Double::isFinite);
+        DoubleStream anyBits =
+                random.longs(1500).mapToDouble(Double::longBitsToDouble).filter(Double::isFinite);
         DoubleStream powersOfTwo = IntStream.range(-1074, 1024).mapToDouble(power -> Math.scalb(1.0, power));
         DoubleStream everyday = random.ints(1500, -99999, 99999).mapToDouble(thousandths -> thousandths / 1000.0);
         return new Group(
@@ -122,7 +201,9 @@ class LanguageParityTest {
 
     private static Stream<String> lines(String resource) throws IOException {
         try (InputStream in = LanguageParityTest.class.getResourceAsStream(resource)) {
-            return new String(in.readAllBytes(), UTF_8).lines().filter(line -> !line.isEmpty() && !line.startsWith("#"));
+            return new String(in.readAllBytes(), UTF_8)
+                    .lines()
+                    .filter(line -> !line.isEmpty() && !line.startsWith("#"));
         }
     }
 }

@@ -1,18 +1,18 @@
 package io.warmpath.prompt.template;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import java.util.ArrayList;
-import io.warmpath.testing.Assets;
-import java.nio.file.DirectoryStream;
-import java.nio.file.Files;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
-import java.nio.file.Path;
-import org.junit.jupiter.api.Test;
 
 import io.warmpath.prompt.template.JinjaOracle.Group;
 import io.warmpath.prompt.template.JinjaOracle.Result;
+import io.warmpath.testing.Assets;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
 
 /** Published chat templates render as in the real Jinja. */
 class RealTemplatesTest {
@@ -49,13 +49,14 @@ class RealTemplatesTest {
                         "\"add_generation_prompt\": true",
                         "\"add_generation_prompt\": true, \"enable_thinking\": false",
                         "\"add_generation_prompt\": false, \"enable_thinking\": true")) {
-                    inputs.add(JinjaOracle.variables("{\"messages\": " + messages + ", \"tools\": " + tools + ", " + extra
-                            + ", \"documents\": null, \"bos_token\": \"<s>\", \"eos_token\": \"</s>\"}"));
+                    inputs.add(JinjaOracle.variables("{\"messages\": " + messages + ", \"tools\": " + tools + ", "
+                            + extra + ", \"documents\": null, \"bos_token\": \"<s>\", \"eos_token\": \"</s>\"}"));
                 }
             }
         }
         Map<String, Group> groups = new LinkedHashMap<>();
-        try (DirectoryStream<Path> files = Files.newDirectoryStream(Assets.shared("fixtures/chat-templates"), "*.jinja")) {
+        try (DirectoryStream<Path> files =
+                Files.newDirectoryStream(Assets.shared("fixtures/chat-templates"), "*.jinja")) {
             for (Path file : files) {
                 groups.put(file.getFileName().toString(), new Group(List.of(Files.readString(file)), inputs));
             }
@@ -65,7 +66,9 @@ class RealTemplatesTest {
 
         assertThat(results).isNotEmpty().allSatisfy((name, ofTemplate) -> {
             for (Result result : ofTemplate) {
-                assertThat(result.ours().text()).as("%s: %s", name, result.ours().error()).isEqualTo(result.jinja().text());
+                assertThat(result.ours().text())
+                        .as("%s: %s", name, result.ours().error())
+                        .isEqualTo(result.jinja().text());
             }
             assertThat(ofTemplate).as(name).anyMatch(result -> result.jinja().text() != null);
         });

@@ -1,12 +1,12 @@
 package io.warmpath.prompt.tokenizer;
 
+import static io.warmpath.prompt.tokenizer.CharClasses.SPACE;
+import static io.warmpath.prompt.tokenizer.CharClasses.WORD;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-
-import static io.warmpath.prompt.tokenizer.CharClasses.SPACE;
-import static io.warmpath.prompt.tokenizer.CharClasses.WORD;
 
 /** Finds added tokens in text, leftmost and then longest first, and hands on the text between them. Immutable. */
 final class AddedTokenSplitter {

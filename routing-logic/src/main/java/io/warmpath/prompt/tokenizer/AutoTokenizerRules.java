@@ -1,22 +1,21 @@
 package io.warmpath.prompt.tokenizer;
 
-import java.util.ArrayList;
-import java.util.Collection;
-import java.util.stream.Collectors;
-import java.io.IOException;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
-import java.util.Set;
-import java.util.stream.Stream;
-import java.util.TreeMap;
-
 import static io.warmpath.prompt.tokenizer.JsonFiles.JSON;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What transformers 5 changes about a tokenizer.json when it loads the folder. It ignores add_bos_token and
@@ -68,7 +67,8 @@ final class AutoTokenizerRules {
     private static @Nullable TokenizerClass rebuilder(JsonNode config, JsonNode modelConfig, TokenizerFile file) {
         String name = config.path("tokenizer_class")
                 .asText(modelConfig.path("tokenizer_class").asText(""));
-        boolean hasOwnCode = config.path("auto_map").isArray() || config.path("auto_map").has("AutoTokenizer");
+        boolean hasOwnCode =
+                config.path("auto_map").isArray() || config.path("auto_map").has("AutoTokenizer");
         for (String[] row : Tables.rows("model-types.txt")) {
             boolean overrules = row[2].equals("always") && !hasOwnCode;
             if (row[0].equals(modelConfig.path("model_type").asText()) && (name.isEmpty() || overrules)) {
@@ -85,7 +85,8 @@ final class AutoTokenizerRules {
         Map<Integer, JsonNode> byId = new TreeMap<>();
         for (Map.Entry<String, JsonNode> token :
                 config.path("added_tokens_decoder").properties()) {
-            if (!token.getKey().matches("\\d{1,9}") || !token.getValue().path("content").isTextual()) {
+            if (!token.getKey().matches("\\d{1,9}")
+                    || !token.getValue().path("content").isTextual()) {
                 throw new IOException(configFile + ": added_tokens_decoder's entry \"" + token.getKey()
                         + "\" must map an id to an object with \"content\"");
             }

@@ -1,9 +1,9 @@
 package io.warmpath.prompt.tokenizer;
 
+import static io.warmpath.prompt.tokenizer.BpeModel.NO_MERGE;
+
 import java.util.Arrays;
 import java.util.function.BooleanSupplier;
-
-import static io.warmpath.prompt.tokenizer.BpeModel.NO_MERGE;
 
 /**
  * Turns one pre-token into tokens by merging the best-ranked pair, leftmost first, until none is left. Not thread-safe.

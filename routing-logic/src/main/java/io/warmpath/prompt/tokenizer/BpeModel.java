@@ -1,10 +1,10 @@
 package io.warmpath.prompt.tokenizer;
 
-import java.util.Arrays;
-import java.io.ByteArrayOutputStream;
-import java.util.Collections;
-import java.io.IOException;
 import com.fasterxml.jackson.databind.JsonNode;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.Collections;
 import java.util.Map;
 
 /** A byte-level BPE vocabulary and its merges, in primitive arrays. Immutable. */
@@ -64,8 +64,8 @@ final class BpeModel {
     /** Whether the file's ids and ranks fit these tables, and no byte needs an unknown token. */
     static boolean fits(TokenizerFile file, JsonNode settings) {
         Map<String, Integer> vocabulary = file.vocabulary();
-        boolean dropsUnknown =
-                !settings.hasNonNull("unk_token") && !settings.path("byte_fallback").asBoolean();
+        boolean dropsUnknown = !settings.hasNonNull("unk_token")
+                && !settings.path("byte_fallback").asBoolean();
         return file.mergeCount() < 1 << RANK_BITS
                 && Collections.max(vocabulary.values()) < 1 << ID_BITS
                 && (dropsUnknown

@@ -1,20 +1,20 @@
 package io.warmpath.prompt.tokenizer;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.util.ArrayList;
-import java.util.BitSet;
-import java.util.function.BooleanSupplier;
-import java.util.concurrent.ConcurrentLinkedDeque;
-import java.util.Deque;
-import java.io.IOException;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-
 import static io.warmpath.prompt.tokenizer.CharClasses.LETTER;
 import static io.warmpath.prompt.tokenizer.CharClasses.NFC_ACTIVE;
 import static io.warmpath.prompt.tokenizer.CharClasses.NUMBER;
 import static io.warmpath.prompt.tokenizer.CharClasses.SIGN;
 import static io.warmpath.prompt.tokenizer.CharClasses.SPACE;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** The fast path: optional NFC, normalized added tokens, a {@link Scanner}, then byte-level BPE. */
 final class ByteLevelEncoder implements SegmentEncoder {
@@ -92,7 +92,9 @@ final class ByteLevelEncoder implements SegmentEncoder {
             return false;
         }
         int left = CharClasses.before(text, from, at);
-        return (left & (LETTER | NUMBER)) != 0 && (left & NFC_ACTIVE) == 0 && !joinedBytes.get(bytePairAround(text, at));
+        return (left & (LETTER | NUMBER)) != 0
+                && (left & NFC_ACTIVE) == 0
+                && !joinedBytes.get(bytePairAround(text, at));
     }
 
     @Override

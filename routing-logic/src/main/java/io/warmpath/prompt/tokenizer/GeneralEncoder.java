@@ -1,21 +1,19 @@
 package io.warmpath.prompt.tokenizer;
 
-import java.util.Base64;
+import static io.warmpath.prompt.tokenizer.JsonFiles.JSON;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.util.RawValue;
+import java.io.IOException;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.CharacterCodingException;
-
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.util.function.BooleanSupplier;
-import java.io.IOException;
-import com.fasterxml.jackson.databind.JsonNode;
+import java.util.Base64;
 import java.util.List;
-
-import static io.warmpath.prompt.tokenizer.JsonFiles.JSON;
-
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import com.fasterxml.jackson.databind.util.RawValue;
+import java.util.function.BooleanSupplier;
 
 /** The general path: any pipeline, run by the Hugging Face library. */
 final class GeneralEncoder implements SegmentEncoder {
@@ -102,7 +100,10 @@ final class GeneralEncoder implements SegmentEncoder {
     private static NativeTokenizer create(TokenizerFile file, Pipeline pipeline, List<JsonNode> preTokenizers)
             throws IOException {
         ObjectNode json = JSON.createObjectNode();
-        json.putObject("normalizer").put("type", "Sequence").putArray("normalizers").addAll(pipeline.normalizers());
+        json.putObject("normalizer")
+                .put("type", "Sequence")
+                .putArray("normalizers")
+                .addAll(pipeline.normalizers());
         json.putObject("pre_tokenizer")
                 .put("type", "Sequence")
                 .putArray("pretokenizers")

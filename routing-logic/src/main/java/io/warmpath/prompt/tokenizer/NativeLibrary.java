@@ -1,11 +1,11 @@
 package io.warmpath.prompt.tokenizer;
 
-import java.nio.file.Files;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
-import java.nio.file.Path;
 
 /**
  * Loads the Hugging Face library that DJL's jar carries.

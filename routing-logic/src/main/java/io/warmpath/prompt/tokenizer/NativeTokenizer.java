@@ -1,9 +1,8 @@
 package io.warmpath.prompt.tokenizer;
 
-import java.io.IOException;
-
 import static ai.djl.huggingface.tokenizers.jni.TokenizersLibrary.LIB;
 
+import java.io.IOException;
 import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
 

@@ -1,14 +1,13 @@
 package io.warmpath.prompt.tokenizer;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.util.function.BooleanSupplier;
-import java.io.ByteArrayOutputStream;
-import org.jspecify.annotations.Nullable;
-
 import static io.warmpath.prompt.tokenizer.CharClasses.NFC_ACTIVE;
 import static io.warmpath.prompt.tokenizer.CharClasses.NFC_BASE;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.ByteArrayOutputStream;
 import java.text.Normalizer;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * NFC as the Hugging Face library applies it. Its tables are older than the JDK's, so the JDK is given only the

@@ -8,7 +8,8 @@ import java.util.List;
  *
  * @param model the model's settings, without its vocabulary and merges
  */
-record Pipeline(List<JsonNode> normalizers, List<JsonNode> preTokenizers, JsonNode model, List<AddedToken> addedTokens) {
+record Pipeline(
+        List<JsonNode> normalizers, List<JsonNode> preTokenizers, JsonNode model, List<AddedToken> addedTokens) {
     List<AddedToken> addedTokens(boolean normalized) {
         return addedTokens.stream()
                 .filter(token -> token.normalized() == normalized)

@@ -1,8 +1,8 @@
 package io.warmpath.prompt.tokenizer;
 
-import java.util.ArrayList;
-import java.io.IOException;
 import com.fasterxml.jackson.databind.JsonNode;
+import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 
 /** The ids that go around a text when special tokens are asked for. */

@@ -1,10 +1,10 @@
 package io.warmpath.prompt.tokenizer;
 
+import static io.warmpath.prompt.tokenizer.BpeModel.ID_BITS;
+
 import java.util.Arrays;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
-
-import static io.warmpath.prompt.tokenizer.BpeModel.ID_BITS;
 
 /**
  * Encodes pre-tokens, remembering recent ones so that few need merging. Of fixed size: a new entry overwrites an old

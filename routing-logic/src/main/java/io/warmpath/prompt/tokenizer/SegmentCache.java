@@ -1,16 +1,15 @@
 package io.warmpath.prompt.tokenizer;
 
-import java.util.Arrays;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.Iterator;
-import java.util.LinkedHashMap;
-import java.util.concurrent.atomic.LongAdder;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.random.RandomGenerator;
-
 import com.dynatrace.hash4j.hashing.Hasher64;
 import com.dynatrace.hash4j.hashing.Hashing;
+import java.util.Arrays;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The token ids of recently seen pieces of text, shared by any number of tokenizers. Thread-safe.

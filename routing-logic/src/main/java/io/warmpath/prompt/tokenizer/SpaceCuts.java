@@ -1,9 +1,9 @@
 package io.warmpath.prompt.tokenizer;
 
-import java.util.BitSet;
-import java.util.stream.Collectors;
 import com.fasterxml.jackson.databind.JsonNode;
+import java.util.BitSet;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -29,7 +29,8 @@ final class SpaceCuts {
         String steps = Stream.concat(pipeline.normalizers().stream(), pipeline.preTokenizers().stream())
                 .map(SpaceCuts::describe)
                 .collect(Collectors.joining(" "));
-        boolean provable = Set.of("metaspace", "replace", "replace split", "prepend replace").contains(steps)
+        boolean provable = Set.of("metaspace", "replace", "replace split", "prepend replace")
+                        .contains(steps)
                 && pipeline.isPlainBpe(file)
                 && !pipeline.ignoresMerges()
                 && file.vocabulary().containsKey(MARKER)

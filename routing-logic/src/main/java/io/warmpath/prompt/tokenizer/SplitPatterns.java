@@ -1,7 +1,7 @@
 package io.warmpath.prompt.tokenizer;
 
-import java.util.ArrayList;
 import com.fasterxml.jackson.databind.JsonNode;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -23,8 +23,8 @@ final class SplitPatterns {
     static final String QWEN_2 = CONTRACTION + "|" + LEAD + "\\p{L}+|\\p{N}" + SYMBOLS + SPACES;
     static final String QWEN_3_5 =
             CONTRACTION + "|" + LEAD + "[\\p{L}\\p{M}]+|\\p{N}| ?[^\\s\\p{L}\\p{M}\\p{N}]+[\\r\\n]*" + SPACES;
-    static final String GPT_OSS = LOWER_WORD + CONTRACTION + "?|" + UPPER_WORD + CONTRACTION + "?|\\p{N}{1,3}"
-            + SYMBOLS_AND_SLASHES + SPACES;
+    static final String GPT_OSS =
+            LOWER_WORD + CONTRACTION + "?|" + UPPER_WORD + CONTRACTION + "?|\\p{N}{1,3}" + SYMBOLS_AND_SLASHES + SPACES;
     static final String TEKKEN = LOWER_WORD + "|" + UPPER_WORD + "|\\p{N}" + SYMBOLS_AND_SLASHES + SPACES;
     static final List<String> DEEPSEEK = List.of(
             "\\p{N}{1,3}",
@@ -36,14 +36,22 @@ final class SplitPatterns {
     private static final String EACH_DIGIT = "(digit";
 
     private static final Map<List<String>, Scanner> SCANNERS = Map.of(
-            List.of(GPT_2), new Gpt2Scanner(false),
-            List.of(EACH_DIGIT, GPT_2), new Gpt2Scanner(true),
-            List.of(LLAMA_3), new Llama3Scanner(3, false),
-            List.of(QWEN_2), new Llama3Scanner(1, false),
-            List.of(QWEN_3_5), new Llama3Scanner(1, true),
-            List.of(GPT_OSS), new GptOssScanner(3, true),
-            List.of(TEKKEN), new GptOssScanner(1, false),
-            DEEPSEEK, new DeepSeekScanner());
+            List.of(GPT_2),
+            new Gpt2Scanner(false),
+            List.of(EACH_DIGIT, GPT_2),
+            new Gpt2Scanner(true),
+            List.of(LLAMA_3),
+            new Llama3Scanner(3, false),
+            List.of(QWEN_2),
+            new Llama3Scanner(1, false),
+            List.of(QWEN_3_5),
+            new Llama3Scanner(1, true),
+            List.of(GPT_OSS),
+            new GptOssScanner(3, true),
+            List.of(TEKKEN),
+            new GptOssScanner(1, false),
+            DEEPSEEK,
+            new DeepSeekScanner());
 
     private SplitPatterns() {}
 

@@ -1,11 +1,12 @@
 package io.warmpath.prompt.tokenizer;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Objects;
-import java.io.UncheckedIOException;
 
 /** Reads the resources that {@code scripts/generate-tokenizer-tables.py} writes. */
 final class Tables {

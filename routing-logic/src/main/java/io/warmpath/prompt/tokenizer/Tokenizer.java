@@ -1,14 +1,14 @@
 package io.warmpath.prompt.tokenizer;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import java.util.Arrays;
-import java.util.function.BooleanSupplier;
-import java.io.IOException;
-import java.util.List;
-import java.util.Objects;
-import java.nio.file.Path;
 
 import io.warmpath.prompt.tokenizer.SegmentEncoder.Position;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.BooleanSupplier;
 
 /**
  * Gives the token ids that transformers' AutoTokenizer gives for the same folder. Thread-safe.

@@ -1,13 +1,12 @@
 package io.warmpath.prompt.tokenizer;
 
-import java.util.Arrays;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-
 import static io.warmpath.prompt.tokenizer.JsonFiles.JSON;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The transformers classes that keep only tokenizer.json's vocabulary, merges and post-processor, and build the other

@@ -1,20 +1,19 @@
 package io.warmpath.prompt.tokenizer;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.util.HashMap;
-import java.io.IOException;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import java.nio.file.Path;
-
 import static io.warmpath.prompt.tokenizer.JsonFiles.JSON;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** A tokenizer.json while it is being loaded. Its vocabulary and merges are streamed, as a tree of them is huge. */
 final class TokenizerFile {

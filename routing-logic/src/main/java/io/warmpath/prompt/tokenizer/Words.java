@@ -1,9 +1,8 @@
 package io.warmpath.prompt.tokenizer;
 
-import java.nio.ByteOrder;
-
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
 
 /** Works on eight bytes at a time. */
 final class Words {

@@ -1,30 +1,29 @@
 package io.warmpath.prompt.tokenizer;
 
+import static io.warmpath.prompt.tokenizer.Folders.token;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import org.junit.jupiter.api.AfterAll;
-import java.util.ArrayList;
-import java.util.Arrays;
-import io.warmpath.testing.Assets;
-import org.junit.jupiter.api.BeforeAll;
-import java.util.stream.Collectors;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.stream.IntStream;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import java.util.Random;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-
-import static io.warmpath.prompt.tokenizer.Folders.token;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import io.warmpath.prompt.tokenizer.Oracle.Question;
+import io.warmpath.testing.Assets;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Compares with the Hugging Face libraries, which see each text whole and cache no segments. */
@@ -125,7 +124,12 @@ class AutoTokenizerAgreementTest {
                                 + "'additional_special_tokens':['<new>'],'image_token':'<w>','pad_token':'<n>',"
                                 + "'eos_token':{'__type':'AddedToken','content':'<l>','lstrip':true}}",
                         true),
-                arguments("prefix space", "gpt2", "{}", "{'tokenizer_class':'GPT2Tokenizer','add_prefix_space':true}", false),
+                arguments(
+                        "prefix space",
+                        "gpt2",
+                        "{}",
+                        "{'tokenizer_class':'GPT2Tokenizer','add_prefix_space':true}",
+                        false),
                 arguments(
                         "Qwen 2's class",
                         "smollm2",
@@ -174,7 +178,8 @@ class AutoTokenizerAgreementTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"granite, GPT2Tokenizer", "qwen2, LlamaTokenizerFast", "qwen3_5, Qwen2Tokenizer", "llama, GPT2Tokenizer"})
+    @CsvSource({"granite, GPT2Tokenizer", "qwen2, LlamaTokenizerFast", "qwen3_5, Qwen2Tokenizer", "llama, GPT2Tokenizer"
+    })
     void theModelTypeCanOverruleTheClass(String modelType, String tokenizerClass) throws IOException {
         String changes = "{'pre_tokenizer':" + Folders.splitting(List.of(SplitPatterns.GPT_OSS)) + "}";
         Path folder = Folders.variant(temporary, "gpt2", changes, "{'tokenizer_class':'" + tokenizerClass + "'}");
@@ -222,7 +227,8 @@ class AutoTokenizerAgreementTest {
             assertSame(texts.get(i), lengths(scanner, text, 0, text.length).toArray(), expected[i]);
             for (int at = 1; at < text.length; at++) {
                 if (encoder.canCut(text, 0, at, text.length)) {
-                    IntStream apart = IntStream.concat(lengths(scanner, text, 0, at), lengths(scanner, text, at, text.length));
+                    IntStream apart =
+                            IntStream.concat(lengths(scanner, text, 0, at), lengths(scanner, text, at, text.length));
                     assertSame(texts.get(i), apart.toArray(), expected[i]);
                 }
             }
@@ -278,7 +284,9 @@ class AutoTokenizerAgreementTest {
     private static void assertSame(String text, int[] actual, int[] expected) throws IOException {
         if (!Arrays.equals(actual, expected)) {
             String start = JsonFiles.JSON.writeValueAsString(text.substring(0, Math.min(200, text.length())));
-            assertThat(actual).as("%s, from index %d", start, Arrays.mismatch(actual, expected)).isEqualTo(expected);
+            assertThat(actual)
+                    .as("%s, from index %d", start, Arrays.mismatch(actual, expected))
+                    .isEqualTo(expected);
         }
     }
 

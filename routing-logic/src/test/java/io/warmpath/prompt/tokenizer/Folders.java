@@ -1,21 +1,20 @@
 package io.warmpath.prompt.tokenizer;
 
-import io.warmpath.testing.Assets;
-import java.util.stream.Collectors;
-import java.nio.file.Files;
-import java.util.HashMap;
-import java.io.IOException;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import java.util.Map;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import java.nio.file.Path;
-import java.util.Random;
-import java.util.stream.Stream;
-
 import com.fasterxml.jackson.core.json.JsonReadFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.warmpath.testing.Assets;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Makes small tokenizer folders by changing real ones. */
 final class Folders {
@@ -68,17 +67,21 @@ final class Folders {
 
     private static ObjectNode shrunk(String name) throws IOException {
         if (!SHRUNK.containsKey(name)) {
-            ObjectNode tokenizer = (ObjectNode)
-                    JSON.readTree(Assets.tokenizer(name).resolve("tokenizer.json").toFile());
+            ObjectNode tokenizer = (ObjectNode) JSON.readTree(
+                    Assets.tokenizer(name).resolve("tokenizer.json").toFile());
             ObjectNode vocabulary = tokenizer.withObject("/model/vocab");
-            vocabulary.properties().removeIf(entry -> entry.getValue().asInt() >= KEPT_IDS && entry.getKey().length() > 1);
+            vocabulary
+                    .properties()
+                    .removeIf(entry -> entry.getValue().asInt() >= KEPT_IDS
+                            && entry.getKey().length() > 1);
             int id = 0;
             for (Map.Entry<String, JsonNode> entry : vocabulary.properties()) {
                 entry.setValue(vocabulary.numberNode(id++));
             }
-            tokenizer.withArray("/model/merges").removeIf(merge -> !Stream.of(merge.asText().split(" ", 2))
-                            .allMatch(vocabulary::has)
-                    || !vocabulary.has(merge.asText().replace(" ", "")));
+            tokenizer
+                    .withArray("/model/merges")
+                    .removeIf(merge -> !Stream.of(merge.asText().split(" ", 2)).allMatch(vocabulary::has)
+                            || !vocabulary.has(merge.asText().replace(" ", "")));
             SHRUNK.put(name, tokenizer);
         }
         return SHRUNK.get(name);

@@ -24,7 +24,9 @@ final class RandomText {
     }
 
     List<String> texts(int count, int maxPieces) {
-        return Stream.generate(() -> text(random.nextInt(maxPieces))).limit(count).toList();
+        return Stream.generate(() -> text(random.nextInt(maxPieces)))
+                .limit(count)
+                .toList();
     }
 
     String text(int pieces) {

@@ -1,19 +1,20 @@
 package io.warmpath.prompt.tokenizer;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.io.ByteArrayOutputStream;
 import java.util.Collections;
-import java.util.stream.Collectors;
-import java.util.function.Consumer;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Locale;
-import java.nio.file.Path;
 import java.util.Random;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Prints the table in docs/tokenizers.md. Arguments: a folder of Go source, then tokenizer folders. */
@@ -25,7 +26,8 @@ public final class TokenizerBenchmark {
 
     public static void main(String[] args) throws IOException {
         List<byte[]> prompts = prompts(Path.of(args[0]));
-        System.out.println("| Tokenizer | Load, s | Library, MB/s | Cold, MB/s | Cold ÷ library | Warm 400 KB, ms | Warm ÷ cold |");
+        System.out.println(
+                "| Tokenizer | Load, s | Library, MB/s | Cold, MB/s | Cold ÷ library | Warm 400 KB, ms | Warm ÷ cold |");
         for (String folder : List.of(args).subList(1, args.length)) {
             measure(Path.of(folder), prompts);
         }
@@ -47,7 +49,8 @@ public final class TokenizerBenchmark {
         prompts.subList(0, third).forEach(encode);
         double cold = megabytesPerSecond(prompts.subList(third, prompts.size()), encode);
 
-        List<byte[]> repeats = IntStream.range(0, 1500).mapToObj(i -> prompts.get(i % 6)).toList();
+        List<byte[]> repeats =
+                IntStream.range(0, 1500).mapToObj(i -> prompts.get(i % 6)).toList();
         repeats.forEach(encode);
         double warm = megabytesPerSecond(repeats, encode);
 

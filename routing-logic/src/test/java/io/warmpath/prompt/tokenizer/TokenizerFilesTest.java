@@ -2,14 +2,15 @@ package io.warmpath.prompt.tokenizer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.nio.file.Files;
+
 import java.io.IOException;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import org.junit.jupiter.api.io.TempDir;
+import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class TokenizerFilesTest {
@@ -35,10 +36,7 @@ class TokenizerFilesTest {
     }
 
     @ParameterizedTest
-    @CsvSource(
-            delimiter = '|',
-            textBlock =
-                    """
+    @CsvSource(delimiter = '|', textBlock = """
                     tokenizer.json        | ''                              | must hold a JSON object
                     tokenizer.json        | version https://git-lfs         | JSON at line 1
                     tokenizer.json        | {"model":{"merges":[["a","b"]   | JSON at line 1
@@ -56,11 +54,7 @@ class TokenizerFilesTest {
     }
 
     @ParameterizedTest
-    @CsvSource(
-            delimiter = '|',
-            quoteCharacter = '`',
-            textBlock =
-                    """
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
                     gpt2   | {'model':{'merges':['t h','q q']}}    | model.merges[1] needs "qq"
                     gpt2   | {'model':{'merges':[['t','h','e']]}}  | model.merges[0] is not a pair
                     llama2 | {'model':{'merges':['t h','q q']}}    | model.merges[1] needs "qq"

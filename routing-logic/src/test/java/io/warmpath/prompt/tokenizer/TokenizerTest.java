@@ -3,21 +3,22 @@ package io.warmpath.prompt.tokenizer;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.Arrays;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.BooleanSupplier;
-import java.util.concurrent.Callable;
 import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.io.IOException;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import java.util.Random;
-import org.junit.jupiter.api.io.TempDir;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class TokenizerTest {
@@ -157,7 +158,8 @@ class TokenizerTest {
         Path folder = small(base);
         List<String> texts = new RandomText(5, List.of()).texts(200, 400);
         Tokenizer alone = Folders.uncached(folder);
-        Object[] expected = texts.stream().map(text -> alone.encode(text, false)).toArray();
+        Object[] expected =
+                texts.stream().map(text -> alone.encode(text, false)).toArray();
         Tokenizer shared = Tokenizer.load(folder, new SegmentCache(128 << 10, new Random(1)));
         Callable<Object[]> encodeAll =
                 () -> texts.stream().map(text -> shared.encode(text, false)).toArray();

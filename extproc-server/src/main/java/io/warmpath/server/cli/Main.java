@@ -18,6 +18,7 @@ import picocli.CommandLine.ScopeType;
         usageHelpWidth = 100,
         subcommands = {
             EnvoyConfigCommand.class,
+            TokenizeCommand.class,
             CommandLine.HelpCommand.class,
         })
 public final class Main {

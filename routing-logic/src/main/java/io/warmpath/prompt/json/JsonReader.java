@@ -215,6 +215,6 @@ public final class JsonReader {
     }
 
     private JsonException expected(String wanted) {
-        return new JsonException("invalid JSON at byte " + (position - start) + ": expected " + wanted, false);
+        return new JsonException("not UTF-8 JSON at byte " + (position - start) + ": expected " + wanted, false);
     }
 }

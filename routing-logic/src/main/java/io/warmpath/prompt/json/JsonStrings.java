@@ -179,6 +179,6 @@ final class JsonStrings {
     }
 
     private JsonException fault(String what) {
-        return new JsonException("invalid JSON at byte " + (position - start) + ": " + what, false);
+        return new JsonException("not UTF-8 JSON at byte " + (position - start) + ": " + what, false);
     }
 }

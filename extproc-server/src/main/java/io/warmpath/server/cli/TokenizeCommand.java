@@ -1,0 +1,147 @@
+package io.warmpath.server.cli;
+
+import io.warmpath.prompt.Api;
+import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
+import java.time.DateTimeException;
+import io.warmpath.prompt.Engine;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import io.warmpath.settings.InvalidSettingException;
+import io.warmpath.server.engine.hub.ModelHub;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import java.io.OutputStream;
+import io.warmpath.prompt.ParsedRequest;
+import java.nio.file.Path;
+import io.warmpath.prompt.PromptEncoder;
+import java.util.stream.Stream;
+import io.warmpath.prompt.tokenizer.TokenDecoder;
+import io.warmpath.prompt.UnreadableRequestException;
+import java.time.ZonedDateTime;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import io.warmpath.prompt.PromptEncoder.Transcript;
+import java.time.Clock;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "tokenize",
+        description = "Reads request bodies, one per line, and prints the text and token ids of each prompt.")
+final class TokenizeCommand implements Callable<Integer> {
+    private static final int MAX_LINE_MIB = 32;
+
+    @Option(
+            names = "--tokenizer",
+            required = true,
+            paramLabel = "NAME|DIR",
+            description = "A Hugging Face model name, or a folder that holds tokenizer.json.")
+    private String tokenizer = "";
+
+    @Option(names = "--template", paramLabel = "FILE", description = "A chat template to use instead of the model's.")
+    private @Nullable Path template;
+
+    @Option(
+            names = "--engine",
+            paramLabel = "vllm|sglang",
+            description = "Whose rules to follow. Default: vllm, but sglang for /generate.")
+    private @Nullable Engine engine;
+
+    @Option(names = "--path", paramLabel = "PATH", description = "The API of the bodies. Default: ${DEFAULT-VALUE}.")
+    private String path = Api.CHAT.path();
+
+    @Option(
+            names = "--now",
+            paramLabel = "INSTANT",
+            description = "The time that templates see, such as 2026-12-25T09:00:00Z. Default: the local time.")
+    private @Nullable String now;
+
+    private final InputStream in;
+    private final OutputStream out;
+    private @Nullable TokenDecoder decoder;
+
+    TokenizeCommand() {
+        // Unlike System.out, this reports a closed pipe.
+        this(System.in, new FileOutputStream(FileDescriptor.out));
+    }
+
+    TokenizeCommand(InputStream in, OutputStream out) {
+        this.in = in;
+        this.out = out;
+    }
+
+    @Override
+    public Integer call() throws IOException {
+        Api api = api();
+        Engine rules = Objects.requireNonNullElse(engine, api == Api.GENERATE ? Engine.SGLANG : Engine.VLLM);
+        Clock clock = clock();
+        Path folder = new ModelHub(System.getenv()).folderFor(tokenizer);
+        PromptEncoder encoder = PromptEncoder.load(folder, template);
+        if (encoder.engineHasOwnEncoder(rules) && api != Api.COMPLETIONS && api != Api.GENERATE) {
+            System.err.println("warmpath: the engine builds this model's chat prompts in code, so its tokens may differ");
+        }
+        InputLines lines = new InputLines(in, MAX_LINE_MIB << 20);
+        try (JsonGenerator json = new JsonFactory().setRootValueSeparator(null).createGenerator(out)) {
+            for (byte[] line; (line = lines.next()) != null; json.flush()) {
+                json.writeStartObject();
+                try {
+                    write(encoder.transcribe(parse(api, line), rules, ZonedDateTime.now(clock)), folder, json);
+                } catch (UnreadableRequestException e) {
+                    json.writeStringField("error", e.getMessage());
+                }
+                json.writeEndObject();
+                json.writeRaw('\n');
+            }
+        } finally {
+            if (decoder != null) {
+                decoder.close();
+            }
+        }
+        return 0;
+    }
+
+    private static ParsedRequest parse(Api api, byte[] line) throws UnreadableRequestException {
+        if (line.length > MAX_LINE_MIB << 20) {
+            throw new UnreadableRequestException(
+                    UnreadableRequestException.Kind.INVALID_REQUEST,
+                    "the line is longer than " + MAX_LINE_MIB + " MiB");
+        }
+        return ParsedRequest.parse(api, line, 0, line.length);
+    }
+
+    private void write(Transcript transcript, Path folder, JsonGenerator json) throws IOException {
+        String text = transcript.text();
+        if (text == null) {
+            decoder = decoder == null ? new TokenDecoder(folder) : decoder;
+            text = decoder.decode(transcript.ids());
+        }
+        json.writeStringField("text", text);
+        json.writeFieldName("token_ids");
+        json.writeArray(transcript.ids(), 0, transcript.ids().length);
+    }
+
+    private Api api() {
+        Api api = Api.forPath(path);
+        if (api == null) {
+            String paths = Stream.of(Api.values()).map(Api::path).collect(Collectors.joining(", "));
+            throw new InvalidSettingException("--path is '" + path + "'; it must be one of " + paths);
+        }
+        return api;
+    }
+
+    private Clock clock() {
+        if (now == null) {
+            return Clock.systemDefaultZone();
+        }
+        try {
+            ZonedDateTime time = ZonedDateTime.parse(now);
+            return Clock.fixed(time.toInstant(), time.getZone());
+        } catch (DateTimeException e) {
+            throw new InvalidSettingException("--now is '" + now + "'; it must be like 2026-12-25T09:00:00Z");
+        }
+    }
+}

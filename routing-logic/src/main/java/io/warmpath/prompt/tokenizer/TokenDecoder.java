@@ -1,0 +1,35 @@
+package io.warmpath.prompt.tokenizer;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.Arrays;
+import java.io.IOException;
+import java.nio.file.Path;
+
+import static ai.djl.huggingface.tokenizers.jni.TokenizersLibrary.LIB;
+
+/** Turns ids back into text, for people to read. Routing never needs this. Not thread-safe. */
+public final class TokenDecoder implements AutoCloseable {
+    private final long handle;
+
+    /** @throws IOException naming the file and the cause */
+    public TokenDecoder(Path folder) throws IOException {
+        Path file = folder.resolve("tokenizer.json");
+        String json = new String(JsonFiles.bytes(file), UTF_8);
+        try {
+            NativeLibrary.load();
+            handle = LIB.createTokenizerFromString(json);
+        } catch (IOException | RuntimeException e) {
+            throw new IOException("cannot decode ids with " + file + ": " + e.getMessage(), e);
+        }
+    }
+
+    /** Special tokens are spelt out, and ids outside the vocabulary are left out. */
+    public String decode(int[] ids) {
+        return LIB.decode(handle, Arrays.stream(ids).asLongStream().toArray(), false);
+    }
+
+    @Override
+    public void close() {
+        LIB.deleteTokenizer(handle);
+    }
+}

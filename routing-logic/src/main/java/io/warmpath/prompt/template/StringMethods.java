@@ -262,6 +262,7 @@ final class StringMethods {
     }
 
     /** Decimal digits, and raised, lowered and circled ones. */
+    @SuppressWarnings("CharacterGetNumericValue") // Asked only about numbers, never letters.
     private static boolean isDigit(int c) {
         int value = Character.getNumericValue(c);
         return Character.isDigit(c) || (Character.getType(c) == Character.OTHER_NUMBER && value >= 0 && value <= 9);

@@ -18,9 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The fast path: optional NFC, normalized added tokens, a {@link Scanner}, then byte-level BPE. */
 final class ByteLevelEncoder implements SegmentEncoder {
-    private static final int BYTES_BETWEEN_TIME_CHECKS = 16 * 1024;
-
-    private final Scanner scanner;
+    private final ScanAutomaton scanner;
     private final BpeModel model;
     private final boolean appliesNfc;
     private final AddedTokenSplitter normalizedTokens;
@@ -31,7 +29,7 @@ final class ByteLevelEncoder implements SegmentEncoder {
     private final Deque<PreTokenCache> idleCaches = new ConcurrentLinkedDeque<>();
 
     private ByteLevelEncoder(Scanner scanner, BpeModel model, boolean appliesNfc, List<AddedToken> normalized) {
-        this.scanner = scanner;
+        this.scanner = new ScanAutomaton(scanner);
         this.model = model;
         this.appliesNfc = appliesNfc;
         normalizedTokens = new AddedTokenSplitter(normalized);
@@ -114,31 +112,11 @@ final class ByteLevelEncoder implements SegmentEncoder {
 
     private boolean encodeNormalized(byte[] text, int from, int to, TokenBuffer out, BooleanSupplier outOfTime) {
         PreTokenCache idle = idleCaches.pollFirst();
-        PreTokenCache cache = idle != null ? idle : new PreTokenCache(model);
+        PreTokenCache cache = idle != null ? idle : new PreTokenCache(scanner, model);
         int reached = normalizedTokens.split(
-                text, from, to, out, (start, end) -> encodePreTokens(text, start, end, cache, out, outOfTime));
+                text, from, to, out, (start, end) -> cache.encode(text, start, end, out, outOfTime) ? end : start);
         idleCaches.addFirst(cache);
         return reached == to;
-    }
-
-    private int encodePreTokens(
-            byte[] text, int from, int to, PreTokenCache cache, TokenBuffer out, BooleanSupplier outOfTime) {
-        int start = from;
-        int lastCheck = from;
-        while (start < to) {
-            int end = scanner.end(text, start, to);
-            if (end - lastCheck > BYTES_BETWEEN_TIME_CHECKS) {
-                if (outOfTime.getAsBoolean()) {
-                    break;
-                }
-                lastCheck = end;
-            }
-            if (!cache.encode(text, start, end, out, outOfTime)) {
-                break;
-            }
-            start = end;
-        }
-        return start;
     }
 
     private static int bytePairAround(byte[] text, int at) {

@@ -48,6 +48,14 @@ final class GptOssScanner extends Scanner {
         return whitespace(text, from, to);
     }
 
+    @Override
+    int sampleFor(int b) {
+        if (b >= 'A' && b <= 'Z') {
+            return 'A';
+        }
+        return b == '/' ? b : super.sampleFor(b);
+    }
+
     private int word(byte[] text, int from, int to) {
         int end = from;
         int afterEitherCase = from;

@@ -7,13 +7,14 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Encodes pre-tokens, remembering recent ones so that few need merging. Of fixed size: a new entry overwrites an old
- * one. Keys are the bytes themselves, so a hit is never wrong. Not thread-safe.
+ * Encodes text by its pre-tokens, remembering recent ones so that few need merging. Of fixed size: a new entry
+ * overwrites an old one. Keys are the bytes themselves, so a hit is never wrong. Not thread-safe.
  */
 final class PreTokenCache {
     private static final int MAX_SHORT_BYTES = 15;
     private static final int MAX_SHORT_TOKENS = 6;
     private static final int MAX_LONG_BYTES = 96;
+    private static final int TINY_BITS = 13;
     private static final int BUCKET_BITS = 16;
     private static final int ENTRY_LONGS = 4;
     private static final int ID_MASK = (1 << ID_BITS) - 1;
@@ -21,51 +22,148 @@ final class PreTokenCache {
     private static final long[] LOW_MASKS = masks(0);
     private static final long[] HIGH_MASKS = masks(Long.BYTES);
 
+    @SuppressWarnings("ArrayRecordComponent") // Never compared, and its arrays never leave this class.
     private record LongEntry(byte[] bytes, int[] ids) {}
 
     /**
      * Buckets of two entries, the newer first. An entry is bytes 0 to 7; bytes 8 to 14 and the length; three ids and
      * the count; three more ids.
      */
-    private final long[] shortEntries = new long[2 * ENTRY_LONGS << BUCKET_BITS];
+    private final long[] shortEntries = new long[(2 * ENTRY_LONGS) << BUCKET_BITS];
 
     private final @Nullable LongEntry[] longEntries = new LongEntry[1 << 14];
+    /**
+     * Copies of short entries with at most seven bytes and three ids, as a key and the ids. Most lookups end in this
+     * table, which is small enough to stay in the processor's cache.
+     */
+    private final long[] tinyEntries = new long[2 << TINY_BITS];
+    /** The batch of pre-tokens in hand. Time is checked between batches. */
+    private final int[] bounds = new int[2048];
+
+    private final ScanAutomaton scanner;
     private final BpeMerger merger;
 
-    PreTokenCache(BpeModel model) {
+    PreTokenCache(ScanAutomaton scanner, BpeModel model) {
+        this.scanner = scanner;
         merger = new BpeMerger(model);
     }
 
     /** Returns false when out of time. */
     boolean encode(byte[] text, int from, int to, TokenBuffer out, BooleanSupplier outOfTime) {
-        int length = to - from;
-        if (length > MAX_SHORT_BYTES || text.length - from < 2 * Long.BYTES) {
-            return encodeLong(text, from, to, out, outOfTime);
+        for (int start = from; start < to; ) {
+            int count = scanner.scan(text, start, to, bounds);
+            if (start > from && outOfTime.getAsBoolean()) {
+                return false;
+            }
+            for (int i = copyHits(text, 0, count, out); i < count; i = copyHits(text, i + 1, count, out)) {
+                if (!encodeMiss(text, bounds[i], bounds[i + 1], out, outOfTime)) {
+                    return false;
+                }
+            }
+            start = bounds[count];
         }
-        long low = Words.at(text, from) & LOW_MASKS[length];
-        long high = (Words.at(text, from + Long.BYTES) & HIGH_MASKS[length]) | (long) length << 56;
-        long hash = (low + Long.rotateLeft(high * Words.SPREAD, 29)) * Words.SPREAD;
-        int bucket = (int) (hash >>> (Long.SIZE - BUCKET_BITS)) * 2 * ENTRY_LONGS;
+        return true;
+    }
+
+    /**
+     * Appends the ids of pre-tokens from index {@code first} on, and returns the index of the first that has no tiny or
+     * short entry.
+     */
+    private int copyHits(byte[] text, int first, int count, TokenBuffer out) {
+        int[] ids = out.reserve(MAX_SHORT_TOKENS * (count - first));
+        int size = out.size();
+        int[] bounds = this.bounds;
+        long[] tiny = tinyEntries;
+        int to = bounds[first];
+        int i = first;
+        for (; i < count; i++) {
+            int from = to;
+            to = bounds[i + 1];
+            int length = to - from;
+            if (from > text.length - 2 * Long.BYTES) {
+                break;
+            }
+            if (length < Long.BYTES) {
+                long key = tinyKey(text, from, length);
+                // The masks change nothing, but let the JIT drop its bounds checks.
+                int entry = tinyEntry(key) & (tiny.length - 1);
+                if (tiny[entry] == key) {
+                    long packed = tiny[(entry + 1) & (tiny.length - 1)];
+                    unpack(packed, ids, size);
+                    size += (int) (packed >>> COUNT_SHIFT);
+                    continue;
+                }
+            }
+            int tokens = copyShort(text, from, length, ids, size);
+            if (tokens < 0) {
+                break;
+            }
+            size += tokens;
+        }
+        out.setSize(size);
+        return i;
+    }
+
+    /** Returns the number of ids, or -1 if there is no entry. */
+    private int copyShort(byte[] text, int from, int length, int[] ids, int at) {
+        if (length > MAX_SHORT_BYTES) {
+            return -1;
+        }
         long[] entries = shortEntries;
-        int entry = bucket;
+        long low = lowKey(text, from, length);
+        long high = highKey(text, from, length);
+        int entry = bucket(low, high);
         if (((entries[entry] ^ low) | (entries[entry + 1] ^ high)) != 0) {
             entry += ENTRY_LONGS;
             if (((entries[entry] ^ low) | (entries[entry + 1] ^ high)) != 0) {
-                int first = out.size();
-                boolean finished = encodeLong(text, from, to, out, outOfTime);
-                remember(bucket, low, high, out, first);
-                return finished;
+                return -1;
             }
         }
-        int size = out.size();
-        int[] ids = out.reserve(MAX_SHORT_TOKENS);
-        int count = (int) (entries[entry + 2] >>> COUNT_SHIFT);
-        unpack(entries[entry + 2], ids, size);
-        if (count > 3) {
-            unpack(entries[entry + 3], ids, size + 3);
+        long packed = entries[entry + 2];
+        int tokens = (int) (packed >>> COUNT_SHIFT);
+        unpack(packed, ids, at);
+        unpack(entries[entry + 3], ids, at + 3);
+        if (length < Long.BYTES && tokens <= 3) {
+            long key = tinyKey(text, from, length);
+            tinyEntries[tinyEntry(key)] = key;
+            tinyEntries[tinyEntry(key) + 1] = packed;
         }
-        out.setSize(size + count);
-        return true;
+        return tokens;
+    }
+
+    /** The bytes at the top of a word, and the length at the bottom. */
+    private static long tinyKey(byte[] text, int from, int length) {
+        return (Words.at(text, from) << (Long.SIZE - Byte.SIZE * length)) | length;
+    }
+
+    private static int tinyEntry(long key) {
+        return (int) (((key ^ (key >>> 32)) * Words.SPREAD) >>> (Long.SIZE - TINY_BITS)) * 2;
+    }
+
+    private boolean encodeMiss(byte[] text, int from, int to, TokenBuffer out, BooleanSupplier outOfTime) {
+        int first = out.size();
+        boolean finished = encodeLong(text, from, to, out, outOfTime);
+        if (hasShortKey(text, from, to - from) && out.size() - first <= MAX_SHORT_TOKENS) {
+            remember(lowKey(text, from, to - from), highKey(text, from, to - from), out, first);
+        }
+        return finished;
+    }
+
+    private static boolean hasShortKey(byte[] text, int from, int length) {
+        return length <= MAX_SHORT_BYTES && from <= text.length - 2 * Long.BYTES;
+    }
+
+    private static long lowKey(byte[] text, int from, int length) {
+        return Words.at(text, from) & LOW_MASKS[length & MAX_SHORT_BYTES];
+    }
+
+    private static long highKey(byte[] text, int from, int length) {
+        return (Words.at(text, from + Long.BYTES) & HIGH_MASKS[length & MAX_SHORT_BYTES]) | (long) length << 56;
+    }
+
+    private static int bucket(long low, long high) {
+        long hash = (low ^ Long.rotateLeft(high, 29)) * Words.SPREAD;
+        return (int) (hash >>> (Long.SIZE - BUCKET_BITS)) * 2 * ENTRY_LONGS;
     }
 
     /** Also holds short pre-tokens with too many ids for an entry. */
@@ -87,11 +185,9 @@ final class PreTokenCache {
         return true;
     }
 
-    private void remember(int bucket, long low, long high, TokenBuffer out, int first) {
+    private void remember(long low, long high, TokenBuffer out, int first) {
         int count = out.size() - first;
-        if (count > MAX_SHORT_TOKENS) {
-            return;
-        }
+        int bucket = bucket(low, high);
         System.arraycopy(shortEntries, bucket, shortEntries, bucket + ENTRY_LONGS, ENTRY_LONGS);
         shortEntries[bucket] = low;
         shortEntries[bucket + 1] = high;

@@ -1,8 +1,13 @@
 package io.warmpath.prompt.tokenizer;
 
 import static io.warmpath.prompt.tokenizer.CharClasses.BLANK;
+import static io.warmpath.prompt.tokenizer.CharClasses.LETTER;
+import static io.warmpath.prompt.tokenizer.CharClasses.LOWER;
 import static io.warmpath.prompt.tokenizer.CharClasses.NEWLINE;
 import static io.warmpath.prompt.tokenizer.CharClasses.NUMBER;
+import static io.warmpath.prompt.tokenizer.CharClasses.SIGN;
+import static io.warmpath.prompt.tokenizer.CharClasses.SPACE;
+import static io.warmpath.prompt.tokenizer.CharClasses.UPPER;
 import static io.warmpath.prompt.tokenizer.CharClasses.at;
 import static io.warmpath.prompt.tokenizer.CharClasses.before;
 import static io.warmpath.prompt.tokenizer.CharClasses.skip;
@@ -12,6 +17,19 @@ import static io.warmpath.prompt.tokenizer.CharClasses.width;
 abstract class Scanner {
     /** The end of the pre-token that starts at {@code from}, which is before {@code to}. */
     abstract int end(byte[] text, int from, int to);
+
+    /** A byte that this scanner cannot tell from {@code b} in ASCII text without apostrophes; perhaps {@code b}. */
+    int sampleFor(int b) {
+        int character = b < 0x80 && b != '\'' ? at(new byte[] {(byte) b}, 0, 1) : 0;
+        return switch (character & (LETTER | NUMBER | SPACE | SIGN)) {
+            case UPPER, LOWER -> 'a';
+            case NUMBER -> '0';
+            case BLANK -> b == ' ' ? ' ' : '\t';
+            case NEWLINE -> '\n';
+            case SIGN -> '.';
+            default -> b;
+        };
+    }
 
     /** {@link CharClasses#skip}, quicker for {@code bits} that include every letter. */
     static int letters(byte[] text, int from, int to, int bits) {

@@ -22,7 +22,7 @@ public final class SegmentCache {
     /** The key, the map's node and table slot, and the array's header. */
     private static final int ENTRY_OVERHEAD_BYTES = 104;
 
-    /** @param encoding tells apart tokenizers, and the ways one tokenizer may read the same bytes */
+    /** The encoding tells apart tokenizers, and the ways one tokenizer may read the same bytes. */
     record Key(long hash, int length, int encoding) {}
 
     private final long stripeBytes;
@@ -32,7 +32,7 @@ public final class SegmentCache {
     private final LongAdder hits = new LongAdder();
     private final LongAdder misses = new LongAdder();
 
-    /** @param maxBytes 0 turns caching off */
+    /** A {@code maxBytes} of 0 turns caching off. */
     public SegmentCache(long maxBytes, RandomGenerator random) {
         if (maxBytes < 0) {
             throw new IllegalArgumentException("maxBytes is " + maxBytes + "; it must be 0 or more");

@@ -35,7 +35,7 @@ final class SplitPatterns {
     /** Stands for the Digits step. It is not a valid expression, so no Split step can be mistaken for it. */
     private static final String EACH_DIGIT = "(digit";
 
-    private static final Map<List<String>, Scanner> SCANNERS = Map.of(
+    static final Map<List<String>, Scanner> SCANNERS = Map.of(
             List.of(GPT_2),
             new Gpt2Scanner(false),
             List.of(EACH_DIGIT, GPT_2),

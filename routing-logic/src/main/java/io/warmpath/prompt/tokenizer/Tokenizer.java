@@ -5,8 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.warmpath.prompt.tokenizer.SegmentEncoder.Position;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.Arrays;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.BooleanSupplier;
 
@@ -26,7 +27,7 @@ public final class Tokenizer {
     private final SegmentEncoder encoder;
     private final PostProcessor postProcessor;
     private final SegmentCache cache;
-    private final int[] encodingByPosition = new int[Position.values().length];
+    private final Map<Position, Integer> encodingByPosition = new EnumMap<>(Position.class);
 
     private Tokenizer(List<AddedToken> cutAt, SegmentEncoder encoder, PostProcessor postProcessor, SegmentCache cache) {
         this.addedTokens = new AddedTokenSplitter(cutAt);
@@ -34,7 +35,9 @@ public final class Tokenizer {
         this.postProcessor = postProcessor;
         this.cache = cache;
         int shared = cache.newEncoding();
-        Arrays.setAll(encodingByPosition, i -> encoder.dependsOnPosition() ? cache.newEncoding() : shared);
+        for (Position position : Position.values()) {
+            encodingByPosition.put(position, encoder.dependsOnPosition() ? cache.newEncoding() : shared);
+        }
     }
 
     /**
@@ -85,7 +88,11 @@ public final class Tokenizer {
         return reached;
     }
 
-    /** @throws IllegalArgumentException if the text is past a limit in docs/tokenizers.md */
+    /**
+     * The ids of a whole text.
+     *
+     * @throws IllegalArgumentException if the text is past a limit in docs/tokenizers.md
+     */
     public int[] encode(String text, boolean addSpecialTokens) {
         byte[] utf8 = text.getBytes(UTF_8);
         TokenBuffer out = new TokenBuffer();
@@ -132,7 +139,7 @@ public final class Tokenizer {
             byte[] text, int from, int to, Position position, TokenBuffer out, BooleanSupplier outOfTime) {
         SegmentCache.Key key = null;
         if (cache.isEnabled() && to - from >= encoder.minCachedBytes()) {
-            key = cache.key(encodingByPosition[position.ordinal()], text, from, to);
+            key = cache.key(Objects.requireNonNull(encodingByPosition.get(position)), text, from, to);
             int[] ids = cache.get(key);
             if (ids != null) {
                 out.addAll(ids);

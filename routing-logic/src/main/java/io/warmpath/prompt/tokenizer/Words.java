@@ -21,7 +21,7 @@ final class Words {
 
     /** A quick unkeyed hash, for tables whose lookups do not slow down when a text is made to collide. */
     static int hash(byte[] bytes, int from, int to) {
-        long hash = to - from;
+        long hash = (long) to - from;
         int i = from;
         for (; i < to - 7; i += 8) {
             hash = Long.rotateLeft((hash ^ at(bytes, i)) * SPREAD, 29);

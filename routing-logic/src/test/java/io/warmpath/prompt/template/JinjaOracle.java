@@ -19,6 +19,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** Renders templates both here and in the real Jinja, which runs once for all the groups it is given. */
 final class JinjaOracle {
@@ -31,7 +32,7 @@ final class JinjaOracle {
     record Group(List<String> templates, List<Map<String, Object>> inputs) {}
 
     /** One of the two is null. */
-    record Outcome(String text, String error) {}
+    record Outcome(@Nullable String text, @Nullable String error) {}
 
     record Result(String template, Map<String, Object> input, Outcome jinja, Outcome ours) {
         boolean differs() {

@@ -11,9 +11,9 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Random;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -100,19 +100,26 @@ class LanguageParityTest {
     @BeforeAll
     static void renderEverything() throws Exception {
         List<Map<String, Object>> input = List.of(JinjaOracle.variables(VARIABLES));
-        Map<Boolean, List<String>> statements = lines("statements.txt")
+        List<String> statements = lines("statements.txt")
                 .map(line -> line.replace('⏎', '\n').replace('␍', '\r').replace('⇥', '\t'))
-                .collect(Collectors.partitioningBy(line -> line.startsWith("! ")));
+                .toList();
         List<String> subjects =
                 Stream.concat(OPERANDS.stream(), MORE_SUBJECTS.stream()).toList();
         RandomTemplates random = new RandomTemplates(SEED);
 
         Map<String, Group> groups = new LinkedHashMap<>();
-        groups.put("valid", new Group(statements.get(false), input));
+        groups.put(
+                "valid",
+                new Group(
+                        statements.stream()
+                                .filter(line -> !line.startsWith("! "))
+                                .toList(),
+                        input));
         groups.put(
                 "invalid",
                 new Group(
-                        statements.get(true).stream()
+                        statements.stream()
+                                .filter(line -> line.startsWith("! "))
                                 .map(line -> line.substring(2))
                                 .toList(),
                         input));
@@ -142,16 +149,16 @@ class LanguageParityTest {
 
     @Test
     void validTemplatesRenderAlike() {
-        assertThat(results.get("valid")).isNotEmpty();
-        assertThat(results.get("valid").stream()
+        assertThat(resultsOf("valid")).isNotEmpty();
+        assertThat(resultsOf("valid").stream()
                         .filter(result -> result.differs() || result.jinja().error() != null))
                 .isEmpty();
     }
 
     @Test
     void invalidTemplatesFailInBoth() {
-        assertThat(results.get("invalid")).isNotEmpty();
-        assertThat(results.get("invalid").stream()
+        assertThat(resultsOf("invalid")).isNotEmpty();
+        assertThat(resultsOf("invalid").stream()
                         .filter(result -> result.differs() || result.jinja().error() == null))
                 .isEmpty();
     }
@@ -159,11 +166,15 @@ class LanguageParityTest {
     @ParameterizedTest
     @ValueSource(strings = {"operations", "operators", "powers", "expressions", "scoping", "spacing", "floats"})
     void generatedTemplatesAgree(String group) {
-        List<Result> all = results.get(group);
+        List<Result> all = resultsOf(group);
         assertThat(all.stream().filter(Result::differs).limit(30)).isEmpty();
         assertThat(all.stream().filter(result -> result.jinja().text() != null).count())
                 .as("cases that render")
                 .isGreaterThan(all.size() / 3);
+    }
+
+    private static List<Result> resultsOf(String group) {
+        return Objects.requireNonNull(results.get(group));
     }
 
     /** Each expression with each value as x, and each of the first few as y. Results are printed with their types. */
@@ -191,9 +202,12 @@ class LanguageParityTest {
                 random.longs(1500).mapToDouble(Double::longBitsToDouble).filter(Double::isFinite);
         DoubleStream powersOfTwo = IntStream.range(-1074, 1024).mapToDouble(power -> Math.scalb(1.0, power));
         DoubleStream everyday = random.ints(1500, -99999, 99999).mapToDouble(thousandths -> thousandths / 1000.0);
+        // Java 17 prints some of these with more digits than Python does.
+        DoubleStream awkward =
+                Stream.of("2e23", "1e23", "1e22", "0.30000000000000004").mapToDouble(Double::parseDouble);
         return new Group(
                 List.of("{{ x }} {{ x|round(2) }} {{ '%.2f %g %.3e' % (x, x, x) }} {{ x // 7 }} {{ x % 0.3 }}"),
-                Stream.of(anyBits, powersOfTwo, everyday, DoubleStream.of(2e23, 1e23, 1e22, 0.1 + 0.2))
+                Stream.of(anyBits, powersOfTwo, everyday, awkward)
                         .flatMap(DoubleStream::boxed)
                         .map(x -> Map.<String, Object>of("x", x))
                         .toList());

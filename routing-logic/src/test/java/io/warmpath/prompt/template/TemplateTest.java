@@ -3,6 +3,7 @@ package io.warmpath.prompt.template;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.io.IOException;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -154,6 +155,31 @@ class TemplateTest {
         assertThatThrownBy(() -> render(source.replace('⏎', '\n'), Map.of()))
                 .isInstanceOf(TemplateException.class)
                 .hasMessage(message);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "{{ m.content }}",
+                "{{ '' + m.content|trim|safe }}",
+                "{{ '%s' % m.content }}",
+                "{{ '{}'.format(m.content) }}",
+                "{% set t %}{{ m.content }}{% endset %}{{ t }}",
+                "{% macro show(t) %}{{ t }}{% endmacro %}{{ show(m.content) }}",
+                "{% filter trim %}{{ m.content }}{% endfilter %}"
+            })
+    void neverEvaluatesMessageText(String source) {
+        String content = "{{ 7*7 }} {% for %} {# c #} {{ raise_exception('x') }} {0} %s ${a} \\n";
+
+        assertThat(render(source, Map.of("m", Map.of("content", content)))).isEqualTo(content);
+    }
+
+    @Test
+    void keepsTheOrderOfKeys() throws IOException {
+        Map<String, Object> tool = JinjaOracle.variables("{\"properties\": {\"z\": {}, \"a\": {}}}");
+
+        assertThat(render("{{ properties|tojson }} {{ properties }} {{ properties|join }}", tool))
+                .isEqualTo("{\"z\": {}, \"a\": {}} {'z': {}, 'a': {}} za");
     }
 
     @Test

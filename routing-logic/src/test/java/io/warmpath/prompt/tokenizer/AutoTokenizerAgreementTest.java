@@ -2,6 +2,7 @@ package io.warmpath.prompt.tokenizer;
 
 import static io.warmpath.prompt.tokenizer.Folders.token;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
@@ -10,6 +11,7 @@ import io.warmpath.testing.Assets;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.text.Normalizer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -218,8 +220,10 @@ class AutoTokenizerAgreementTest {
     void scannersCutWhereThePatternsDo(String preTokenizer) throws IOException {
         Path folder = Folders.variant(temporary, "gpt2", "{'pre_tokenizer':" + preTokenizer + "}", AS_WRITTEN);
         TokenizerFile file = TokenizerFile.read(folder.resolve("tokenizer.json"));
-        Scanner scanner = SplitPatterns.scannerFor(Steps.of(file.entry("pre_tokenizer"), "pretokenizers"));
-        SegmentEncoder encoder = ByteLevelEncoder.ifRecognised(file, AutoTokenizerRules.apply(folder, file));
+        Scanner scanner =
+                requireNonNull(SplitPatterns.scannerFor(Steps.of(file.entry("pre_tokenizer"), "pretokenizers")));
+        SegmentEncoder encoder =
+                requireNonNull(ByteLevelEncoder.ifRecognised(file, AutoTokenizerRules.apply(folder, file)));
         List<String> texts = new RandomText(2, List.of()).texts(3000, 30);
         int[][] expected = oracle.ask(folder, Question.PRE_TOKEN_LENGTHS, texts);
         for (int i = 0; i < expected.length; i++) {
@@ -243,7 +247,7 @@ class AutoTokenizerAgreementTest {
             texts.add(IntStream.range(block, block + 64)
                     .filter(c -> c < 0xD800 || c >= 0xE000)
                     .mapToObj(Character::toString)
-                    .map(c -> java.text.Normalizer.normalize(c, java.text.Normalizer.Form.NFD) + "a" + c + "\u0323")
+                    .map(c -> Normalizer.normalize(c, Normalizer.Form.NFD) + "a" + c + "\u0323")
                     .collect(Collectors.joining()));
         }
         int[][] expected = oracle.ask(folder, Question.NORMAL_FORM, texts);
@@ -258,6 +262,8 @@ class AutoTokenizerAgreementTest {
             throws IOException {
         RandomText random = new RandomText(1, addedTokens);
         List<String> texts = new ArrayList<>(random.texts(shortTexts, 40));
+        texts.addAll(
+                Stream.generate(() -> random.ascii(200)).limit(shortTexts / 5).toList());
         String document = new RandomText(4, List.of()).text(10 * shortTexts);
         texts.addAll(List.of(document, document + random.text(20), random.text(20) + document));
         for (String alphabet : List.of("a", "ab", "etaoinshr", " ", " \n", "=-", "中文的是", "0123456789")) {

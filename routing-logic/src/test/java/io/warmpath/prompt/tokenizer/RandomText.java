@@ -15,6 +15,17 @@ final class RandomText {
                     + "¦\u1df6¦\u0898¦\ua7cb¦\ud803\udd4a¦\ud807\udde0¦\ud806\udd35\ud806\udd30")
             .split("¦", -1));
 
+    private static final List<String> ASCII_KINDS = List.of(
+            "abcdefghijklmnopqrstuvwxyz",
+            "ABCDEFGHIJKLMNOPQRSTUVWXYZ",
+            "0123456789",
+            " ",
+            " ",
+            "\t\013\f",
+            "\r\n",
+            "/",
+            "!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~");
+
     private final Random random;
     private final List<String> addedTokens;
 
@@ -44,6 +55,17 @@ final class RandomText {
             } else {
                 text.append(PIECES.get(random.nextInt(PIECES.size())));
             }
+        }
+        return text.toString();
+    }
+
+    /** Short runs of ASCII characters, as in source code, with a rare piece of any other kind. */
+    String ascii(int runs) {
+        StringBuilder text = new StringBuilder();
+        for (int i = 0; i < runs; i++) {
+            int roll = random.nextInt(100);
+            String alphabet = ASCII_KINDS.get(random.nextInt(ASCII_KINDS.size()));
+            text.append(roll < 3 ? text(1) : run(alphabet, roll < 70 ? 1 : random.nextInt(9)));
         }
         return text.toString();
     }

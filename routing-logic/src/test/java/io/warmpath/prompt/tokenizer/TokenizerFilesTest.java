@@ -1,5 +1,6 @@
 package io.warmpath.prompt.tokenizer;
 
+import static java.nio.charset.StandardCharsets.UTF_16;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -70,7 +71,7 @@ class TokenizerFilesTest {
     void utf16IsRefused() throws IOException {
         Path folder = Folders.variant(temporary, "gpt2", "{}", "{}");
         Path file = folder.resolve("tokenizer.json");
-        Files.writeString(file, Files.readString(file), java.nio.charset.StandardCharsets.UTF_16);
+        Files.writeString(file, Files.readString(file), UTF_16);
         assertFault(folder, "tokenizer.json", "not valid UTF-8 JSON");
     }
 

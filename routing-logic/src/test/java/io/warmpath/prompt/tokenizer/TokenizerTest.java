@@ -8,17 +8,22 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class TokenizerTest {
@@ -55,6 +60,63 @@ class TokenizerTest {
         tokenizer.encode(turn.formatted(1) + turn.formatted(2) + turn.formatted(3), false);
         assertThat(cache.hits()).isEqualTo(2);
         assertThat(cache.misses()).isEqualTo(3);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"gpt2", "llama2"})
+    void specialTokensAreAddedOnceAndOnlyWhenAsked(String name) throws IOException {
+        int bos = 99_999;
+        String template = "{'type':'TemplateProcessing','pair':[],'single':[{'SpecialToken':{'id':'B','type_id':0}},"
+                + "{'Sequence':{'id':'A','type_id':0}}],'special_tokens':{'B':{'id':'B','ids':[" + bos
+                + "],'tokens':['<s>']}}}";
+        Tokenizer tokenizer =
+                Tokenizer.load(Folders.variant(temporary, name, "{'post_processor':" + template + "}", "{}"), cache);
+        int[] with = tokenizer.encode(DOCUMENT, true);
+        long misses = cache.misses();
+        int[] without = tokenizer.encode(DOCUMENT, false);
+
+        assertThat(with).startsWith(bos).containsOnlyOnce(bos);
+        assertThat(without).isEqualTo(Arrays.copyOfRange(with, 1, with.length));
+        assertThat(tokenizer.encode(DOCUMENT, true)).isEqualTo(with);
+        assertThat(cache.misses()).isEqualTo(misses);
+    }
+
+    /** Added tokens that swallow white space, and markers put before the text, are what make caches inexact. */
+    @ParameterizedTest
+    @CsvSource({
+        "gpt2, GPT2Tokenizer",
+        "smollm2, Qwen2Tokenizer",
+        "llama2, LlamaTokenizer",
+        "llama2, GemmaTokenizer",
+        "llama2, PreTrainedTokenizerFast"
+    })
+    void cachedEqualsUncachedAsAConversationGrows(String base, String tokenizerClass) throws IOException {
+        String changes = "{'added_tokens':[" + Folders.token("<l>", "lstrip") + "," + Folders.token("<r>", "rstrip")
+                + "," + Folders.token("<s>", "special") + "]}";
+        Path folder = Folders.variant(temporary, base, changes, "{'tokenizer_class':'" + tokenizerClass + "'}");
+        Tokenizer uncached = Folders.uncached(folder);
+        Tokenizer cached = Tokenizer.load(folder, cache);
+        RandomText markers = new RandomText(6, List.of("<l>", "<r>", "<s>"));
+        RandomText prose = new RandomText(7, List.of());
+        StringBuilder conversation = new StringBuilder();
+        for (int turn = 0; turn < 20; turn++) {
+            String message = prose.text(turn % 5 == 0 ? 2000 : 40);
+            conversation.append(markers.text(20)).append(message);
+            for (String text : List.of(conversation.toString(), message, "<s>" + message)) {
+                assertThat(cached.encode(text, turn % 2 == 0)).isEqualTo(uncached.encode(text, turn % 2 == 0));
+            }
+        }
+        assertThat(cache.hits()).isGreaterThan(cache.misses());
+    }
+
+    @Test
+    void anEncodedLoneSurrogateLeavesTheLibrarysOtherTokensAlone() throws IOException {
+        Tokenizer general = Folders.uncached(small("llama2"));
+        byte[] text = "😀\0\uFFFD😀".getBytes(UTF_8);
+        System.arraycopy(HexFormat.of().parseHex("eda080"), 0, text, 5, 3);
+        TokenBuffer out = new TokenBuffer();
+        general.encode(text, 0, text.length, false, out, () -> false);
+        assertThat(out.copyFrom(0)).isEqualTo(general.encode("😀\0\uFFFD😀", false));
     }
 
     @Test
@@ -111,11 +173,29 @@ class TokenizerTest {
         assertThat(Arrays.mismatch(tokenizer.encode(word, false), expected)).isEqualTo(-1);
     }
 
+    /** Work that is quadratic in the length of a run would take hours. */
+    @ParameterizedTest(name = "{index}")
+    @MethodSource("io.warmpath.prompt.tokenizer.ScanAutomatonTest#scanners")
+    @Timeout(value = 5, unit = TimeUnit.MINUTES, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+    void tenMegabyteRunsAreScannedToTheirEnd(Scanner scanner) {
+        ScanAutomaton automaton = new ScanAutomaton(scanner);
+        int[] bounds = new int[2048];
+        for (String unit : List.of("a", "A", "中A", " ", "\n ", "=", "7", "\0")) {
+            byte[] run = unit.repeat(10_000_000 / unit.getBytes(UTF_8).length).getBytes(UTF_8);
+            int reached = 0;
+            while (reached < run.length) {
+                reached = bounds[automaton.scan(run, reached, run.length, bounds)];
+            }
+            assertThat(reached).isEqualTo(run.length);
+        }
+    }
+
     @Test
     void textPastALimitStopsTheEncoding() throws IOException {
         Tokenizer general = Tokenizer.load(small("llama2"), cache);
         assertThatThrownBy(() -> general.encode("Hi<s>" + "a".repeat(GeneralEncoder.MAX_SEGMENT_BYTES + 1), false))
                 .hasMessageContaining("from byte 5 on");
+        assertThatThrownBy(() -> general.encode("a".repeat(10_000_000), false)).hasMessageContaining("from byte 0 on");
 
         Tokenizer nfc = Folders.uncached(Folders.variant(temporary, "gpt2", "{'normalizer':{'type':'NFC'}}", "{}"));
         String marks = "\u0301\u0323".repeat(Nfc.MAX_RUN_BYTES / 4);

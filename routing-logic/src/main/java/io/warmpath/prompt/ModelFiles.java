@@ -61,6 +61,11 @@ public final class ModelFiles {
         return new ModelFiles(folder, templateFile, cache);
     }
 
+    /** @throws IOException naming the file and the cause, if it could not replace a model's templates */
+    public static void checkTemplate(Path templateFile) throws IOException {
+        override(templateFile);
+    }
+
     Tokenizer tokenizer() {
         return tokenizer;
     }

@@ -1,0 +1,27 @@
+package io.warmpath.fleet;
+
+/**
+ * The self-check's verdicts on one worker.
+ *
+ * @param tokenIds our ids against those that the worker renders
+ * @param promptCount our count against {@code usage}
+ * @param cachedCount the hit that its events promised against {@code usage}
+ */
+public record Agreements(Agreement tokenIds, Agreement promptCount, Agreement cachedCount) {
+    Agreements() {
+        // Blocks can be evicted while a request waits, so a correct index also misses now and then.
+        this(new Agreement(4), new Agreement(4), new Agreement(6));
+    }
+
+    public boolean tokensDisagree() {
+        return tokenIds.isBroken() || promptCount.isBroken();
+    }
+
+    public boolean cacheDisagrees() {
+        return cachedCount.isBroken();
+    }
+
+    public boolean inDoubt() {
+        return tokenIds.isInDoubt() || promptCount.isInDoubt() || cachedCount.isInDoubt();
+    }
+}

@@ -1,0 +1,15 @@
+package io.warmpath.fleet;
+
+import io.warmpath.prompt.PromptEncoder;
+
+/** Where a worker's prompts get their tokens. Workers with equal sources share the work. */
+public sealed interface TokenSource {
+    /** In this process. */
+    record Local(PromptEncoder encoder) implements TokenSource {}
+
+    /** From a worker that serves the model, for models whose prompts no template describes. */
+    record Remote(String model) implements TokenSource {}
+
+    /** Nowhere, so only text can be compared. */
+    record Missing() implements TokenSource {}
+}

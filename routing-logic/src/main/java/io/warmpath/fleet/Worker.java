@@ -1,0 +1,130 @@
+package io.warmpath.fleet;
+
+import io.warmpath.api.Mode;
+import io.warmpath.index.WorkerBlocks;
+import java.time.Duration;
+import java.util.OptionalInt;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/** One worker's state. Thread-safe; what pollers report is visible to the next decision. */
+public final class Worker {
+    /** Evidence older than this neither chooses a worker nor refuses a request. */
+    static final long FRESH_NANOS = Duration.ofSeconds(6).toNanos();
+
+    private static final int DEFAULT_BLOCK_SIZE = 16;
+    private static final long DEFAULT_CAPACITY_TOKENS = 256 * 1024;
+
+    private record Observed<T>(T value, long atNanos) {
+        boolean isFresh(long nowNanos) {
+            return nowNanos - atNanos <= FRESH_NANOS;
+        }
+    }
+
+    private final int slot;
+    private final WorkerBlocks blocks;
+    private final WorkerLoad load = new WorkerLoad();
+    private final ErrorStreak errors = new ErrorStreak();
+    private final Agreements agreements = new Agreements();
+    private final AtomicInteger incarnation = new AtomicInteger();
+    private volatile WorkerId id;
+    private volatile @Nullable Observed<WorkerProfile> profile;
+    private volatile @Nullable Observed<Health> health;
+
+    Worker(WorkerId id, int slot, WorkerBlocks blocks) {
+        this.id = id;
+        this.slot = slot;
+        this.blocks = blocks;
+    }
+
+    public WorkerId id() {
+        return id;
+    }
+
+    /** A server's ranks are known only once it answers, and can change when it restarts. */
+    public void assignRank(OptionalInt rank) {
+        id = new WorkerId(id.address(), rank);
+    }
+
+    /** Its number in the indexes. */
+    public int slot() {
+        return slot;
+    }
+
+    /** What its KV events say it holds. */
+    public WorkerBlocks blocks() {
+        return blocks;
+    }
+
+    public WorkerLoad load() {
+        return load;
+    }
+
+    public ErrorStreak errors() {
+        return errors;
+    }
+
+    public Agreements agreements() {
+        return agreements;
+    }
+
+    public WorkerProfile profile() {
+        Observed<WorkerProfile> last = profile;
+        return last == null ? WorkerProfile.UNKNOWN : last.value();
+    }
+
+    void describe(WorkerProfile latest, long nowNanos) {
+        profile = new Observed<>(latest, nowNanos);
+    }
+
+    /** Whether we can be sure that it would serve no model beyond those in its profile. */
+    boolean modelsAreKnown(long nowNanos) {
+        Observed<WorkerProfile> last = profile;
+        return last != null && (last.isFresh(nowNanos) || health(nowNanos) == Health.FAILING);
+    }
+
+    public Health health(long nowNanos) {
+        Observed<Health> last = health;
+        return last != null && last.isFresh(nowNanos) ? last.value() : Health.UNKNOWN;
+    }
+
+    public void reportHealth(Health latest, long nowNanos) {
+        health = new Observed<>(latest, nowNanos);
+    }
+
+    /** Changes whenever the engine restarts, and so loses whatever we sent it. */
+    public int incarnation() {
+        return incarnation.get();
+    }
+
+    public void restarted() {
+        incarnation.incrementAndGet();
+    }
+
+    /** The best evidence about its cache that can be trusted now. */
+    public Mode mode() {
+        if (profile().tokens() instanceof TokenSource.Missing || agreements.tokensDisagree()) {
+            return Mode.TEXT;
+        }
+        return hasEvents() && !agreements.cacheDisagrees() ? Mode.EVENTS : Mode.TOKENS;
+    }
+
+    public boolean hasEvents() {
+        return profile().eventsConnected() && blocks.blocks() > 0;
+    }
+
+    /** Events win over metrics, which describe hybrid models' blocks loosely. Never 0. */
+    public int blockSize() {
+        int announced = blocks.blockSize();
+        if (announced > 0) {
+            return announced;
+        }
+        int reported = profile().blockSize();
+        return reported > 0 ? reported : DEFAULT_BLOCK_SIZE;
+    }
+
+    public long capacityTokens() {
+        long reported = profile().capacityTokens();
+        return reported > 0 ? reported : DEFAULT_CAPACITY_TOKENS;
+    }
+}

@@ -1,0 +1,47 @@
+package io.warmpath.router;
+
+import io.warmpath.api.Decision;
+import io.warmpath.api.RouteRequest;
+import io.warmpath.api.Router;
+import io.warmpath.fleet.Fleet;
+import io.warmpath.policy.Policy;
+import io.warmpath.settings.RoutingSettings;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.random.RandomGenerator;
+
+/** The {@link Router} over a {@link Fleet}. */
+public final class FleetRouter implements Router {
+    private final RouterParts parts;
+    private final long deadlineNanos;
+
+    /**
+     * Creates a router.
+     *
+     * @param heavyWork parses and tokenizes; it may reject a task, whose request is then placed by load
+     * @param random breaks ties; it need not be thread-safe
+     */
+    public FleetRouter(
+            Fleet fleet,
+            RoutingSettings settings,
+            Scheduler scheduler,
+            Executor heavyWork,
+            WorkerTokenizer workerTokenizer,
+            RandomGenerator random) {
+        this.deadlineNanos = settings.deadline().toNanos();
+        this.parts = new RouterParts(
+                fleet,
+                new Placer(fleet, Policy.named(settings.policy()), random, scheduler),
+                scheduler,
+                heavyWork,
+                workerTokenizer,
+                new SelfCheck(settings.selfCheck(), scheduler, heavyWork, workerTokenizer),
+                new StoredResponses(),
+                new TextDensity());
+    }
+
+    @Override
+    public CompletableFuture<Decision> submit(RouteRequest request) {
+        return new Submission(parts, request, deadlineNanos).start();
+    }
+}

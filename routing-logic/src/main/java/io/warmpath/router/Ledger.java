@@ -1,0 +1,82 @@
+package io.warmpath.router;
+
+import io.warmpath.api.Mode;
+import io.warmpath.fleet.Worker;
+import io.warmpath.index.ProvisionalIndex;
+import io.warmpath.index.SentIndex;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+
+/**
+ * What we have sent to each worker, as opposed to what its events say. Guarded by the placement lock, which is this
+ * object's monitor.
+ *
+ * <p>A prompt is provisional from its placement, so that a burst of siblings stays together and an error can undo it.
+ * Once accepted, it passes to the sent index if no event will ever confirm it. Otherwise it stays provisional until
+ * events confirm it, or until shortly after its request ends.
+ */
+final class Ledger {
+    /** How late an event may be. */
+    private static final long EVENT_LAG_NANOS = Duration.ofSeconds(2).toNanos();
+
+    /** What was sent under another incarnation or mode says nothing about the cache now. */
+    private record Era(int incarnation, Mode mode) {}
+
+    private record Lingering(ProvisionalIndex.Entry entry, Worker worker, long lastKey, long untilNanos) {}
+
+    private final ProvisionalIndex provisional = new ProvisionalIndex();
+    private final SentIndex sent = new SentIndex();
+    private final Map<Worker, Era> eras = new HashMap<>();
+    private final Queue<Lingering> lingering = new ArrayDeque<>();
+
+    /** Drops what has ceased to be true. Call before reading. */
+    void refresh(List<Offer> offers, long nowNanos) {
+        // Requests whose events are late are few, and their confirmation usually comes in order.
+        for (Lingering oldest = lingering.peek();
+                oldest != null && isOver(oldest, nowNanos);
+                oldest = lingering.peek()) {
+            lingering.remove().entry().remove();
+        }
+        for (Offer offer : offers) {
+            Era era = eras.get(offer.worker());
+            if (era == null || era.incarnation() != offer.worker().incarnation() || era.mode() != offer.mode()) {
+                eras.put(offer.worker(), new Era(offer.worker().incarnation(), offer.mode()));
+                sent.forget(offer.worker().slot());
+            }
+        }
+    }
+
+    private static boolean isOver(Lingering prompt, long nowNanos) {
+        return nowNanos - prompt.untilNanos() >= 0 || prompt.worker().blocks().holds(prompt.lastKey());
+    }
+
+    void matchProvisional(Ticket ticket, int[] matched) {
+        provisional.match(ticket.keys(), matched);
+    }
+
+    void matchSent(Ticket ticket, int[] matched) {
+        sent.match(ticket.keys(), matched);
+    }
+
+    long tailAgeNanos(Worker worker) {
+        return sent.tailAgeNanos(worker.slot());
+    }
+
+    ProvisionalIndex.Entry addProvisional(Worker worker, Ticket ticket) {
+        return provisional.add(worker.slot(), ticket.keys(), ticket.keys().length);
+    }
+
+    void addSent(Worker worker, Ticket ticket, long nowNanos) {
+        int capacityKeys = (int) Math.min(Integer.MAX_VALUE, worker.capacityTokens() / ticket.tokensPerKey());
+        sent.record(worker.slot(), ticket.keys(), Math.max(1, capacityKeys), nowNanos);
+    }
+
+    /** Keeps the entry of an ended request for as long as its events may be on their way. */
+    void linger(ProvisionalIndex.Entry entry, Worker worker, long lastKey, long nowNanos) {
+        lingering.add(new Lingering(entry, worker, lastKey, nowNanos + EVENT_LAG_NANOS));
+    }
+}

@@ -1,0 +1,15 @@
+package io.warmpath.router;
+
+import io.warmpath.fleet.Fleet;
+import java.util.concurrent.Executor;
+
+/** What all of one router's requests share. */
+record RouterParts(
+        Fleet fleet,
+        Placer placer,
+        Scheduler scheduler,
+        Executor heavyWork,
+        WorkerTokenizer workerTokenizer,
+        SelfCheck selfCheck,
+        StoredResponses responses,
+        TextDensity density) {}

@@ -1,0 +1,97 @@
+package io.warmpath.router;
+
+import io.warmpath.fleet.Agreement;
+import io.warmpath.fleet.Worker;
+import java.util.Arrays;
+import java.util.OptionalInt;
+import java.util.concurrent.CompletableFuture;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One request's predictions, waiting to be compared with the engine's account. A missing count is no evidence. */
+final class Sample {
+    private static final Logger LOG = LoggerFactory.getLogger(SelfCheck.class);
+
+    /** Speculative decoding and hybrid models give up a block or two, and a waiting request can lose its tail. */
+    private static final int TOLERATED_BLOCKS = 2;
+
+    private static final double TOLERATED_SHARE = 0.1;
+
+    private final Worker worker;
+    private final boolean watchesResponse;
+    private final OptionalInt cachedByEvents;
+    private final CompletableFuture<Integer> ourCount = new CompletableFuture<>();
+
+    Sample(Worker worker, boolean watchesResponse, OptionalInt cachedByEvents) {
+        this.worker = worker;
+        this.watchesResponse = watchesResponse;
+        this.cachedByEvents = cachedByEvents;
+    }
+
+    boolean watchesResponse() {
+        return watchesResponse;
+    }
+
+    void predicted(int promptTokens) {
+        ourCount.complete(promptTokens);
+    }
+
+    void compareIds(int[] ours, int[] theirs) {
+        int difference = Arrays.mismatch(ours, theirs);
+        recordTokens(
+                worker.agreements().tokenIds(),
+                difference < 0,
+                "first at position " + difference + " (we made " + ours.length + ", it made " + theirs.length + ")");
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // our count may come later than the response, or never
+    void compareUsage(OptionalInt promptTokens, OptionalInt cachedTokens) {
+        promptTokens.ifPresent(theirs -> ourCount.thenAccept(ours -> {
+            recordTokens(
+                    worker.agreements().promptCount(),
+                    ours == theirs,
+                    "in their count (we made " + ours + ", its usage says " + theirs + ")");
+            // With other tokens, a wrong hit says nothing about the events.
+            if (ours == theirs && cachedByEvents.isPresent() && cachedTokens.isPresent()) {
+                compareCached(cachedByEvents.getAsInt(), cachedTokens.getAsInt());
+            }
+        }));
+    }
+
+    private void recordTokens(Agreement agreement, boolean agrees, String where) {
+        if (!agreement.record(agrees)) {
+            return;
+        }
+        if (agreement.isBroken()) {
+            LOG.warn(
+                    "Our tokens keep differing from worker {}'s, {}. It is routed in text mode until they agree."
+                            + " Give its model the engine's tokenizer and template, or set 'tokenizer: worker'.",
+                    worker.id(),
+                    where);
+        } else if (!worker.agreements().tokensDisagree()) {
+            LOG.info("Our tokens agree with worker {}'s again", worker.id());
+        }
+    }
+
+    private void compareCached(int predicted, int actual) {
+        if (predicted == 0 && actual == 0) {
+            return; // an index that knew nothing would get this right too
+        }
+        double tolerance =
+                Math.max(TOLERATED_BLOCKS * worker.blockSize(), TOLERATED_SHARE * Math.max(predicted, actual));
+        Agreement agreement = worker.agreements().cachedCount();
+        if (!agreement.record(Math.abs(predicted - actual) <= tolerance)) {
+            return;
+        }
+        if (agreement.isBroken()) {
+            LOG.warn(
+                    "Worker {}'s events keep mispredicting its cache (last {} tokens, against {} in usage). It is"
+                            + " routed in tokens mode until they agree. Check that the event endpoint is its own.",
+                    worker.id(),
+                    predicted,
+                    actual);
+        } else {
+            LOG.info("Worker {}'s events predict its cache again", worker.id());
+        }
+    }
+}

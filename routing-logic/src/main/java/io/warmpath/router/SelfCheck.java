@@ -1,0 +1,116 @@
+package io.warmpath.router;
+
+import io.warmpath.fleet.TokenSource;
+import io.warmpath.fleet.Worker;
+import io.warmpath.prompt.Api;
+import io.warmpath.prompt.ParsedRequest;
+import io.warmpath.prompt.Prompt;
+import io.warmpath.prompt.PromptEncoder;
+import io.warmpath.prompt.UnreadableRequestException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Semaphore;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Picks the few requests whose predictions are compared with the engine's own account. Thread-safe.
+ *
+ * <p>Each worker gives a sample every second while it is new or its verdict is in doubt, and every five seconds after
+ * that. Watching a response costs a message per chunk, so a settled worker has only every third sample watched. With
+ * the check off, responses are still watched at that pace, to time the worker.
+ */
+final class SelfCheck {
+    private static final long EAGER_NANOS = Duration.ofSeconds(1).toNanos();
+    private static final long SETTLED_NANOS = Duration.ofSeconds(5).toNanos();
+    private static final int SAMPLES_TO_SETTLE = 8;
+    private static final int SETTLED_SAMPLES_PER_WATCH = 3;
+    private static final int MAX_COPIES = 8;
+    private static final int MAX_COPY_BYTES = 2 << 20;
+
+    private static final class Pace {
+        long samples;
+        long lastNanos;
+    }
+
+    private final boolean enabled;
+    private final Scheduler scheduler;
+    private final Executor heavyWork;
+    private final WorkerTokenizer workerTokenizer;
+    private final Map<Worker, Pace> paces = new ConcurrentHashMap<>();
+    private final Semaphore copies = new Semaphore(MAX_COPIES);
+
+    SelfCheck(boolean enabled, Scheduler scheduler, Executor heavyWork, WorkerTokenizer workerTokenizer) {
+        this.enabled = enabled;
+        this.scheduler = scheduler;
+        this.heavyWork = heavyWork;
+        this.workerTokenizer = workerTokenizer;
+    }
+
+    /** The sample that this request is, if it is one. */
+    @Nullable
+    Sample sample(Placer.Choice choice, Api api, ByteBuffer body) {
+        Worker worker = choice.offer().worker();
+        Pace pace = paces.computeIfAbsent(worker, unused -> new Pace());
+        boolean watch;
+        synchronized (pace) {
+            long now = scheduler.nanoTime();
+            boolean eager =
+                    pace.samples < SAMPLES_TO_SETTLE || worker.agreements().inDoubt();
+            if (pace.samples > 0 && now - pace.lastNanos < (eager ? EAGER_NANOS : SETTLED_NANOS)) {
+                return null;
+            }
+            pace.lastNanos = now;
+            watch = ++pace.samples % SETTLED_SAMPLES_PER_WATCH == 0 || eager;
+        }
+        boolean wholePrompt = choice.offer().ticket().shortfall() == null;
+        Sample sample =
+                new Sample(worker, watch, enabled && wholePrompt ? choice.cachedByEvents() : OptionalInt.empty());
+        if (enabled && worker.profile().tokens() instanceof TokenSource.Local local) {
+            compareTokens(sample, worker, local.encoder(), api, body);
+        }
+        return sample;
+    }
+
+    /** Works on a copy, and tokenizes again, so that the request neither waits nor keeps its bytes. */
+    @SuppressWarnings("FutureReturnValueIgnored") // a failed comparison is no evidence
+    private void compareTokens(Sample sample, Worker worker, PromptEncoder encoder, Api api, ByteBuffer body) {
+        if (body.remaining() > MAX_COPY_BYTES || !copies.tryAcquire()) {
+            return;
+        }
+        byte[] copy = new byte[body.remaining()];
+        body.duplicate().get(copy);
+        CompletableFuture.completedFuture(copy)
+                .thenComposeAsync(bytes -> encodeAndAsk(sample, worker, encoder, api, bytes), heavyWork)
+                .whenComplete((compared, failure) -> copies.release());
+    }
+
+    private CompletableFuture<Void> encodeAndAsk(
+            Sample sample, Worker worker, PromptEncoder encoder, Api api, byte[] body) {
+        int[] ours;
+        try {
+            long giveUpNanos = scheduler.nanoTime() + EAGER_NANOS;
+            Prompt prompt = encoder.encode(
+                    ParsedRequest.parse(api, body, 0, body.length),
+                    worker.profile().engine(),
+                    scheduler.now(),
+                    () -> scheduler.nanoTime() - giveUpNanos >= 0);
+            if (!prompt.exact() || prompt.matchable() != prompt.totalTokens()) {
+                return CompletableFuture.completedFuture(null); // media and batches have no one sequence to compare
+            }
+            ours = Arrays.copyOf(prompt.ids(), prompt.length());
+        } catch (UnreadableRequestException e) {
+            ours = new int[0]; // a disagreement only if the worker can read it
+        }
+        int[] predicted = ours;
+        sample.predicted(predicted.length);
+        return workerTokenizer
+                .tokenize(worker.id(), api, ByteBuffer.wrap(body))
+                .thenAccept(theirs -> sample.compareIds(predicted, theirs));
+    }
+}

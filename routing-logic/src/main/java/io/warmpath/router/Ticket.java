@@ -1,0 +1,38 @@
+package io.warmpath.router;
+
+import io.warmpath.api.Reason;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that placing a request needs of its prompt, as one group sees it. It holds no text and no tokens.
+ *
+ * @param keys one per full block
+ * @param announcedKeys how many leading keys an engine's events could confirm; the rest stand for media or text
+ * @param tokensPerKey the block size, or its estimate for blocks of text
+ * @param reusableKeys the most keys that can hit, since the last token is always computed
+ * @param textBytes the length of the text that the keys are made of, or 0 if they are made of tokens
+ * @param shortfall why the keys cover less than the prompt, if they do
+ */
+@SuppressWarnings("ArrayRecordComponent") // never compared, and too hot to copy
+record Ticket(
+        long[] keys,
+        int announcedKeys,
+        double tokensPerKey,
+        int reusableKeys,
+        int promptTokens,
+        int textBytes,
+        @Nullable Reason shortfall) {
+
+    /** For a prompt that could not be had. Its size is guessed, so that it still counts as load. */
+    static Ticket blank(Reason why, int bodyBytes) {
+        return new Ticket(new long[0], 0, 1, 0, (int) (bodyBytes / TextDensity.INITIAL_BYTES_PER_TOKEN), 0, why);
+    }
+
+    boolean isBlank() {
+        return shortfall != null && keys.length == 0;
+    }
+
+    int cachedTokens(int matchedKeys) {
+        return (int) (Math.min(matchedKeys, reusableKeys) * tokensPerKey);
+    }
+}

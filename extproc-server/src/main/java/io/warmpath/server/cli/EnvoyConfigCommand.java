@@ -1,26 +1,25 @@
 package io.warmpath.server.cli;
 
-import io.warmpath.server.config.Addresses;
 import io.warmpath.gateway.BodyMode;
-import java.util.concurrent.Callable;
 import io.warmpath.gateway.EnvoyBootstrap;
 import io.warmpath.gateway.EnvoyVersion;
-import java.util.function.Function;
 import io.warmpath.gateway.GatewayDescription;
 import io.warmpath.gateway.GatewayWarnings;
-import java.util.HashMap;
+import io.warmpath.server.config.Addresses;
+import io.warmpath.server.config.ServerConfig;
+import io.warmpath.server.config.WorkerConfig;
+import io.warmpath.settings.InvalidSettingException;
+import java.io.PrintWriter;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import io.warmpath.settings.InvalidSettingException;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.io.PrintWriter;
-import io.warmpath.server.config.ServerConfig;
 import java.util.Set;
-import io.warmpath.server.config.WorkerConfig;
-
+import java.util.concurrent.Callable;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -28,12 +27,18 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
 /** Prints a bootstrap for the Envoy in front of a {@code serve} with the same settings. It contacts no worker. */
-@Command(name = "envoy-config", description = "Prints an Envoy configuration that routes through Warmpath.", sortOptions = false)
+@Command(
+        name = "envoy-config",
+        description = "Prints an Envoy configuration that routes through Warmpath.",
+        sortOptions = false)
 final class EnvoyConfigCommand implements Callable<Integer> {
     @Mixin
     private WorkerSource source = new WorkerSource();
 
-    @Option(names = "--listen", paramLabel = "HOST:PORT", description = "Where clients reach Envoy. Default: ${DEFAULT-VALUE}.")
+    @Option(
+            names = "--listen",
+            paramLabel = "HOST:PORT",
+            description = "Where clients reach Envoy. Default: ${DEFAULT-VALUE}.")
     private String listen = "127.0.0.1:10000";
 
     @Option(names = "--admin", paramLabel = "HOST:PORT", description = "Envoy's admin interface. Default: none.")

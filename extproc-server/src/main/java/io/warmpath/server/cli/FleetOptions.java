@@ -1,9 +1,8 @@
 package io.warmpath.server.cli;
 
-import org.jspecify.annotations.Nullable;
 import io.warmpath.server.config.Overrides;
 import io.warmpath.server.config.ServerConfig;
-
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** The flags that say which workers there are and how to learn about their caches. */

@@ -17,6 +17,7 @@ import picocli.CommandLine.ScopeType;
         sortOptions = false,
         usageHelpWidth = 100,
         subcommands = {
+            ServeCommand.class,
             EnvoyConfigCommand.class,
             TokenizeCommand.class,
             CommandLine.HelpCommand.class,

@@ -1,12 +1,11 @@
 package io.warmpath.server.cli;
 
 import io.warmpath.server.config.ConfigReader;
+import io.warmpath.server.config.Overrides;
+import io.warmpath.server.config.ServerConfig;
+import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import io.warmpath.server.config.Overrides;
-import java.nio.file.Path;
-import io.warmpath.server.config.ServerConfig;
-
 import picocli.CommandLine.Option;
 
 /** The flags that say which workers there are. */

@@ -1,12 +1,11 @@
 package io.warmpath.server.config;
 
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
-import io.warmpath.settings.InvalidSettingException;
-import java.net.UnknownHostException;
-
 import com.google.common.net.HostAndPort;
 import com.google.common.net.InetAddresses;
+import io.warmpath.settings.InvalidSettingException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.UnknownHostException;
 
 /** Socket addresses as people write them and as Envoy does. */
 public final class Addresses {

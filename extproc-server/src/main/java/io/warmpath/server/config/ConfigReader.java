@@ -1,20 +1,19 @@
 package io.warmpath.server.config;
 
-import java.time.Duration;
-import java.nio.file.Files;
-import java.util.function.Function;
-import java.io.IOException;
-import java.net.InetAddress;
 import io.warmpath.settings.InvalidSettingException;
+import io.warmpath.settings.RoutingSettings;
+import java.io.IOException;
+import java.io.Reader;
+import java.io.StringReader;
+import java.net.InetAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
-import java.nio.file.Path;
-import java.io.Reader;
-import io.warmpath.settings.RoutingSettings;
-import java.io.StringReader;
-
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.LoaderOptions;
 import org.yaml.snakeyaml.Yaml;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
@@ -25,7 +24,8 @@ import org.yaml.snakeyaml.reader.UnicodeReader;
 public final class ConfigReader {
     private static final int MAX_FILE_CHARACTERS = 8 << 20;
     private static final int MAX_MIB = 1 << 20;
-    private static final int HEAP_MIB = (int) Math.min(MAX_MIB, Runtime.getRuntime().maxMemory() >> 20);
+    private static final int HEAP_MIB =
+            (int) Math.min(MAX_MIB, Runtime.getRuntime().maxMemory() >> 20);
 
     private ConfigReader() {}
 
@@ -97,13 +97,15 @@ public final class ConfigReader {
     }
 
     private static ServerConfig.Listeners listeners(Setting section, Overrides.Serving flags) {
-        Function<String, Setting> keys = section.section("bind", "port", "health_port", "metrics_port", "drain_seconds");
+        Function<String, Setting> keys =
+                section.section("bind", "port", "health_port", "metrics_port", "drain_seconds");
         Setting bind = keys.apply("bind");
         InetAddress inFile = bind.isSet() ? bind.parsed("an IP address", Addresses::host) : Addresses.host("127.0.0.1");
         int port = keys.apply("port").number(0, 65535, 9002);
         int healthPort = keys.apply("health_port").number(0, 65535, 9003);
         int metricsPort = keys.apply("metrics_port").number(0, 65535, 9090);
-        if ((port != 0 && (port == healthPort || port == metricsPort)) || (healthPort != 0 && healthPort == metricsPort)) {
+        if ((port != 0 && (port == healthPort || port == metricsPort))
+                || (healthPort != 0 && healthPort == metricsPort)) {
             throw section.error("port, health_port and metrics_port must differ, but are " + port + ", " + healthPort
                     + " and " + metricsPort);
         }

@@ -1,8 +1,8 @@
 package io.warmpath.server.config;
 
+import java.nio.file.Path;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
 
 /**
  * How one model's prompts become tokens. What is unset is learned from the worker.
@@ -10,7 +10,8 @@ import java.nio.file.Path;
  * @param tokenizer a folder, a hub name, or {@link #BY_WORKER}
  * @param templateKwargs the engine's {@code --default-chat-template-kwargs}
  */
-public record ModelConfig(@Nullable String tokenizer, @Nullable Path template, Map<String, Object> templateKwargs) {
+public record ModelConfig(
+        @Nullable String tokenizer, @Nullable Path template, Map<String, Object> templateKwargs) {
     /** The tokenizer of a model whose workers are asked for each request's tokens. */
     public static final String BY_WORKER = "worker";
 

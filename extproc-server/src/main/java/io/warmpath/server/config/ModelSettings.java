@@ -1,10 +1,10 @@
 package io.warmpath.server.config;
 
 import java.nio.file.Files;
-import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 import java.nio.file.Path;
+import java.util.function.Function;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Reads the keys that say how prompts become tokens. Paths are relative to the file that they are in. */
 final class ModelSettings {

@@ -1,9 +1,9 @@
 package io.warmpath.server.config;
 
+import io.warmpath.settings.PolicyName;
 import java.net.InetAddress;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import io.warmpath.settings.PolicyName;
 
 /** What the command line says, which wins over the file. Null means that the flag was not given. */
 public record Overrides(

@@ -1,11 +1,11 @@
 package io.warmpath.server.config;
 
-import java.time.Duration;
+import io.warmpath.settings.RoutingSettings;
 import java.net.InetAddress;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import io.warmpath.settings.RoutingSettings;
 
 /**
  * Everything that a run is told.

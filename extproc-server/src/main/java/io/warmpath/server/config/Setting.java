@@ -1,14 +1,13 @@
 package io.warmpath.server.config;
 
-import java.util.function.Function;
-import java.util.HashMap;
 import io.warmpath.settings.InvalidSettingException;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-
 import org.yaml.snakeyaml.nodes.MappingNode;
 import org.yaml.snakeyaml.nodes.Node;
 import org.yaml.snakeyaml.nodes.NodeTuple;

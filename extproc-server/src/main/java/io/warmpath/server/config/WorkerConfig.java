@@ -11,14 +11,18 @@ import org.jspecify.annotations.Nullable;
  * @param models what the user says it serves, for generating a gateway before it runs
  * @param model overrides its model's settings
  */
-public record WorkerConfig(InetSocketAddress address, @Nullable Events events, List<String> models, ModelConfig model) {
+public record WorkerConfig(
+        InetSocketAddress address, @Nullable Events events, List<String> models, ModelConfig model) {
 
     /**
      * The ZeroMQ endpoints of its first data-parallel rank.
      *
      * @param engineDials whether the endpoint is ours, for the engine to connect to
      */
-    public record Events(InetSocketAddress endpoint, boolean engineDials, @Nullable InetSocketAddress replay) {
+    public record Events(
+            InetSocketAddress endpoint,
+            boolean engineDials,
+            @Nullable InetSocketAddress replay) {
 
         /** Engines add the rank to both ports. */
         public Events ofRank(int rank) {

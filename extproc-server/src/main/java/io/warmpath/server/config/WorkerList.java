@@ -1,18 +1,18 @@
 package io.warmpath.server.config;
 
+import io.warmpath.settings.InvalidSettingException;
+import java.net.InetSocketAddress;
 import java.util.ArrayList;
-import java.util.function.Function;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.net.InetSocketAddress;
-import io.warmpath.settings.InvalidSettingException;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Builds the workers from the file or the flag, and sees to it that no two share an address or an event endpoint. */
 final class WorkerList {

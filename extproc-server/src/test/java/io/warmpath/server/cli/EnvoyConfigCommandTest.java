@@ -1,20 +1,20 @@
 package io.warmpath.server.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.nio.file.Files;
-import java.io.IOException;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import java.io.PrintWriter;
-import java.util.stream.Stream;
-import java.io.StringWriter;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class EnvoyConfigCommandTest {
     private final StringWriter out = new StringWriter();
@@ -27,7 +27,8 @@ class EnvoyConfigCommandTest {
         return Main.commandLine()
                 .setOut(new PrintWriter(out, true))
                 .setErr(new PrintWriter(err, true))
-                .execute(Stream.concat(Stream.of("envoy-config"), Stream.of(flags)).toArray(String[]::new));
+                .execute(Stream.concat(Stream.of("envoy-config"), Stream.of(flags))
+                        .toArray(String[]::new));
     }
 
     private String config(String yaml) throws IOException {
@@ -64,8 +65,13 @@ class EnvoyConfigCommandTest {
         assertThat(run(file, "--listen=0.0.0.0:8000", "--admin=127.0.0.1:9901")).isZero();
 
         assertThat(addresses()).containsExactly("127.0.0.1:9901", "0.0.0.0:8000", "10.0.0.1:8000", "127.0.0.1:7002");
-        assertThat(bootstrap().findValue("health_check_config").get("port_value").asInt()).isEqualTo(7003);
-        assertThat(bootstrap().findValue("per_connection_buffer_limit_bytes").asInt()).isEqualTo(2 << 20);
+        assertThat(bootstrap()
+                        .findValue("health_check_config")
+                        .get("port_value")
+                        .asInt())
+                .isEqualTo(7003);
+        assertThat(bootstrap().findValue("per_connection_buffer_limit_bytes").asInt())
+                .isEqualTo(2 << 20);
     }
 
     @Test

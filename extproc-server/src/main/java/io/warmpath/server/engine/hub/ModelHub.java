@@ -68,6 +68,11 @@ public final class ModelHub {
         return folderForModel(nameOrDirectory);
     }
 
+    /** Whether {@link #folderFor} would turn to the hub or its cache for this. */
+    public static boolean isHubName(String nameOrDirectory) {
+        return !new File(nameOrDirectory).exists() && MODEL_NAME.matcher(nameOrDirectory).matches();
+    }
+
     private Path folderForModel(String model) throws IOException {
         String folderName = "models--" + model.replace("/", "--");
         Path own = home().resolve("warmpath").resolve(folderName);

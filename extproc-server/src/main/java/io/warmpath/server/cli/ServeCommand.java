@@ -1,0 +1,49 @@
+package io.warmpath.server.cli;
+
+import io.warmpath.server.WarmpathServer;
+import io.warmpath.server.config.Overrides;
+import io.warmpath.settings.PolicyName;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(name = "serve", description = "Runs the ext_proc service until it is told to stop.")
+final class ServeCommand implements Callable<Integer> {
+    @Mixin
+    private FleetOptions fleet = new FleetOptions();
+
+    @Option(names = "--bind", paramLabel = "ADDRESS", description = "Where to listen. Default: 127.0.0.1.")
+    private @Nullable InetAddress bind;
+
+    @Option(names = "--policy", paramLabel = "NAME", description = "How to choose a worker. Default: warmpath.")
+    private @Nullable PolicyName policy;
+
+    @Option(names = "--no-self-check", description = "Never compare our predictions with the engines' accounts.")
+    private boolean noSelfCheck;
+
+    @Option(
+            names = "--decision-headers",
+            description = "Explain each decision in x-warmpath-* response headers. They reveal workers' addresses and"
+                    + " other clients' cache hits.")
+    private boolean decisionHeaders;
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+        WarmpathServer server =
+                WarmpathServer.start(fleet.read(new Overrides.Serving(bind, policy, noSelfCheck, decisionHeaders)));
+        Thread stop = new Thread(() -> {
+            LoggerFactory.getLogger(ServeCommand.class).info("Draining");
+            server.close();
+            // A requested stop is a success, where the JVM would report the signal.
+            Runtime.getRuntime().halt(0);
+        });
+        Runtime.getRuntime().addShutdownHook(stop);
+        Thread.currentThread().join();
+        return 0;
+    }
+}

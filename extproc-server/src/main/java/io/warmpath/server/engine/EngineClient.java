@@ -1,0 +1,122 @@
+package io.warmpath.server.engine;
+
+import io.warmpath.server.runtime.Threads;
+import io.warmpath.settings.InvalidSettingException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.ConnectException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+
+/** HTTP calls to workers, each bounded in time and size. Thread-safe. */
+public final class EngineClient implements AutoCloseable {
+    /** The variable that holds the key of engines started with {@code --api-key}. */
+    public static final String API_KEY_VARIABLE = "WARMPATH_WORKER_API_KEY";
+
+    static final Duration TIMEOUT = Duration.ofSeconds(5);
+    private static final int THREADS = 2;
+
+    /** A worker's whole answer. */
+    @SuppressWarnings("ArrayRecordComponent") // read once, never compared
+    record Answer(int status, byte[] body) {
+        boolean needsKey() {
+            return status == 401 || status == 403;
+        }
+
+        byte[] okBody() throws IOException {
+            if (status != 200) {
+                throw new IOException("it answered with status " + status);
+            }
+            return body;
+        }
+    }
+
+    private final ExecutorService threads = Executors.newFixedThreadPool(THREADS, Threads.named("engine-http"));
+    private final HttpClient http = HttpClient.newBuilder()
+            .version(HttpClient.Version.HTTP_1_1)
+            .proxy(HttpClient.Builder.NO_PROXY)
+            .executor(threads)
+            .build();
+    private final String apiKey;
+
+    public EngineClient(Map<String, String> environment) {
+        apiKey = environment.getOrDefault(API_KEY_VARIABLE, "").strip();
+        // The JDK would quote an illegal header value in its exception.
+        if (!apiKey.matches("\\p{Print}*")) {
+            throw new InvalidSettingException(API_KEY_VARIABLE + " holds characters that are not printable ASCII");
+        }
+    }
+
+    CompletableFuture<Answer> get(String address, String path) {
+        return send(request(address, path).build());
+    }
+
+    CompletableFuture<Answer> post(String address, String path, ByteBuffer json) {
+        return send(request(address, path)
+                .header("content-type", "application/json")
+                .POST(HttpRequest.BodyPublishers.ofByteArray(
+                        json.array(), json.arrayOffset() + json.position(), json.remaining()))
+                .build());
+    }
+
+    private HttpRequest.Builder request(String address, String path) {
+        HttpRequest.Builder request = HttpRequest.newBuilder(URI.create("http://" + address + path));
+        return apiKey.isEmpty() ? request : request.header("authorization", "Bearer " + apiKey);
+    }
+
+    /** The client's own timeout ends at the headers, so this one covers the body too. */
+    @SuppressWarnings("FutureReturnValueIgnored") // the outcome is passed on through the answer
+    private CompletableFuture<Answer> send(HttpRequest request) {
+        CompletableFuture<Answer> answer =
+                new CompletableFuture<Answer>().orTimeout(TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
+        CompletableFuture<?> exchange = http.sendAsync(request, head -> new BoundedBody(head.statusCode(), answer));
+        exchange.exceptionally(failure -> {
+            answer.completeExceptionally(failure);
+            return null;
+        });
+        answer.exceptionally(failure -> {
+            exchange.cancel(true);
+            return null;
+        });
+        return answer;
+    }
+
+    /** Whether nothing listens there, as opposed to a silence whose cause may be on our side. */
+    static boolean wasRefused(Throwable failure) {
+        return unwrapped(failure) instanceof ConnectException;
+    }
+
+    static String describe(Throwable failure) {
+        Throwable cause = unwrapped(failure);
+        if (cause instanceof ConnectException) {
+            return "no connection could be made";
+        }
+        return cause instanceof TimeoutException
+                ? "no answer came in " + TIMEOUT.toSeconds() + " s"
+                : Objects.requireNonNullElse(
+                        cause.getMessage(), cause.getClass().getSimpleName());
+    }
+
+    private static Throwable unwrapped(Throwable failure) {
+        Throwable cause = failure.getCause();
+        return cause != null && (failure instanceof CompletionException || failure instanceof UncheckedIOException)
+                ? unwrapped(cause)
+                : failure;
+    }
+
+    @Override
+    public void close() {
+        threads.shutdownNow();
+    }
+}

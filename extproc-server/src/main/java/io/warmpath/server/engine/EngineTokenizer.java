@@ -1,0 +1,102 @@
+package io.warmpath.server.engine;
+
+import com.fasterxml.jackson.annotation.JsonAlias;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.google.common.cache.CacheBuilder;
+import io.warmpath.fleet.WorkerId;
+import io.warmpath.prompt.Api;
+import io.warmpath.router.WorkerTokenizer;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gets a request's tokens from a worker. Its render endpoints share the real path, so they come first;
+ * {@code /tokenize} ignores some fields, such as {@code tool_choice}. Thread-safe.
+ */
+public final class EngineTokenizer implements WorkerTokenizer {
+    private static final int MAX_CALLS = 512;
+    private static final String TOKENIZE = "/tokenize";
+    private static final ObjectMapper JSON = new ObjectMapper()
+            .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
+            .enable(DeserializationFeature.ACCEPT_SINGLE_VALUE_AS_ARRAY);
+
+    @SuppressWarnings("ArrayRecordComponent") // read once, never compared
+    private record Rendered(@JsonAlias("token_ids") int @Nullable [] tokens) {}
+
+    private final EngineClient client;
+    private final Semaphore calls = new Semaphore(MAX_CALLS);
+    /** Forgotten after a while, since the engine may be restarted with other flags. */
+    private final Set<String> absentEndpoints = Collections.newSetFromMap(CacheBuilder.newBuilder()
+            .expireAfterWrite(Duration.ofMinutes(1))
+            .<String, Boolean>build()
+            .asMap());
+
+    public EngineTokenizer(EngineClient client) {
+        this.client = client;
+    }
+
+    @Override
+    @SuppressWarnings("FutureReturnValueIgnored") // the release cannot fail
+    public CompletableFuture<int[]> tokenize(WorkerId worker, Api api, ByteBuffer body) {
+        if (!calls.tryAcquire()) {
+            return CompletableFuture.failedFuture(new IOException(MAX_CALLS + " calls for tokens are open already"));
+        }
+        List<String> paths = api == Api.CHAT || api == Api.COMPLETIONS
+                ? List.of(api.path() + "/render", TOKENIZE)
+                : List.of(api.path() + "/render");
+        CompletableFuture<int[]> tokens = new CompletableFuture<>();
+        tokens.whenComplete((ids, failure) -> calls.release());
+        ask(worker.address(), paths.iterator(), body, tokens);
+        return tokens;
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // every outcome completes the tokens
+    private void ask(String address, Iterator<String> paths, ByteBuffer body, CompletableFuture<int[]> tokens) {
+        if (!paths.hasNext()) {
+            tokens.completeExceptionally(new IOException("it has no endpoint that gives this API's tokens"));
+            return;
+        }
+        String path = paths.next();
+        if (absentEndpoints.contains(address + path)) {
+            ask(address, paths, body, tokens);
+            return;
+        }
+        CompletableFuture<EngineClient.Answer> call = client.post(address, path, body);
+        tokens.whenComplete((ids, failure) -> call.cancel(true));
+        call.thenAccept(answer -> {
+                    if (answer.status() == 404 || answer.status() == 405) {
+                        absentEndpoints.add(address + path);
+                        ask(address, paths, body, tokens);
+                    } else {
+                        tokens.complete(firstSequence(answer));
+                    }
+                })
+                .exceptionally(failure -> {
+                    tokens.completeExceptionally(failure);
+                    return null;
+                });
+    }
+
+    private static int[] firstSequence(EngineClient.Answer answer) {
+        try {
+            Rendered[] sequences = JSON.readValue(answer.okBody(), Rendered[].class);
+            int[] ids = sequences.length == 0 ? null : sequences[0].tokens();
+            if (ids == null) {
+                throw new IOException("its answer holds no token ids");
+            }
+            return ids;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

@@ -1,0 +1,71 @@
+package io.warmpath.server.engine;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.warmpath.prompt.Engine;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a worker's {@code /v1/models} says.
+ *
+ * @param names those of its base model
+ * @param root what the engine loaded the base model from: a hub name, or often a folder inside its pod
+ */
+record ModelList(
+        Engine engine,
+        List<String> names,
+        Set<String> adapters,
+        @Nullable String root) {
+    private static final ObjectMapper JSON = new ObjectMapper();
+    private static final Pattern HUB_CACHE_FOLDER = Pattern.compile("/models--([\\w.-]+?)--([\\w.-]+)/snapshots/");
+
+    static ModelList of(EngineClient.Answer answer) throws IOException {
+        if (answer.needsKey()) {
+            throw new IOException("it wants its --api-key; put that in " + EngineClient.API_KEY_VARIABLE);
+        }
+        Engine engine = Engine.VLLM;
+        List<String> names = new ArrayList<>();
+        Set<String> adapters = new HashSet<>();
+        String root = null;
+        for (JsonNode model : JSON.readTree(answer.okBody()).path("data")) {
+            String id = model.path("id").textValue();
+            if (id == null) {
+                continue;
+            }
+            if (model.path("parent").isTextual()) {
+                adapters.add(id);
+            } else if (!names.contains(id)) {
+                names.add(id);
+                root = root != null ? root : model.path("root").textValue();
+            }
+            if (model.path("owned_by").asText().equalsIgnoreCase("sglang")) {
+                engine = Engine.SGLANG;
+            }
+        }
+        if (names.isEmpty()) {
+            throw new IOException("it lists no model");
+        }
+        return new ModelList(engine, List.copyOf(names), Set.copyOf(adapters), root);
+    }
+
+    /** Where the base model's tokenizer may be found, likeliest first. */
+    List<String> tokenizerNames() {
+        Set<String> candidates = new LinkedHashSet<>();
+        String loadedFrom = root != null ? root : names.get(0);
+        candidates.add(loadedFrom);
+        Matcher cached = HUB_CACHE_FOLDER.matcher(loadedFrom);
+        if (cached.find()) {
+            candidates.add(cached.group(1) + "/" + cached.group(2));
+        }
+        names.stream().filter(name -> name.contains("/")).forEach(candidates::add);
+        return List.copyOf(candidates);
+    }
+}

@@ -1,0 +1,193 @@
+package io.warmpath.server.engine;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.cache.CacheBuilder;
+import io.warmpath.fleet.TokenSource;
+import io.warmpath.prompt.Api;
+import io.warmpath.prompt.Engine;
+import io.warmpath.prompt.ModelFiles;
+import io.warmpath.prompt.ParsedRequest;
+import io.warmpath.prompt.PromptEncoder;
+import io.warmpath.prompt.UnreadableRequestException;
+import io.warmpath.prompt.tokenizer.SegmentCache;
+import io.warmpath.server.config.ModelConfig;
+import io.warmpath.server.config.ServerConfig;
+import io.warmpath.server.engine.hub.ModelHub;
+import io.warmpath.server.runtime.Threads;
+import io.warmpath.settings.InvalidSettingException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.ZoneOffset;
+import java.time.ZonedDateTime;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.StringJoiner;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Loads each tokenizer and template once, in the background, and tries again after a failure. Thread-safe. */
+public final class TokenSources implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(TokenSources.class);
+    private static final int THREADS = 4;
+    private static final ByteBuffer FIRST_REQUEST =
+            UTF_8.encode("{\"messages\":[{\"role\":\"user\",\"content\":\"Hello\"}]}");
+
+    /** @param names folders or hub names, tried in order */
+    private record Recipe(List<String> names, @Nullable Path template, Map<String, Object> templateKwargs) {}
+
+    private record Attempt(CompletableFuture<PromptEncoder> encoder, long startNanos, int number) {}
+
+    private final ModelHub hub;
+    private final SegmentCache segments;
+    private final Duration firstRetry;
+    private final ExecutorService loaders = Executors.newFixedThreadPool(THREADS, Threads.named("tokenizer-load"));
+    /** Every poll touches what its worker uses, so only retired models expire. */
+    private final Map<Recipe, Attempt> attempts = CacheBuilder.newBuilder()
+            .expireAfterAccess(Duration.ofMinutes(10))
+            .<Recipe, Attempt>build()
+            .asMap();
+
+    public TokenSources(ModelHub hub, SegmentCache segments) {
+        this(hub, segments, Duration.ofSeconds(10));
+    }
+
+    TokenSources(ModelHub hub, SegmentCache segments, Duration firstRetry) {
+        this.hub = hub;
+        this.segments = segments;
+        this.firstRetry = firstRetry;
+    }
+
+    /**
+     * Loads the folders and templates that the user named, since a mistake there should stop start-up, where a hub's
+     * absence should not. Pass the result to {@link #await}.
+     */
+    public CompletableFuture<Void> loadNamedFiles(ServerConfig config) {
+        List<List<String>> models = new ArrayList<>();
+        config.models().keySet().forEach(name -> models.add(List.of(name)));
+        List<ModelConfig> named = config.workers().stream()
+                .flatMap(worker -> (models.isEmpty() ? Stream.of(List.<String>of()) : models.stream())
+                        .map(names -> config.modelOf(worker, names)))
+                .distinct()
+                .toList();
+        return CompletableFuture.allOf(named.stream().map(this::loadIfLocal).toArray(CompletableFuture[]::new));
+    }
+
+    /** @throws InvalidSettingException naming the file that cannot be used */
+    public static void await(CompletableFuture<Void> namedFiles) {
+        try {
+            namedFiles.join();
+        } catch (CompletionException e) {
+            throw e.getCause() instanceof InvalidSettingException invalid ? invalid : e;
+        }
+    }
+
+    private CompletableFuture<?> loadIfLocal(ModelConfig model) {
+        String name = model.tokenizer();
+        if (name == null || model.isByWorker() || ModelHub.isHubName(name)) {
+            Path template = model.template();
+            return template == null
+                    ? CompletableFuture.completedFuture(null)
+                    : CompletableFuture.runAsync(() -> checkTemplate(template), loaders);
+        }
+        return attempts.computeIfAbsent(recipe(model, List.of()), recipe -> start(recipe, 0))
+                .encoder();
+    }
+
+    private static void checkTemplate(Path template) {
+        try {
+            ModelFiles.checkTemplate(template);
+        } catch (IOException e) {
+            throw new InvalidSettingException(EngineClient.describe(e));
+        }
+    }
+
+    /** Never blocks. Fails with what a user should be told, until a later attempt succeeds. */
+    CompletableFuture<TokenSource> sourceFor(ModelConfig model, ModelList served) {
+        TokenSource remote = new TokenSource.Remote(served.names().get(0));
+        if (model.isByWorker()) {
+            return CompletableFuture.completedFuture(remote);
+        }
+        Attempt attempt = attempts.compute(recipe(model, served.tokenizerNames()), (recipe, last) -> {
+            if (last != null && !isDueAgain(last)) {
+                return last;
+            }
+            return reported(
+                    start(recipe, last == null ? 0 : last.number() + 1),
+                    served.names().get(0));
+        });
+        return attempt.encoder()
+                .thenApply(encoder -> model.template() == null && encoder.engineHasOwnEncoder(served.engine())
+                        ? remote
+                        : new TokenSource.Local(encoder));
+    }
+
+    private static Recipe recipe(ModelConfig model, List<String> namedByWorker) {
+        String name = model.tokenizer();
+        return new Recipe(name != null ? List.of(name) : namedByWorker, model.template(), model.templateKwargs());
+    }
+
+    /** The pause doubles, up to 32 times the first. */
+    private boolean isDueAgain(Attempt last) {
+        long pauseNanos = firstRetry.toNanos() << Math.min(5, last.number());
+        return last.encoder().isCompletedExceptionally() && System.nanoTime() - last.startNanos() >= pauseNanos;
+    }
+
+    private Attempt start(Recipe recipe, int number) {
+        return new Attempt(CompletableFuture.supplyAsync(() -> load(recipe), loaders), System.nanoTime(), number);
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // only logs
+    private static Attempt reported(Attempt attempt, String model) {
+        attempt.encoder().whenComplete((encoder, failure) -> {
+            if (failure == null && attempt.number() > 0) {
+                LOG.info("The tokenizer of model {} is loaded now", LogText.of(model));
+            } else if (failure != null && attempt.number() == 0) {
+                LOG.warn(
+                        "Model {} has no tokenizer, so it is routed in text mode while we keep trying: {}. Name one"
+                                + " with --tokenizer, or under 'models' in the configuration.",
+                        LogText.of(model),
+                        LogText.of(EngineClient.describe(failure)));
+            }
+        });
+        return attempt;
+    }
+
+    private PromptEncoder load(Recipe recipe) {
+        StringJoiner problems = new StringJoiner("; ");
+        for (String name : recipe.names()) {
+            try {
+                ModelFiles files = ModelFiles.load(hub.folderFor(name), recipe.template(), segments);
+                return exercised(new PromptEncoder(files, recipe.templateKwargs()));
+            } catch (IOException e) {
+                problems.add(EngineClient.describe(e));
+            }
+        }
+        throw new InvalidSettingException(problems.toString());
+    }
+
+    /** Loads the classes and tables that a first request would otherwise wait for. */
+    private static PromptEncoder exercised(PromptEncoder encoder) {
+        try {
+            ParsedRequest request = ParsedRequest.parse(Api.CHAT, FIRST_REQUEST.array(), 0, FIRST_REQUEST.limit());
+            encoder.encode(request, Engine.VLLM, ZonedDateTime.now(ZoneOffset.UTC), () -> false);
+        } catch (UnreadableRequestException e) {
+            // A base model has no chat template, and is none the worse for it.
+        }
+        return encoder;
+    }
+
+    @Override
+    public void close() {
+        loaders.shutdownNow();
+    }
+}

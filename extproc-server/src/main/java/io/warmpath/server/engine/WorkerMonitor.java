@@ -1,0 +1,243 @@
+package io.warmpath.server.engine;
+
+import io.warmpath.fleet.Fleet;
+import io.warmpath.fleet.Health;
+import io.warmpath.fleet.TokenSource;
+import io.warmpath.fleet.Worker;
+import io.warmpath.fleet.WorkerProfile;
+import io.warmpath.router.FaultLog;
+import io.warmpath.server.config.Addresses;
+import io.warmpath.server.config.ServerConfig;
+import io.warmpath.server.config.WorkerConfig;
+import io.warmpath.server.engine.events.KvEventService;
+import java.io.IOException;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Polls one engine server and keeps its workers up to date. Thread-safe.
+ *
+ * <p>Each page has at most one call open. A call that times out changes nothing, so what was known goes stale by
+ * itself: the silence may be our own fault.
+ */
+final class WorkerMonitor {
+    private static final Logger LOG = LoggerFactory.getLogger(WorkerMonitor.class);
+    private static final int TICKS_PER_MODEL_LIST = 2;
+
+    /** What all monitors share. */
+    record Shared(ServerConfig config, Fleet fleet, EngineClient client, TokenSources tokens, KvEventService events) {}
+
+    private interface Reader {
+        void read(EngineClient.Answer answer) throws IOException;
+    }
+
+    private enum Page {
+        HEALTH("/health", "It is not chosen meanwhile"),
+        MODELS("/v1/models", "Its models are not known meanwhile"),
+        METRICS("/metrics", "Its cache size and other senders' load are not known meanwhile");
+
+        final String path;
+        final String consequence;
+
+        Page(String path, String consequence) {
+            this.path = path;
+            this.consequence = consequence;
+        }
+    }
+
+    private final Shared shared;
+    private final WorkerConfig server;
+    private final String address;
+    private final Ranks ranks;
+    private final Set<Page> open = EnumSet.noneOf(Page.class);
+    private final Set<Page> tried = EnumSet.noneOf(Page.class);
+    private final Set<Page> failing = EnumSet.noneOf(Page.class);
+
+    private long ticks;
+    private EngineMetrics metrics = EngineMetrics.NONE;
+    private @Nullable ModelList models;
+    private long listedAtNanos;
+    private boolean wasDown;
+    private boolean loadsTokenizer;
+    private String announced = "";
+
+    WorkerMonitor(Shared shared, WorkerConfig server) {
+        this.shared = shared;
+        this.server = server;
+        this.address = Addresses.text(server.address());
+        this.ranks = new Ranks(server, shared.fleet(), shared.events());
+    }
+
+    List<Ranks.Rank> ranks() {
+        return ranks.current();
+    }
+
+    synchronized void tick() {
+        poll(Page.HEALTH, this::readHealth);
+        if (ticks++ % TICKS_PER_MODEL_LIST == 0 || failing.contains(Page.MODELS)) {
+            poll(Page.MODELS, this::readModels);
+        }
+        Map<Worker, Long> endedBefore = new HashMap<>();
+        ranks().forEach(rank ->
+                endedBefore.put(rank.worker(), rank.worker().load().endedRequests()));
+        poll(Page.METRICS, answer -> readMetrics(EngineMetrics.parse(answer.okBody()), endedBefore));
+        publish();
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // finish handles every outcome
+    private void poll(Page page, Reader reader) {
+        if (open.add(page)) {
+            shared.client()
+                    .get(address, page.path)
+                    .whenComplete((answer, failure) -> finish(page, reader, answer, failure));
+        }
+    }
+
+    private synchronized void finish(
+            Page page, Reader reader, EngineClient.@Nullable Answer answer, @Nullable Throwable failure) {
+        open.remove(page);
+        tried.add(page);
+        try {
+            if (answer != null) {
+                reader.read(answer);
+                if (failing.remove(page) && page == Page.HEALTH) {
+                    LOG.info("Worker {} is healthy", address);
+                }
+            } else if (failure != null && page == Page.HEALTH) {
+                if (EngineClient.wasRefused(failure)) {
+                    wasDown = true;
+                    reportHealth(Health.FAILING);
+                }
+                warnOnce(page, failure);
+            }
+            publish();
+        } catch (IOException e) {
+            warnOnce(page, e);
+        } catch (RuntimeException e) {
+            FaultLog.report(LOG, "Reading " + page.path + " of worker " + address + " failed", e);
+        }
+    }
+
+    private void warnOnce(Page page, Throwable failure) {
+        if (failing.add(page)) {
+            String cause = LogText.of(EngineClient.describe(failure));
+            LOG.warn("Worker {} fails at {}: {}. {}.", address, page.path, cause, page.consequence);
+        }
+    }
+
+    /** A server that has no such page, or wants a key for it, is still alive. */
+    private void readHealth(EngineClient.Answer answer) throws IOException {
+        if (answer.status() >= 500) {
+            reportHealth(Health.FAILING);
+            throw new IOException("it answered with status " + answer.status());
+        }
+        noticeRestart(wasDown);
+        reportHealth(Health.HEALTHY);
+    }
+
+    private void reportHealth(Health health) {
+        ranks().forEach(rank -> rank.worker().reportHealth(health, System.nanoTime()));
+    }
+
+    private void readModels(EngineClient.Answer answer) throws IOException {
+        models = ModelList.of(answer);
+        listedAtNanos = System.nanoTime();
+    }
+
+    private void readMetrics(EngineMetrics latest, Map<Worker, Long> endedBefore) {
+        double startedBefore = metrics.startSeconds();
+        noticeRestart(
+                wasDown || (startedBefore > 0 && latest.startSeconds() > 0 && latest.startSeconds() != startedBefore));
+        metrics = latest;
+        if (!latest.ranks().isEmpty()) {
+            Health health = ranks().get(0).worker().health(System.nanoTime());
+            List<Ranks.Rank> before = ranks();
+            ranks.become(latest.ranks().keySet());
+            if (!before.equals(ranks())) {
+                reportHealth(health);
+            }
+        }
+        for (Ranks.Rank rank : ranks()) {
+            Long ended = endedBefore.get(rank.worker());
+            if (ended != null) {
+                rank.worker().load().scraped(figuresOf(rank).requests(), ended, System.nanoTime());
+            }
+        }
+    }
+
+    private void noticeRestart(boolean restarted) {
+        wasDown = false;
+        if (!restarted || models == null) {
+            return;
+        }
+        LOG.info("Worker {} has restarted, so its cache is empty", address);
+        // The other sign of this restart must not count it again.
+        metrics = new EngineMetrics(metrics.ranks(), 0, metrics.cachesPrefixes());
+        for (Ranks.Rank rank : ranks()) {
+            rank.worker().restarted();
+            if (rank.events() != null) {
+                rank.events().restarted();
+            }
+        }
+    }
+
+    private EngineMetrics.Rank figuresOf(Ranks.Rank rank) {
+        SortedMap<Integer, EngineMetrics.Rank> all = metrics.ranks();
+        return all.getOrDefault(all.size() == 1 ? all.firstKey() : rank.number(), EngineMetrics.Rank.UNREPORTED);
+    }
+
+    /** Tells the fleet what is known now. */
+    private void publish() {
+        ModelList served = models;
+        if (served == null) {
+            return;
+        }
+        CompletableFuture<TokenSource> loading =
+                shared.tokens().sourceFor(shared.config().modelOf(server, served.names()), served);
+        loadsTokenizer = !loading.isDone();
+        TokenSource tokens =
+                loadsTokenizer || loading.isCompletedExceptionally() ? new TokenSource.Missing() : loading.join();
+        for (Ranks.Rank rank : ranks()) {
+            EngineMetrics.Rank figures = figuresOf(rank);
+            WorkerProfile profile = new WorkerProfile(
+                    served.engine(),
+                    served.names(),
+                    served.adapters(),
+                    tokens,
+                    figures.blockSize(),
+                    figures.capacityTokens(),
+                    rank.events() != null && rank.events().connected());
+            shared.fleet().describe(rank.worker(), profile, listedAtNanos);
+        }
+        for (Worker gone : ranks.retired()) {
+            shared.fleet().describe(gone, WorkerProfile.UNKNOWN, listedAtNanos);
+            gone.reportHealth(Health.FAILING, System.nanoTime());
+        }
+        announce(LogText.of(String.join(", ", served.names())));
+    }
+
+    private void announce(String names) {
+        if (!names.equals(announced)) {
+            announced = names;
+            LOG.info("Worker {} serves {}", address, names);
+        }
+    }
+
+    /** Whether all that can be learned at start-up has been, or has failed. */
+    synchronized boolean hasSettled() {
+        publish();
+        return tried.size() == Page.values().length
+                && !loadsTokenizer
+                && ranks().stream()
+                        .map(Ranks.Rank::events)
+                        .allMatch(events -> events == null || !events.connected() || events.caughtUp());
+    }
+}

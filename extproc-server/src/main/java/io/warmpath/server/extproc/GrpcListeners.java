@@ -1,0 +1,116 @@
+package io.warmpath.server.extproc;
+
+import io.envoyproxy.envoy.service.ext_proc.v3.ExternalProcessorGrpc;
+import io.grpc.DecompressorRegistry;
+import io.grpc.Server;
+import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
+import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
+import io.grpc.protobuf.services.HealthStatusManager;
+import io.grpc.protobuf.services.ProtoReflectionService;
+import io.grpc.protobuf.services.ProtoReflectionServiceV1;
+import io.warmpath.server.config.ServerConfig;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The ext_proc port and the health port. Both answer gRPC health checks and reflection. */
+public final class GrpcListeners {
+    private static final Logger LOG = LoggerFactory.getLogger(GrpcListeners.class);
+    private static final List<String> READINESS_NAMES = List.of("", "readiness", ExternalProcessorGrpc.SERVICE_NAME);
+    /** What Envoy may send ahead on one stream. Fixed, since a growing window would hold bytes outside the budget. */
+    private static final int WINDOW_BYTES = 1 << 20;
+    /** Room for what a message carries beside a body, and for the read that took Envoy's buffer over its limit. */
+    private static final int ENVELOPE_BYTES = 4 << 20;
+
+    private static final long DRAIN_POLL_MILLIS = 20;
+
+    private final ProcessorService processor;
+    private final HealthStatusManager health = new HealthStatusManager();
+    private final Server extProcServer;
+    private final Server healthServer;
+
+    public GrpcListeners(ProcessorService processor, ServerConfig.Listeners ports) throws IOException {
+        this.processor = processor;
+        health.setStatus("liveness", ServingStatus.SERVING);
+        setReady(false);
+        NettyServerBuilder extProc = builder(new InetSocketAddress(ports.bind(), ports.port()))
+                .addService(processor.definition())
+                .flowControlWindow(WINDOW_BYTES)
+                .maxInboundMessageSize(processor.maxBodyBytes() + ENVELOPE_BYTES);
+        extProcServer = start(extProc, "ext_proc", ports.port());
+        try {
+            healthServer = start(
+                    builder(new InetSocketAddress(ports.bind(), ports.healthPort())), "health", ports.healthPort());
+        } catch (IOException e) {
+            extProcServer.shutdownNow();
+            throw e;
+        }
+    }
+
+    @SuppressWarnings("deprecation") // many clients still speak only the older reflection protocol
+    private NettyServerBuilder builder(InetSocketAddress address) {
+        return NettyServerBuilder.forAddress(address)
+                .directExecutor()
+                .decompressorRegistry(DecompressorRegistry.emptyInstance().with(io.grpc.Codec.Identity.NONE, false))
+                .permitKeepAliveTime(1, TimeUnit.SECONDS)
+                .permitKeepAliveWithoutCalls(true)
+                // An Envoy that vanishes would otherwise keep its reservations for hours.
+                .keepAliveTime(30, TimeUnit.SECONDS)
+                .addService(health.getHealthService())
+                .addService(ProtoReflectionServiceV1.newInstance())
+                .addService(ProtoReflectionService.newInstance());
+    }
+
+    private static Server start(NettyServerBuilder server, String purpose, int port) throws IOException {
+        try {
+            return server.build().start();
+        } catch (IOException e) {
+            Throwable cause = Objects.requireNonNullElse(e.getCause(), e);
+            throw new IOException("cannot listen for " + purpose + " on port " + port + ": " + cause.getMessage(), e);
+        }
+    }
+
+    public void setReady(boolean ready) {
+        READINESS_NAMES.forEach(
+                name -> health.setStatus(name, ready ? ServingStatus.SERVING : ServingStatus.NOT_SERVING));
+    }
+
+    public InetSocketAddress extProcAddress() {
+        return (InetSocketAddress) extProcServer.getListenSockets().get(0);
+    }
+
+    public InetSocketAddress healthAddress() {
+        return (InetSocketAddress) healthServer.getListenSockets().get(0);
+    }
+
+    /** Takes no new streams, waits for those that need us, then stops. */
+    public void drain(Duration patience) throws InterruptedException {
+        setReady(false);
+        long deadline = System.nanoTime() + patience.toNanos();
+        try {
+            extProcServer.shutdown();
+            do {
+                processor.leaveUnneededStreams();
+                // The pause also lets the last replies, and streams that Envoy had just opened, cross the wire.
+                extProcServer.awaitTermination(DRAIN_POLL_MILLIS, TimeUnit.MILLISECONDS);
+            } while (processor.openStreams() > 0 && System.nanoTime() - deadline < 0);
+            if (processor.openStreams() > 0) {
+                LOG.warn(
+                        "{} streams were still open after {} s of draining",
+                        processor.openStreams(),
+                        patience.toSeconds());
+            }
+            extProcServer.awaitTermination(1, TimeUnit.SECONDS);
+        } finally {
+            extProcServer.shutdownNow();
+            healthServer.shutdownNow();
+        }
+        extProcServer.awaitTermination(1, TimeUnit.SECONDS);
+        healthServer.awaitTermination(1, TimeUnit.SECONDS);
+    }
+}

@@ -1,0 +1,42 @@
+package io.warmpath.server.extproc;
+
+import io.envoyproxy.envoy.config.core.v3.HeaderValue;
+import io.envoyproxy.envoy.service.ext_proc.v3.HttpHeaders;
+import java.util.OptionalLong;
+import java.util.regex.Pattern;
+
+/** The few things that we read from a request's or a response's headers. */
+record HeaderBlock(String path, int status, OptionalLong contentLength, boolean compressed, boolean endsStream) {
+    private static final Pattern NUMBER = Pattern.compile("\\d{1,18}");
+
+    /** For a filter that is set to skip them. */
+    static final HeaderBlock UNSEEN = new HeaderBlock("", 0, OptionalLong.empty(), false, false);
+
+    static HeaderBlock of(HttpHeaders headers) {
+        String path = "";
+        int status = 0;
+        OptionalLong contentLength = OptionalLong.empty();
+        boolean compressed = false;
+        for (HeaderValue header : headers.getHeaders().getHeadersList()) {
+            switch (header.getKey()) {
+                case ":path" -> path = text(header);
+                case ":status" -> status = (int) number(header).orElse(0);
+                case "content-length" -> contentLength = number(header);
+                case "content-encoding" -> compressed |= !text(header).equalsIgnoreCase("identity");
+                default -> {}
+            }
+        }
+        return new HeaderBlock(path, status, contentLength, compressed, headers.getEndOfStream());
+    }
+
+    private static String text(HeaderValue header) {
+        return header.getRawValue().isEmpty()
+                ? header.getValue()
+                : header.getRawValue().toStringUtf8();
+    }
+
+    private static OptionalLong number(HeaderValue header) {
+        String text = text(header);
+        return NUMBER.matcher(text).matches() ? OptionalLong.of(Long.parseLong(text)) : OptionalLong.empty();
+    }
+}

@@ -1,0 +1,73 @@
+package io.warmpath.server.extproc;
+
+import com.google.protobuf.ByteString;
+import java.nio.ByteBuffer;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/** The one owner of a request's bytes, and of the budget for them and for what is made of them. Not thread-safe. */
+final class Lease {
+    /** A body is in the transport's buffers, or in chunks, while it is copied into one array. */
+    private static final int COPIES_ON_ARRIVAL = 2;
+    /** The array, its parsed strings, the rendered text and the tokens. */
+    private static final int COPIES_WHILE_ROUTED = 8;
+    /** What a body of unannounced length is charged until it proves longer. */
+    private static final long ASSUMED_BYTES = 256 << 10;
+
+    private final ByteBudget budget;
+    private long charged;
+    private ByteString body = ByteString.EMPTY;
+
+    Lease(ByteBudget budget) {
+        this.budget = budget;
+    }
+
+    /** Returns whether there is room for a body of this length to arrive. */
+    boolean expect(OptionalLong length) {
+        return charge(COPIES_ON_ARRIVAL * length.orElse(ASSUMED_BYTES));
+    }
+
+    /** Keeps the chunk in any case, since it may have to be echoed. Returns whether there was room for it. */
+    boolean append(ByteString chunk) {
+        body = body.concat(chunk);
+        return charge((long) COPIES_ON_ARRIVAL * body.size());
+    }
+
+    /** The body in one array, or null if there is no room to work on it. */
+    @Nullable
+    ByteBuffer openForRouting() {
+        if (!charge((long) COPIES_WHILE_ROUTED * body.size())) {
+            return null;
+        }
+        ByteBuffer whole = Wire.contiguous(body);
+        body = Wire.view(whole);
+        return whole;
+    }
+
+    /** The router has let go, and only the bytes themselves remain. */
+    ByteString routed() {
+        long needed = Math.min(charged, body.size());
+        budget.giveBack(charged - needed);
+        charged = needed;
+        return body;
+    }
+
+    /** Returns how many bytes of body this let go of. Safe to repeat. */
+    int release() {
+        int released = body.size();
+        body = ByteString.EMPTY;
+        budget.giveBack(charged);
+        charged = 0;
+        return released;
+    }
+
+    private boolean charge(long total) {
+        if (total > charged) {
+            if (!budget.tryTake(total - charged)) {
+                return false;
+            }
+            charged = total;
+        }
+        return true;
+    }
+}

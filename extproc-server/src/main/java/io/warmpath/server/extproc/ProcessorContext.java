@@ -1,0 +1,8 @@
+package io.warmpath.server.extproc;
+
+import io.warmpath.api.Router;
+import io.warmpath.server.observe.RequestMetrics;
+
+/** What all streams share. */
+public record ProcessorContext(
+        Router router, ByteBudget budget, int maxBodyBytes, boolean decisionHeaders, RequestMetrics metrics) {}

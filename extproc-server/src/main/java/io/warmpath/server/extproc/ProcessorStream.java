@@ -1,0 +1,174 @@
+package io.warmpath.server.extproc;
+
+import io.envoyproxy.envoy.service.ext_proc.v3.ProcessingRequest;
+import io.envoyproxy.envoy.service.ext_proc.v3.ProcessingResponse;
+import io.grpc.Metadata;
+import io.grpc.ServerCall;
+import io.grpc.Status;
+import io.warmpath.router.FaultLog;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One HTTP request's stream. Events come from an event loop and from the router, and take turns under this object's
+ * monitor.
+ *
+ * <p>It asks for one message at a time, and only when it has nothing left to decide or send, so a slow peer is slowed
+ * down and not buffered for. Success and a client's disconnect look alike, so every kind of end frees everything.
+ */
+final class ProcessorStream extends ServerCall.Listener<ProcessingRequest> {
+    private static final Logger LOG = LoggerFactory.getLogger(ProcessorStream.class);
+
+    private record Sides(BodyModes modes, RequestSide request, ResponseSide response) {}
+
+    private final ProcessorContext context;
+    private final ServerCall<ProcessingRequest, ProcessingResponse> call;
+    private final Consumer<ProcessorStream> onEnd;
+    private final Outbox outbox;
+
+    private @Nullable Sides sides;
+    private boolean awaitsMessage;
+    private boolean ended;
+    /** A decision that is ready at once comes back while its message is still being handled. */
+    private int depth;
+
+    ProcessorStream(
+            ProcessorContext context,
+            ServerCall<ProcessingRequest, ProcessingResponse> call,
+            Consumer<ProcessorStream> onEnd) {
+        this.context = context;
+        this.call = call;
+        this.onEnd = onEnd;
+        this.outbox = new Outbox(call);
+    }
+
+    void start() {
+        step(() -> call.sendHeaders(new Metadata()));
+    }
+
+    @Override
+    public void onMessage(ProcessingRequest message) {
+        step(() -> {
+            awaitsMessage = false;
+            if (!ended) {
+                dispatch(sidesFor(message), message);
+            }
+        });
+    }
+
+    private Sides sidesFor(ProcessingRequest message) {
+        if (sides == null) {
+            BodyModes modes = BodyModes.announcedBy(message);
+            sides = new Sides(
+                    modes,
+                    new RequestSide(context, modes, outbox, this::step),
+                    new ResponseSide(modes, outbox, context.decisionHeaders()));
+        }
+        return sides;
+    }
+
+    private static void dispatch(Sides sides, ProcessingRequest message) {
+        RequestSide request = sides.request();
+        ResponseSide response = sides.response();
+        if (request.isRefused()) {
+            return;
+        }
+        switch (message.getRequestCase()) {
+            case REQUEST_HEADERS -> request.onHeaders(HeaderBlock.of(message.getRequestHeaders()));
+            case REQUEST_BODY -> request.onBody(message.getRequestBody());
+            case REQUEST_TRAILERS -> request.onTrailers();
+            case RESPONSE_HEADERS ->
+                response.onHeaders(
+                        HeaderBlock.of(message.getResponseHeaders()), Steering.servedBy(message), request.decision());
+            case RESPONSE_BODY -> response.onBody(message.getResponseBody());
+            case RESPONSE_TRAILERS -> response.onTrailers();
+            case REQUEST_NOT_SET -> {} // a kind that a later Envoy added; a reply would be spurious
+        }
+    }
+
+    @Override
+    public void onReady() {
+        step(() -> {});
+    }
+
+    private synchronized void step(Runnable event) {
+        depth++;
+        try {
+            event.run();
+            if (depth == 1) {
+                advance();
+            }
+        } catch (RuntimeException e) {
+            FaultLog.report(LOG, "A stream failed, and is left to Envoy's failure mode", e);
+            close(Status.INTERNAL);
+        } finally {
+            depth--;
+        }
+    }
+
+    /** A loop, because asking for a message can deliver it at once. */
+    private void advance() {
+        while (!ended && outbox.flush()) {
+            if (sides != null) {
+                sides.request().flushed();
+            }
+            if (awaitsMessage || (sides != null && sides.request().isRouting())) {
+                return;
+            }
+            awaitsMessage = true;
+            call.request(1);
+        }
+    }
+
+    /** Ends the stream if Envoy can finish its request without us. In duplex it would lose the bytes in flight. */
+    synchronized void leaveIfUnneeded() {
+        if (sides != null
+                && awaitsMessage
+                && sides.request().isAnswered()
+                && !sides.response().isWatching()
+                && !sides.modes().echoesRequest()
+                && !sides.modes().echoesResponse()) {
+            close(Status.OK);
+        }
+    }
+
+    @Override
+    public void onHalfClose() {
+        close(Status.OK);
+    }
+
+    private synchronized void close(Status status) {
+        if (!ended) {
+            end();
+            call.close(status, new Metadata());
+        }
+    }
+
+    @Override
+    public void onCancel() {
+        end();
+    }
+
+    @Override
+    public void onComplete() {
+        end();
+    }
+
+    private synchronized void end() {
+        if (ended) {
+            return;
+        }
+        ended = true;
+        outbox.discard();
+        onEnd.accept(this);
+        if (sides != null) {
+            try {
+                sides.response().end();
+            } finally {
+                sides.request().close();
+            }
+        }
+    }
+}

@@ -1,0 +1,94 @@
+package io.warmpath.server.extproc;
+
+import com.google.protobuf.ByteString;
+import io.envoyproxy.envoy.extensions.filters.http.ext_proc.v3.ProcessingMode;
+import io.envoyproxy.envoy.extensions.filters.http.ext_proc.v3.ProcessingMode.BodySendMode;
+import io.envoyproxy.envoy.service.ext_proc.v3.BodyMutation;
+import io.envoyproxy.envoy.service.ext_proc.v3.BodyResponse;
+import io.envoyproxy.envoy.service.ext_proc.v3.CommonResponse;
+import io.envoyproxy.envoy.service.ext_proc.v3.HeaderMutation;
+import io.envoyproxy.envoy.service.ext_proc.v3.HeadersResponse;
+import io.envoyproxy.envoy.service.ext_proc.v3.ProcessingResponse;
+import io.envoyproxy.envoy.service.ext_proc.v3.StreamedBodyResponse;
+import io.envoyproxy.envoy.service.ext_proc.v3.TrailersResponse;
+import java.util.function.Consumer;
+
+/** The shapes of our messages to Envoy. */
+final class Replies {
+    static final ProcessingResponse REQUEST_HEADERS_STRIPPED =
+            requestHeaders(Steering.STRIP).build();
+    static final ProcessingResponse REQUEST_BODY_UNCHANGED = requestBody(BodyResponse.getDefaultInstance());
+    static final ProcessingResponse RESPONSE_BODY_UNCHANGED = responseBody(BodyResponse.getDefaultInstance());
+    static final ProcessingResponse REQUEST_TRAILERS_UNCHANGED = ProcessingResponse.newBuilder()
+            .setRequestTrailers(TrailersResponse.getDefaultInstance())
+            .build();
+    static final ProcessingResponse RESPONSE_TRAILERS_UNCHANGED = ProcessingResponse.newBuilder()
+            .setResponseTrailers(TrailersResponse.getDefaultInstance())
+            .build();
+
+    /** Envoy asks for echoed chunks of under 64 KB. */
+    private static final int ECHO_BYTES = 62_000;
+
+    private Replies() {}
+
+    static ProcessingResponse.Builder requestHeaders(HeaderMutation changes) {
+        return ProcessingResponse.newBuilder()
+                .setRequestHeaders(HeadersResponse.newBuilder().setResponse(common(changes)));
+    }
+
+    static ProcessingResponse.Builder responseHeaders(HeaderMutation changes) {
+        return ProcessingResponse.newBuilder()
+                .setResponseHeaders(HeadersResponse.newBuilder().setResponse(common(changes)));
+    }
+
+    static ProcessingResponse.Builder bufferedRequestBody(HeaderMutation changes) {
+        return ProcessingResponse.newBuilder()
+                .setRequestBody(BodyResponse.newBuilder().setResponse(common(changes)));
+    }
+
+    private static CommonResponse.Builder common(HeaderMutation changes) {
+        return CommonResponse.newBuilder().setHeaderMutation(changes);
+    }
+
+    /** An override must name both body modes, since an unset one means none. */
+    static ProcessingMode bodyModes(BodySendMode request, BodySendMode response) {
+        return ProcessingMode.newBuilder()
+                .setRequestBodyMode(request)
+                .setResponseBodyMode(response)
+                .build();
+    }
+
+    static void echoRequest(ByteString bytes, boolean last, Outbox outbox) {
+        echo(bytes, last, chunk -> outbox.send(requestBody(chunk)));
+    }
+
+    static void echoResponse(ByteString bytes, boolean last, Outbox outbox) {
+        echo(bytes, last, chunk -> outbox.send(responseBody(chunk)));
+    }
+
+    private static void echo(ByteString bytes, boolean last, Consumer<BodyResponse> out) {
+        if (bytes.isEmpty() && !last) {
+            return;
+        }
+        int from = 0;
+        do {
+            int to = Math.min(bytes.size(), from + ECHO_BYTES);
+            StreamedBodyResponse.Builder chunk = StreamedBodyResponse.newBuilder()
+                    .setBody(bytes.substring(from, to))
+                    .setEndOfStream(last && to == bytes.size());
+            out.accept(BodyResponse.newBuilder()
+                    .setResponse(CommonResponse.newBuilder()
+                            .setBodyMutation(BodyMutation.newBuilder().setStreamedResponse(chunk)))
+                    .build());
+            from = to;
+        } while (from < bytes.size());
+    }
+
+    private static ProcessingResponse requestBody(BodyResponse body) {
+        return ProcessingResponse.newBuilder().setRequestBody(body).build();
+    }
+
+    private static ProcessingResponse responseBody(BodyResponse body) {
+        return ProcessingResponse.newBuilder().setResponseBody(body).build();
+    }
+}

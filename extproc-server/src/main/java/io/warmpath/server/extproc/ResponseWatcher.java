@@ -1,0 +1,98 @@
+package io.warmpath.server.extproc;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.google.protobuf.ByteString;
+import io.warmpath.api.Placement;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.OptionalInt;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Finds a response's id and usage, whether it is one JSON document or a stream of events, and wherever its chunks are
+ * cut. Every API puts the id near the start and the usage near the end, so only those are kept. Not thread-safe.
+ */
+final class ResponseWatcher {
+    private static final int KEPT_BYTES = 8 << 10;
+    // Quotes inside generated text are escaped, so text cannot pass for these keys.
+    private static final Pattern ID = Pattern.compile("\"id\"\\s*:\\s*\"([^\"\\\\]{1,256})\"");
+    private static final Pattern USAGE = Pattern.compile("\"(?:usage|meta_info)\"\\s*:\\s*(?=\\{)");
+    private static final ObjectMapper JSON = new ObjectMapper();
+
+    private final Placement placement;
+    private ByteString head = ByteString.EMPTY;
+    private boolean seeksId = true;
+    private final byte[] tail = new byte[2 * KEPT_BYTES];
+    private int tailLength;
+
+    ResponseWatcher(Placement placement) {
+        this.placement = placement;
+    }
+
+    void read(ByteString chunk) {
+        if (seeksId) {
+            seekId(chunk);
+        }
+        ByteString newest = chunk.substring(Math.max(0, chunk.size() - KEPT_BYTES));
+        if (tailLength + newest.size() > tail.length) {
+            System.arraycopy(tail, tailLength - KEPT_BYTES, tail, 0, KEPT_BYTES);
+            tailLength = KEPT_BYTES;
+        }
+        if (newest.size() < chunk.size()) {
+            tailLength = 0;
+        }
+        newest.copyTo(tail, tailLength);
+        tailLength += newest.size();
+    }
+
+    private void seekId(ByteString chunk) {
+        head = head.concat(chunk.substring(0, Math.min(chunk.size(), KEPT_BYTES - head.size())));
+        Matcher id = ID.matcher(head.toStringUtf8());
+        boolean found = id.find();
+        if (found) {
+            placement.responseStored(id.group(1));
+        }
+        if (found || head.size() == KEPT_BYTES) {
+            seeksId = false;
+            head = ByteString.EMPTY;
+        }
+    }
+
+    void finish() {
+        String text = new String(tail, 0, tailLength, UTF_8);
+        USAGE.matcher(text).results().reduce((earlier, later) -> later).ifPresent(key -> {
+            try {
+                report(JSON.readTree(text.substring(key.end())));
+            } catch (IOException cutShort) {
+                // A missing count is no evidence.
+            }
+        });
+    }
+
+    private void report(JsonNode usage) {
+        OptionalInt prompt = count(usage, "/prompt_tokens", "/input_tokens");
+        OptionalInt cached = count(
+                usage,
+                "/prompt_tokens_details/cached_tokens",
+                "/input_tokens_details/cached_tokens",
+                "/cache_read_input_tokens",
+                "/cached_tokens");
+        // Anthropic's input_tokens leaves out what was read from the cache or written to it.
+        int countedApart = count(usage, "/cache_read_input_tokens").orElse(0)
+                + count(usage, "/cache_creation_input_tokens").orElse(0);
+        boolean counted = prompt.isPresent() && prompt.getAsInt() + countedApart > 0;
+        placement.usage(counted ? OptionalInt.of(prompt.getAsInt() + countedApart) : OptionalInt.empty(), cached);
+    }
+
+    private static OptionalInt count(JsonNode usage, String... pointers) {
+        return Arrays.stream(pointers)
+                .map(usage::at)
+                .filter(value -> value.isInt() && value.intValue() >= 0)
+                .mapToInt(JsonNode::intValue)
+                .findFirst();
+    }
+}

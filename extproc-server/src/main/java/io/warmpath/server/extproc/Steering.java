@@ -1,0 +1,84 @@
+package io.warmpath.server.extproc;
+
+import com.google.protobuf.ByteString;
+import com.google.protobuf.Struct;
+import com.google.protobuf.Value;
+import io.envoyproxy.envoy.config.core.v3.HeaderValue;
+import io.envoyproxy.envoy.config.core.v3.HeaderValueOption;
+import io.envoyproxy.envoy.service.ext_proc.v3.HeaderMutation;
+import io.envoyproxy.envoy.service.ext_proc.v3.ProcessingRequest;
+import io.warmpath.api.Decision;
+import io.warmpath.api.Placement;
+import java.util.List;
+import java.util.StringJoiner;
+
+/** The headers and metadata through which a decision reaches Envoy and the client. */
+final class Steering {
+    private static final String NAMESPACE = "envoy.lb";
+    private static final String DESTINATION = "x-gateway-destination-endpoint";
+    private static final String SERVED = DESTINATION + "-served";
+    private static final String RANK = "x-data-parallel-rank";
+
+    /** Removes every header through which a client could choose where its request, or a part of it, is run. */
+    static final HeaderMutation STRIP = HeaderMutation.newBuilder()
+            .addAllRemoveHeaders(List.of(
+                    DESTINATION,
+                    RANK,
+                    "x-prefiller-host-port",
+                    "x-encoder-hosts-ports",
+                    "x-data-parallel-host-port",
+                    "x-kv-cache-source-host-port"))
+            .build();
+
+    private Steering() {}
+
+    static HeaderMutation requestHeaders(Placement placement) {
+        HeaderMutation.Builder headers = STRIP.toBuilder().addSetHeaders(header(DESTINATION, destinations(placement)));
+        placement.rank().ifPresent(rank -> headers.addSetHeaders(header(RANK, Integer.toString(rank))));
+        return headers.build();
+    }
+
+    static Struct metadata(Placement placement) {
+        Value destinations =
+                Value.newBuilder().setStringValue(destinations(placement)).build();
+        Value namespace = Value.newBuilder()
+                .setStructValue(Struct.newBuilder().putFields(DESTINATION, destinations))
+                .build();
+        return Struct.newBuilder().putFields(NAMESPACE, namespace).build();
+    }
+
+    private static String destinations(Placement placement) {
+        StringJoiner destinations = new StringJoiner(",").add(placement.address());
+        placement.fallbacks().forEach(destinations::add);
+        return destinations.toString();
+    }
+
+    /** The address that answered, or empty where Envoy does not say. */
+    static String servedBy(ProcessingRequest message) {
+        return message.getMetadataContext()
+                .getFilterMetadataOrDefault(NAMESPACE, Struct.getDefaultInstance())
+                .getFieldsOrDefault(SERVED, Value.getDefaultInstance())
+                .getStringValue();
+    }
+
+    /** What {@code --decision-headers} adds to a response. */
+    static HeaderMutation explanation(Decision decision) {
+        HeaderMutation.Builder headers = HeaderMutation.newBuilder()
+                .addSetHeaders(header("x-warmpath-mode", decision.mode().label()))
+                .addSetHeaders(header("x-warmpath-reason", decision.reason().label()));
+        Placement placement = decision.placement();
+        if (placement != null) {
+            headers.addSetHeaders(header("x-warmpath-worker", placement.address()))
+                    .addSetHeaders(header("x-warmpath-prompt-tokens", Integer.toString(decision.promptTokens())))
+                    .addSetHeaders(header("x-warmpath-cached-tokens", Integer.toString(decision.cachedTokens())));
+        }
+        return headers.build();
+    }
+
+    static HeaderValueOption header(String name, String value) {
+        return HeaderValueOption.newBuilder()
+                .setHeader(HeaderValue.newBuilder().setKey(name).setRawValue(ByteString.copyFromUtf8(value)))
+                .setAppendAction(HeaderValueOption.HeaderAppendAction.OVERWRITE_IF_EXISTS_OR_ADD)
+                .build();
+    }
+}

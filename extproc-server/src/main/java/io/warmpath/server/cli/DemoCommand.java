@@ -1,0 +1,88 @@
+package io.warmpath.server.cli;
+
+import com.google.common.util.concurrent.Uninterruptibles;
+import io.warmpath.server.demo.Demo;
+import io.warmpath.settings.InvalidSettingException;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CountDownLatch;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+/** Runs the {@link Demo}. A signal interrupts it, and the JVM waits while it stops what it has started. */
+@Command(
+        name = "demo",
+        description = "Compares round-robin with Warmpath, on simulated workers behind a real Envoy.",
+        sortOptions = false)
+final class DemoCommand implements Callable<Integer> {
+    private static final int MAX_SECONDS = 3600;
+    private static final Duration CLEAN_UP_PATIENCE = Duration.ofSeconds(5);
+
+    @Option(names = "--stay", description = "Keep Envoy, Warmpath and the workers running afterwards, until Ctrl-C.")
+    private boolean stay;
+
+    @Option(names = "--port", paramLabel = "PORT", description = "Where Envoy listens, on 127.0.0.1. Default: any.")
+    private int port;
+
+    @Option(names = "--seconds", paramLabel = "N", description = "Length of each run. Default: ${DEFAULT-VALUE}.")
+    private int seconds = 20;
+
+    @Option(
+            names = "--tokenizer",
+            paramLabel = "NAME|DIR",
+            description = "A Hugging Face name or a folder. Default: ${DEFAULT-VALUE}.")
+    private String tokenizer = "HuggingFaceTB/SmolLM2-135M-Instruct";
+
+    @Spec
+    @SuppressWarnings("NullAway.Init") // set by picocli
+    private CommandSpec spec;
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+        requireWithin("--seconds", seconds, 1, MAX_SECONDS);
+        requireWithin("--port", port, 0, 65535);
+        // The server's account of its workers would bury the demo's own.
+        System.getProperties().putIfAbsent("org.slf4j.simpleLogger.defaultLogLevel", "warn");
+
+        Thread demo = Thread.currentThread();
+        CountDownLatch cleanedUp = new CountDownLatch(1);
+        Thread onSignal = new Thread(
+                () -> {
+                    demo.interrupt();
+                    Uninterruptibles.awaitUninterruptibly(cleanedUp, CLEAN_UP_PATIENCE);
+                },
+                "demo-stop");
+        Runtime.getRuntime().addShutdownHook(onSignal);
+        try {
+            Demo.run(
+                    new Demo.Options(tokenizer, Duration.ofSeconds(seconds), port, stay),
+                    spec.commandLine().getOut());
+        } catch (IOException | InterruptedException | RuntimeException e) {
+            // Ctrl-C reaches Envoy and pip too, and what fails for that reason is not news.
+            if (!isExiting(onSignal)) {
+                throw e;
+            }
+        } finally {
+            cleanedUp.countDown();
+        }
+        return 0;
+    }
+
+    private static boolean isExiting(Thread hook) {
+        try {
+            Runtime.getRuntime().removeShutdownHook(hook);
+            return false;
+        } catch (IllegalStateException exiting) {
+            return true;
+        }
+    }
+
+    private static void requireWithin(String flag, int value, int least, int most) {
+        if (value < least || value > most) {
+            throw new InvalidSettingException(flag + ": expected " + least + " to " + most + ", not " + value);
+        }
+    }
+}

@@ -22,6 +22,12 @@ class RecordedEngineTest extends WorkerFixture {
         assertPredicts(Assets.shared("fixtures/vllm/events.jsonl"));
     }
 
+    /** Recorded by the real-engines profile. */
+    @Test
+    void vllmInFourApisAcrossEvictionsAndARestart() throws IOException {
+        assertPredicts(Assets.root().resolve("extproc-server/src/test/resources/vllm-restart-events.jsonl.gz"));
+    }
+
     /**
      * Each line is a step: a completion {@code request} of token ids with its {@code usage}, and the {@code messages}
      * that followed, as hex frames. A step without a request is a cache reset or a restart. Those are announced only

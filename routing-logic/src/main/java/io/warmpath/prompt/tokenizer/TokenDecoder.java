@@ -1,11 +1,11 @@
 package io.warmpath.prompt.tokenizer;
 
+import static ai.djl.huggingface.tokenizers.jni.TokenizersLibrary.LIB;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import java.util.Arrays;
+
 import java.io.IOException;
 import java.nio.file.Path;
-
-import static ai.djl.huggingface.tokenizers.jni.TokenizersLibrary.LIB;
+import java.util.Arrays;
 
 /** Turns ids back into text, for people to read. Routing never needs this. Not thread-safe. */
 public final class TokenDecoder implements AutoCloseable {

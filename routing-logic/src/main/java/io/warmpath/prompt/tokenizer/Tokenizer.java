@@ -137,6 +137,10 @@ public final class Tokenizer {
 
     private boolean encodeSegment(
             byte[] text, int from, int to, Position position, TokenBuffer out, BooleanSupplier outOfTime) {
+        // Hits count too: millions of one-byte segments take a long time even when all are cached.
+        if (outOfTime.getAsBoolean()) {
+            return false;
+        }
         SegmentCache.Key key = null;
         if (cache.isEnabled() && to - from >= encoder.minCachedBytes()) {
             key = cache.key(Objects.requireNonNull(encodingByPosition.get(position)), text, from, to);
@@ -147,7 +151,7 @@ public final class Tokenizer {
             }
         }
         int first = out.size();
-        if (outOfTime.getAsBoolean() || !encoder.encode(text, from, to, position, out, outOfTime)) {
+        if (!encoder.encode(text, from, to, position, out, outOfTime)) {
             out.setSize(first);
             return false;
         }

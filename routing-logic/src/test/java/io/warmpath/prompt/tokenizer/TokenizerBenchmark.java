@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadMXBean;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -17,7 +19,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Prints the table in docs/tokenizers.md. Arguments: a folder of Go source, then tokenizer folders. */
+/** Prints a row of the table in docs/tokenizers.md. Arguments: a folder of Go source, and a tokenizer folder. */
 public final class TokenizerBenchmark {
     private static final int PROMPT_BYTES = 400_000;
     private static final int MAX_PROMPTS = 120;
@@ -25,21 +27,14 @@ public final class TokenizerBenchmark {
     private TokenizerBenchmark() {}
 
     public static void main(String[] args) throws IOException {
-        List<byte[]> prompts = prompts(Path.of(args[0]));
-        System.out.println(
-                "| Tokenizer | Load, s | Library, MB/s | Cold, MB/s | Cold ÷ library | Warm 400 KB, ms | Warm ÷ cold |");
-        for (String folder : List.of(args).subList(1, args.length)) {
-            measure(Path.of(folder), prompts);
-        }
-    }
-
-    private static void measure(Path folder, List<byte[]> allPrompts) throws IOException {
+        Path folder = Path.of(args[1]);
         long start = System.nanoTime();
         Tokenizer tokenizer = Tokenizer.load(folder, new SegmentCache(256 << 20, new Random(1)));
         double loadSeconds = (System.nanoTime() - start) / 1e9;
 
+        List<byte[]> allPrompts = prompts(Path.of(args[0]));
         // No prompt is seen twice. The first third only warms up the JIT and the pre-token cache.
-        List<byte[]> prompts = tokenizer.isFastPath() ? allPrompts : allPrompts.subList(0, 6);
+        List<byte[]> prompts = tokenizer.isFastPath() ? allPrompts : allPrompts.subList(0, 12);
         int third = prompts.size() / 3;
         TokenBuffer out = new TokenBuffer();
         Consumer<byte[]> encode = prompt -> {
@@ -55,23 +50,23 @@ public final class TokenizerBenchmark {
         double warm = megabytesPerSecond(repeats, encode);
 
         NativeTokenizer library = new NativeTokenizer(Files.readString(folder.resolve("tokenizer.json")));
-        double reference = megabytesPerSecond(
-                prompts.subList(third, third + 3), prompt -> library.encode(new String(prompt, UTF_8), out));
+        double reference = megabytesPerSecond(prompts.subList(third, third + 8), prompt -> {
+            out.setSize(0);
+            library.encode(new String(prompt, UTF_8), out);
+        });
         System.out.printf(
                 Locale.ROOT,
-                "| %s | %.1f | %.1f | %.1f | %.0f | %.2f | %.0f |%n",
+                "%s: load %.1f s, library %.1f MB/s, new text %.1fx, seen text %.0fx%n",
                 folder.getFileName(),
                 loadSeconds,
                 reference,
-                cold,
                 cold / reference,
-                PROMPT_BYTES / warm / 1e3,
-                warm / cold);
+                warm / reference);
     }
 
     /** By this thread's CPU time, which other processes disturb less than the clock. */
     private static double megabytesPerSecond(List<byte[]> prompts, Consumer<byte[]> encode) {
-        java.lang.management.ThreadMXBean threads = java.lang.management.ManagementFactory.getThreadMXBean();
+        ThreadMXBean threads = ManagementFactory.getThreadMXBean();
         long start = threads.getCurrentThreadCpuTime();
         prompts.forEach(encode);
         long nanos = threads.getCurrentThreadCpuTime() - start;

@@ -160,6 +160,15 @@ class TokenizerTest {
     }
 
     @Test
+    void timeRunsOutAmongCacheHitsToo() throws IOException {
+        Tokenizer tokenizer = Tokenizer.load(small("llama2"), cache);
+        byte[] text = "<s>a".repeat(1000).getBytes(UTF_8);
+
+        assertThat(tokenizer.encode(text, 0, text.length, false, new TokenBuffer(), afterChecks(10)))
+                .isEqualTo(10 * "<s>a".length() + "<s>".length());
+    }
+
+    @Test
     void aTenMegabyteWordIsEncodedOrAbandoned() throws IOException {
         Tokenizer tokenizer = Tokenizer.load(small("gpt2"), cache);
         String word = "the".repeat(3_500_000);

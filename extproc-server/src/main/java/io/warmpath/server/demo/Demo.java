@@ -86,7 +86,8 @@ public final class Demo {
             }
             report.invitation(gateway.chatUrl(), warmpath.metricsAddress());
             int status = gateway.envoy().awaitExit();
-            throw new IOException("Envoy exited with status " + status);
+            throw new IOException("Envoy exited with status " + status + ". Its log:\n"
+                    + gateway.envoy().log());
         }
     }
 

@@ -57,7 +57,7 @@ final class Stack implements AutoCloseable {
 
     WarmpathServer startWarmpath() throws IOException, InterruptedException {
         StringBuilder yaml = new StringBuilder("""
-                server: {port: 0, health_port: 0, metrics_port: 0, drain_seconds: 0}
+                server: {port: 0, health_port: 0, metrics_port: 0, drain_seconds: 2}
                 routing: {decision_headers: true}
                 workers:
                 """);

@@ -5,6 +5,7 @@ import io.warmpath.simulation.workload.ChatWorkload;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutorService;
@@ -75,7 +76,8 @@ final class Traffic {
     private void requireNoFailure() throws IOException {
         Exception failure = firstFailure.get();
         if (failure != null) {
-            throw new IOException("a request through Envoy failed: " + failure, failure);
+            String cause = Objects.requireNonNullElse(failure.getMessage(), failure.toString());
+            throw new IOException("a request through Envoy failed: " + cause, failure);
         }
     }
 

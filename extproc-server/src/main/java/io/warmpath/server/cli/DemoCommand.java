@@ -1,12 +1,12 @@
 package io.warmpath.server.cli;
 
-import com.google.common.util.concurrent.Uninterruptibles;
 import io.warmpath.server.demo.Demo;
 import io.warmpath.settings.InvalidSettingException;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.Callable;
-import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
@@ -19,7 +19,7 @@ import picocli.CommandLine.Spec;
         sortOptions = false)
 final class DemoCommand implements Callable<Integer> {
     private static final int MAX_SECONDS = 3600;
-    private static final Duration CLEAN_UP_PATIENCE = Duration.ofSeconds(5);
+    private static final int CLEAN_UP_SECONDS = 5;
 
     @Option(names = "--stay", description = "Keep Envoy, Warmpath and the workers running afterwards, until Ctrl-C.")
     private boolean stay;
@@ -48,11 +48,13 @@ final class DemoCommand implements Callable<Integer> {
         System.getProperties().putIfAbsent("org.slf4j.simpleLogger.defaultLogLevel", "warn");
 
         Thread demo = Thread.currentThread();
-        CountDownLatch cleanedUp = new CountDownLatch(1);
+        CompletableFuture<Boolean> cleanedUp = new CompletableFuture<>();
         Thread onSignal = new Thread(
                 () -> {
                     demo.interrupt();
-                    Uninterruptibles.awaitUninterruptibly(cleanedUp, CLEAN_UP_PATIENCE);
+                    cleanedUp
+                            .completeOnTimeout(false, CLEAN_UP_SECONDS, TimeUnit.SECONDS)
+                            .join();
                 },
                 "demo-stop");
         Runtime.getRuntime().addShutdownHook(onSignal);
@@ -66,7 +68,7 @@ final class DemoCommand implements Callable<Integer> {
                 throw e;
             }
         } finally {
-            cleanedUp.countDown();
+            cleanedUp.complete(true);
         }
         return 0;
     }

@@ -16,6 +16,8 @@ public final class Demo {
     private static final Duration LONGEST_WARM_UP = Duration.ofSeconds(4);
 
     /**
+     * What the user chose.
+     *
      * @param tokenizer a folder or a hub name
      * @param length of each of the two runs
      * @param port where Envoy listens in Warmpath's run; 0 for any

@@ -24,7 +24,6 @@ final class Stack implements AutoCloseable {
     static final String MODEL = "demo";
     static final int WORKERS = 4;
 
-    private static final String HOST = "127.0.0.1";
     private static final Duration READY_PATIENCE = Duration.ofSeconds(60);
 
     /** A running Envoy, and where it takes chat requests. */
@@ -41,7 +40,7 @@ final class Stack implements AutoCloseable {
     }
 
     static InetSocketAddress loopback(int port) {
-        return new InetSocketAddress(HOST, port);
+        return new InetSocketAddress(Addresses.host("127.0.0.1"), port);
     }
 
     /** The workers share an encoder with each other, but not with Warmpath or with another stack. */

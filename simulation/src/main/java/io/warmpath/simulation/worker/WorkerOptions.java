@@ -21,6 +21,7 @@ public record WorkerOptions(
         int replayPort) {
 
     /** A worker of the default size and speed, on free loopback ports. */
+    @SuppressWarnings("AddressSelection") // A literal has one address.
     public static WorkerOptions of(String model, PromptEncoder encoder) {
         return new WorkerOptions(
                 model,

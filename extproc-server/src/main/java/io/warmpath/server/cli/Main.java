@@ -20,6 +20,7 @@ import picocli.CommandLine.ScopeType;
             ServeCommand.class,
             EnvoyConfigCommand.class,
             TokenizeCommand.class,
+            CheckCommand.class,
             DemoCommand.class,
             CommandLine.HelpCommand.class,
         })

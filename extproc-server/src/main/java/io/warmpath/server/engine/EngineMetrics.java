@@ -1,5 +1,7 @@
 package io.warmpath.server.engine;
 
+import java.util.stream.Stream;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.EnumMap;
@@ -37,6 +39,7 @@ record EngineMetrics(SortedMap<Integer, Rank> ranks, double startSeconds, boolea
         WAITING,
         BLOCK_SIZE,
         BLOCKS,
+        TOKENS,
         CACHE_LABELS,
         START
     }
@@ -73,6 +76,7 @@ record EngineMetrics(SortedMap<Integer, Rank> ranks, double startSeconds, boolea
                 own.merge(figure, (long) value, Math::max);
                 own.merge(Figure.BLOCK_SIZE, count(labels, "block_size", "page_size"), Math::max);
                 own.merge(Figure.BLOCKS, count(labels, "num_gpu_blocks", "num_pages"), Math::max);
+                own.merge(Figure.TOKENS, count(labels, "kv_cache_size_tokens"), Math::max);
                 cachesPrefixes &= !"false".equalsIgnoreCase(labels.get("enable_prefix_caching"));
             }
         }
@@ -84,10 +88,12 @@ record EngineMetrics(SortedMap<Integer, Rank> ranks, double startSeconds, boolea
     private static Rank rankOf(Map<Figure, Long> figures) {
         ToIntFunction<Figure> of = figure -> (int) Math.min(1 << 29, figures.getOrDefault(figure, 0L));
         int blockSize = of.applyAsInt(Figure.BLOCK_SIZE);
+        // A hybrid model's blocks are shared between its attention groups, so the engine's own figure is better.
+        int tokens = of.applyAsInt(Figure.TOKENS);
         return new Rank(
                 of.applyAsInt(Figure.RUNNING) + of.applyAsInt(Figure.WAITING),
                 blockSize,
-                (long) blockSize * of.applyAsInt(Figure.BLOCKS));
+                tokens > 0 ? tokens : (long) blockSize * of.applyAsInt(Figure.BLOCKS));
     }
 
     private static String nameOf(String line) {
@@ -105,8 +111,8 @@ record EngineMetrics(SortedMap<Integer, Rank> ranks, double startSeconds, boolea
     }
 
     /** Engines print an unset number as {@code None}. */
-    private static long count(Map<String, String> labels, String vllmName, String sglangName) {
-        String text = labels.getOrDefault(vllmName, labels.getOrDefault(sglangName, ""));
+    private static long count(Map<String, String> labels, String... names) {
+        String text = Stream.of(names).map(labels::get).filter(Objects::nonNull).findFirst().orElse("");
         return COUNT.matcher(text).matches() ? Long.parseLong(text) : 0;
     }
 }

@@ -33,12 +33,14 @@ import java.util.concurrent.Executors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
+import org.slf4j.helpers.NOPLogger;
 import org.slf4j.LoggerFactory;
 
 /** Loads each tokenizer and template once, in the background, and tries again after a failure. Thread-safe. */
 public final class TokenSources implements AutoCloseable {
-    private static final Logger LOG = LoggerFactory.getLogger(TokenSources.class);
+    
     private static final int THREADS = 4;
+    private static final Duration FIRST_RETRY = Duration.ofSeconds(10);
     private static final ByteBuffer FIRST_REQUEST =
             UTF_8.encode("{\"messages\":[{\"role\":\"user\",\"content\":\"Hello\"}]}");
 
@@ -50,6 +52,7 @@ public final class TokenSources implements AutoCloseable {
     private final ModelHub hub;
     private final SegmentCache segments;
     private final Duration firstRetry;
+    private final Logger log;
     private final ExecutorService loaders = Executors.newFixedThreadPool(THREADS, Threads.named("tokenizer-load"));
     /** Every poll touches what its worker uses, so only retired models expire. */
     private final Map<Recipe, Attempt> attempts = CacheBuilder.newBuilder()
@@ -58,10 +61,16 @@ public final class TokenSources implements AutoCloseable {
             .asMap();
 
     public TokenSources(ModelHub hub, SegmentCache segments) {
-        this(hub, segments, Duration.ofSeconds(10));
+        this(hub, segments, FIRST_RETRY, LoggerFactory.getLogger(TokenSources.class));
     }
 
-    TokenSources(ModelHub hub, SegmentCache segments, Duration firstRetry) {
+    /** For a caller that reports failures itself. */
+    public static TokenSources quiet(ModelHub hub, SegmentCache segments) {
+        return new TokenSources(hub, segments, FIRST_RETRY, NOPLogger.NOP_LOGGER);
+    }
+
+    TokenSources(ModelHub hub, SegmentCache segments, Duration firstRetry, Logger log) {
+        this.log = log;
         this.hub = hub;
         this.segments = segments;
         this.firstRetry = firstRetry;
@@ -147,12 +156,12 @@ public final class TokenSources implements AutoCloseable {
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // only logs
-    private static Attempt reported(Attempt attempt, String model) {
+    private Attempt reported(Attempt attempt, String model) {
         attempt.encoder().whenComplete((encoder, failure) -> {
             if (failure == null && attempt.number() > 0) {
-                LOG.info("The tokenizer of model {} is loaded now", LogText.of(model));
+                log.info("The tokenizer of model {} is loaded now", LogText.of(model));
             } else if (failure != null && attempt.number() == 0) {
-                LOG.warn(
+                log.warn(
                         "Model {} has no tokenizer, so it is routed in text mode while we keep trying: {}. Name one"
                                 + " with --tokenizer, or under 'models' in the configuration.",
                         LogText.of(model),

@@ -1,0 +1,86 @@
+package io.warmpath.server.cli;
+
+import io.warmpath.server.config.Addresses;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import java.util.concurrent.CompletableFuture;
+import io.warmpath.server.engine.Diagnosis;
+import io.warmpath.server.engine.EngineClient;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import io.warmpath.server.engine.Finding;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import picocli.CommandLine.Mixin;
+import io.warmpath.server.engine.hub.ModelHub;
+import picocli.CommandLine.Option;
+import java.io.PrintWriter;
+import io.warmpath.prompt.tokenizer.SegmentCache;
+import io.warmpath.server.config.ServerConfig;
+import picocli.CommandLine.Spec;
+import java.util.SplittableRandom;
+import io.warmpath.server.runtime.Threads;
+import io.warmpath.server.engine.TokenSources;
+import io.warmpath.server.config.WorkerConfig;
+
+@Command(
+        name = "check",
+        description = "Validates a --config file, or says what works on live --workers and what would fix the rest.")
+final class CheckCommand implements Callable<Integer> {
+    private static final int WORKERS_AT_ONCE = 16;
+
+    @Mixin
+    private FleetOptions fleet = new FleetOptions();
+
+    @Option(names = "--live", description = "Also diagnose the workers that the --config file lists.")
+    private boolean live;
+
+    @Spec
+    private CommandSpec command = CommandSpec.create();
+
+    @Override
+    public Integer call() {
+        ServerConfig config = fleet.read();
+        PrintWriter out = command.commandLine().getOut();
+        config.warnings().forEach(warning -> out.println("Warning: " + warning));
+        SegmentCache noCache = new SegmentCache(0, new SplittableRandom());
+        try (TokenSources tokens = TokenSources.quiet(new ModelHub(System.getenv()), noCache)) {
+            TokenSources.await(tokens.loadNamedFiles(config));
+            if (live || fleet.listsWorkers()) {
+                return diagnose(config, tokens, out);
+            }
+        }
+        out.println("The configuration is valid. Add --live to try its workers.");
+        return 0;
+    }
+
+    private static int diagnose(ServerConfig config, TokenSources tokens, PrintWriter out) {
+        ExecutorService threads = Executors.newFixedThreadPool(WORKERS_AT_ONCE, Threads.named("check"));
+        try (EngineClient client = new EngineClient(System.getenv())) {
+            Map<WorkerConfig, CompletableFuture<List<Finding>>> diagnoses = new LinkedHashMap<>();
+            for (WorkerConfig server : config.workers()) {
+                diagnoses.put(server, CompletableFuture.supplyAsync(new Diagnosis(config, server, client, tokens)::run, threads));
+            }
+            diagnoses.forEach((server, findings) -> print(server, findings.join(), out));
+            long faulty = diagnoses.values().stream()
+                    .filter(findings -> findings.join().stream().anyMatch(finding -> finding.verdict() == Finding.Verdict.FAULT))
+                    .count();
+            out.println(faulty == 0 ? "No faults." : "Workers with faults: " + faulty + " of " + diagnoses.size() + ".");
+            return faulty == 0 ? 0 : 1;
+        } finally {
+            threads.shutdownNow();
+        }
+    }
+
+    private static void print(WorkerConfig server, List<Finding> findings, PrintWriter out) {
+        out.println(Addresses.text(server.address()));
+        for (Finding finding : findings) {
+            String verdict = finding.verdict() == Finding.Verdict.FAULT ? "FAULT" : finding.verdict().name().toLowerCase(Locale.ROOT);
+            out.printf("  %-5s  %-7s  %s%n", verdict, finding.subject(), finding.detail());
+        }
+        out.println();
+    }
+}

@@ -1,0 +1,130 @@
+package io.warmpath.server.engine;
+
+import io.warmpath.server.config.Addresses;
+import java.util.ArrayList;
+import java.util.concurrent.CompletionException;
+import java.time.Duration;
+import io.warmpath.prompt.Engine;
+import io.warmpath.server.engine.events.EventProbe;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import io.warmpath.server.config.ServerConfig;
+import io.warmpath.server.config.WorkerConfig;
+
+/** Tries, once, everything that routing wants of one server. It never makes the engine generate. */
+public final class Diagnosis {
+    private static final Duration SOCKET_PATIENCE = Duration.ofSeconds(2);
+
+    private final ServerConfig config;
+    private final WorkerConfig server;
+    private final String address;
+    private final EngineClient client;
+    private final TokenSources tokens;
+
+    public Diagnosis(ServerConfig config, WorkerConfig server, EngineClient client, TokenSources tokens) {
+        this.config = config;
+        this.server = server;
+        this.address = Addresses.text(server.address());
+        this.client = client;
+        this.tokens = tokens;
+    }
+
+    /** Blocks until every probe has answered or timed out. */
+    public List<Finding> run() {
+        try {
+            int status = client.get(address, "/health").join().status();
+            if (status >= 500) {
+                return List.of(Finding.fault("health", "/health answered with status " + status, "See the engine's log."));
+            }
+        } catch (CompletionException e) {
+            return List.of(Finding.fault(
+                    "health", EngineClient.describe(e), "Start the engine with --host 0.0.0.0 and this --port."));
+        }
+        List<Finding> findings = new ArrayList<>(List.of(Finding.ok("health", "reachable")));
+        ModelList served = models(findings);
+        Engine engine = served == null ? Engine.VLLM : served.engine();
+        EngineMetrics metrics = metrics(engine, findings);
+        List<Integer> ranks = metrics.ranks().size() > 1 ? List.copyOf(metrics.ranks().keySet()) : List.of(0);
+        WorkerConfig.Events events = server.events();
+        if (events == null) {
+            findings.add(Finding.off("events", "not used, so the cache is inferred from what is sent"));
+        } else {
+            for (int rank : ranks) {
+                findings.add(events(engine, events.ofRank(rank)));
+                findings.add(replay(events.ofRank(rank)));
+            }
+        }
+        if (served != null) {
+            findings.add(new TokenProbe(address, served, client).run(tokens.sourceFor(config.modelOf(server, served.names()), served)));
+        }
+        return findings;
+    }
+
+    private @Nullable ModelList models(List<Finding> findings) {
+        try {
+            ModelList served = ModelList.of(client.get(address, "/v1/models").join());
+            String adapters = served.adapters().isEmpty() ? "" : ", with " + served.adapters().size() + " adapters";
+            String engine = served.engine() == Engine.VLLM ? "vLLM" : "SGLang";
+            findings.add(Finding.ok("models", String.join(", ", served.names()) + adapters + ", by " + engine + "'s rules"));
+            return served;
+        } catch (IOException | CompletionException e) {
+            findings.add(Finding.fault(
+                    "models", "/v1/models: " + EngineClient.describe(e), "No request that names a model is steered here."));
+            return null;
+        }
+    }
+
+    private EngineMetrics metrics(Engine engine, List<Finding> findings) {
+        String fix = engine == Engine.SGLANG ? "Add --enable-metrics." : "Remove --disable-log-stats.";
+        EngineMetrics metrics;
+        try {
+            metrics = EngineMetrics.parse(client.get(address, "/metrics").join().okBody());
+        } catch (IOException | CompletionException e) {
+            findings.add(Finding.fault("metrics", "/metrics: " + EngineClient.describe(e), fix));
+            return EngineMetrics.NONE;
+        }
+        if (metrics.ranks().isEmpty()) {
+            findings.add(Finding.fault("metrics", "/metrics has none of vLLM's or SGLang's figures", fix));
+        } else if (!metrics.cachesPrefixes()) {
+            findings.add(Finding.fault("metrics", "prefix caching is off", "Add --enable-prefix-caching."));
+        } else {
+            EngineMetrics.Rank first = metrics.ranks().values().iterator().next();
+            String ranks = metrics.ranks().size() > 1 ? metrics.ranks().size() + " ranks, each with " : "";
+            findings.add(Finding.ok(
+                    "metrics",
+                    first.capacityTokens() == 0
+                            ? ranks + "load but no cache size"
+                            : ranks + "a cache of " + first.capacityTokens() + " tokens in blocks of " + first.blockSize()));
+        }
+        return metrics;
+    }
+
+    private static Finding events(Engine engine, WorkerConfig.Events events) {
+        String endpoint = Addresses.text(events.endpoint());
+        if (events.engineDials()) {
+            return Finding.off("events", "the engine dials " + endpoint + "; see warmpath_worker_events_connected while serving");
+        }
+        if (EventProbe.publishes(events.endpoint(), SOCKET_PATIENCE)) {
+            return Finding.ok("events", "published on " + endpoint);
+        }
+        String enable = engine == Engine.VLLM ? "\"enable_kv_cache_events\":true," : "";
+        return Finding.fault(
+                "events",
+                "no publisher on " + endpoint,
+                "Add --kv-events-config '{" + enable + "\"publisher\":\"zmq\",\"endpoint\":\"tcp://*:"
+                        + events.endpoint().getPort() + "\"}', or give Warmpath --kv-events-port 0.");
+    }
+
+    private static Finding replay(WorkerConfig.Events events) {
+        InetSocketAddress replay = events.replay();
+        String fix = "Add \"replay_endpoint\":\"tcp://*:" + (replay == null ? 5600 : replay.getPort()) + "\" to --kv-events-config";
+        if (replay == null) {
+            return Finding.off("replay", "missed events cannot be recovered. " + fix + ", and give Warmpath --kv-replay-port 5600.");
+        }
+        return EventProbe.replays(replay, SOCKET_PATIENCE)
+                ? Finding.ok("replay", "answered on " + Addresses.text(replay))
+                : Finding.fault("replay", "no answer on " + Addresses.text(replay), fix + ".");
+    }
+}

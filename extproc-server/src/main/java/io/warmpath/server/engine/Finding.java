@@ -1,0 +1,28 @@
+package io.warmpath.server.engine;
+
+/**
+ * One line of a diagnosis.
+ *
+ * @param detail what was seen and, unless all is well, what would fix it
+ */
+public record Finding(String subject, Verdict verdict, String detail) {
+    /** Only a fault makes {@code check} fail. */
+    public enum Verdict {
+        OK,
+        /** Not asked for, or not testable. */
+        OFF,
+        FAULT
+    }
+
+    static Finding ok(String subject, String detail) {
+        return new Finding(subject, Verdict.OK, LogText.of(detail));
+    }
+
+    static Finding off(String subject, String detail) {
+        return new Finding(subject, Verdict.OFF, LogText.of(detail));
+    }
+
+    static Finding fault(String subject, String seen, String fix) {
+        return new Finding(subject, Verdict.FAULT, LogText.of(seen) + ". " + fix);
+    }
+}

@@ -1,0 +1,107 @@
+package io.warmpath.server.engine;
+
+import io.warmpath.prompt.Api;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.nio.ByteBuffer;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import io.warmpath.prompt.ParsedRequest;
+import io.warmpath.prompt.Prompt;
+import io.warmpath.prompt.PromptEncoder;
+import io.warmpath.fleet.TokenSource;
+import io.warmpath.prompt.UnreadableRequestException;
+import io.warmpath.fleet.WorkerId;
+import java.time.ZoneId;
+import java.time.ZonedDateTime;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.node.TextNode;
+
+/** Compares our tokens with one worker's, on requests made up for the purpose. */
+final class TokenProbe {
+    private static final String SUBJECT = "tokens";
+    private static final String ENDPOINT_FIX = "Add --enable-scale-out to vLLM, or upgrade the engine.";
+
+    private record Probe(String name, Api api, String fields, String fix) {}
+
+    private static final String TEMPLATE_FIX = "Give the model the engine's --chat-template as 'template', and its"
+            + " --default-chat-template-kwargs as 'chat_template_kwargs', or set 'tokenizer: worker'.";
+
+    // The completion comes first, so that a wrong tokenizer is not blamed on the template.
+    private static final List<Probe> PROBES = List.of(
+            new Probe(
+                    "a completion",
+                    Api.COMPLETIONS,
+                    "\"prompt\":\"Hello, caf\\u00e9 \\u4e16\\u754c!\\n\\n    return 12345\"",
+                    "Name the engine's own tokenizer with --tokenizer."),
+            new Probe("a chat", Api.CHAT, """
+                    "messages":[{"role":"user","content":"What is 12 + 30?"},{"role":"assistant","content":"42"},
+                    {"role":"user","content":"And twice that?"}]""", TEMPLATE_FIX),
+            new Probe("a chat with tools", Api.CHAT, """
+                    "messages":[{"role":"system","content":"Be brief."},{"role":"user","content":"Rain in Oslo?"}],
+                    "tools":[{"type":"function","function":{"name":"weather","description":"The forecast.",
+                    "parameters":{"type":"object","properties":{"city":{"type":"string","description":"Its name."}}}}}]""", TEMPLATE_FIX));
+
+    private final String address;
+    private final ModelList served;
+    private final EngineTokenizer worker;
+
+    TokenProbe(String address, ModelList served, EngineClient client) {
+        this.address = address;
+        this.served = served;
+        this.worker = new EngineTokenizer(client);
+    }
+
+    Finding run(CompletableFuture<TokenSource> loading) {
+        TokenSource source;
+        try {
+            source = loading.join();
+        } catch (CompletionException e) {
+            return Finding.fault(
+                    SUBJECT, "no tokenizer: " + EngineClient.describe(e), "Name a hub model or a folder with --tokenizer.");
+        }
+        List<String> answered = new ArrayList<>();
+        String problem = "";
+        for (Probe probe : PROBES) {
+            byte[] body = ("{\"model\":" + TextNode.valueOf(served.names().get(0)) + "," + probe.fields() + "}").getBytes(UTF_8);
+            int[] theirs;
+            try {
+                theirs = worker.tokenize(WorkerId.of(address), probe.api(), ByteBuffer.wrap(body)).join();
+            } catch (CompletionException e) {
+                problem = EngineClient.describe(e); // base models refuse chats, and many engines refuse tools
+                continue;
+            }
+            String difference = source instanceof TokenSource.Local local ? difference(local.encoder(), probe, body, theirs) : null;
+            if (difference != null) {
+                return Finding.fault(SUBJECT, "for " + probe.name() + ", " + difference, probe.fix());
+            }
+            answered.add(probe.name());
+        }
+        return summary(source instanceof TokenSource.Local, answered, problem);
+    }
+
+    private static Finding summary(boolean local, List<String> answered, String problem) {
+        if (!answered.isEmpty()) {
+            return Finding.ok(SUBJECT, (local ? "equal to the engine's for " : "made by the engine for ") + String.join(", ", answered));
+        }
+        return local
+                ? Finding.off(SUBJECT, "not compared: " + problem + ". " + ENDPOINT_FIX)
+                : Finding.fault(SUBJECT, "this model needs the engine's tokens, but " + problem, ENDPOINT_FIX);
+    }
+
+    private @Nullable String difference(PromptEncoder encoder, Probe probe, byte[] body, int[] theirs) {
+        try {
+            ParsedRequest request = ParsedRequest.parse(probe.api(), body, 0, body.length);
+            Prompt ours = encoder.encode(request, served.engine(), ZonedDateTime.now(ZoneId.systemDefault()), () -> false);
+            int position = Arrays.mismatch(ours.ids(), 0, ours.length(), theirs, 0, theirs.length);
+            return position < 0
+                    ? null
+                    : "ours differ from the engine's at position " + position + " (" + ours.length() + " against " + theirs.length + ")";
+        } catch (UnreadableRequestException e) {
+            return "we make none: " + e.getMessage();
+        }
+    }
+}

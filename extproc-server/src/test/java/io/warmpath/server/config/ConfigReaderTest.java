@@ -1,0 +1,113 @@
+package io.warmpath.server.config;
+
+import io.warmpath.settings.InvalidSettingException;
+import org.junit.jupiter.params.provider.ValueSource;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import org.junit.jupiter.params.provider.CsvSource;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.nio.file.Path;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+
+class ConfigReaderTest {
+    private static final String CLEAN = """
+            workers:
+              - 10.0.0.1:8000
+              - address: 10.0.0.2:8000
+                kv_events: 6000
+                kv_replay: none
+            kv_events:
+              replay_port: 5600
+            models:
+              m:
+                tokenizer: org/name
+                chat_template_kwargs: {enable_thinking: false, depth: 2}
+            routing:
+              self_check: false
+            """;
+
+    @TempDir
+    Path folder;
+
+    private static Overrides workers(String... addresses) {
+        return new Overrides(List.of(addresses), null, null, null, Overrides.Serving.NONE);
+    }
+
+    @Test
+    void readsWorkersModelsAndDefaults() {
+        ServerConfig config = ConfigReader.read(CLEAN, "w.yaml");
+
+        assertThat(config.workers().get(0).events())
+                .isEqualTo(new WorkerConfig.Events(Addresses.parse("10.0.0.1:5557"), false, Addresses.parse("10.0.0.1:5600")));
+        assertThat(config.workers().get(1).events())
+                .isEqualTo(new WorkerConfig.Events(Addresses.parse("10.0.0.2:6000"), false, null));
+        assertThat(config.modelOf(config.workers().get(0), List.of("alias", "m")))
+                .isEqualTo(new ModelConfig("org/name", null, Map.of("enable_thinking", false, "depth", 2L)));
+        assertThat(config.routing().selfCheck()).isFalse();
+        assertThat(config.server().port()).isEqualTo(9002);
+        assertThat(config.server().bind().isLoopbackAddress()).isTrue();
+    }
+
+    @Test
+    void aFileAsPeopleSaveItReadsAsACleanOne() throws IOException {
+        String saved = "\uFEFF" + CLEAN.replace("workers", "Workers").replace("none", "NONE").replace("\n", "\r\n\r\n");
+        for (String charset : List.of("UTF-8", "UTF-16LE")) {
+            Path file = Files.write(folder.resolve("w.yaml"), saved.getBytes(charset));
+            assertThat(ConfigReader.read(file, Overrides.NONE)).isEqualTo(ConfigReader.read(CLEAN, "w.yaml"));
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '~', textBlock = """
+            routing:;  selfcheck: true                | w.yaml:3: routing.selfcheck: unknown key; allowed here: policy, self_check
+            routing:;  policy: fastest                | w.yaml:3: routing.policy: expected one of [warmpath], not 'fastest'
+            server:;  port: 70000                     | w.yaml:3: server.port: expected a whole number from 0 to 65535
+            server:;  port: 9090                      | must differ
+            limits: 7                                 | w.yaml:2: limits: expected lines of 'key: value'
+            WORKERS: []                               | w.yaml:2: WORKERS: already set on line 1
+            models:;  m:;    template: absent.jinja   | w.yaml:4: models.m.template: there is no file
+            models:;  m:;    tokenizer: /no/where     | w.yaml:4: models.m.tokenizer: there is no folder
+            routing: {policy                          | not valid YAML
+            """)
+    void aMistakeIsNamedWithItsPlaceAndWhatIsAllowed(String lines, String message) {
+        assertThatThrownBy(() -> ConfigReader.read("workers: [10.0.0.1:8000]\n" + lines.replace(';', '\n'), "w.yaml"))
+                .isInstanceOf(InvalidSettingException.class)
+                .hasMessageContaining(message);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"10.0.0.1", "http://10.0.0.1:8000", "10.0.0.1:0", "0.0.0.0:8000", "10.0.0.9:8000"})
+    void aBadOrRepeatedAddressIsRefused(String address) {
+        assertThatThrownBy(() -> ConfigReader.read(null, workers("10.0.0.9:8000", address)))
+                .hasMessageStartingWith("--workers: ")
+                .hasMessageContaining(address);
+    }
+
+    @Test
+    void workersOnOneHostNeverShareAnEventEndpoint() {
+        ServerConfig config = ConfigReader.read(null, workers("10.0.0.1:8000", "10.0.0.1:8001", "[fd00::1]:8000"));
+
+        assertThat(config.workers()).extracting(worker -> worker.events() != null).containsExactly(false, false, true);
+        assertThat(config.warnings()).singleElement().asString().contains("10.0.0.1:5557");
+        assertThatThrownBy(() -> ConfigReader.read("""
+                        workers:
+                          - {address: "10.0.0.1:8000", kv_events: 6000}
+                          - {address: "10.0.0.1:8001", kv_events: 6000}
+                        """, "w.yaml")).hasMessageStartingWith("w.yaml:3: workers.kv_events: another worker");
+    }
+
+    @Test
+    void flagsOverrideTheFile() throws IOException {
+        Path file = Files.writeString(folder.resolve("w.yaml"), CLEAN);
+        ServerConfig config = ConfigReader.read(file, new Overrides(null, "org/other", 0, null, Overrides.Serving.NONE));
+
+        assertThat(config.workers()).allMatch(worker -> worker.events() == null);
+        assertThat(config.modelOf(config.workers().get(0), List.of("m")).tokenizer()).isEqualTo("org/other");
+    }
+}

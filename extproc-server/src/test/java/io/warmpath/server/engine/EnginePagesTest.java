@@ -1,0 +1,79 @@
+package io.warmpath.server.engine;
+
+import io.warmpath.testing.Assets;
+import io.warmpath.prompt.Engine;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.provider.ValueSource;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+class EnginePagesTest {
+    private static EngineMetrics metrics(String page) {
+        return EngineMetrics.parse(page.getBytes(UTF_8));
+    }
+
+    private static ModelList models(String json) throws IOException {
+        return ModelList.of(new EngineClient.Answer(200, json.getBytes(UTF_8)));
+    }
+
+    @Test
+    void readsARealVllmsMetrics() throws IOException {
+        EngineMetrics metrics = EngineMetrics.parse(Files.readAllBytes(Assets.shared("fixtures/vllm/metrics.txt")));
+
+        assertThat(metrics.ranks()).isEqualTo(Map.of(0, new EngineMetrics.Rank(0, 32, 2560)));
+        assertThat(metrics.startSeconds()).isEqualTo(1.79823297714e9);
+        assertThat(metrics.cachesPrefixes()).isTrue();
+    }
+
+    @Test
+    void sglangsTensorParallelRanksAreNotSummed() {
+        assertThat(metrics("""
+                        sglang:num_running_reqs{dp_rank="0",tp_rank="0"} 3.0
+                        sglang:num_running_reqs{dp_rank="0",tp_rank="1"} 3.0
+                        sglang:num_queue_reqs{dp_rank="0",tp_rank="0"} 2.0
+                        sglang:page_size{dp_rank="0",tp_rank="0"} 64.0
+                        sglang:num_pages{dp_rank="0",tp_rank="0"} 1e+03
+                        sglang:num_running_reqs{model_name="a \\"dp_rank=\\"7\\"}",dp_rank="1",tp_rank="2"} 1.0 1700000000
+                        """).ranks())
+                .isEqualTo(Map.of(0, new EngineMetrics.Rank(5, 64, 64_000), 1, new EngineMetrics.Rank(1, 0, 0)));
+    }
+
+    @Test
+    void oddLinesAndLongerNamesAreIgnored() {
+        EngineMetrics metrics = metrics("""
+                vllm:num_requests_waiting_by_reason{engine="0",reason="capacity"} 9.0
+                vllm:num_requests_waiting{engine="0"} NaN
+                vllm:num_requests_running 2
+                vllm:cache_config_info{block_size="None",num_gpu_blocks="None",enable_prefix_caching="False"} 1.0
+                <html>
+                """);
+
+        assertThat(metrics.ranks()).isEqualTo(Map.of(0, new EngineMetrics.Rank(2, 0, 0)));
+        assertThat(metrics.cachesPrefixes()).isFalse();
+    }
+
+    @Test
+    void adaptersAreToldFromTheBaseModelWhoseFolderMayNameItsHubModel() throws IOException {
+        String root = "/cache/hub/models--org--a-b/snapshots/12ab";
+        ModelList list = models("""
+                {"data":[{"id":"sql","root":"/adapters/sql","parent":"m"},{"id":"m","root":"%s","parent":null},
+                {"id":"org/alias"}]}""".formatted(root));
+
+        assertThat(list).isEqualTo(new ModelList(Engine.VLLM, List.of("m", "org/alias"), Set.of("sql"), root));
+        assertThat(list.tokenizerNames()).containsExactly(root, "org/a-b", "org/alias");
+        assertThat(models("{\"data\":[{\"id\":\"m\",\"owned_by\":\"sglang\"}]}").engine()).isEqualTo(Engine.SGLANG);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", "<html>", "[]", "{\"data\":[]}", "{\"data\":[{\"id\":7}]}"})
+    void aListWithoutModelsIsNoEvidence(String json) {
+        assertThatThrownBy(() -> models(json)).isInstanceOf(IOException.class);
+    }
+}

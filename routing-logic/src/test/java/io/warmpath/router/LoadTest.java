@@ -1,0 +1,167 @@
+package io.warmpath.router;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import io.warmpath.api.Decision;
+import java.time.Duration;
+import io.warmpath.fleet.Health;
+import java.util.stream.IntStream;
+import java.util.List;
+import java.util.Map;
+import io.warmpath.api.Mode;
+import io.warmpath.api.Placement;
+import java.util.Queue;
+import java.util.stream.Stream;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.Test;
+import io.warmpath.fleet.Worker;
+import io.warmpath.fleet.WorkerLoad;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+
+import static io.warmpath.router.Bench.chat;
+import static io.warmpath.router.Bench.profile;
+import static io.warmpath.router.Bench.words;
+
+class LoadTest {
+    private static final String BODY = chat(words(1, 400), "Hello");
+
+    private final Bench bench = new Bench(false);
+
+    @Test
+    void fiftyColdPromptsAtOneInstantAreSpread() {
+        List<Worker> workers = bench.add(8, profile(Mode.EVENTS));
+        IntStream.range(0, 50).parallel().forEach(i -> bench.route(chat(words(i, 2000), "Hello")));
+
+        assertThat(workers).allSatisfy(worker -> assertThat(worker.load().activeRequests()).isBetween(6, 7));
+    }
+
+    @Test
+    void oneSystemPromptInEveryRequestUsesAllWorkersUnderLoad() {
+        List<Worker> workers = bench.add(8, profile(Mode.EVENTS));
+        String system = words(-1, 1500);
+        bench.serve(chat(system, "Hello"));
+        for (int i = 0; i < 200; i++) {
+            bench.route(chat(system, words(i, 100))).placement().responded(200);
+            bench.pass(Duration.ofMillis(5));
+        }
+        assertThat(workers).allSatisfy(worker -> assertThat(worker.load().activeRequests()).isGreaterThan(10));
+    }
+
+    @Test
+    void closingTwiceReleasesOnceAndPollsLeaveLoadAlone() {
+        Worker worker = bench.add(1, profile(Mode.TOKENS)).get(0);
+        List<Placement> open = Stream.generate(() -> bench.route(BODY).placement()).limit(11).toList();
+        open.get(0).close();
+        open.get(0).close();
+        open.get(0).responded(500);
+        worker.load().scraped(0, worker.load().endedRequests(), bench.time.nanoTime());
+        worker.restarted();
+        bench.pass(Duration.ofSeconds(30));
+
+        assertThat(bench.activeRequests()).isEqualTo(10);
+        open.forEach(Placement::close);
+        assertThat(bench.activeRequests()).isZero();
+    }
+
+    @Test
+    void aCancelledRequestReservesNothing() {
+        bench.add(2, profile(Mode.TOKENS));
+        Queue<Runnable> queued = new ArrayDeque<>();
+        bench.heavyWork = queued::add;
+        bench.submit(Bench.CHAT, BODY).cancel(false);
+        queued.remove().run();
+        bench.time.advance(Duration.ofSeconds(1));
+
+        assertThat(bench.activeRequests()).isZero();
+    }
+
+    @Test
+    void otherSendersCountOnlyWhenTheyShowTwice() {
+        Worker worker = bench.add(1, profile(Mode.TOKENS)).get(0);
+        bench.route(BODY);
+        long now = bench.time.nanoTime();
+        worker.load().scraped(6, 0, now);
+        assertThat(worker.load().requests(now)).isEqualTo(1);
+        worker.load().scraped(6, 0, now);
+        assertThat(worker.load().requests(now)).isEqualTo(6);
+        assertThat(worker.load().requests(now + Duration.ofSeconds(7).toNanos())).isEqualTo(1);
+    }
+
+    @Test
+    void queuedPrefillDrainsAtTheLearnedSpeed() {
+        WorkerLoad load = new WorkerLoad();
+        long second = Duration.ofSeconds(1).toNanos();
+        for (int i = 0; i < 40; i++) {
+            load.firstToken(load.book(2000, i * second), (i + 1) * second);
+        }
+        load.book(3000, 40 * second);
+
+        assertThat(load.queuedTokens(41 * second)).isCloseTo(1000, within(1.0));
+        assertThat(load.queuedTokens(42 * second)).isZero();
+    }
+
+    @Test
+    void anErrorUndoesThePlacement() {
+        bench.add(1, profile(Mode.TOKENS));
+        bench.route(BODY).placement().responded(500);
+
+        assertThat(bench.activeRequests()).isZero();
+        assertThat(bench.route(BODY).cachedTokens()).isZero();
+    }
+
+    @Test
+    void aFailingWorkerIsSetAsideForAWhileButClientErrorsAreNotItsFault() {
+        List<Worker> workers = bench.add(2, profile(Mode.TOKENS));
+        Map<Worker, Integer> statuses = Map.of(workers.get(0), 503, workers.get(1), 400);
+        Supplier<Long> failures = () -> Stream.generate(() -> bench.route(BODY))
+                .limit(50)
+                .filter(decision -> {
+                    int status = statuses.get(bench.workerOf(decision));
+                    decision.placement().responded(status);
+                    return status == 503;
+                })
+                .count();
+
+        assertThat(failures.get()).isEqualTo(3);
+        bench.pass(Duration.ofSeconds(11));
+        assertThat(failures.get()).isEqualTo(1);
+    }
+
+    @Test
+    void atMostHalfThePoolIsSetAside() {
+        bench.add(4, profile(Mode.TOKENS));
+        for (int i = 0; i < 100; i++) {
+            bench.route(BODY).placement().responded(500);
+        }
+        assertThat(bench.fleet.everyone().eligible(bench.time.nanoTime())).hasSize(2);
+    }
+
+    @Test
+    void onlyTheWorkerThatServedIsCredited() {
+        bench.add(3, profile(Mode.TOKENS));
+        Decision first = bench.route(BODY);
+        Worker chosen = bench.workerOf(first);
+        assertThat(first.placement().fallbacks()).hasSize(2).doesNotContain(chosen.id().address());
+        String fallback = first.placement().fallbacks().get(0);
+        first.placement().servedBy(fallback);
+        first.placement().responded(200);
+        assertThat(chosen.load().activeRequests()).isZero();
+        first.placement().close();
+
+        assertThat(bench.route(BODY).placement().address()).isEqualTo(fallback);
+    }
+
+    @Test
+    void whenOnlyAnUnhealthyWorkerMatchesTheLeastLoadedWins() {
+        List<Worker> workers = new ArrayList<>(bench.add(3, profile(Mode.EVENTS)));
+        Worker holder = bench.workerOf(bench.serve(BODY));
+        holder.reportHealth(Health.FAILING, bench.time.nanoTime());
+        workers.remove(holder);
+        workers.remove(bench.workerOf(bench.route(chat(words(2, 400), "Hello"))));
+
+        Decision decision = bench.route(BODY);
+        assertThat(bench.workerOf(decision)).isSameAs(workers.get(0));
+        assertThat(decision.placement().fallbacks()).doesNotContain(holder.id().address());
+    }
+}

@@ -1,0 +1,150 @@
+package io.warmpath.router;
+
+import org.junit.jupiter.api.BeforeAll;
+import java.util.concurrent.CompletableFuture;
+import io.warmpath.api.Decision;
+import java.time.Duration;
+import java.nio.file.Files;
+import java.util.HashMap;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import io.warmpath.api.Mode;
+import java.util.OptionalInt;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.nio.file.Path;
+import io.warmpath.api.Placement;
+import io.warmpath.prompt.PromptEncoder;
+import java.util.Set;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.Test;
+import io.warmpath.fleet.TokenSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import io.warmpath.fleet.Worker;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import static io.warmpath.router.Bench.chat;
+import static io.warmpath.router.Bench.profile;
+import static io.warmpath.router.Bench.words;
+
+class SelfCheckTest {
+    private static PromptEncoder upgraded;
+
+    private Bench bench = new Bench(true);
+
+    @BeforeAll
+    static void loadAnotherTemplate(@TempDir Path folder) throws IOException {
+        upgraded = Bench.encoder(Files.writeString(
+                folder.resolve("t.jinja"), "{% for m in messages %}[{{ m.role }}] {{ m.content }}\n{% endfor %}"));
+    }
+
+    private void serveEverySecond(int seconds, Runnable before) {
+        for (int i = 0; i < seconds; i++) {
+            before.run();
+            bench.serve(chat(words(1, 300), "Hello"));
+            bench.pass(Duration.ofSeconds(1));
+        }
+    }
+
+    @Test
+    void anotherTemplateMovesAWorkerToTextAndAgreementBringsItBack() {
+        Worker worker = bench.add(1, profile(Mode.EVENTS)).get(0);
+        bench.engineEncoders.put(worker.id().address(), upgraded);
+        serveEverySecond(3, () -> {});
+        assertThat(worker.mode()).isEqualTo(Mode.EVENTS);
+        serveEverySecond(1, () -> {});
+        assertThat(worker.mode()).isEqualTo(Mode.TEXT);
+        assertThat(worker.agreements().tokenIds().recentShare()).isZero();
+
+        bench.engineEncoders.clear();
+        serveEverySecond(8, () -> {});
+        assertThat(worker.mode()).isEqualTo(Mode.EVENTS);
+    }
+
+    @Test
+    void usageAloneRevealsAnotherTemplate() {
+        Worker worker = bench.add(1, profile(Mode.EVENTS)).get(0);
+        bench.engineEncoders.put(worker.id().address(), upgraded);
+        bench.workerTokenizer = (id, api, body) -> CompletableFuture.failedFuture(new IOException());
+        serveEverySecond(4, () -> {});
+
+        assertThat(worker.mode()).isEqualTo(Mode.TEXT);
+        assertThat(worker.agreements().cachedCount().differed()).isZero();
+    }
+
+    @Test
+    void eventsThatMispredictMoveAWorkerToTokensAndBack() {
+        Worker worker = bench.add(1, profile(Mode.EVENTS)).get(0);
+        serveEverySecond(7, () -> bench.dropSilently(worker));
+        assertThat(worker.mode()).isEqualTo(Mode.TOKENS);
+
+        serveEverySecond(8, () -> {});
+        assertThat(worker.mode()).isEqualTo(Mode.EVENTS);
+    }
+
+    @Test
+    void aMissingCountIsNoEvidence() {
+        Worker worker = bench.add(1, profile(Mode.EVENTS)).get(0);
+        int tokens = bench.serve(chat(words(1, 300), "Hello")).promptTokens();
+        for (int i = 0; i < 20; i++) {
+            bench.pass(Duration.ofSeconds(1));
+            try (Placement placement = bench.route(chat(words(1, 300), "Hello")).placement()) {
+                placement.responded(200);
+                placement.usage(i % 2 == 0 ? OptionalInt.of(tokens) : OptionalInt.empty(), OptionalInt.empty());
+            }
+        }
+        assertThat(worker.agreements().promptCount().differed()).isZero();
+        assertThat(worker.agreements().cachedCount().recentShare()).isNaN();
+        assertThat(worker.mode()).isEqualTo(Mode.EVENTS);
+    }
+
+    @Test
+    void theSampleIsSmallWhateverTheRate() {
+        Worker worker = bench.add(1, profile(Mode.EVENTS)).get(0);
+        for (int i = 0; i < 600; i++) {
+            bench.serve(chat("Be brief.", "Hello"));
+            bench.pass(Duration.ofMillis(100));
+        }
+        assertThat(worker.agreements().tokenIds().agreed()).isEqualTo(8 + 52 / 5);
+    }
+
+    @Test
+    void turnedOffItAsksNothingAndChangesNothing() {
+        bench = new Bench(false);
+        Worker worker = bench.add(1, profile(Mode.EVENTS)).get(0);
+        bench.engineEncoders.put(worker.id().address(), upgraded);
+        serveEverySecond(10, () -> {});
+
+        assertThat(worker.mode()).isEqualTo(Mode.EVENTS);
+        assertThat(worker.agreements().tokenIds().recentShare()).isNaN();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"another template, configured", "another template, unannounced", "no events"})
+    void bothHalvesOfAFleetInMidUpgradeKeepTheirAffinity(String change) {
+        bench.add(2, profile(Mode.EVENTS));
+        boolean configured = change.endsWith("configured");
+        boolean events = !change.equals("no events");
+        List<Worker> changed = bench.add(2, profile("m", new TokenSource.Local(configured ? upgraded : Bench.REAL), events));
+        if (events) {
+            changed.forEach(worker -> bench.engineEncoders.put(worker.id().address(), upgraded));
+        }
+        Map<Integer, Worker> homes = new HashMap<>();
+        for (int i = 0; i < 100; i++) {
+            // Load that stays spreads new chats over all four.
+            Worker home = bench.workerOf(bench.serve(chat(words(i, 300), "Hello")));
+            home.load().book(0, bench.time.nanoTime());
+            bench.pass(Duration.ofSeconds(1));
+            if (i >= 60) {
+                homes.put(i, home);
+            }
+        }
+        assertThat(Set.copyOf(homes.values())).hasSize(4);
+        Mode expected = configured ? Mode.EVENTS : events ? Mode.TEXT : Mode.TOKENS;
+        homes.forEach((i, home) -> {
+            Decision second = bench.serve(chat(words(i, 300), "Hello", "Hi.", "Why?"));
+            assertThat(bench.workerOf(second)).isSameAs(home);
+            assertThat(second.mode()).isEqualTo(changed.contains(home) ? expected : Mode.EVENTS);
+        });
+    }
+}

@@ -10,6 +10,8 @@ public enum Reason {
     LOAD,
     /** The request refers to a response that this worker keeps. */
     STORED_RESPONSE,
+    /** The request's session was last on this worker. */
+    SESSION,
     /** Time ran out, so only the part of the prompt tokenized by then counted. */
     DEADLINE,
 

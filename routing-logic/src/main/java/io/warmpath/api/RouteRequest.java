@@ -11,7 +11,10 @@ public final class RouteRequest {
     private final ByteBuffer body;
     private final @Nullable Reason whyUnread;
 
-    private RouteRequest(String target, ByteBuffer body, @Nullable Reason whyUnread) {
+    private final @Nullable String session;
+
+    private RouteRequest(String target, ByteBuffer body, @Nullable Reason whyUnread, @Nullable String session) {
+        this.session = session;
         int query = target.indexOf('?');
         this.path = query < 0 ? target : target.substring(0, query);
         this.body = body;
@@ -23,12 +26,21 @@ public final class RouteRequest {
         if (!body.hasArray()) {
             throw new IllegalArgumentException("the body must be backed by an accessible array");
         }
-        return new RouteRequest(path, body, null);
+        return new RouteRequest(path, body, null, null);
     }
 
     /** A request whose body is not available, for the given reason. */
     public static RouteRequest unread(String path, Reason why) {
-        return new RouteRequest(path, NO_BYTES, why);
+        return new RouteRequest(path, NO_BYTES, why, null);
+    }
+
+    /** The same request, as one of a session whose requests should stay on one worker. Null or empty names none. */
+    public RouteRequest inSession(@Nullable String name) {
+        return new RouteRequest(path, body, whyUnread, name == null || name.isEmpty() ? null : name);
+    }
+
+    public @Nullable String session() {
+        return session;
     }
 
     /** The path, without its query. */

@@ -24,6 +24,7 @@ public final class Worker {
     private final int slot;
     private final WorkerBlocks blocks;
     private final WorkerLoad load = new WorkerLoad();
+    private final LoadedAdapters adapters = new LoadedAdapters();
     private final ErrorStreak errors = new ErrorStreak();
     private final Agreements agreements = new Agreements();
     private final AtomicInteger incarnation = new AtomicInteger();
@@ -58,6 +59,10 @@ public final class Worker {
 
     public WorkerLoad load() {
         return load;
+    }
+
+    public LoadedAdapters adapters() {
+        return adapters;
     }
 
     public ErrorStreak errors() {
@@ -99,6 +104,7 @@ public final class Worker {
 
     public void restarted() {
         incarnation.incrementAndGet();
+        adapters.clear();
     }
 
     /** The best evidence about its cache that can be trusted now. */

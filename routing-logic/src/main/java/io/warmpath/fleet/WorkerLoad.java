@@ -1,5 +1,7 @@
 package io.warmpath.fleet;
 
+import io.warmpath.policy.Candidate;
+
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.Set;
@@ -35,6 +37,8 @@ public final class WorkerLoad {
     private long drainedAtNanos;
     private int active;
     private long everBooked;
+    private long lastPlacement;
+    private double pinnedTokens;
 
     // The speed is a ratio of two averages, so that long prefills weigh more than short ones.
     private double timedTokens = MIN_TIMED_TOKENS;
@@ -44,7 +48,8 @@ public final class WorkerLoad {
     private int foreignRequests;
     private long foreignAtNanos;
 
-    public synchronized Booking book(double uncachedTokens, long nowNanos) {
+    public synchronized Booking book(double uncachedTokens, long placement, long nowNanos) {
+        lastPlacement = placement;
         Booking booking = new Booking(nowNanos, queuedTokens(nowNanos), uncachedTokens);
         prefilling.add(booking);
         queuedTokens += uncachedTokens;
@@ -112,6 +117,16 @@ public final class WorkerLoad {
     /** Ours and other senders'. */
     public synchronized int requests(long nowNanos) {
         return active + (nowNanos - foreignAtNanos <= Worker.FRESH_NANOS ? foreignRequests : 0);
+    }
+
+    /** The blocks of our open requests' prompts now come to this many tokens. */
+    public synchronized void pinned(double tokens) {
+        pinnedTokens = tokens;
+    }
+
+    public synchronized Candidate.Load snapshot(long nowNanos) {
+        return new Candidate.Load(
+                queuedTokens(nowNanos), requests(nowNanos), pinnedTokens, prefillTokensPerSecond(), everBooked, lastPlacement);
     }
 
     /** Take this before a scrape, for {@link #scraped}. */

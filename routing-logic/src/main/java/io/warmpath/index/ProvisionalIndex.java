@@ -1,10 +1,13 @@
 package io.warmpath.index;
 
+import java.util.HashMap;
+import java.util.Map;
+
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Prompts on their way to workers, each until its entry is removed. Not thread-safe. */
+/** Prompts that workers have been given, each until its entry is removed. Not thread-safe. */
 public final class ProvisionalIndex {
     private static final Logger LOG = LoggerFactory.getLogger(ProvisionalIndex.class);
 
@@ -47,6 +50,7 @@ public final class ProvisionalIndex {
     }
 
     private final RunTree<Count> tree = new RunTree<>();
+    private final Map<Integer, Long> distinctKeysBySlot = new HashMap<>();
     private final int maxKeys;
     private long heldKeys;
     private boolean hasWarned;
@@ -75,6 +79,11 @@ public final class ProvisionalIndex {
         tree.match(keys, matchedBySlot);
     }
 
+    /** How many keys the worker's prompts have, counting those that they share once. */
+    public long keysHeldBy(int slot) {
+        return distinctKeysBySlot.getOrDefault(slot, 0L);
+    }
+
     int runCount() {
         return tree.runCount();
     }
@@ -88,9 +97,12 @@ public final class ProvisionalIndex {
         return hasRoom;
     }
 
-    private static void addToCount(RunTree.Run<Count> run, int slot, int change) {
+    private void addToCount(RunTree.Run<Count> run, int slot, int change) {
         Count before = run.holds.get(slot);
         int prompts = (before == null ? 0 : before.prompts()) + change;
+        if (before == null || prompts == 0) {
+            distinctKeysBySlot.merge(slot, (long) change * run.length(), Long::sum);
+        }
         if (prompts == 0) {
             run.holds.remove(slot);
         } else {

@@ -124,6 +124,11 @@ public final class SentIndex {
         return cache == null || !cache.hasEvicted ? -1 : Math.max(0, latestNanos - cache.evictedUseNanos);
     }
 
+    public long keysHeldBy(int slot) {
+        Cache cache = caches.get(slot);
+        return cache == null ? 0 : cache.keys;
+    }
+
     int runCount() {
         return tree.runCount();
     }

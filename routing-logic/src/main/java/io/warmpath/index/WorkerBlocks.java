@@ -90,6 +90,16 @@ public final class WorkerBlocks {
         return position - from;
     }
 
+    /** How many consecutive keys of {@code [from, to)} are in CPU memory. */
+    public int hostMatch(long[] promptKeys, int from, int to) {
+        TierBlocks host = tier(Tier.CPU);
+        int position = from;
+        while (position < to && host.holds(promptKeys[position])) {
+            position++;
+        }
+        return position - from;
+    }
+
     /** Adds one copy of each block. */
     public Outcome store(StoredBlocks stored) {
         synchronized (writeLock) {

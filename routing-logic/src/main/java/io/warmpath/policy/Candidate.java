@@ -1,11 +1,55 @@
 package io.warmpath.policy;
 
-/**
- * One worker as it stands for one request.
- *
- * @param uncachedTokens the prefill that the request would need there
- * @param queuedTokens the prefill that it would wait for
- * @param requests those running or waiting there, whoever sent them
- * @param tailAgeNanos how long its evicted blocks had lain unused; negative while it has evicted none
- */
-public record Candidate(double uncachedTokens, double queuedTokens, int requests, long tailAgeNanos) {}
+/** One worker as it stands for one request. All sizes are in tokens. */
+public record Candidate(Match match, Load load, Cache cache) {
+
+    /**
+     * How much of the prompt it holds.
+     *
+     * @param hostTokens those in CPU memory that continue the GPU's match
+     * @param diskTokens those in slower tiers that continue both
+     * @param runningTokens the leading ones that requests now on the worker share
+     * @param byEvents whether the engine's events vouch for the match
+     */
+    public record Match(
+            int promptTokens, int gpuTokens, int hostTokens, int diskTokens, int runningTokens, boolean byEvents) {
+        // The shares of a block's prefill that loading it saves.
+        private static final double HOST_CREDIT = 0.75;
+        private static final double DISK_CREDIT = 0.25;
+
+        /** The prefill that the request would need. */
+        public double uncachedTokens() {
+            return promptTokens - gpuTokens - HOST_CREDIT * hostTokens - DISK_CREDIT * diskTokens;
+        }
+
+        /** The KV space that the request would pin beyond what is pinned already. */
+        public int addedTokens() {
+            return Math.max(0, promptTokens - runningTokens);
+        }
+    }
+
+    /**
+     * The work on it.
+     *
+     * @param queuedTokens the prefill that the request would wait for
+     * @param requests those running or waiting, whoever sent them
+     * @param activeTokens the KV space that they pin, with shared prefixes counted once
+     * @param placements how often it has been chosen
+     * @param lastPlacement the number of the latest placement, among all workers', that chose it; 0 for none
+     */
+    public record Load(
+            double queuedTokens,
+            int requests,
+            double activeTokens,
+            double prefillTokensPerSecond,
+            long placements,
+            long lastPlacement) {}
+
+    /**
+     * Its KV cache.
+     *
+     * @param indexedTokens how much of it we know the content of
+     * @param tailAgeNanos how long its evicted blocks had lain unused; negative while it has evicted none
+     */
+    public record Cache(int blockSize, long capacityTokens, long indexedTokens, long tailAgeNanos) {}
+}

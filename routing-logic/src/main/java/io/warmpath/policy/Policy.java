@@ -1,7 +1,7 @@
 package io.warmpath.policy;
 
-import io.warmpath.settings.PolicyName;
 import java.util.List;
+import io.warmpath.settings.PolicySettings;
 import java.util.random.RandomGenerator;
 
 /** Chooses a worker. Called under the placement lock, so it must be quick and must keep nothing. */
@@ -9,9 +9,15 @@ public interface Policy {
     /** The position of the choice among {@code candidates}, of which there is at least one. */
     int choose(List<Candidate> candidates, RandomGenerator random);
 
-    static Policy named(PolicyName name) {
-        return switch (name) {
+    static Policy of(PolicySettings settings) {
+        return switch (settings.name()) {
             case WARMPATH -> new WarmpathPolicy();
+            case CACHE_AWARE -> new CacheAwarePolicy((PolicySettings.CacheAware) settings);
+            case PREFIX_HASH -> new PrefixHashPolicy((PolicySettings.PrefixHash) settings);
+            case KV_COST -> new KvCostPolicy((PolicySettings.KvCost) settings);
+            case LMETRIC -> new LmetricPolicy();
+            case LEAST_REQUEST -> new LeastRequestPolicy();
+            case ROUND_ROBIN -> new RoundRobinPolicy();
         };
     }
 }

@@ -59,6 +59,11 @@ public final class ParsedRequest {
         return api == Api.RESPONSES ? first("previous_response_id") : null;
     }
 
+    /** OpenAI's hint that requests share a prefix. */
+    public @Nullable String promptCacheKey() {
+        return first("prompt_cache_key");
+    }
+
     /** The adapter that SGLang's {@code lora_path} names for the first sequence. */
     public @Nullable String loraPath() {
         return first("lora_path");

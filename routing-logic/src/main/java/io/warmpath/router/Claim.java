@@ -13,6 +13,7 @@ final class Claim {
     private final Mode mode;
     private final WorkerLoad.Booking booking;
     private final ProvisionalIndex.Entry provisional;
+    private final Runnable unpin;
     private final long lastAnnouncedKey;
     private @Nullable Ticket unaccepted;
     private boolean awaitsEvents;
@@ -23,7 +24,8 @@ final class Claim {
         this.ledger = ledger;
         this.worker = offer.worker();
         this.mode = offer.mode();
-        this.booking = worker.load().book(uncachedTokens, nowNanos);
+        this.booking = worker.load().book(uncachedTokens, ledger.nextPlacement(), nowNanos);
+        this.unpin = ledger.pin(worker, ticket);
         this.provisional = ledger.addProvisional(worker, ticket);
         this.lastAnnouncedKey = ticket.announcedKeys() == 0 ? 0 : ticket.keys()[ticket.announcedKeys() - 1];
         this.unaccepted = ticket;
@@ -67,6 +69,7 @@ final class Claim {
         unaccepted = null;
         worker.load().release(booking, nowNanos);
         synchronized (ledger) {
+            unpin.run();
             if (awaitsEvents && mode == Mode.EVENTS && !isConfirmed()) {
                 ledger.linger(provisional, worker, lastAnnouncedKey, nowNanos);
             } else {

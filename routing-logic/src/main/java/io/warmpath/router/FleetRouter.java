@@ -1,5 +1,7 @@
 package io.warmpath.router;
 
+import io.warmpath.api.Reason;
+
 import io.warmpath.api.Decision;
 import io.warmpath.api.RouteRequest;
 import io.warmpath.api.Router;
@@ -13,7 +15,7 @@ import java.util.random.RandomGenerator;
 /** The {@link Router} over a {@link Fleet}. */
 public final class FleetRouter implements Router {
     private final RouterParts parts;
-    private final long deadlineNanos;
+    
 
     /**
      * Creates a router.
@@ -28,10 +30,11 @@ public final class FleetRouter implements Router {
             Executor heavyWork,
             WorkerTokenizer workerTokenizer,
             RandomGenerator random) {
-        this.deadlineNanos = settings.deadline().toNanos();
+        
         this.parts = new RouterParts(
                 fleet,
-                new Placer(fleet, Policy.named(settings.policy()), random, scheduler),
+                settings,
+                new Placer(fleet, settings, random, scheduler),
                 scheduler,
                 heavyWork,
                 workerTokenizer,
@@ -42,6 +45,12 @@ public final class FleetRouter implements Router {
 
     @Override
     public CompletableFuture<Decision> submit(RouteRequest request) {
-        return new Submission(parts, request, deadlineNanos).start();
+        return new Submission(parts, request).start();
+    }
+
+    /** Routes a streamed request as if its body had just been tokenized. */
+    public CompletableFuture<Decision> submit(KnownPrompt prompt) {
+        return new Submission(parts, RouteRequest.unread("", Reason.NO_BODY).inSession(prompt.session()))
+                .startKnown(prompt.tokens());
     }
 }

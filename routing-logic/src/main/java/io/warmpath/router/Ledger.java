@@ -29,9 +29,11 @@ final class Ledger {
     private record Lingering(ProvisionalIndex.Entry entry, Worker worker, long lastKey, long untilNanos) {}
 
     private final ProvisionalIndex provisional = new ProvisionalIndex();
+    private final ProvisionalIndex running = new ProvisionalIndex();
     private final SentIndex sent = new SentIndex();
     private final Map<Worker, Era> eras = new HashMap<>();
     private final Queue<Lingering> lingering = new ArrayDeque<>();
+    private long placements;
 
     /** Drops what has ceased to be true. Call before reading. */
     void refresh(List<Offer> offers, long nowNanos) {
@@ -54,12 +56,33 @@ final class Ledger {
         return nowNanos - prompt.untilNanos() >= 0 || prompt.worker().blocks().holds(prompt.lastKey());
     }
 
-    void matchProvisional(Ticket ticket, int[] matched) {
-        provisional.match(ticket.keys(), matched);
+    void match(Ticket ticket, int[] inProvisional, int[] inSent, int[] inRunning) {
+        provisional.match(ticket.keys(), inProvisional);
+        sent.match(ticket.keys(), inSent);
+        running.match(ticket.keys(), inRunning);
     }
 
-    void matchSent(Ticket ticket, int[] matched) {
-        sent.match(ticket.keys(), matched);
+    long nextPlacement() {
+        return ++placements;
+    }
+
+    long sentKeys(Worker worker) {
+        return sent.keysHeldBy(worker.slot());
+    }
+
+    /** Counts a prompt's blocks as pinned on the worker, until the result is run under the lock. */
+    Runnable pin(Worker worker, Ticket ticket) {
+        if (ticket.keys().length == 0) {
+            return () -> {};
+        }
+        ProvisionalIndex.Entry entry = running.add(worker.slot(), ticket.keys(), ticket.keys().length);
+        double tokensPerKey = ticket.tokensPerKey();
+        Runnable recount = () -> worker.load().pinned(running.keysHeldBy(worker.slot()) * tokensPerKey);
+        recount.run();
+        return () -> {
+            entry.remove();
+            recount.run();
+        };
     }
 
     long tailAgeNanos(Worker worker) {

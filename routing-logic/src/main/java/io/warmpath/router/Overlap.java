@@ -1,18 +1,17 @@
 package io.warmpath.router;
 
+import io.warmpath.policy.Candidate;
+import io.warmpath.index.EventIndex;
 import io.warmpath.api.Mode;
 import io.warmpath.fleet.Worker;
-import io.warmpath.index.EventIndex;
 
 /** How many of one ticket's leading keys each worker holds, by each kind of evidence. Indexed by slot. */
 final class Overlap {
-    /** The share of a block's prefill that loading it from CPU or disk saves. */
-    private static final double OFFLOAD_CREDIT = 0.75;
-
     private final Ticket ticket;
     private final int[] announced;
     private final int[] provisional;
     private final int[] sent;
+    private final int[] running;
 
     /** Reads the event index, which needs no lock. */
     Overlap(Ticket ticket, EventIndex events, int slots) {
@@ -20,28 +19,34 @@ final class Overlap {
         this.announced = new int[slots];
         this.provisional = new int[slots];
         this.sent = new int[slots];
+        this.running = new int[slots];
         events.match(ticket.keys(), ticket.announcedKeys(), announced);
     }
 
     /** Call under the placement lock. */
     void readLedger(Ledger ledger) {
-        ledger.matchProvisional(ticket, provisional);
-        ledger.matchSent(ticket, sent);
+        ledger.match(ticket, provisional, sent, running);
     }
 
     int cachedTokens(Worker worker, Mode mode) {
         return ticket.cachedTokens(matchedKeys(worker.slot(), mode));
     }
 
-    /** The prefill that the worker would have to do, with offloaded blocks counted at their lower price. */
-    double uncachedTokens(Worker worker, Mode mode) {
-        int matched = matchedKeys(worker.slot(), mode);
-        int onGpu = ticket.cachedTokens(matched);
-        if (mode != Mode.EVENTS || matched >= ticket.announcedKeys()) {
-            return ticket.promptTokens() - onGpu;
+    Candidate.Match match(Worker worker, Mode mode) {
+        int onGpu = matchedKeys(worker.slot(), mode);
+        int inHost = onGpu;
+        int anywhere = onGpu;
+        if (mode == Mode.EVENTS) {
+            inHost += worker.blocks().hostMatch(ticket.keys(), onGpu, ticket.announcedKeys());
+            anywhere = inHost + worker.blocks().offloadedMatch(ticket.keys(), inHost, ticket.announcedKeys());
         }
-        int offloaded = worker.blocks().offloadedMatch(ticket.keys(), matched, ticket.announcedKeys());
-        return ticket.promptTokens() - onGpu - OFFLOAD_CREDIT * (ticket.cachedTokens(matched + offloaded) - onGpu);
+        return new Candidate.Match(
+                ticket.promptTokens(),
+                ticket.cachedTokens(onGpu),
+                ticket.cachedTokens(inHost) - ticket.cachedTokens(onGpu),
+                ticket.cachedTokens(anywhere) - ticket.cachedTokens(inHost),
+                (int) (running[worker.slot()] * ticket.tokensPerKey()),
+                mode == Mode.EVENTS);
     }
 
     private int matchedKeys(int slot, Mode mode) {

@@ -1,61 +1,80 @@
 package io.warmpath.router;
 
-import io.warmpath.api.Mode;
-import io.warmpath.fleet.Fleet;
-import io.warmpath.fleet.Worker;
-import io.warmpath.policy.Candidate;
-import io.warmpath.policy.Policy;
 import java.util.ArrayList;
+import io.warmpath.policy.Candidate;
+import io.warmpath.fleet.Fleet;
+import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import io.warmpath.api.Mode;
 import java.util.Objects;
 import java.util.OptionalInt;
+import io.warmpath.policy.Policy;
+import io.warmpath.fleet.Pool;
 import java.util.random.RandomGenerator;
+import io.warmpath.settings.RoutingSettings;
+import java.util.stream.Stream;
+import io.warmpath.fleet.Worker;
 
 /** Chooses a worker and reserves it in one atomic step, so that simultaneous requests see each other. Thread-safe. */
 final class Placer {
     private static final int FALLBACKS = 2;
 
     private final Fleet fleet;
-    private final Policy policy;
-    private final RandomGenerator random; // guarded by the ledger
+    private final Policy defaultPolicy;
+    private final Map<String, Policy> policyByModel = new HashMap<>();
     private final Scheduler scheduler;
     private final Ledger ledger = new Ledger();
+
+    // Guarded by the ledger.
+    private final Preferences preferences = new Preferences();
+    private final RandomGenerator random;
 
     /**
      * A choice that has been booked.
      *
      * @param cachedByEvents the hit that the worker's events promise, in whatever mode; empty without events
      */
-    record Choice(Offer offer, int cachedTokens, OptionalInt cachedByEvents, List<String> fallbacks, Claim claim) {}
+    record Choice(
+            Offer offer,
+            int cachedTokens,
+            OptionalInt cachedByEvents,
+            boolean bySession,
+            List<String> fallbacks,
+            Claim claim) {}
 
-    Placer(Fleet fleet, Policy policy, RandomGenerator random, Scheduler scheduler) {
+    Placer(Fleet fleet, RoutingSettings settings, RandomGenerator random, Scheduler scheduler) {
         this.fleet = fleet;
-        this.policy = policy;
+        this.defaultPolicy = Policy.of(settings.policy());
+        settings.policyByModel().forEach((model, policy) -> policyByModel.put(model, Policy.of(policy)));
         this.random = random;
         this.scheduler = scheduler;
     }
 
-    Choice place(List<Offer> offers) {
+    Choice place(Pool pool, List<Offer> offers, Preferences.Wish wish) {
         Map<Ticket, Overlap> overlaps = new IdentityHashMap<>(2);
         int slots = fleet.workers().size();
         for (Offer offer : offers) {
             overlaps.computeIfAbsent(offer.ticket(), ticket -> new Overlap(ticket, fleet.events(), slots));
         }
-        List<Candidate> candidates = new ArrayList<>(offers.size());
         Offer chosen;
         Claim claim;
+        boolean bySession;
         synchronized (ledger) {
             long now = scheduler.nanoTime();
             ledger.refresh(offers, now);
             overlaps.values().forEach(overlap -> overlap.readLedger(ledger));
-            for (Offer offer : offers) {
+            List<Offer> preferred = preferences.narrow(offers, wish, now);
+            List<Candidate> candidates = new ArrayList<>(preferred.size());
+            for (Offer offer : preferred) {
                 candidates.add(candidate(offer, Objects.requireNonNull(overlaps.get(offer.ticket())), now));
             }
-            int position = policy.choose(candidates, random);
-            chosen = offers.get(position);
-            claim = new Claim(ledger, chosen, candidates.get(position).uncachedTokens(), now);
+            int position = policyFor(pool).choose(candidates, random);
+            chosen = preferred.get(position);
+            claim = new Claim(ledger, chosen, candidates.get(position).match().uncachedTokens(), now);
+            bySession = chosen.worker() == preferences.homeOf(wish);
+            preferences.placed(wish, chosen.worker());
         }
         Worker worker = chosen.worker();
         Ticket ticket = chosen.ticket();
@@ -65,28 +84,43 @@ final class Placer {
                 ? OptionalInt.of(overlap.cachedTokens(worker, Mode.EVENTS))
                 : OptionalInt.empty();
         int cachedTokens = overlap.cachedTokens(worker, chosen.mode());
-        return new Choice(chosen, cachedTokens, cachedByEvents, fallbacks(offers, candidates, worker), claim);
+        return new Choice(chosen, cachedTokens, cachedByEvents, bySession, fallbacks(offers, worker), claim);
+    }
+
+    /** An adapter, or another name for a model, follows the model. */
+    private Policy policyFor(Pool pool) {
+        if (policyByModel.isEmpty() || pool.model().isEmpty()) {
+            return defaultPolicy;
+        }
+        return Stream.concat(Stream.of(pool.model()), pool.workers().get(0).profile().models().stream())
+                .map(policyByModel::get)
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElse(defaultPolicy);
     }
 
     private Candidate candidate(Offer offer, Overlap overlap, long nowNanos) {
         Worker worker = offer.worker();
-        long tailAge = offer.mode() == Mode.EVENTS ? worker.blocks().tailAgeNanos() : ledger.tailAgeNanos(worker);
+        boolean byEvents = offer.mode() == Mode.EVENTS;
+        long tailAge = byEvents ? worker.blocks().tailAgeNanos() : ledger.tailAgeNanos(worker);
+        double indexed = byEvents
+                ? (double) worker.blocks().blocks() * worker.blockSize()
+                : ledger.sentKeys(worker) * offer.ticket().tokensPerKey();
         return new Candidate(
-                overlap.uncachedTokens(worker, offer.mode()),
-                worker.load().queuedTokens(nowNanos),
-                worker.load().requests(nowNanos),
-                offer.ticket().isBlank() ? -1 : tailAge);
+                overlap.match(worker, offer.mode()),
+                worker.load().snapshot(nowNanos),
+                new Candidate.Cache(
+                        worker.blockSize(), worker.capacityTokens(), (long) indexed, offer.ticket().isBlank() ? -1 : tailAge));
     }
 
     /** The least busy other servers. */
-    private static List<String> fallbacks(List<Offer> offers, List<Candidate> candidates, Worker chosen) {
+    private static List<String> fallbacks(List<Offer> offers, Worker chosen) {
+        int[] requests = offers.stream().mapToInt(offer -> offer.worker().load().activeRequests()).toArray();
         List<String> taken = new ArrayList<>(List.of(chosen.id().address()));
         while (taken.size() <= FALLBACKS) {
             int best = -1;
             for (int i = 0; i < offers.size(); i++) {
-                boolean better = best < 0
-                        || candidates.get(i).requests() < candidates.get(best).requests();
-                if (better && !taken.contains(offers.get(i).worker().id().address())) {
+                if ((best < 0 || requests[i] < requests[best]) && !taken.contains(offers.get(i).worker().id().address())) {
                     best = i;
                 }
             }

@@ -1,11 +1,14 @@
 package io.warmpath.router;
 
+import io.warmpath.settings.RoutingSettings;
+
 import io.warmpath.fleet.Fleet;
 import java.util.concurrent.Executor;
 
 /** What all of one router's requests share. */
 record RouterParts(
         Fleet fleet,
+        RoutingSettings settings,
         Placer placer,
         Scheduler scheduler,
         Executor heavyWork,

@@ -22,6 +22,8 @@ final class Sample {
     private final OptionalInt cachedByEvents;
     private final CompletableFuture<Integer> ourCount = new CompletableFuture<>();
 
+    private OptionalInt givenCount = OptionalInt.empty();
+
     Sample(Worker worker, boolean watchesResponse, OptionalInt cachedByEvents) {
         this.worker = worker;
         this.watchesResponse = watchesResponse;
@@ -30,6 +32,11 @@ final class Sample {
 
     boolean watchesResponse() {
         return watchesResponse;
+    }
+
+    /** The tokens came from a worker, so only the hit is ours to get wrong. */
+    void takeAsGiven(int promptTokens) {
+        givenCount = OptionalInt.of(promptTokens);
     }
 
     void predicted(int promptTokens) {
@@ -46,14 +53,17 @@ final class Sample {
 
     @SuppressWarnings("FutureReturnValueIgnored") // our count may come later than the response, or never
     void compareUsage(OptionalInt promptTokens, OptionalInt cachedTokens) {
+        if (givenCount.isPresent() && givenCount.equals(promptTokens)) {
+            compareCached(cachedTokens);
+        }
         promptTokens.ifPresent(theirs -> ourCount.thenAccept(ours -> {
             recordTokens(
                     worker.agreements().promptCount(),
                     ours == theirs,
                     "in their count (we made " + ours + ", its usage says " + theirs + ")");
             // With other tokens, a wrong hit says nothing about the events.
-            if (ours == theirs && cachedByEvents.isPresent() && cachedTokens.isPresent()) {
-                compareCached(cachedByEvents.getAsInt(), cachedTokens.getAsInt());
+            if (ours == theirs) {
+                compareCached(cachedTokens);
             }
         }));
     }
@@ -73,7 +83,12 @@ final class Sample {
         }
     }
 
-    private void compareCached(int predicted, int actual) {
+    private void compareCached(OptionalInt reported) {
+        if (cachedByEvents.isEmpty() || reported.isEmpty()) {
+            return;
+        }
+        int predicted = cachedByEvents.getAsInt();
+        int actual = reported.getAsInt();
         if (predicted == 0 && actual == 0) {
             return; // an index that knew nothing would get this right too
         }

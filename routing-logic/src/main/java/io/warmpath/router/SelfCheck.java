@@ -55,6 +55,17 @@ final class SelfCheck {
     /** The sample that this request is, if it is one. */
     @Nullable
     Sample sample(Placer.Choice choice, Api api, ByteBuffer body) {
+        Sample sample = sample(choice);
+        Worker worker = choice.offer().worker();
+        if (sample != null && enabled && worker.profile().tokens() instanceof TokenSource.Local local) {
+            compareTokens(sample, worker, local.encoder(), api, body);
+        }
+        return sample;
+    }
+
+    /** The same, for a request that has no body to compare. */
+    @Nullable
+    Sample sample(Placer.Choice choice) {
         Worker worker = choice.offer().worker();
         Pace pace = paces.computeIfAbsent(worker, unused -> new Pace());
         boolean watch;
@@ -69,10 +80,9 @@ final class SelfCheck {
             watch = ++pace.samples % SETTLED_SAMPLES_PER_WATCH == 0 || eager;
         }
         boolean wholePrompt = choice.offer().ticket().shortfall() == null;
-        Sample sample =
-                new Sample(worker, watch, enabled && wholePrompt ? choice.cachedByEvents() : OptionalInt.empty());
-        if (enabled && worker.profile().tokens() instanceof TokenSource.Local local) {
-            compareTokens(sample, worker, local.encoder(), api, body);
+        Sample sample = new Sample(worker, watch, enabled && wholePrompt ? choice.cachedByEvents() : OptionalInt.empty());
+        if (enabled && wholePrompt && worker.profile().tokens() instanceof TokenSource.Remote) {
+            sample.takeAsGiven(choice.offer().ticket().promptTokens());
         }
         return sample;
     }

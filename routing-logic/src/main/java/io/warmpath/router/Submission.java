@@ -1,5 +1,9 @@
 package io.warmpath.router;
 
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Map;
+
 import io.warmpath.api.Decision;
 import io.warmpath.api.Mode;
 import io.warmpath.api.Reason;
@@ -27,6 +31,11 @@ import org.slf4j.LoggerFactory;
 final class Submission {
     private static final Logger LOG = LoggerFactory.getLogger(Submission.class);
 
+    private interface Sampler {
+        @Nullable
+        Sample sample(Placer.Choice choice);
+    }
+
     private final RouterParts router;
     private final String path;
     private final int bodyBytes;
@@ -41,15 +50,17 @@ final class Submission {
     // Narrowed as the request is understood, and used as they stand if time runs out.
     private volatile Pool pool;
     private volatile @Nullable Worker owner;
+    private volatile @Nullable String session;
     private volatile Reservation.Expectation expected;
 
-    Submission(RouterParts router, RouteRequest request, long allowedNanos) {
+    Submission(RouterParts router, RouteRequest request) {
         this.router = router;
         this.path = request.path();
         this.body = request.body();
         this.bodyBytes = request.body().remaining();
         this.whyUnread = request.whyUnread();
-        this.allowedNanos = allowedNanos;
+        this.session = request.session();
+        this.allowedNanos = router.settings().deadline().toNanos();
         this.deadlineNanos = router.scheduler().nanoTime() + allowedNanos;
         this.pool = router.fleet().everyone();
         this.owner = router.responses().ownerOf(StoredResponses.idIn(path));
@@ -69,6 +80,19 @@ final class Submission {
             cancelTimer.run();
         });
         offload(this::read);
+        return decision;
+    }
+
+    CompletableFuture<Decision> startKnown(int[] tokens) {
+        expected = new Reservation.Expectation(true, false);
+        Map<Integer, Ticket> byBlockSize = new HashMap<>();
+        List<Offer> offers = new ArrayList<>();
+        for (Worker worker : pool.eligible(router.scheduler().nanoTime())) {
+            Ticket ticket = byBlockSize.computeIfAbsent(
+                    worker.blockSize(), size -> Ticket.ofPlainTokens(router.fleet().keys(), tokens, size));
+            offers.add(new Offer(worker, worker.mode(), ticket));
+        }
+        place(offers, false, router.selfCheck()::sample);
         return decision;
     }
 
@@ -113,6 +137,9 @@ final class Submission {
             return;
         }
         pool = served;
+        if (session == null && router.settings().affinity().promptCacheKey()) {
+            session = request.promptCacheKey();
+        }
         expected = new Reservation.Expectation(request.streams(), request.storesResponse());
         owner = router.responses().ownerOf(request.previousResponseId());
         if (request.previousResponseId() != null) {
@@ -132,7 +159,8 @@ final class Submission {
     private void placeByPrompt(ParsedRequest request, ByteBuffer bytes) {
         List<Worker> workers = pool.eligible(router.scheduler().nanoTime());
         Offers offers = new Offers(router, request, bytes, pool, workers);
-        Consumer<ByteBuffer> finish = whole -> place(offers.make(this::isOutOfTime), false, request, whole);
+        Consumer<ByteBuffer> finish = whole -> place(
+                offers.make(this::isOutOfTime), false, choice -> router.selfCheck().sample(choice, request.api(), whole));
         CompletableFuture<?> workerTokens = offers.askWorkersForTokens();
         if (workerTokens.isDone()) {
             finish.accept(bytes);
@@ -140,6 +168,10 @@ final class Submission {
             decision.whenComplete((result, cancellation) -> offers.abandon());
             workerTokens.whenComplete((ignored, failure) -> offload(finish));
         }
+    }
+
+    private Preferences.Wish wish() {
+        return Preferences.Wish.of(pool.model(), session, router.settings().affinity().loadedAdapters() ? pool.adapter() : null);
     }
 
     private boolean isOutOfTime() {
@@ -155,11 +187,11 @@ final class Submission {
         List<Offer> offers = workers.stream()
                 .map(worker -> new Offer(worker, worker.mode(), ticket))
                 .toList();
-        place(offers, pinned, null, null);
+        place(offers, pinned, choice -> null);
     }
 
     private void place(
-            List<Offer> offers, boolean pinned, @Nullable ParsedRequest request, @Nullable ByteBuffer bytes) {
+            List<Offer> offers, boolean pinned, Sampler sampler) {
         if (decision.isDone()) {
             return;
         }
@@ -169,12 +201,10 @@ final class Submission {
                     RoutingDecision.unplaced(refuse ? Reason.NO_HEALTHY_WORKER : Reason.STALE_VIEW, pool.model()));
             return;
         }
-        Placer.Choice choice = router.placer().place(offers);
-        Sample sample =
-                request == null || bytes == null ? null : router.selfCheck().sample(choice, request.api(), bytes);
-        Reservation reservation = new Reservation(router, pool, choice, expected, sample);
+        Placer.Choice choice = router.placer().place(pool, offers, wish());
+        Reservation reservation = new Reservation(router, pool, choice, expected, sampler.sample(choice));
         Ticket ticket = choice.offer().ticket();
-        Reason byEvidence = choice.cachedTokens() > 0 ? Reason.PREFIX : Reason.LOAD;
+        Reason byEvidence = choice.bySession() ? Reason.SESSION : choice.cachedTokens() > 0 ? Reason.PREFIX : Reason.LOAD;
         Decision made = new RoutingDecision(
                 pinned ? Reason.STORED_RESPONSE : Objects.requireNonNullElse(ticket.shortfall(), byEvidence),
                 ticket.isBlank() ? Mode.NONE : choice.offer().mode(),

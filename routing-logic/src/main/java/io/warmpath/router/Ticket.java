@@ -1,5 +1,7 @@
 package io.warmpath.router;
 
+import io.warmpath.index.BlockKeys;
+
 import io.warmpath.api.Reason;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +28,12 @@ record Ticket(
     /** For a prompt that could not be had. Its size is guessed, so that it still counts as load. */
     static Ticket blank(Reason why, int bodyBytes) {
         return new Ticket(new long[0], 0, 1, 0, (int) (bodyBytes / TextDensity.INITIAL_BYTES_PER_TOKEN), 0, why);
+    }
+
+    /** For tokens of the base model, under no salt. */
+    static Ticket ofPlainTokens(BlockKeys keys, int[] ids, int blockSize) {
+        long[] blocks = keys.ofTokens(ids, ids.length, blockSize, null, null);
+        return new Ticket(blocks, blocks.length, blockSize, Math.max(0, ids.length - 1) / blockSize, ids.length, 0, null);
     }
 
     boolean isBlank() {

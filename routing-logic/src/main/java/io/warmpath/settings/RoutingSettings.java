@@ -1,19 +1,31 @@
 package io.warmpath.settings;
 
 import java.time.Duration;
+import java.util.Map;
 
 /**
  * How the router works.
  *
+ * @param policyByModel for the models that do not follow {@code policy}
  * @param deadline how long a request may spend being parsed and tokenized
  */
-public record RoutingSettings(PolicyName policy, boolean selfCheck, Duration deadline) {
-    public static final RoutingSettings DEFAULTS =
-            new RoutingSettings(PolicyName.WARMPATH, true, Duration.ofMillis(500));
+public record RoutingSettings(
+        PolicySettings policy,
+        Map<String, PolicySettings> policyByModel,
+        AffinitySettings affinity,
+        boolean selfCheck,
+        Duration deadline) {
+    public static final Duration DEFAULT_DEADLINE = Duration.ofMillis(500);
 
     public RoutingSettings {
         if (deadline.isNegative() || deadline.isZero()) {
             throw new InvalidSettingException("the routing deadline must be positive");
         }
+    }
+
+    /** One policy with its defaults, and no self-check. */
+    public static RoutingSettings of(PolicyName policy) {
+        return new RoutingSettings(
+                PolicySettings.defaultsOf(policy), Map.of(), AffinitySettings.DEFAULTS, false, DEFAULT_DEADLINE);
     }
 }

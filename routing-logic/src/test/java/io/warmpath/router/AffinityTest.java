@@ -97,6 +97,8 @@ class AffinityTest {
         bench.add(4, profile(Mode.TOKENS));
         String body = "{\"model\":\"m\",\"stop\":\"x\",\"prompt\":[\"" + words(1, 200) + "\"]}";
         Decision first = bench.route("/v1/completions", body);
+        first.placement().responded(200);
+        first.placement().close();
         Decision second = bench.route("/v1/completions", body);
 
         assertThat(second.reason()).isEqualTo(Reason.PREFIX);

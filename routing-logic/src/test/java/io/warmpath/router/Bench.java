@@ -1,5 +1,8 @@
 package io.warmpath.router;
 
+import io.warmpath.settings.AffinitySettings;
+import io.warmpath.settings.PolicySettings;
+
 import io.warmpath.prompt.Api;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -61,13 +64,18 @@ final class Bench {
     WorkerTokenizer workerTokenizer =
             (worker, api, body) -> CompletableFuture.completedFuture(tokens(worker.address(), api, body));
 
-    private final Router router;
+    final Router router;
     private final Map<Worker, Set<Long>> cached = new HashMap<>();
 
     Bench(boolean selfCheck) {
+        this(new RoutingSettings(
+                PolicySettings.defaultsOf(PolicyName.WARMPATH), Map.of(), AffinitySettings.DEFAULTS, selfCheck, Duration.ofMillis(500)));
+    }
+
+    Bench(RoutingSettings settings) {
         router = new FleetRouter(
                 fleet,
-                new RoutingSettings(PolicyName.WARMPATH, selfCheck, Duration.ofMillis(500)),
+                settings,
                 time,
                 task -> heavyWork.execute(task),
                 (worker, api, body) -> workerTokenizer.tokenize(worker, api, body),

@@ -93,9 +93,9 @@ class LoadTest {
         WorkerLoad load = new WorkerLoad();
         long second = Duration.ofSeconds(1).toNanos();
         for (int i = 0; i < 40; i++) {
-            load.firstToken(load.book(2000, i * second), (i + 1) * second);
+            load.firstToken(load.book(2000, i, i * second), (i + 1) * second);
         }
-        load.book(3000, 40 * second);
+        load.book(3000, 40, 40 * second);
 
         assertThat(load.queuedTokens(41 * second)).isCloseTo(1000, within(1.0));
         assertThat(load.queuedTokens(42 * second)).isZero();

@@ -1,5 +1,7 @@
 package io.warmpath.server.cli;
 
+import io.warmpath.settings.PolicyName;
+
 import java.io.IOException;
 import io.warmpath.settings.InvalidSettingException;
 
@@ -34,6 +36,7 @@ public final class Main {
     static CommandLine commandLine() {
         return new CommandLine(new Main())
                 .setCaseInsensitiveEnumValuesAllowed(true)
+                .registerConverter(PolicyName.class, Main::policy)
                 .setExecutionExceptionHandler((failure, command, parsed) -> {
                     if (!(failure instanceof InvalidSettingException || failure instanceof IOException)) {
                         throw failure;
@@ -41,6 +44,14 @@ public final class Main {
                     command.getErr().println("warmpath: " + failure.getMessage());
                     return failure instanceof IOException ? 1 : 2;
                 });
+    }
+
+    private static PolicyName policy(String label) {
+        try {
+            return PolicyName.parse(label);
+        } catch (InvalidSettingException e) {
+            throw new CommandLine.TypeConversionException(e.getMessage());
+        }
     }
 
     static final class Version implements CommandLine.IVersionProvider {

@@ -1,5 +1,12 @@
 package io.warmpath.server.config;
 
+import io.warmpath.settings.AffinitySettings;
+import java.util.Locale;
+import io.warmpath.settings.PolicyName;
+
+import java.util.HashMap;
+import io.warmpath.settings.PolicySettings;
+
 import io.warmpath.settings.InvalidSettingException;
 import io.warmpath.settings.RoutingSettings;
 import java.io.IOException;
@@ -70,30 +77,56 @@ public final class ConfigReader {
         WorkerList workers = new WorkerList(top.apply("kv_events"), flags, modelSettings);
         workers.read(top.apply("workers"));
         Map<String, ModelConfig> models = new LinkedHashMap<>();
-        top.apply("models")
-                .entries()
-                .forEach((name, model) -> models.put(
-                        name, modelSettings.read(model.section("tokenizer", "template", "chat_template_kwargs"))));
-        Function<String, Setting> routing =
-                top.apply("routing").section("policy", "self_check", "decision_headers", "deadline_ms");
+        Map<String, PolicySettings> policies = new HashMap<>();
+        top.apply("models").entries().forEach((name, model) -> {
+            Function<String, Setting> keys = model.section("tokenizer", "template", "chat_template_kwargs", "policy");
+            models.put(name, modelSettings.read(keys));
+            if (keys.apply("policy").isSet()) {
+                policies.put(name, PolicyReader.read(keys.apply("policy")));
+            }
+        });
+        Function<String, Setting> routing = top.apply("routing")
+                .section(
+                        "policy",
+                        "self_check",
+                        "decision_headers",
+                        "deadline_ms",
+                        "session_header",
+                        "session_from_prompt_cache_key",
+                        "prefer_loaded_adapters");
         return new ServerConfig(
                 workers.workers(),
                 models,
                 new ModelConfig(flags.tokenizer(), null, Map.of()),
-                routing(routing, flags.serving()),
+                routing(routing, policies, flags.serving()),
                 routing.apply("decision_headers").flag(false) || flags.serving().decisionHeaders(),
                 listeners(top.apply("server"), flags.serving()),
                 limits(top.apply("limits")),
                 workers.warnings());
     }
 
-    private static RoutingSettings routing(Function<String, Setting> keys, Overrides.Serving flags) {
-        RoutingSettings defaults = RoutingSettings.DEFAULTS;
-        int defaultMillis = (int) defaults.deadline().toMillis();
+    private static RoutingSettings routing(
+            Function<String, Setting> keys, Map<String, PolicySettings> byModel, Overrides.Serving flags) {
+        PolicySettings inFile = PolicyReader.read(keys.apply("policy"));
+        PolicyName given = flags.policy();
+        Setting header = keys.apply("session_header");
+        int defaultMillis = (int) RoutingSettings.DEFAULT_DEADLINE.toMillis();
         return new RoutingSettings(
-                Objects.requireNonNullElse(flags.policy(), keys.apply("policy").choice(defaults.policy())),
-                keys.apply("self_check").flag(defaults.selfCheck()) && !flags.noSelfCheck(),
+                given == null || given == inFile.name() ? inFile : PolicySettings.defaultsOf(given),
+                given == null ? Map.copyOf(byModel) : Map.of(),
+                new AffinitySettings(
+                        header.isSet() ? header.parsed("a header's name", ConfigReader::headerName) : null,
+                        keys.apply("session_from_prompt_cache_key").flag(AffinitySettings.DEFAULTS.promptCacheKey()),
+                        keys.apply("prefer_loaded_adapters").flag(AffinitySettings.DEFAULTS.loadedAdapters())),
+                keys.apply("self_check").flag(true) && !flags.noSelfCheck(),
                 Duration.ofMillis(keys.apply("deadline_ms").number(1, 60_000, defaultMillis)));
+    }
+
+    private static String headerName(String text) {
+        if (!text.matches("[\\w.-]+")) {
+            throw new InvalidSettingException("expected a header's name, such as x-session-id, not '" + text + "'");
+        }
+        return text.toLowerCase(Locale.ROOT);
     }
 
     private static ServerConfig.Listeners listeners(Setting section, Overrides.Serving flags) {

@@ -1,6 +1,8 @@
 package io.warmpath.server.config;
 
 import io.warmpath.settings.InvalidSettingException;
+import com.google.common.primitives.Doubles;
+import java.math.BigDecimal;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -147,17 +149,20 @@ final class Setting {
         };
     }
 
-    <E extends Enum<E>> E choice(E unset) {
+    
+
+    double decimal(double least, double most, double unset) {
         if (node == null) {
             return unset;
         }
-        List<E> choices = List.of(unset.getDeclaringClass().getEnumConstants());
-        String expected = "one of " + choices.toString().toLowerCase(Locale.ROOT);
+        String expected = "a number from " + BigDecimal.valueOf(least).stripTrailingZeros().toPlainString() + " to "
+                + BigDecimal.valueOf(most).stripTrailingZeros().toPlainString();
         String text = scalar(expected);
-        return choices.stream()
-                .filter(choice -> choice.name().equalsIgnoreCase(text))
-                .findFirst()
-                .orElseThrow(() -> error("expected " + expected + ", not '" + text + "'"));
+        Double value = Doubles.tryParse(text);
+        if (value == null || !(value >= least && value <= most)) {
+            throw error("expected " + expected + ", not '" + text + "'");
+        }
+        return value;
     }
 
     /** A mapping of anything, as the values that templates take. */

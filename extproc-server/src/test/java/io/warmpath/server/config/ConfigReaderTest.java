@@ -1,5 +1,10 @@
 package io.warmpath.server.config;
 
+import io.warmpath.settings.AffinitySettings;
+import io.warmpath.settings.PolicyName;
+import io.warmpath.settings.PolicySettings;
+import io.warmpath.settings.RoutingSettings;
+
 import io.warmpath.settings.InvalidSettingException;
 import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -66,7 +71,10 @@ class ConfigReaderTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '~', textBlock = """
             routing:;  selfcheck: true                | w.yaml:3: routing.selfcheck: unknown key; allowed here: policy, self_check
-            routing:;  policy: fastest                | w.yaml:3: routing.policy: expected one of [warmpath], not 'fastest'
+            routing:;  policy: fastest                | w.yaml:3: routing.policy: expected one of warmpath, cache-aware,
+            routing:;  policy: {name: lmetric, k: 1}  | w.yaml:3: routing.policy.k: unknown key; allowed here: name
+            routing:;  policy: {threshold_percent: 1} | w.yaml:3: routing.policy: needs a 'name'
+            routing:;  policy: {name: kv-cost, router_temperature: NaN} | expected a number from 0 to 1000, not 'NaN'
             server:;  port: 70000                     | w.yaml:3: server.port: expected a whole number from 0 to 65535
             server:;  port: 9090                      | must differ
             limits: 7                                 | w.yaml:2: limits: expected lines of 'key: value'
@@ -100,6 +108,19 @@ class ConfigReaderTest {
                           - {address: "10.0.0.1:8000", kv_events: 6000}
                           - {address: "10.0.0.1:8001", kv_events: 6000}
                         """, "w.yaml")).hasMessageStartingWith("w.yaml:3: workers.kv_events: another worker");
+    }
+
+    @Test
+    void policiesHaveTheirOwnSettingsAndCanDifferByModel() {
+        RoutingSettings routing = ConfigReader.read("""
+                workers: [10.0.0.1:8000]
+                routing: {policy: Least-Request, session_header: X-Session}
+                models: {m: {policy: {NAME: cache-aware, balance_rel_threshold: 1.1}}}
+                """, "w.yaml").routing();
+
+        assertThat(routing.policy().name()).isEqualTo(PolicyName.LEAST_REQUEST);
+        assertThat(routing.policyByModel()).isEqualTo(Map.of("m", new PolicySettings.CacheAware(0.3, 64, 1.1)));
+        assertThat(routing.affinity()).isEqualTo(new AffinitySettings("x-session", false, true));
     }
 
     @Test

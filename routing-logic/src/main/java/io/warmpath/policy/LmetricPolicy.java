@@ -1,0 +1,18 @@
+package io.warmpath.policy;
+
+import java.util.List;
+import java.util.random.RandomGenerator;
+
+/** LMetric's product: (queued prefill + this request's uncached tokens) × (requests + 1). */
+final class LmetricPolicy implements Policy {
+    @Override
+    public int choose(List<Candidate> candidates, RandomGenerator random) {
+        return Cheapest.of(candidates, LmetricPolicy::cost, random);
+    }
+
+    private static double cost(Candidate worker) {
+        // An empty prompt still computes a token, and would otherwise make load count for nothing.
+        double prefill = worker.load().queuedTokens() + Math.max(1, worker.match().uncachedTokens());
+        return prefill * (worker.load().requests() + 1);
+    }
+}

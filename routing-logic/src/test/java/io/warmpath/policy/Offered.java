@@ -1,0 +1,56 @@
+package io.warmpath.policy;
+
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import java.util.List;
+import io.warmpath.settings.PolicyName;
+import io.warmpath.settings.PolicySettings;
+import java.util.SplittableRandom;
+
+/** Builds a candidate: idle and cold for a prompt of 160 tokens, until told otherwise. */
+final class Offered {
+    int prompt = 160;
+    int gpu;
+    int host;
+    int disk;
+    int running;
+    boolean byEvents = true;
+    double queued;
+    int requests;
+    double active;
+    double speed = 10_000;
+    long placements;
+    long lastPlacement;
+    long capacity = 1 << 20;
+    long indexed;
+    long tailAge = -1;
+
+    static Candidate worker(Consumer<Offered> changes) {
+        Offered w = new Offered();
+        changes.accept(w);
+        return new Candidate(
+                new Candidate.Match(w.prompt, w.gpu, w.host, w.disk, w.running, w.byEvents),
+                new Candidate.Load(w.queued, w.requests, w.active, w.speed, w.placements, w.lastPlacement),
+                new Candidate.Cache(16, w.capacity, w.indexed, w.tailAge));
+    }
+
+    static Candidate idle() {
+        return worker(w -> {});
+    }
+
+    /** How often each candidate wins, of 4,000 choices. */
+    static int[] wins(PolicySettings settings, Candidate... candidates) {
+        SplittableRandom random = new SplittableRandom(1);
+        int[] wins = new int[candidates.length];
+        for (int i = 0; i < 4000; i++) {
+            wins[Policy.of(settings).choose(List.of(candidates), random)]++;
+        }
+        return wins;
+    }
+
+    /** The positions that ever win. */
+    static int[] winners(PolicyName name, Candidate... candidates) {
+        int[] wins = wins(PolicySettings.defaultsOf(name), candidates);
+        return IntStream.range(0, wins.length).filter(i -> wins[i] > 0).toArray();
+    }
+}

@@ -108,7 +108,7 @@ def main(jar: Path, model: Path, output: Path) -> bool:
         for engine in engines:
             engine.wait_until_healthy()
         config = stack.write_config(engines, model, output)
-        check = subprocess.run(["java", "-jar", jar, "check", "--config", config])
+        check = subprocess.run(["java", "-jar", jar, "check", "--config", config, "--live"])
         verdicts.require(check.returncode == 0, f"warmpath check exited with status {check.returncode}")
         warmpath = running.enter_context(stack.start_warmpath(jar, config, output))
         running.enter_context(stack.start_envoy(jar, config, output))

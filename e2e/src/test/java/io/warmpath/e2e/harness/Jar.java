@@ -1,0 +1,58 @@
+package io.warmpath.e2e.harness;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import java.util.ArrayList;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.util.List;
+import java.nio.file.Path;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+
+/** Runs the built jar as a user would. */
+public final class Jar {
+    public record Result(int status, String out, String err) {}
+
+    private Jar() {}
+
+    public static Result run(String... arguments) throws IOException, InterruptedException {
+        return finish(command(List.of(), arguments));
+    }
+
+    static ProcessBuilder command(List<String> jvmFlags, String... arguments) {
+        List<String> command = new ArrayList<>(List.of(jdkTool("java"), "-XX:TieredStopAtLevel=1"));
+        command.addAll(jvmFlags);
+        command.addAll(List.of("-jar", System.getProperty("warmpath.jar")));
+        command.addAll(List.of(arguments));
+        ProcessBuilder builder = new ProcessBuilder(command);
+        builder.environment().put("HF_HUB_OFFLINE", "1");
+        // The JVM announces these on stderr, which tests read.
+        builder.environment().keySet().removeAll(Set.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS"));
+        return builder;
+    }
+
+    static String jdkTool(String name) {
+        return Path.of(System.getProperty("java.home"), "bin", name).toString();
+    }
+
+    static Result finish(ProcessBuilder command) throws IOException, InterruptedException {
+        Path out = scratchFile(".out");
+        Path err = scratchFile(".err");
+        Process process =
+                command.redirectOutput(out.toFile()).redirectError(err.toFile()).start();
+        try {
+            assertThat(process.waitFor(Eventually.PATIENCE.toSeconds(), TimeUnit.SECONDS))
+                    .as("%s ends", command.command())
+                    .isTrue();
+            return new Result(process.exitValue(), Files.readString(out), Files.readString(err));
+        } finally {
+            process.destroyForcibly();
+        }
+    }
+
+    /** A new file under {@code target}, where it can be read after a failure. */
+    public static Path scratchFile(String suffix) throws IOException {
+        return Files.createTempFile(Files.createDirectories(Path.of("target", "scratch")), "warmpath-", suffix)
+                .toAbsolutePath();
+    }
+}

@@ -1,0 +1,184 @@
+package io.warmpath.e2e.harness;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import java.util.ArrayList;
+import java.util.concurrent.BlockingQueue;
+import java.util.stream.Collectors;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.TimeUnit;
+
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpServer;
+
+/**
+ * Workers that look like vLLM without KV events to those who poll them, and do as the test says with what comes
+ * through Envoy: stall, fail, or answer nonsense. Until told otherwise they answer 200.
+ */
+public final class ScriptedWorkers implements AutoCloseable {
+    public interface Script {
+        void answer(Call call) throws IOException;
+    }
+
+    /** How they answer polls. */
+    public enum Condition {
+        WELL,
+        UNWELL,
+        SILENT
+    }
+
+    private static final Script SUCCEED = call -> call.reply(200, "{}");
+    private static final int BACKLOG = 4096;
+
+    private final String model;
+    private final ExecutorService threads = Executors.newCachedThreadPool();
+    private final Map<String, HttpServer> servers = new LinkedHashMap<>();
+    private final BlockingQueue<Call> unclaimed = new LinkedBlockingQueue<>();
+    private final Queue<Call> all = new ConcurrentLinkedQueue<>();
+    private final Map<String, LongAdder> scrapes = new ConcurrentHashMap<>();
+    private volatile Script script = SUCCEED;
+    private volatile Condition condition = Condition.WELL;
+
+    public ScriptedWorkers(int count) throws IOException {
+        this(Workers.MODEL, count);
+    }
+
+    public ScriptedWorkers(String model, int count) throws IOException {
+        this.model = model;
+        for (int i = 0; i < count; i++) {
+            start(Loopback.name(Loopback.free()));
+        }
+    }
+
+    public List<String> names() {
+        return List.copyOf(servers.keySet());
+    }
+
+    public List<InetSocketAddress> addresses() {
+        return servers.values().stream().map(HttpServer::getAddress).toList();
+    }
+
+    public String model() {
+        return model;
+    }
+
+    /** Their items in the {@code workers} list. */
+    public String entries() {
+        return names().stream()
+                .map(name -> "- {address: '%s', kv_events: none, tokenizer: '%s', template: '%s'}\n"
+                        .formatted(name, Workers.tokenizer(), Workers.template("strict")))
+                .collect(Collectors.joining());
+    }
+
+    public void answerWith(Script script) {
+        this.script = script;
+    }
+
+    /** Leaves requests unread and unanswered, for the test to take with {@link #next}. */
+    public void hold() {
+        answerWith(call -> {});
+    }
+
+    public void setCondition(Condition condition) {
+        this.condition = condition;
+    }
+
+    /** Waits for the oldest call that has not been taken yet. */
+    public Call next() throws InterruptedException {
+        Call call = unclaimed.poll(Eventually.PATIENCE.toSeconds(), TimeUnit.SECONDS);
+        assertThat(call).as("a request that reaches a worker").isNotNull();
+        return call;
+    }
+
+    public List<Call> next(int count) throws InterruptedException {
+        List<Call> calls = new ArrayList<>();
+        while (calls.size() < count) {
+            calls.add(next());
+        }
+        return calls;
+    }
+
+    /** Every call since the last {@link #reset}. */
+    public List<Call> calls() {
+        return List.copyOf(all);
+    }
+
+    /** How often each worker's metrics have been read, at the least. */
+    public long scrapes() {
+        return scrapes.values().stream().mapToLong(LongAdder::sum).min().orElseThrow();
+    }
+
+    /** Ends and forgets all calls, and goes back to answering 200. */
+    public void reset() {
+        script = SUCCEED;
+        condition = Condition.WELL;
+        all.forEach(Call::end);
+        all.clear();
+        unclaimed.clear();
+    }
+
+    public void stop(String name) {
+        servers.get(name).stop(0);
+    }
+
+    public void start(String name) throws IOException {
+        HttpServer server =
+                HttpServer.create(Loopback.at(Integer.parseInt(name.substring(name.indexOf(':') + 1))), BACKLOG);
+        scrapes.putIfAbsent(name, new LongAdder());
+        server.createContext("/", exchange -> handle(name, exchange));
+        server.setExecutor(threads);
+        server.start();
+        servers.put(name, server);
+    }
+
+    private void handle(String name, HttpExchange exchange) throws IOException {
+        Call call = new Call(name, exchange);
+        if (call.header("x-forwarded-for") == null) {
+            answerPoll(call);
+            return;
+        }
+        Script current = script;
+        all.add(call);
+        unclaimed.add(call);
+        current.answer(call);
+    }
+
+    private void answerPoll(Call call) throws IOException {
+        if (condition == Condition.SILENT) {
+            return;
+        }
+        switch (call.target()) {
+            case "/health" -> call.reply(condition == Condition.WELL ? 200 : 503, "");
+            case "/v1/models" -> call.reply(200, """
+                    {"object":"list","data":[{"id":"%s","object":"model","owned_by":"vllm","root":"/models/chat"}]}
+                    """.formatted(model));
+            case "/metrics" -> {
+                scrapes.get(call.worker()).increment();
+                call.reply(200, "text/plain", """
+                        vllm:num_requests_running{engine="0"} 0.0
+                        vllm:num_requests_waiting{engine="0"} 0.0
+                        vllm:kv_cache_usage_perc{engine="0"} 0.0
+                        vllm:cache_config_info{block_size="16",engine="0",num_gpu_blocks="32768"} 1.0
+                        """.getBytes(UTF_8));
+            }
+            default -> call.reply(404, "{\"detail\":\"Not Found\"}");
+        }
+    }
+
+    @Override
+    public void close() {
+        names().forEach(this::stop);
+        threads.shutdownNow();
+    }
+}

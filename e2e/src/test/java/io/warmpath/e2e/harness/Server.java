@@ -1,0 +1,104 @@
+package io.warmpath.e2e.harness;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.nio.file.Path;
+
+import static io.warmpath.e2e.harness.Eventually.eventually;
+
+/** A running {@code warmpath serve}. */
+public final class Server implements AutoCloseable {
+    public record Ports(InetSocketAddress extProc, InetSocketAddress health, InetSocketAddress metrics) {
+        static Ports free() throws IOException {
+            return new Ports(Loopback.free(), Loopback.free(), Loopback.free());
+        }
+    }
+
+    private final Ports ports;
+    private final Path log = Jar.scratchFile(".log");
+    private final Process process;
+    private final Client status;
+
+    private Server(Path config, Ports ports) throws IOException {
+        this.ports = ports;
+        this.status = new Client(ports.metrics());
+        this.process = Jar.command(
+                        List.of("-Xmx1g", "-XX:NativeMemoryTracking=summary"), "serve", "--config", config.toString())
+                .redirectErrorStream(true)
+                .redirectOutput(log.toFile())
+                .start();
+        Runtime.getRuntime().addShutdownHook(new Thread(process::destroyForcibly));
+    }
+
+    static Server start(Path config, Ports ports) throws Exception {
+        Server server = new Server(config, ports);
+        try {
+            eventually(() -> {
+                if (!server.isAlive()) {
+                    throw new IllegalStateException("serve ended at start-up:\n" + server.log());
+                }
+                assertThat(server.isReady()).as("ready; see %s", server.log).isTrue();
+            });
+            return server;
+        } catch (Exception | AssertionError e) {
+            server.close();
+            throw e;
+        }
+    }
+
+    public Ports ports() {
+        return ports;
+    }
+
+    public boolean isReady() throws Exception {
+        return status.get("/ready").status() == 200;
+    }
+
+    public Metrics metrics() throws Exception {
+        return new Metrics(status.get("/metrics").text());
+    }
+
+    public String log() throws IOException {
+        return Files.readString(log);
+    }
+
+    public JvmMemory memory() throws Exception {
+        return JvmMemory.of(process.pid());
+    }
+
+    /** Waits until no request, stream or byte is accounted for. */
+    public void awaitIdle() throws Exception {
+        eventually(() -> {
+            Metrics metrics = metrics();
+            assertThat(metrics.values("warmpath_worker_active_requests"))
+                    .as("each worker's load")
+                    .containsOnly(0.0);
+            assertThat(metrics.values("warmpath_open_streams")).as("streams").containsOnly(0.0);
+            assertThat(metrics.values("warmpath_request_bytes_held"))
+                    .as("bytes held")
+                    .containsOnly(0.0);
+        });
+    }
+
+    public void awaitLoad(int requests) throws Exception {
+        eventually(() -> assertThat(metrics().load()).as("load").isEqualTo(requests));
+    }
+
+    public boolean isAlive() {
+        return process.isAlive();
+    }
+
+    /** Sends SIGTERM. */
+    public void terminate() {
+        process.destroy();
+    }
+
+    /** Sends SIGKILL, and waits for the end. */
+    @Override
+    public void close() {
+        process.destroyForcibly().onExit().join();
+    }
+}

@@ -1,0 +1,7 @@
+# Two models behind one gateway. A request goes only to workers that serve its model.
+# Without 'models', Warmpath asks each worker. With it, envoy-config can name the workers that differ.
+workers:
+  - {address: 127.0.0.1:8001, kv_events: 5601, models: [chat]}
+  - {address: 127.0.0.1:8002, kv_events: 5602, models: [chat]}
+  - {address: 127.0.0.1:8003, kv_events: 5603, models: [code]}
+  - {address: 127.0.0.1:8004, kv_events: 5604, models: [code]}

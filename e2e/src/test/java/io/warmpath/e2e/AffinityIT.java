@@ -36,20 +36,12 @@ class AffinityIT extends OnSimulatedWorkers {
         Map<Conversation, Reply> firstTurns = new LinkedHashMap<>();
         for (int i = 0; i < 20; i++) {
             Conversation chat = new Conversation(Workers.MODEL, systemPrompt, 200);
-            // Sent past the gateway, so that the chats are spread and only events say where they are.
-            SimulatedWorker worker = stack.plain.all().get(i % 4);
-            long blocks = blocks(worker);
-            firstTurns.put(chat, new Client(worker.address()).chat(chat.body()).ok());
-            eventually(() -> assertThat(blocks(worker)).isGreaterThan(blocks + 10));
+            firstTurns.put(chat, startOn(stack.plain.all().get(i % 4), chat));
         }
 
         for (Map.Entry<Conversation, Reply> first : firstTurns.entrySet()) {
             assertFollows(first.getKey(), first.getValue());
         }
-    }
-
-    private long blocks(SimulatedWorker worker) throws Exception {
-        return stack.deployment.metrics().sum("warmpath_worker_blocks", "worker", worker.name());
     }
 
     @ParameterizedTest

@@ -49,7 +49,7 @@ class LoadIT extends OnScriptedWorkers {
     private Connection reach(Stage stage, String path) throws Exception {
         String body = "{\"input\":\"Hello\"," + chatOfBytes(200_000).substring(1);
         Connection connection = client.startUpload(path, body.length());
-        eventually(() -> assertThat(server.metrics().bytesHeld()).isPositive());
+        server.awaitOpenStreams(1);
         if (stage == Stage.HEADERS_SENT) {
             return connection;
         }

@@ -7,7 +7,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.warmpath.e2e.harness.Client;
 import io.warmpath.e2e.harness.JvmMemory;
 import io.warmpath.e2e.harness.Reply;
-import java.util.List;
+import io.warmpath.e2e.harness.Call;
+import io.warmpath.e2e.harness.Connection;
+import io.warmpath.e2e.harness.Conversation;
+import io.warmpath.e2e.harness.SteeringHeaders;
+import io.warmpath.gateway.BodyMode;
 import org.junit.jupiter.api.Test;
 
 class MemoryIT extends OnScriptedWorkers {
@@ -38,23 +42,47 @@ class MemoryIT extends OnScriptedWorkers {
     }
 
     @Test
-    void pastTheBudgetRequestsAreForwardedUnreadAndWhole() throws Exception {
-        for (long held = 0; held < BUDGET_BYTES; held = server.metrics().bytesHeld()) {
-            long before = held;
+    void bodiesThatAreAnnouncedAndNotSentTakeNoRoom() throws Exception {
+        for (int i = 0; i < 20; i++) {
             client.startUpload(Client.CHAT, MAX_BODY_BYTES);
-            eventually(() -> assertThat(server.metrics().bytesHeld()).isGreaterThan(before));
         }
-        byte[] body = chatOfBytes(3 * MIB).getBytes(UTF_8);
+        server.awaitOpenStreams(20);
 
-        for (Reply reply : List.of(client.post(Client.CHAT, body), client.postChunked(Client.CHAT, body))) {
-            assertThat(reply.ok().decision("reason")).isEqualTo("over_budget");
-            assertThat(reply.decision("worker")).isEqualTo(reply.worker());
-            workers.next().assertBodyIs(body);
+        assertThat(client.chat(new Conversation().body()).ok().decision("mode")).isEqualTo("tokens");
+        eventually(() -> assertThat(server.metrics().bytesHeld()).isZero());
+    }
+
+    @Test
+    void pastTheBudgetRequestsAreForwardedUnreadAndWhole() throws Exception {
+        String body = chatOfBytes(12 * MIB);
+        byte[] bytes = body.getBytes(UTF_8);
+        Connection foundRoomAtFirst = client.startUpload(Client.CHAT, bytes.length);
+        server.awaitOpenStreams(1);
+        fillAllBut10MibOfTheBudget();
+        long before = server.metrics().requests("over_budget");
+
+        Reply announced = client.post(Client.CHAT, bytes).ok();
+        client.postChunked(Client.CHAT, bytes).ok();
+        assertThat(foundRoomAtFirst.write(body).status()).isEqualTo(200);
+
+        assertThat(announced.decision("worker")).isEqualTo(announced.worker());
+        for (Call call : workers.next(3)) {
+            call.assertBodyIs(bytes);
+            assertThat(call.header(SteeringHeaders.DESTINATION)).startsWith(call.worker());
         }
-        assertThat(server.metrics().bytesHeld()).isEqualTo(BUDGET_BYTES);
+        assertThat(server.metrics().requests("over_budget")).isEqualTo(before + 3);
 
-        client.hangUp();
-        server.awaitIdle();
-        assertThat(client.post(Client.CHAT, body).decision("mode")).isEqualTo("tokens");
+        deployment.assertLeftClean();
+        assertThat(client.post(Client.CHAT, bytes).decision("mode")).isEqualTo("tokens");
+    }
+
+    /** Only in duplex does Warmpath hold a body that has not ended. Each byte is charged twice. */
+    private void fillAllBut10MibOfTheBudget() throws Exception {
+        String part = " ".repeat((BUDGET_BYTES - 10 * MIB) / 10);
+        for (int i = 1; i <= 5; i++) {
+            long held = 2L * i * part.length();
+            deployment.client(BodyMode.DUPLEX).startChunkedUpload(Client.CHAT, MAX_BODY_BYTES).write(part);
+            eventually(() -> assertThat(server.metrics().bytesHeld()).isEqualTo(held));
+        }
     }
 }

@@ -9,6 +9,8 @@ import io.warmpath.e2e.harness.Reply;
 import io.warmpath.e2e.harness.SimulatedWorkers;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.List;
+import io.warmpath.simulation.worker.SimulatedWorker;
 import org.junit.jupiter.api.Test;
 
 /** Affinity survives workers whose tokens or events are not what the others' are. */
@@ -34,10 +36,16 @@ class MixedEvidenceIT extends OnSimulatedWorkers {
 
     @Test
     void bothHalvesKeepAffinityWhileTheTemplateChanges() throws Exception {
-        Map<String, String> modes = modes(stack.oldTemplate, "events");
-        modes.putAll(modes(stack.newTemplate, "events"));
+        for (SimulatedWorkers half : List.of(stack.oldTemplate, stack.newTemplate)) {
+            for (SimulatedWorker worker : half.all()) {
+                Conversation chat = new Conversation(half.model());
 
-        assertAffinity(stack.newTemplate.model(), modes);
+                Reply last = assertFollows(chat, startOn(worker, chat));
+
+                assertThat(last.decision("mode")).isEqualTo("events");
+                assertThat(last.predictedPromptTokens()).isEqualTo(last.enginePromptTokens());
+            }
+        }
     }
 
     @Test

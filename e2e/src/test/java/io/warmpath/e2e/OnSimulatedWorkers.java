@@ -11,6 +11,7 @@ import io.warmpath.e2e.harness.Shared;
 import io.warmpath.e2e.harness.SimulatedWorkers;
 import io.warmpath.e2e.harness.Workers;
 import io.warmpath.gateway.BodyMode;
+import io.warmpath.simulation.worker.SimulatedWorker;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -52,7 +53,7 @@ abstract class OnSimulatedWorkers {
             // An engine shows that it publishes events only by storing something.
             for (SimulatedWorkers group : List.of(plain, oldTemplate, newTemplate, withEvents)) {
                 eventually(() -> {
-                    for (var worker : group.all()) {
+                    for (SimulatedWorker worker : group.all()) {
                         new Client(worker.address()).chat(new Conversation(group.model()).body()).ok();
                     }
                     assertThat(group.names()).map(deployment.metrics()::mode).containsOnly("events");
@@ -88,6 +89,19 @@ abstract class OnSimulatedWorkers {
     @AfterEach
     void leaveClean() throws Exception {
         stack.deployment.assertLeftClean();
+    }
+
+    /** Sends the first turn past the gateway, and waits for the events that are Warmpath's only news of it. */
+    Reply startOn(SimulatedWorker worker, Conversation chat) throws Exception {
+        long before = blocks(worker);
+        Reply reply = new Client(worker.address()).chat(chat.body()).ok();
+        long newBlocks = (reply.enginePromptTokens() - reply.engineCachedTokens()) / 16;
+        eventually(() -> assertThat(blocks(worker)).isGreaterThanOrEqualTo(before + newBlocks));
+        return reply;
+    }
+
+    private long blocks(SimulatedWorker worker) throws Exception {
+        return stack.deployment.metrics().sum("warmpath_worker_blocks", "worker", worker.name());
     }
 
     /** Sends two more turns, which must reach the first one's worker and hit its cache. Returns the last reply. */

@@ -49,7 +49,7 @@ class OutageIT {
     @BeforeEach
     void recover() throws Exception {
         workers.reset();
-        if (!deployment.server().isAlive()) {
+        if (!deployment.server().isAlive() || !deployment.server().isReady()) {
             deployment.restartServer();
         }
         deployment.awaitUsable(workers.names());
@@ -118,7 +118,7 @@ class OutageIT {
             uploads.add(client.startUpload(Client.CHAT, body.length()).write(body.substring(0, 100)));
         }
         Generation unwatched = generate(buffered, Client.UNKNOWN_API);
-        eventually(() -> assertThat(server.metrics().sum("warmpath_open_streams")).isEqualTo(5));
+        server.awaitOpenStreams(5);
 
         try (SteadyTraffic first = new SteadyTraffic(buffered, workers);
                 SteadyTraffic second = new SteadyTraffic(duplex, workers);

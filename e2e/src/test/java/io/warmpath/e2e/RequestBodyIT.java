@@ -71,9 +71,7 @@ class RequestBodyIT extends OnScriptedWorkers {
 
     @Test
     void aBodyThatProvesTooLargeIsRefusedBeforeItEnds() throws Exception {
-        Connection upload = client.connect()
-                .write("POST " + Client.CHAT + " HTTP/1.1\r\nhost: test\r\ntransfer-encoding: chunked\r\n\r\n")
-                .write(Integer.toHexString(2 * MAX_BODY_BYTES) + "\r\n")
+        Connection upload = client.startChunkedUpload(Client.CHAT, 2 * MAX_BODY_BYTES)
                 .write(" ".repeat(MAX_BODY_BYTES + 1));
 
         assertThat(upload.status()).isEqualTo(413);

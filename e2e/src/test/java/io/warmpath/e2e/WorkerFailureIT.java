@@ -41,7 +41,7 @@ class WorkerFailureIT {
 
     @AfterEach
     void leaveClean() throws Exception {
-        workers.reset();
+        POOLS.forEach(ScriptedWorkers::reset);
         deployment.assertLeftClean();
     }
 

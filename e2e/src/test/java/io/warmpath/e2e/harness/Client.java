@@ -76,6 +76,13 @@ public final class Client {
                         + contentLength + "\r\n\r\n");
     }
 
+    /** Sends only the headers of a request that does not state its length, and the length of its first chunk. */
+    public Connection startChunkedUpload(String path, int chunkLength) throws IOException {
+        return connect()
+                .write("POST " + path + " HTTP/1.1\r\nhost: test\r\ntransfer-encoding: chunked\r\n\r\n"
+                        + Integer.toHexString(chunkLength) + "\r\n");
+    }
+
     public Connection connect() throws IOException {
         Connection connection = new Connection(address);
         connections.add(connection);

@@ -83,8 +83,8 @@ public final class Server implements AutoCloseable {
         });
     }
 
-    public void awaitLoad(int requests) throws Exception {
-        eventually(() -> assertThat(metrics().load()).as("load").isEqualTo(requests));
+    public void awaitOpenStreams(int count) throws Exception {
+        eventually(() -> assertThat(metrics().sum("warmpath_open_streams")).as("streams").isEqualTo(count));
     }
 
     public boolean isAlive() {

@@ -15,6 +15,10 @@ public final class ByteBudget {
         return held.get();
     }
 
+    boolean hasRoomFor(long bytes) {
+        return held.get() + bytes <= limit;
+    }
+
     boolean tryTake(long bytes) {
         return held.getAndUpdate(now -> now + bytes <= limit ? now + bytes : now) + bytes <= limit;
     }

@@ -27,6 +27,9 @@ public final class GrpcListeners {
     /** Room for what a message carries beside a body, and for the read that took Envoy's buffer over its limit. */
     private static final int ENVELOPE_BYTES = 4 << 20;
 
+    /** For Envoy's health check to see that we are leaving. A duplex request fails if its stream is refused. */
+    private static final Duration NOTICE = Duration.ofSeconds(2);
+
     private static final long DRAIN_POLL_MILLIS = 20;
 
     private final ProcessorService processor;
@@ -40,6 +43,7 @@ public final class GrpcListeners {
         setReady(false);
         NettyServerBuilder extProc = builder(new InetSocketAddress(ports.bind(), ports.port()))
                 .addService(processor.definition())
+                .addStreamTracerFactory(ArrivalMeter.FACTORY)
                 .flowControlWindow(WINDOW_BYTES)
                 .maxInboundMessageSize(processor.maxBodyBytes() + ENVELOPE_BYTES);
         extProcServer = start(extProc, "ext_proc", ports.port());
@@ -88,11 +92,12 @@ public final class GrpcListeners {
         return (InetSocketAddress) healthServer.getListenSockets().get(0);
     }
 
-    /** Takes no new streams, waits for those that need us, then stops. */
+    /** Gives notice, then takes no new streams, waits for those that need us, and stops. */
     public void drain(Duration patience) throws InterruptedException {
         setReady(false);
         long deadline = System.nanoTime() + patience.toNanos();
         try {
+            Thread.sleep(Math.min(NOTICE.toMillis(), patience.toMillis() / 2));
             extProcServer.shutdown();
             do {
                 processor.leaveUnneededStreams();

@@ -11,8 +11,8 @@ final class Lease {
     private static final int COPIES_ON_ARRIVAL = 2;
     /** The array, its parsed strings, the rendered text and the tokens. */
     private static final int COPIES_WHILE_ROUTED = 8;
-    /** What a body of unannounced length is charged until it proves longer. */
-    private static final long ASSUMED_BYTES = 256 << 10;
+    /** The room that a body of unannounced length should find. */
+    private static final long ASSUMED_BYTES = 64 << 10;
 
     private final ByteBudget budget;
     private long charged;
@@ -22,9 +22,14 @@ final class Lease {
         this.budget = budget;
     }
 
-    /** Returns whether there is room for a body of this length to arrive. */
-    boolean expect(OptionalLong length) {
-        return charge(COPIES_ON_ARRIVAL * length.orElse(ASSUMED_BYTES));
+    /** Takes nothing yet, or a few clients that announce large bodies and send none would use up the budget. */
+    boolean hasRoomFor(OptionalLong length) {
+        return budget.hasRoomFor(COPIES_WHILE_ROUTED * length.orElse(ASSUMED_BYTES));
+    }
+
+    /** Returns whether there is room for more bytes of a body that is still in the transport. */
+    boolean arriving(long bytes) {
+        return charge(charged + COPIES_ON_ARRIVAL * bytes);
     }
 
     /** Keeps the chunk in any case, since it may have to be echoed. Returns whether there was room for it. */

@@ -41,6 +41,7 @@ public final class ProcessorService {
         call.setOnReadyThreshold(WRITE_AHEAD_BYTES);
         ProcessorStream stream = new ProcessorStream(context, call, open::remove);
         open.add(stream);
+        ArrivalMeter.listen(stream::onBytes);
         stream.start();
         return stream;
     }

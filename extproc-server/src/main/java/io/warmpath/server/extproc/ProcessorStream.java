@@ -30,6 +30,9 @@ final class ProcessorStream extends ServerCall.Listener<ProcessingRequest> {
 
     private @Nullable Sides sides;
     private boolean awaitsMessage;
+    /** No more messages are read, and the stream ends once those before are answered. */
+    private boolean finishing;
+
     private boolean ended;
     /** A decision that is ready at once comes back while its message is still being handled. */
     private int depth;
@@ -48,11 +51,19 @@ final class ProcessorStream extends ServerCall.Listener<ProcessingRequest> {
         step(() -> call.sendHeaders(new Metadata()));
     }
 
+    void onBytes(long bytes) {
+        step(() -> {
+            if (!ended && sides != null && !sides.request().onBytes(bytes)) {
+                finishing = true;
+            }
+        });
+    }
+
     @Override
     public void onMessage(ProcessingRequest message) {
         step(() -> {
             awaitsMessage = false;
-            if (!ended) {
+            if (!ended && !finishing) {
                 dispatch(sidesFor(message), message);
             }
         });
@@ -113,12 +124,18 @@ final class ProcessorStream extends ServerCall.Listener<ProcessingRequest> {
         while (!ended && outbox.flush()) {
             if (sides != null) {
                 sides.request().flushed();
+                if (sides.request().isRouting()) {
+                    return;
+                }
             }
-            if (awaitsMessage || (sides != null && sides.request().isRouting())) {
+            if (finishing) {
+                close(Status.OK);
+            } else if (awaitsMessage) {
                 return;
+            } else {
+                awaitsMessage = true;
+                call.request(1);
             }
-            awaitsMessage = true;
-            call.request(1);
         }
     }
 
@@ -136,7 +153,7 @@ final class ProcessorStream extends ServerCall.Listener<ProcessingRequest> {
 
     @Override
     public void onHalfClose() {
-        close(Status.OK);
+        step(() -> finishing = true);
     }
 
     private synchronized void close(Status status) {

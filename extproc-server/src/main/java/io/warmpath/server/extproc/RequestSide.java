@@ -96,12 +96,24 @@ final class RequestSide {
             routeUnread(Reason.NO_BODY);
         } else if (received.compressed()) {
             routeUnread(Reason.COMPRESSED);
-        } else if (!lease.expect(received.contentLength())) {
+        } else if (!lease.hasRoomFor(received.contentLength())) {
             routeUnread(Reason.OVER_BUDGET);
         } else if (modes.buffersRequest()) {
             owesHeadersReply = false;
             outbox.send(Replies.REQUEST_HEADERS_STRIPPED);
         }
+    }
+
+    /**
+     * Part of a message has reached the transport. Returns false if it is a buffered body and the room for it has gone:
+     * the request is then placed unread, and only the stream's end will stop the rest from coming.
+     */
+    boolean onBytes(long bytes) {
+        if (state != State.READING || !modes.buffersRequest() || lease.arriving(bytes)) {
+            return true;
+        }
+        routeUnread(Reason.OVER_BUDGET);
+        return false;
     }
 
     void onBody(HttpBody chunk) {

@@ -74,7 +74,9 @@ final class Clusters {
                 timeout: 2s
                 unhealthy_threshold: 2
                 healthy_threshold: 1
-              common_lb_config: {healthy_panic_threshold: {value: 0}}
+              common_lb_config:
+                healthy_panic_threshold: {value: 0}
+                update_merge_window: 0s  # by default a change of health can take another second to have effect
             """;
 
     private static final String CIRCUIT_BREAKERS = YamlText.fill("""

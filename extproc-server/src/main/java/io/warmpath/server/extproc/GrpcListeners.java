@@ -32,6 +32,15 @@ public final class GrpcListeners {
 
     private static final long DRAIN_POLL_MILLIS = 20;
 
+    /** Held, since a logger that is collected loses its filter. */
+    private static final java.util.logging.Logger TRANSPORT_LOG =
+            java.util.logging.Logger.getLogger("io.grpc.netty.shaded.io.grpc.netty.NettyServerHandler");
+
+    static {
+        // A peer that leaves while replies wait for it is routine, but the transport logs a stack trace for each.
+        TRANSPORT_LOG.setFilter(record -> !"Stream Error".equals(record.getMessage()));
+    }
+
     private final ProcessorService processor;
     private final HealthStatusManager health = new HealthStatusManager();
     private final Server extProcServer;

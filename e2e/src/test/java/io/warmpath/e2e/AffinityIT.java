@@ -1,13 +1,10 @@
 package io.warmpath.e2e;
 
-import static io.warmpath.e2e.harness.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.warmpath.e2e.harness.Client;
 import io.warmpath.e2e.harness.Conversation;
 import io.warmpath.e2e.harness.Reply;
 import io.warmpath.e2e.harness.Workers;
-import io.warmpath.simulation.worker.SimulatedWorker;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -58,14 +55,17 @@ class AffinityIT extends OnSimulatedWorkers {
         Reply again = client.post(path, body).ok();
 
         assertThat(again.worker()).isEqualTo(first.worker());
-        assertThat(again.predictedCachedTokens()).isEqualTo(again.engineCachedTokens()).isGreaterThan(180);
+        assertThat(again.predictedCachedTokens())
+                .isEqualTo(again.engineCachedTokens())
+                .isGreaterThan(180);
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"", "Hello"})
     void aPromptShorterThanABlockIsPlacedByLoad(String prompt) throws Exception {
         for (int i = 0; i < 2; i++) {
-            Reply reply = client.post("/v1/completions", "{\"model\":\"chat\",\"max_tokens\":1,\"prompt\":\"" + prompt + "\"}");
+            Reply reply = client.post(
+                    "/v1/completions", "{\"model\":\"chat\",\"max_tokens\":1,\"prompt\":\"" + prompt + "\"}");
 
             assertThat(reply.decision("reason")).isEqualTo("load");
             assertThat(reply.worker()).isIn(stack.plain.names());
@@ -79,7 +79,8 @@ class AffinityIT extends OnSimulatedWorkers {
 
         for (String model : List.of(stack.newTemplate.model(), stack.withEvents.model())) {
             // A worker answers 404 for a model that is not its own.
-            Reply reply = client.chat(chat.request().put("model", model).toString()).ok();
+            Reply reply =
+                    client.chat(chat.request().put("model", model).toString()).ok();
 
             assertThat(reply.worker()).isNotIn(stack.plain.names());
             assertThat(reply.predictedCachedTokens()).isLessThan(32);

@@ -29,7 +29,8 @@ class BadInputIT extends OnScriptedWorkers {
                 argumentSet("not JSON", "malformed_json", Client.CHAT, "model=chat"),
                 argumentSet("empty", "no_body", Client.CHAT, ""),
                 argumentSet("no messages", "invalid_request", Client.CHAT, "{\"model\":\"chat\",\"messages\":7}"),
-                argumentSet("nested", "too_deep", Client.CHAT, "{\"a\":" + "[".repeat(100_000) + "]".repeat(100_000) + "}"),
+                argumentSet(
+                        "nested", "too_deep", Client.CHAT, "{\"a\":" + "[".repeat(100_000) + "]".repeat(100_000) + "}"),
                 argumentSet("lone surrogate", "invalid_text", Client.CHAT, message("user", "\\ud800")),
                 argumentSet("template raises", "template_error", Client.CHAT, message("system", "Hello")),
                 argumentSet("unknown path", "unknown_path", Client.UNKNOWN_API, chat));

@@ -1,22 +1,23 @@
 package io.warmpath.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
+
 import io.warmpath.e2e.harness.Connection;
-import java.time.Duration;
 import io.warmpath.e2e.harness.Envoy;
+import io.warmpath.e2e.harness.Loopback;
+import io.warmpath.e2e.harness.Reply;
+import io.warmpath.e2e.harness.ScriptedWorkers;
+import io.warmpath.e2e.harness.StubProcessor;
 import io.warmpath.gateway.EnvoyBootstrap;
 import io.warmpath.gateway.GatewayDescription;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import io.warmpath.e2e.harness.Loopback;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.warmpath.e2e.harness.Reply;
-import io.warmpath.e2e.harness.ScriptedWorkers;
-import io.warmpath.e2e.harness.StubProcessor;
+import java.time.Duration;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Which paths the generated Envoy configuration lets through, and which of them it shows to the processor. */

@@ -65,13 +65,20 @@ class GrpcIT {
     void reflectionListsAndDescribesTheProcessor() throws Exception {
         var reflection = processor.open(ServerReflectionGrpc.getServerReflectionInfoMethod());
 
-        reflection.write(ServerReflectionRequest.newBuilder().setListServices("").build());
+        reflection.write(
+                ServerReflectionRequest.newBuilder().setListServices("").build());
         assertThat(reflection.read().getListServicesResponse().getServiceList())
                 .map(ServiceResponse::getName)
                 .contains(ExternalProcessorGrpc.SERVICE_NAME, "grpc.health.v1.Health");
 
-        reflection.write(ServerReflectionRequest.newBuilder().setFileContainingSymbol(ExternalProcessorGrpc.SERVICE_NAME).build());
-        assertThat(reflection.read().getFileDescriptorResponse().getFileDescriptorProto(0).toStringUtf8())
+        reflection.write(ServerReflectionRequest.newBuilder()
+                .setFileContainingSymbol(ExternalProcessorGrpc.SERVICE_NAME)
+                .build());
+        assertThat(reflection
+                        .read()
+                        .getFileDescriptorResponse()
+                        .getFileDescriptorProto(0)
+                        .toStringUtf8())
                 .contains("ProcessingRequest");
     }
 
@@ -83,15 +90,22 @@ class GrpcIT {
                 duplex(chunk(BODY.substring(0, 1_000_000), false), chunk(tail, true), chunk(tail, true));
 
         assertThat(echo(replies).equals(BODY)).as("the body, once").isTrue();
-        assertThat(replies).map(GrpcIT::echoed).filteredOn(StreamedBodyResponse::getEndOfStream).hasSize(1);
-        assertThat(replies).map(GrpcIT::echoed).allMatch(chunk -> chunk.getBody().size() < 64_000);
+        assertThat(replies)
+                .map(GrpcIT::echoed)
+                .filteredOn(StreamedBodyResponse::getEndOfStream)
+                .hasSize(1);
+        assertThat(replies)
+                .map(GrpcIT::echoed)
+                .allMatch(chunk -> chunk.getBody().size() < 64_000);
     }
 
     @Test
     void aBodyThatEndsWithTrailersIsEchoedBeforeThem() throws Exception {
         List<ProcessingResponse> replies = duplex(
                 chunk(BODY, false),
-                ProcessingRequest.newBuilder().setRequestTrailers(HttpTrailers.getDefaultInstance()).build());
+                ProcessingRequest.newBuilder()
+                        .setRequestTrailers(HttpTrailers.getDefaultInstance())
+                        .build());
 
         assertThat(echo(replies).equals(BODY)).as("the body, once").isTrue();
         assertThat(replies).map(GrpcIT::echoed).noneMatch(StreamedBodyResponse::getEndOfStream);
@@ -101,10 +115,13 @@ class GrpcIT {
     /** Sends a chat's headers and these messages, and returns every reply after the one that steers it. */
     private List<ProcessingResponse> duplex(ProcessingRequest... messages) throws Exception {
         var stream = processor.open(ExternalProcessorGrpc.getProcessMethod());
-        HeaderValue.Builder path = HeaderValue.newBuilder().setKey(":path").setRawValue(ByteString.copyFromUtf8(Client.CHAT));
+        HeaderValue.Builder path =
+                HeaderValue.newBuilder().setKey(":path").setRawValue(ByteString.copyFromUtf8(Client.CHAT));
         stream.write(ProcessingRequest.newBuilder()
-                .setProtocolConfig(ProtocolConfiguration.newBuilder().setRequestBodyMode(BodySendMode.FULL_DUPLEX_STREAMED))
-                .setRequestHeaders(HttpHeaders.newBuilder().setHeaders(HeaderMap.newBuilder().addHeaders(path)))
+                .setProtocolConfig(
+                        ProtocolConfiguration.newBuilder().setRequestBodyMode(BodySendMode.FULL_DUPLEX_STREAMED))
+                .setRequestHeaders(HttpHeaders.newBuilder()
+                        .setHeaders(HeaderMap.newBuilder().addHeaders(path)))
                 .build());
         for (ProcessingRequest message : messages) {
             stream.write(message);
@@ -112,7 +129,11 @@ class GrpcIT {
         stream.halfClose();
 
         ProcessingResponse steering = stream.read();
-        HeaderValue header = steering.getRequestHeaders().getResponse().getHeaderMutation().getSetHeaders(0).getHeader();
+        HeaderValue header = steering.getRequestHeaders()
+                .getResponse()
+                .getHeaderMutation()
+                .getSetHeaders(0)
+                .getHeader();
         assertThat(header.getKey()).isEqualTo(SteeringHeaders.DESTINATION);
         assertThat(steering.getDynamicMetadata()
                         .getFieldsOrThrow("envoy.lb")
@@ -129,7 +150,9 @@ class GrpcIT {
     }
 
     private static ProcessingRequest chunk(ByteString bytes, boolean last) {
-        return ProcessingRequest.newBuilder().setRequestBody(HttpBody.newBuilder().setBody(bytes).setEndOfStream(last)).build();
+        return ProcessingRequest.newBuilder()
+                .setRequestBody(HttpBody.newBuilder().setBody(bytes).setEndOfStream(last))
+                .build();
     }
 
     private static StreamedBodyResponse echoed(ProcessingResponse reply) {
@@ -137,6 +160,7 @@ class GrpcIT {
     }
 
     private static ByteString echo(List<ProcessingResponse> replies) {
-        return ByteString.copyFrom(replies.stream().map(reply -> echoed(reply).getBody()).toList());
+        return ByteString.copyFrom(
+                replies.stream().map(reply -> echoed(reply).getBody()).toList());
     }
 }

@@ -1,11 +1,10 @@
 package io.warmpath.e2e;
 
-import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
-import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackage;
-import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
-import static com.tngtech.archunit.core.domain.JavaClass.Predicates.equivalentTo;
 import static com.tngtech.archunit.base.DescribedPredicate.not;
-import java.net.URLEncoder;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.equivalentTo;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.Architectures.layeredArchitecture;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
@@ -13,6 +12,7 @@ import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.sli
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import java.net.URLEncoder;
 import java.time.Instant;
 import java.time.ZonedDateTime;
 import java.util.concurrent.ThreadLocalRandom;
@@ -40,13 +40,20 @@ class LayeringTest {
         layeredArchitecture()
                 .consideringOnlyDependenciesInLayers()
                 .ensureAllClassesAreContainedInArchitecture()
-                .layer("extproc-server").definedBy("io.warmpath.server..")
-                .layer("envoy-config").definedBy("io.warmpath.gateway..")
-                .layer("simulation").definedBy("io.warmpath.simulation..")
-                .layer("routing-logic").definedBy(ROUTING_LOGIC)
-                .whereLayer("extproc-server").mayNotBeAccessedByAnyLayer()
-                .whereLayer("envoy-config").mayOnlyBeAccessedByLayers("extproc-server")
-                .whereLayer("routing-logic").mayNotAccessAnyLayer()
+                .layer("extproc-server")
+                .definedBy("io.warmpath.server..")
+                .layer("envoy-config")
+                .definedBy("io.warmpath.gateway..")
+                .layer("simulation")
+                .definedBy("io.warmpath.simulation..")
+                .layer("routing-logic")
+                .definedBy(ROUTING_LOGIC)
+                .whereLayer("extproc-server")
+                .mayNotBeAccessedByAnyLayer()
+                .whereLayer("envoy-config")
+                .mayOnlyBeAccessedByLayers("extproc-server")
+                .whereLayer("routing-logic")
+                .mayNotAccessAnyLayer()
                 .check(PRODUCT);
     }
 
@@ -58,45 +65,71 @@ class LayeringTest {
     @Test
     void theApiNeedsNoOtherPackage() {
         noClasses()
-                .that().resideInAPackage("io.warmpath.api")
-                .should().dependOnClassesThat(resideInAPackage("io.warmpath..").and(resideOutsideOfPackage("io.warmpath.api")))
+                .that()
+                .resideInAPackage("io.warmpath.api")
+                .should()
+                .dependOnClassesThat(resideInAPackage("io.warmpath..").and(resideOutsideOfPackage("io.warmpath.api")))
                 .check(PRODUCT);
     }
 
     @Test
     void routingLogicKnowsNoTransport() {
         noClasses()
-                .that().resideInAnyPackage(ROUTING_LOGIC)
-                .should().dependOnClassesThat(resideInAnyPackage("java.net..", "com.sun.net..", "io.grpc..", "io.envoyproxy..", "org.zeromq..", "io.fabric8..", "io.prometheus..").and(not(equivalentTo(URLEncoder.class))))
+                .that()
+                .resideInAnyPackage(ROUTING_LOGIC)
+                .should()
+                .dependOnClassesThat(resideInAnyPackage(
+                                "java.net..",
+                                "com.sun.net..",
+                                "io.grpc..",
+                                "io.envoyproxy..",
+                                "org.zeromq..",
+                                "io.fabric8..",
+                                "io.prometheus..")
+                        .and(not(equivalentTo(URLEncoder.class))))
                 .check(PRODUCT);
     }
 
     @Test
     void routingLogicIsGivenItsClockAndRandomness() {
         noClasses()
-                .that().resideInAnyPackage(ROUTING_LOGIC)
-                .should().callMethod(System.class, "nanoTime")
-                .orShould().callMethod(System.class, "currentTimeMillis")
-                .orShould().callMethod(Instant.class, "now")
-                .orShould().callMethod(ZonedDateTime.class, "now")
-                .orShould().callMethod(Math.class, "random")
-                .orShould().callMethod(ThreadLocalRandom.class, "current")
+                .that()
+                .resideInAnyPackage(ROUTING_LOGIC)
+                .should()
+                .callMethod(System.class, "nanoTime")
+                .orShould()
+                .callMethod(System.class, "currentTimeMillis")
+                .orShould()
+                .callMethod(Instant.class, "now")
+                .orShould()
+                .callMethod(ZonedDateTime.class, "now")
+                .orShould()
+                .callMethod(Math.class, "random")
+                .orShould()
+                .callMethod(ThreadLocalRandom.class, "current")
                 .check(PRODUCT);
     }
 
     @Test
     void onlyExtProcSpeaksEnvoysProtocol() {
         noClasses()
-                .that().resideOutsideOfPackage("io.warmpath.server.extproc..")
-                .should().dependOnClassesThat().resideInAnyPackage("io.envoyproxy..", "io.grpc..")
+                .that()
+                .resideOutsideOfPackage("io.warmpath.server.extproc..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("io.envoyproxy..", "io.grpc..")
                 .check(PRODUCT);
     }
 
     @Test
     void onlyTheDemoUsesTheSimulation() {
         noClasses()
-                .that().resideOutsideOfPackages("io.warmpath.simulation..", "io.warmpath.server.demo..", "io.warmpath.server.cli..")
-                .should().dependOnClassesThat().resideInAPackage("io.warmpath.simulation..")
+                .that()
+                .resideOutsideOfPackages(
+                        "io.warmpath.simulation..", "io.warmpath.server.demo..", "io.warmpath.server.cli..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("io.warmpath.simulation..")
                 .check(PRODUCT);
     }
 }

@@ -138,7 +138,9 @@ class LoadIT extends OnScriptedWorkers {
             connections.get(i).write(bodies.get(i));
         }
 
-        assertThat(requestsByWorker(50)).hasSize(8).allSatisfy((worker, count) -> assertThat(count).isBetween(3L, 12L));
+        assertThat(requestsByWorker(50))
+                .hasSize(8)
+                .allSatisfy((worker, count) -> assertThat(count).isBetween(3L, 12L));
     }
 
     @Test

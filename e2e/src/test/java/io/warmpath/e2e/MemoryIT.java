@@ -4,12 +4,12 @@ import static io.warmpath.e2e.harness.Eventually.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.warmpath.e2e.harness.Client;
-import io.warmpath.e2e.harness.JvmMemory;
-import io.warmpath.e2e.harness.Reply;
 import io.warmpath.e2e.harness.Call;
+import io.warmpath.e2e.harness.Client;
 import io.warmpath.e2e.harness.Connection;
 import io.warmpath.e2e.harness.Conversation;
+import io.warmpath.e2e.harness.JvmMemory;
+import io.warmpath.e2e.harness.Reply;
 import io.warmpath.e2e.harness.SteeringHeaders;
 import io.warmpath.gateway.BodyMode;
 import org.junit.jupiter.api.Test;
@@ -81,7 +81,10 @@ class MemoryIT extends OnScriptedWorkers {
         String part = " ".repeat((BUDGET_BYTES - 10 * MIB) / 10);
         for (int i = 1; i <= 5; i++) {
             long held = 2L * i * part.length();
-            deployment.client(BodyMode.DUPLEX).startChunkedUpload(Client.CHAT, MAX_BODY_BYTES).write(part);
+            deployment
+                    .client(BodyMode.DUPLEX)
+                    .startChunkedUpload(Client.CHAT, MAX_BODY_BYTES)
+                    .write(part);
             eventually(() -> assertThat(server.metrics().bytesHeld()).isEqualTo(held));
         }
     }

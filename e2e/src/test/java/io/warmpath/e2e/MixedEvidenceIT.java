@@ -7,10 +7,10 @@ import io.warmpath.e2e.harness.Conversation;
 import io.warmpath.e2e.harness.Metrics;
 import io.warmpath.e2e.harness.Reply;
 import io.warmpath.e2e.harness.SimulatedWorkers;
-import java.util.HashMap;
-import java.util.Map;
-import java.util.List;
 import io.warmpath.simulation.worker.SimulatedWorker;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /** Affinity survives workers whose tokens or events are not what the others' are. */
@@ -20,14 +20,16 @@ class MixedEvidenceIT extends OnSimulatedWorkers {
         SimulatedWorkers workers = stack.misdescribed;
 
         eventually(() -> {
-            client.chat(new Conversation(workers.model(), Conversation.freshWords(20), 50).body()).ok();
+            client.chat(new Conversation(workers.model(), Conversation.freshWords(20), 50).body())
+                    .ok();
             assertThat(workers.names()).map(stack.deployment.metrics()::mode).containsOnly("text");
         });
 
         Metrics metrics = stack.deployment.metrics();
         String log = stack.deployment.server().log();
         for (String worker : workers.names()) {
-            assertThat(metrics.sum("warmpath_self_check_total", "worker", worker, "result", "differed")).isPositive();
+            assertThat(metrics.sum("warmpath_self_check_total", "worker", worker, "result", "differed"))
+                    .isPositive();
         }
         assertThat(log).contains("first at position ").doesNotContain("river", "garden");
         assertThat(stack.plain.names()).map(metrics::mode).containsOnly("events");

@@ -14,7 +14,6 @@ import io.warmpath.gateway.BodyMode;
 import io.warmpath.simulation.worker.SimulatedWorker;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -49,12 +48,15 @@ abstract class OnSimulatedWorkers {
                     + newTemplate.entries(spaced)
                     + withoutEvents.entriesWithoutEvents()
                     + withEvents.entries(""));
-            deployment.awaitUsable(all.stream().flatMap(group -> group.names().stream()).toList());
+            deployment.awaitUsable(
+                    all.stream().flatMap(group -> group.names().stream()).toList());
             // An engine shows that it publishes events only by storing something.
             for (SimulatedWorkers group : List.of(plain, oldTemplate, newTemplate, withEvents)) {
                 eventually(() -> {
                     for (SimulatedWorker worker : group.all()) {
-                        new Client(worker.address()).chat(new Conversation(group.model()).body()).ok();
+                        new Client(worker.address())
+                                .chat(new Conversation(group.model()).body())
+                                .ok();
                     }
                     assertThat(group.names()).map(deployment.metrics()::mode).containsOnly("events");
                 });

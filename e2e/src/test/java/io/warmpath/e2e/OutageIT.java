@@ -56,7 +56,8 @@ class OutageIT {
         buffered = deployment.client(BodyMode.BUFFERED);
         duplex = deployment.client(BodyMode.DUPLEX);
         for (Client client : List.of(buffered, duplex)) {
-            assertThat(client.chat(new Conversation().body()).ok().decision("mode")).isEqualTo("tokens");
+            assertThat(client.chat(new Conversation().body()).ok().decision("mode"))
+                    .isEqualTo("tokens");
             workers.next();
         }
     }
@@ -69,7 +70,8 @@ class OutageIT {
 
     @Test
     void killingItUnderBufferedTrafficFailsNoRequest() throws Exception {
-        List<Generation> running = List.of(generate(buffered, Client.RESPONSES), generate(buffered, Client.UNKNOWN_API));
+        List<Generation> running =
+                List.of(generate(buffered, Client.RESPONSES), generate(buffered, Client.UNKNOWN_API));
         String body = new Conversation().body();
         Connection halfSent = buffered.startUpload(Client.CHAT, body.length()).write(body.substring(0, 100));
 
@@ -141,7 +143,9 @@ class OutageIT {
         for (Generation generation : running) {
             generation.assertRunsToItsEnd();
         }
-        eventually(() -> assertThat(server.isAlive()).as("running, with no stream that needs it").isFalse());
+        eventually(() -> assertThat(server.isAlive())
+                .as("running, with no stream that needs it")
+                .isFalse());
         unwatched.assertRunsToItsEnd();
     }
 

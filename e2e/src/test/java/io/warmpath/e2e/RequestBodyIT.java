@@ -49,7 +49,8 @@ class RequestBodyIT extends OnScriptedWorkers {
 
         Reply first = client.chat(zFirst).ok();
         Reply again = client.chat(zFirst).ok();
-        Reply sorted = client.chat(body.formatted("{\"a\":{},\"z\":{}}", question)).ok();
+        Reply sorted =
+                client.chat(body.formatted("{\"a\":{},\"z\":{}}", question)).ok();
 
         workers.next().assertBodyIs(zFirst.getBytes(UTF_8));
         assertThat(again.worker()).isEqualTo(first.worker());
@@ -71,8 +72,8 @@ class RequestBodyIT extends OnScriptedWorkers {
 
     @Test
     void aBodyThatProvesTooLargeIsRefusedBeforeItEnds() throws Exception {
-        Connection upload = client.startChunkedUpload(Client.CHAT, 2 * MAX_BODY_BYTES)
-                .write(" ".repeat(MAX_BODY_BYTES + 1));
+        Connection upload =
+                client.startChunkedUpload(Client.CHAT, 2 * MAX_BODY_BYTES).write(" ".repeat(MAX_BODY_BYTES + 1));
 
         assertThat(upload.status()).isEqualTo(413);
         assertThat(workers.calls()).isEmpty();

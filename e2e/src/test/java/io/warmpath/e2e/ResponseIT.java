@@ -81,7 +81,8 @@ class ResponseIT extends OnScriptedWorkers {
         byte[] answer = chatOfBytes(44_000_000).getBytes(UTF_8);
         workers.answerWith(call -> call.reply(200, "application/json", answer));
 
-        Reply reply = client.post("/v1/embeddings", "{\"model\":\"chat\",\"input\":[\"a\",\"b\"]}").ok();
+        Reply reply = client.post("/v1/embeddings", "{\"model\":\"chat\",\"input\":[\"a\",\"b\"]}")
+                .ok();
 
         assertThat(Arrays.mismatch(reply.bytes(), answer)).isEqualTo(-1);
     }
@@ -94,7 +95,8 @@ class ResponseIT extends OnScriptedWorkers {
 
         workers.next().startStream().send(answer).end();
 
-        assertThat(Arrays.mismatch(reply.get().ok().bytes(), answer.getBytes(UTF_8))).isEqualTo(-1);
+        assertThat(Arrays.mismatch(reply.get().ok().bytes(), answer.getBytes(UTF_8)))
+                .isEqualTo(-1);
     }
 
     @ParameterizedTest

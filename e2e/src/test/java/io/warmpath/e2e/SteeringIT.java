@@ -1,22 +1,22 @@
 package io.warmpath.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import org.junit.jupiter.api.AfterEach;
+
 import io.warmpath.e2e.harness.Call;
-import java.time.Duration;
 import io.warmpath.e2e.harness.Envoy;
+import io.warmpath.e2e.harness.Loopback;
+import io.warmpath.e2e.harness.Reply;
+import io.warmpath.e2e.harness.ScriptedWorkers;
+import io.warmpath.e2e.harness.StubProcessor;
 import io.warmpath.gateway.EnvoyBootstrap;
 import io.warmpath.gateway.EnvoyVersion;
 import io.warmpath.gateway.GatewayDescription;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.List;
-import io.warmpath.e2e.harness.Loopback;
-import io.warmpath.e2e.harness.Reply;
-import io.warmpath.e2e.harness.ScriptedWorkers;
 import java.util.stream.Stream;
-import io.warmpath.e2e.harness.StubProcessor;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
-
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
 import org.junit.jupiter.params.Parameter;

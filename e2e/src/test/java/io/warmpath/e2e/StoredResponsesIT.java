@@ -21,7 +21,9 @@ class StoredResponsesIT extends OnScriptedWorkers {
 
         Reply created = client.post(Client.RESPONSES, create("")).ok();
 
-        assertThat(created.predictedPromptTokens()).as("a string input is tokenized").isGreaterThan(50);
+        assertThat(created.predictedPromptTokens())
+                .as("a string input is tokenized")
+                .isGreaterThan(50);
         assertHeldBy(created.worker());
     }
 
@@ -31,7 +33,9 @@ class StoredResponsesIT extends OnScriptedWorkers {
         Connection stream = client.open(Client.RESPONSES, create(",\"stream\":true"));
         Call call = workers.next().startStream();
         for (String piece : List.of(
-                "event: response.created\ndata: {\"response\":{\"i", "d\":\"" + id.substring(0, 9), id.substring(9) + "\"}}\n\n")) {
+                "event: response.created\ndata: {\"response\":{\"i",
+                "d\":\"" + id.substring(0, 9),
+                id.substring(9) + "\"}}\n\n")) {
             call.send(piece);
             stream.awaitText(piece);
         }

@@ -35,8 +35,10 @@ class WorkerFailureIT {
         while (POOLS.size() < TESTS) {
             POOLS.add(new ScriptedWorkers("model-" + POOLS.size(), 2));
         }
-        deployment = new Deployment(POOLS.stream().map(ScriptedWorkers::entries).collect(Collectors.joining("", "workers:\n", "")));
-        deployment.awaitUsable(POOLS.stream().flatMap(pool -> pool.names().stream()).toList());
+        deployment = new Deployment(
+                POOLS.stream().map(ScriptedWorkers::entries).collect(Collectors.joining("", "workers:\n", "")));
+        deployment.awaitUsable(
+                POOLS.stream().flatMap(pool -> pool.names().stream()).toList());
     }
 
     @AfterEach
@@ -89,7 +91,8 @@ class WorkerFailureIT {
         }
 
         assertThat(failures).isEqualTo(3);
-        assertThat(deployment.metrics().sum("warmpath_worker_set_aside", "worker", broken)).isEqualTo(1);
+        assertThat(deployment.metrics().sum("warmpath_worker_set_aside", "worker", broken))
+                .isEqualTo(1);
         for (int sent = 0; sent < 12; sent++) {
             client.chat(coldChat()).ok();
         }
@@ -111,9 +114,13 @@ class WorkerFailureIT {
 
             Reply reply = envoy.client().chat(chat.nextTurn().body()).ok();
 
-            assertThat(reply.worker()).isIn(workers.names()).isNotEqualTo(holder).isEqualTo(reply.decision("worker"));
+            assertThat(reply.worker())
+                    .isIn(workers.names())
+                    .isNotEqualTo(holder)
+                    .isEqualTo(reply.decision("worker"));
             workers.start(holder);
-            assertThat(envoy.client().chat(chat.nextTurn().body()).ok().worker()).isEqualTo(reply.worker());
+            assertThat(envoy.client().chat(chat.nextTurn().body()).ok().worker())
+                    .isEqualTo(reply.worker());
         }
     }
 
@@ -138,7 +145,9 @@ class WorkerFailureIT {
     @Test
     void silenceIsNoReasonToRefuse() throws Exception {
         String unknownModel = new Conversation("unlisted").body();
-        eventually(() -> assertThat(deployment.client(BodyMode.BUFFERED).chat(unknownModel).status()).isEqualTo(404));
+        eventually(() -> assertThat(
+                        deployment.client(BodyMode.BUFFERED).chat(unknownModel).status())
+                .isEqualTo(404));
 
         workers.setCondition(Condition.SILENT);
         deployment.awaitHealthy(false, workers.names());
@@ -146,7 +155,8 @@ class WorkerFailureIT {
         for (BodyMode mode : BodyMode.values()) {
             Client client = deployment.client(mode);
             assertThat(client.chat(coldChat()).ok().decision("reason")).isEqualTo("stale_view");
-            eventually(() -> assertThat(client.chat(unknownModel).ok().decision("reason")).isEqualTo("stale_view"));
+            eventually(() -> assertThat(client.chat(unknownModel).ok().decision("reason"))
+                    .isEqualTo("stale_view"));
         }
     }
 }

@@ -102,23 +102,24 @@ final class Clusters {
         return YamlText.fill(
                 WORKERS,
                 Map.of(
-                        "endpoints", endpoints("workers", members),
-                        "policy", gateway.processor() == null ? ROUND_ROBIN : overrideHost(gateway.envoyVersion()),
-                        "circuitBreakers", CIRCUIT_BREAKERS));
+                        "endpoints",
+                        endpoints("workers", members),
+                        "policy",
+                        gateway.processor() == null ? ROUND_ROBIN : overrideHost(gateway.envoyVersion()),
+                        "circuitBreakers",
+                        CIRCUIT_BREAKERS));
     }
 
     static String processor(GatewayDescription.Processor processor) {
         String member = "- endpoint: {address: " + YamlText.address(processor.address())
                 + ", health_check_config: {port_value: " + processor.healthPort() + "}}";
         return YamlText.fill(
-                PROCESSOR,
-                Map.of("endpoints", endpoints("warmpath", member), "circuitBreakers", CIRCUIT_BREAKERS));
+                PROCESSOR, Map.of("endpoints", endpoints("warmpath", member), "circuitBreakers", CIRCUIT_BREAKERS));
     }
 
     private static String overrideHost(EnvoyVersion version) {
         return YamlText.fill(
-                OVERRIDE_HOST,
-                Map.of("servedEndpoint", ServedEndpoint.inPolicy(version), "fallback", ROUND_ROBIN));
+                OVERRIDE_HOST, Map.of("servedEndpoint", ServedEndpoint.inPolicy(version), "fallback", ROUND_ROBIN));
     }
 
     private static String endpoints(String cluster, String members) {

@@ -30,11 +30,17 @@ public final class EnvoyBootstrap {
         return YamlText.fill(
                 BOOTSTRAP,
                 Map.of(
-                        "version", gateway.envoyVersion(),
-                        "admin", admin == null ? "" : "admin: {address: " + YamlText.address(admin) + "}",
-                        "listener", Listener.yaml(gateway),
-                        "workers", Clusters.workers(gateway),
-                        "processor", processor == null ? "" : Clusters.processor(processor),
-                        "maxStreams", Clusters.MAX_STREAMS));
+                        "version",
+                        gateway.envoyVersion(),
+                        "admin",
+                        admin == null ? "" : "admin: {address: " + YamlText.address(admin) + "}",
+                        "listener",
+                        Listener.yaml(gateway),
+                        "workers",
+                        Clusters.workers(gateway),
+                        "processor",
+                        processor == null ? "" : Clusters.processor(processor),
+                        "maxStreams",
+                        Clusters.MAX_STREAMS));
     }
 }

@@ -1,12 +1,12 @@
 package io.warmpath.gateway;
 
 import java.util.ArrayList;
-import java.util.stream.Collectors;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
 
 /** Says where a gateway will not carry on by itself when Warmpath is down. */
 public final class GatewayWarnings {

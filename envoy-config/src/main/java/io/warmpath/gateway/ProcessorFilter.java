@@ -52,12 +52,11 @@ final class ProcessorFilter {
     private ProcessorFilter() {}
 
     static String yaml(GatewayDescription gateway) {
-        String mode =
-                switch (gateway.bodyMode()) {
-                    case BUFFERED ->
-                        YamlText.fill(BUFFERED, Map.of("messageTimeout", YamlText.seconds(messageTimeout(gateway))));
-                    case DUPLEX -> DUPLEX;
-                };
+        String mode = switch (gateway.bodyMode()) {
+            case BUFFERED ->
+                YamlText.fill(BUFFERED, Map.of("messageTimeout", YamlText.seconds(messageTimeout(gateway))));
+            case DUPLEX -> DUPLEX;
+        };
         return YamlText.fill(FILTER, Map.of("mode", mode)) + ServedEndpoint.filter(gateway.envoyVersion());
     }
 

@@ -69,6 +69,7 @@ final class Routes {
                 ? TO_WORKERS
                 : TO_WORKERS + ProcessorFilter.ENABLE_ON_ROUTE + ServedEndpoint.onRoute(gateway.envoyVersion());
         return YamlText.fill(
-                VIRTUAL_HOST, Map.of("notFound", NOT_FOUND, "toWorkers", TO_WORKERS, "throughWarmpath", throughWarmpath));
+                VIRTUAL_HOST,
+                Map.of("notFound", NOT_FOUND, "toWorkers", TO_WORKERS, "throughWarmpath", throughWarmpath));
     }
 }

@@ -1,14 +1,14 @@
 package io.warmpath.gateway;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import java.time.Duration;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import com.fasterxml.jackson.databind.JsonNode;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-
-import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 
 /** What follows from the description. How Envoy behaves with it is tested in the e2e module. */
 class EnvoyBootstrapTest {
@@ -41,7 +41,8 @@ class EnvoyBootstrapTest {
     void followsWarmpathsLimits() throws IOException {
         JsonNode bootstrap = parsed(GATEWAY.withLimits(64 << 20, Duration.ofMillis(125)));
 
-        assertThat(bootstrap.findValue("per_connection_buffer_limit_bytes").asInt()).isEqualTo(64 << 20);
+        assertThat(bootstrap.findValue("per_connection_buffer_limit_bytes").asInt())
+                .isEqualTo(64 << 20);
         assertThat(bootstrap.findValue("initial_stream_window_size").asInt()).isEqualTo(64 << 20);
         assertThat(bootstrap.findValue("message_timeout").asText()).isEqualTo("1.25s");
     }
@@ -51,14 +52,18 @@ class EnvoyBootstrapTest {
     void letsAnAnswerTakeLong() throws IOException {
         JsonNode bootstrap = parsed(GATEWAY);
 
-        assertThat(bootstrap.findValues("route")).isNotEmpty().allMatch(route -> route.path("timeout").asText().equals("0s"));
+        assertThat(bootstrap.findValues("route"))
+                .isNotEmpty()
+                .allMatch(route -> route.path("timeout").asText().equals("0s"));
         assertThat(bootstrap.findValue("stream_idle_timeout").asText()).isEqualTo("3600s");
     }
 
     @Test
     void usesNothingThatTheNamedEnvoyLacks() throws IOException {
-        assertThat(parsed(GATEWAY.withEnvoyVersion(new EnvoyVersion(37))).findValue("selected_host_key")).isNull();
-        assertThat(parsed(GATEWAY.withEnvoyVersion(new EnvoyVersion(38))).findValue("selected_host_key")).isNotNull();
+        assertThat(parsed(GATEWAY.withEnvoyVersion(new EnvoyVersion(37))).findValue("selected_host_key"))
+                .isNull();
+        assertThat(parsed(GATEWAY.withEnvoyVersion(new EnvoyVersion(38))).findValue("selected_host_key"))
+                .isNotNull();
     }
 
     @Test

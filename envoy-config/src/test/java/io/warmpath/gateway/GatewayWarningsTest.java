@@ -1,15 +1,17 @@
 package io.warmpath.gateway;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.junit.jupiter.api.Test;
 import java.util.TreeMap;
+import org.junit.jupiter.api.Test;
 
 class GatewayWarningsTest {
     private static List<String> warnings(Set<String> first, Set<String> second, String... configured) {
-        return GatewayWarnings.of(BodyMode.BUFFERED, new TreeMap<>(Map.of("w1", first, "w2", second)), Set.of(configured));
+        return GatewayWarnings.of(
+                BodyMode.BUFFERED, new TreeMap<>(Map.of("w1", first, "w2", second)), Set.of(configured));
     }
 
     @Test
@@ -17,7 +19,8 @@ class GatewayWarningsTest {
         assertThat(warnings(Set.of(), Set.of())).isEmpty();
         assertThat(warnings(Set.of(), Set.of(), "a")).isEmpty();
         assertThat(warnings(Set.of("a", "alias"), Set.of(), "a", "alias")).isEmpty();
-        assertThat(warnings(Set.of("a", "b"), Set.of("b", "a"), "a", "b", "retired")).isEmpty();
+        assertThat(warnings(Set.of("a", "b"), Set.of("b", "a"), "a", "b", "retired"))
+                .isEmpty();
     }
 
     @Test
@@ -30,7 +33,8 @@ class GatewayWarningsTest {
 
     @Test
     void suspectsUndeclaredWorkersWhenSeveralModelsAreNamed() {
-        for (List<String> warnings : List.of(warnings(Set.of(), Set.of(), "a", "b"), warnings(Set.of("a"), Set.of(), "b"))) {
+        for (List<String> warnings :
+                List.of(warnings(Set.of(), Set.of(), "a", "b"), warnings(Set.of("a"), Set.of(), "b"))) {
             assertThat(warnings).singleElement().asString().startsWith("The workers may not be interchangeable");
         }
     }

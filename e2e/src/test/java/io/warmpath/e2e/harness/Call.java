@@ -2,10 +2,10 @@ package io.warmpath.e2e.harness;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import java.util.Arrays;
-import java.io.IOException;
 
 import com.sun.net.httpserver.HttpExchange;
+import java.io.IOException;
+import java.util.Arrays;
 
 /** A request that has reached a scripted worker. The test decides when it is read and how it is answered. */
 public final class Call {

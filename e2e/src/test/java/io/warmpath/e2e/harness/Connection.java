@@ -1,11 +1,12 @@
 package io.warmpath.e2e.harness;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.BufferedInputStream;
 import java.io.EOFException;
 import java.io.IOException;
-import java.net.InetSocketAddress;
 import java.io.InputStream;
+import java.net.InetSocketAddress;
 import java.net.Socket;
 
 /** A client's socket, for requests that an HTTP library would tidy up, finish or read to the end. */

@@ -1,13 +1,12 @@
 package io.warmpath.e2e.harness;
 
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.stream.Collectors;
-import java.util.List;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import java.util.SplittableRandom;
-
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Collectors;
 
 /** A chat whose text no other conversation shares, apart from its system prompt. */
 public final class Conversation {

@@ -1,16 +1,16 @@
 package io.warmpath.e2e.harness;
 
+import static io.warmpath.e2e.harness.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import io.warmpath.gateway.BodyMode;
-import java.util.EnumMap;
-import java.nio.file.Files;
 import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.EnumMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.nio.file.Path;
-
-import static io.warmpath.e2e.harness.Eventually.eventually;
 
 /**
  * The jar's {@code serve}, and in front of it one Envoy for each body mode, configured by the jar's
@@ -25,11 +25,16 @@ public final class Deployment implements AutoCloseable {
     /** Takes a configuration without its {@code server} and {@code routing} sections. */
     public Deployment(String settings) throws Exception {
         // The deadline is long so that a busy machine does not change decisions.
-        config = Files.writeString(Jar.scratchFile(".yaml"), settings + """
+        config = Files.writeString(
+                Jar.scratchFile(".yaml"),
+                settings
+                        + """
                 server: {port: %d, health_port: %d, metrics_port: %d, drain_seconds: 120}
                 routing: {decision_headers: true, deadline_ms: 10000}
                 """.formatted(
-                ports.extProc().getPort(), ports.health().getPort(), ports.metrics().getPort()));
+                                        ports.extProc().getPort(),
+                                        ports.health().getPort(),
+                                        ports.metrics().getPort()));
         server = Server.start(config, ports);
     }
 

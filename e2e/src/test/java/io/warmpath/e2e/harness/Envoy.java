@@ -1,20 +1,20 @@
 package io.warmpath.e2e.harness;
 
+import static io.warmpath.e2e.harness.Eventually.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import io.warmpath.gateway.EnvoyVersion;
 import io.warmpath.server.demo.EnvoyBinary;
 import io.warmpath.server.demo.EnvoyProcess;
-import io.warmpath.gateway.EnvoyVersion;
 import java.io.IOException;
-import java.net.InetSocketAddress;
-import java.util.List;
-import java.net.URLEncoder;
-import java.util.regex.Matcher;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
 import java.io.PrintWriter;
-
-import static io.warmpath.e2e.harness.Eventually.eventually;
+import java.net.InetSocketAddress;
+import java.net.URLEncoder;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** A real Envoy, with its admin interface. */
 public final class Envoy implements AutoCloseable {

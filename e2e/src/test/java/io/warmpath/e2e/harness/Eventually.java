@@ -1,7 +1,7 @@
 package io.warmpath.e2e.harness;
 
-import java.time.Duration;
 import java.io.IOException;
+import java.time.Duration;
 
 /** Waits on conditions rather than on the clock, so that a busy machine makes a test slower and not wrong. */
 public final class Eventually {

@@ -21,8 +21,10 @@ public final class Grpc implements AutoCloseable {
     }
 
     public ServingStatus status(String service) {
-        HealthCheckRequest request = HealthCheckRequest.newBuilder().setService(service).build();
-        return ClientCalls.blockingUnaryCall(channel, HealthGrpc.getCheckMethod(), patiently(), request).getStatus();
+        HealthCheckRequest request =
+                HealthCheckRequest.newBuilder().setService(service).build();
+        return ClientCalls.blockingUnaryCall(channel, HealthGrpc.getCheckMethod(), patiently(), request)
+                .getStatus();
     }
 
     public <Q, R> BlockingClientCall<Q, R> open(MethodDescriptor<Q, R> method) {

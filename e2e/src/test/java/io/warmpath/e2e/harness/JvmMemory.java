@@ -1,6 +1,7 @@
 package io.warmpath.e2e.harness;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 

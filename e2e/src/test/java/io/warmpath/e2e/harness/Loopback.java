@@ -1,17 +1,18 @@
 package io.warmpath.e2e.harness;
 
-import java.util.concurrent.atomic.AtomicLong;
-import java.net.BindException;
 import java.io.IOException;
+import java.net.BindException;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** Hands out free loopback ports. */
 public final class Loopback {
     // Below the ephemeral range, so that no outgoing connection takes a port before its server starts or restarts.
     private static final int FIRST_PORT = 20_000;
     private static final int PORTS = 12_000;
-    private static final AtomicLong NEXT = new AtomicLong(ProcessHandle.current().pid() * 997);
+    private static final AtomicLong NEXT =
+            new AtomicLong(ProcessHandle.current().pid() * 997);
 
     private Loopback() {}
 

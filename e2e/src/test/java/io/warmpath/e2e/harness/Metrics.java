@@ -1,8 +1,8 @@
 package io.warmpath.e2e.harness;
 
+import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.List;
 import java.util.stream.Stream;
 
 /** One reading of a Prometheus page. */

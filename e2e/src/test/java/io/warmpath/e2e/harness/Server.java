@@ -1,13 +1,13 @@
 package io.warmpath.e2e.harness;
 
+import static io.warmpath.e2e.harness.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
-import java.nio.file.Files;
+
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.util.List;
+import java.nio.file.Files;
 import java.nio.file.Path;
-
-import static io.warmpath.e2e.harness.Eventually.eventually;
+import java.util.List;
 
 /** A running {@code warmpath serve}. */
 public final class Server implements AutoCloseable {
@@ -84,7 +84,8 @@ public final class Server implements AutoCloseable {
     }
 
     public void awaitOpenStreams(int count) throws Exception {
-        eventually(() -> assertThat(metrics().sum("warmpath_open_streams")).as("streams").isEqualTo(count));
+        eventually(() ->
+                assertThat(metrics().sum("warmpath_open_streams")).as("streams").isEqualTo(count));
     }
 
     public boolean isAlive() {

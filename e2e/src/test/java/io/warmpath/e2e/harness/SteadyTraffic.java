@@ -24,14 +24,18 @@ public final class SteadyTraffic implements AutoCloseable {
     public SteadyTraffic(Client client, ScriptedWorkers workers) {
         workers.answerWith(call -> {
             String request = new String(call.body(), UTF_8);
-            call.startStream().send(request.substring(0, 50)).send(request.substring(50)).end();
+            call.startStream()
+                    .send(request.substring(0, 50))
+                    .send(request.substring(50))
+                    .end();
         });
         for (int i = 0; i < CLIENTS; i++) {
             // Warmpath watches every response of one of these paths.
             String path = i % 2 == 0 ? Client.CHAT : Client.RESPONSES;
             clients.add(threads.submit(() -> {
                 while (running) {
-                    String body = new Conversation().request().put("input", "Hello").toString();
+                    String body =
+                            new Conversation().request().put("input", "Hello").toString();
                     assertThat(client.post(path, body).ok().text()).isEqualTo(body);
                     answered.incrementAndGet();
                 }

@@ -1,9 +1,5 @@
 package io.warmpath.e2e.harness;
 
-import java.io.IOException;
-import java.net.InetSocketAddress;
-import java.util.concurrent.TimeUnit;
-
 import com.google.protobuf.Struct;
 import com.google.protobuf.Value;
 import io.envoyproxy.envoy.service.ext_proc.v3.BodyResponse;
@@ -15,6 +11,9 @@ import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
 import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
 import io.grpc.protobuf.services.HealthStatusManager;
 import io.grpc.stub.StreamObserver;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.concurrent.TimeUnit;
 
 /** Stands in for Warmpath in buffered mode, to name workers that Warmpath would name only by accident. */
 public final class StubProcessor extends ExternalProcessorGrpc.ExternalProcessorImplBase implements AutoCloseable {

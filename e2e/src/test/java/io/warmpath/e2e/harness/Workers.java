@@ -1,7 +1,7 @@
 package io.warmpath.e2e.harness;
 
-import io.warmpath.testing.Assets;
 import io.warmpath.simulation.worker.SimulatedWorker;
+import io.warmpath.testing.Assets;
 import java.nio.file.Path;
 
 /** What simulated and scripted workers have in common. */

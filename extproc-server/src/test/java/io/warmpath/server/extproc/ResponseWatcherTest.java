@@ -1,16 +1,16 @@
 package io.warmpath.server.extproc;
 
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.warmpath.api.Placement;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.protobuf.ByteString;
+import io.warmpath.api.Placement;
 import java.lang.reflect.Proxy;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ResponseWatcherTest {
     /** The calls that a placement gets when the body comes in chunks of this size. */
@@ -30,12 +30,13 @@ class ResponseWatcherTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {
-        "\"usage\":{\"prompt_tokens\":50,\"prompt_tokens_details\":{\"cached_tokens\":32}}",
-        "\"usage\": {\"input_tokens\":50,\"input_tokens_details\":{\"cached_tokens\":32}}",
-        "\"usage\":{\"input_tokens\":2,\"cache_read_input_tokens\":32,\"cache_creation_input_tokens\":16}",
-        "\"meta_info\":{\"prompt_tokens\":50,\"cached_tokens\":32}"
-    })
+    @ValueSource(
+            strings = {
+                "\"usage\":{\"prompt_tokens\":50,\"prompt_tokens_details\":{\"cached_tokens\":32}}",
+                "\"usage\": {\"input_tokens\":50,\"input_tokens_details\":{\"cached_tokens\":32}}",
+                "\"usage\":{\"input_tokens\":2,\"cache_read_input_tokens\":32,\"cache_creation_input_tokens\":16}",
+                "\"meta_info\":{\"prompt_tokens\":50,\"cached_tokens\":32}"
+            })
     void everyApisUsageIsFoundWhereverChunksAreCut(String usage) {
         String token = "data: {\"id\":\"r1\",\"text\":\"\\\"usage\\\":{\\\"prompt_tokens\\\":1}\",\"usage\":null}\n\n";
         String body = token.repeat(400) + "data: {" + usage + "}\n\ndata: [DONE]\n\n";

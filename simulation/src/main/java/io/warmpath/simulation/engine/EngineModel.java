@@ -38,11 +38,10 @@ public final class EngineModel {
 
     /** The sequence must be within {@link EngineSpec#contextTokens}, or it could never run. */
     public void submit(Sequence sequence) {
-        if (sequence.tokens.length > spec.contextTokens()) {
+        if (sequence.length > spec.contextTokens()) {
             throw new IllegalArgumentException(
-                    sequence.tokens.length + " tokens do not fit a cache of " + spec.contextTokens());
+                    sequence.length + " tokens do not fit a cache of " + spec.contextTokens());
         }
-        cache.hash(sequence);
         waiting.add(sequence);
     }
 

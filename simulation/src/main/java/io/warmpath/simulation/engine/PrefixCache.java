@@ -6,7 +6,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.LongStream;
 
 /**
  * Gives sequences their KV blocks, and records what that does to the cache.
@@ -28,8 +27,10 @@ final class PrefixCache {
         this.hasher = Hashing.komihash5_0(hashSeed).hashStream();
     }
 
-    void hash(Sequence sequence) {
+    /** Left until admission, so that a long queue costs little memory. */
+    private void prepare(Sequence sequence) {
         int blockSize = spec.blockSize();
+        sequence.blocks = new int[spec.blocksFor(sequence.kvTokens())];
         sequence.hashes = new long[sequence.kvTokens() / blockSize];
         long parent = hasher.reset()
                 .putString(Objects.requireNonNullElse(sequence.salt, ""))
@@ -37,7 +38,7 @@ final class PrefixCache {
         for (int block = 0; block < sequence.hashes.length; block++) {
             parent = hasher.reset()
                     .putLong(parent)
-                    .putInts(sequence.tokens, block * blockSize, blockSize)
+                    .putLong(sequence.tokens.digest(block * blockSize, (block + 1) * blockSize))
                     .getAsLong();
             sequence.hashes[block] = parent;
         }
@@ -47,25 +48,30 @@ final class PrefixCache {
     boolean admit(Sequence sequence) {
         // The last prompt token is always computed, since the first output token comes from it.
         int reusableBlocks = (sequence.promptTokens - 1) / spec.blockSize();
-        List<BlockPool.Block> hits = new ArrayList<>();
+        if (sequence.blocks.length == 0) {
+            prepare(sequence);
+        }
+        int hits = 0;
         int idleHits = 0;
-        while (hits.size() < reusableBlocks) {
-            BlockPool.Block block = pool.find(sequence.hashes[hits.size()]);
-            if (block == null) {
+        while (hits < reusableBlocks) {
+            int block = pool.find(sequence.hashes[hits]);
+            if (block == BlockPool.NONE) {
                 break;
             }
-            hits.add(block);
-            idleHits += block.idle() ? 1 : 0;
+            sequence.blocks[hits++] = block;
+            idleHits += pool.isIdle(block) ? 1 : 0;
         }
-        int newBlocks = spec.blocksFor(sequence.kvTokens()) - hits.size();
+        int newBlocks = spec.blocksFor(sequence.kvTokens()) - hits;
         if (pool.used() + promisedBlocks + idleHits + newBlocks > spec.blocks()) {
             return false;
         }
-        hits.forEach(pool::share);
+        for (int hit = 0; hit < hits; hit++) {
+            pool.share(sequence.blocks[hit]);
+        }
         promisedBlocks += newBlocks;
-        sequence.blocks.addAll(hits);
-        sequence.storedBlocks = hits.size();
-        sequence.cachedTokens = hits.size() * spec.blockSize();
+        sequence.heldBlocks = hits;
+        sequence.storedBlocks = hits;
+        sequence.cachedTokens = hits * spec.blockSize();
         sequence.computedTokens = sequence.cachedTokens;
         return true;
     }
@@ -73,27 +79,25 @@ final class PrefixCache {
     /** Makes room for more of the sequence's tokens. As in vLLM, blocks are stored when scheduled, not when done. */
     void extend(Sequence sequence, int tokens) {
         sequence.computedTokens += tokens;
-        int missingBlocks = spec.blocksFor(sequence.computedTokens) - sequence.blocks.size();
-        if (missingBlocks > 0) {
-            allocate(sequence, missingBlocks);
+        if (sequence.computedTokens > sequence.heldBlocks * spec.blockSize()) {
+            allocate(sequence, spec.blocksFor(sequence.computedTokens) - sequence.heldBlocks);
         }
-        int fullBlocks = sequence.computedTokens / spec.blockSize();
-        if (fullBlocks > sequence.storedBlocks) {
-            store(sequence, sequence.storedBlocks, fullBlocks);
+        if (sequence.computedTokens >= (sequence.storedBlocks + 1) * spec.blockSize()) {
+            store(sequence, sequence.storedBlocks, sequence.computedTokens / spec.blockSize());
         }
     }
 
     /** Tail first, so that the head, which other prompts are likelier to share, is evicted last. */
     void release(Sequence sequence) {
-        promisedBlocks -= spec.blocksFor(sequence.kvTokens()) - sequence.blocks.size();
-        for (int block = sequence.blocks.size() - 1; block >= 0; block--) {
-            pool.release(sequence.blocks.get(block));
+        promisedBlocks -= spec.blocksFor(sequence.kvTokens()) - sequence.heldBlocks;
+        for (int block = sequence.heldBlocks - 1; block >= 0; block--) {
+            pool.release(sequence.blocks[block]);
         }
-        sequence.blocks.clear();
+        sequence.heldBlocks = 0;
     }
 
     double usage() {
-        return (double) pool.used() / spec.blocks();
+        return pool.usage();
     }
 
     List<CacheEvent> takeEvents() {
@@ -106,27 +110,25 @@ final class PrefixCache {
     }
 
     private void allocate(Sequence sequence, int count) {
-        LongStream.Builder evicted = LongStream.builder();
+        if (count > pool.empty()) {
+            events.add(new CacheEvent.Removed(pool.evict(count - pool.empty())));
+        }
         for (int i = 0; i < count; i++) {
-            sequence.blocks.add(pool.allocate(evicted));
+            sequence.blocks[sequence.heldBlocks++] = pool.allocate();
         }
         promisedBlocks -= count;
-        long[] hashes = evicted.build().toArray();
-        if (hashes.length > 0) {
-            events.add(new CacheEvent.Removed(hashes));
-        }
     }
 
     private void store(Sequence sequence, int from, int to) {
         for (int block = from; block < to; block++) {
-            pool.store(sequence.blocks.get(block), sequence.hashes[block]);
+            pool.store(sequence.blocks[block], sequence.hashes[block]);
         }
         sequence.storedBlocks = to;
         int blockSize = spec.blockSize();
         events.add(new CacheEvent.Stored(
                 Arrays.copyOfRange(sequence.hashes, from, to),
                 from == 0 ? null : sequence.hashes[from - 1],
-                Arrays.copyOfRange(sequence.tokens, from * blockSize, to * blockSize),
+                sequence.tokens.copy(from * blockSize, to * blockSize),
                 blockSize,
                 from == 0 ? sequence.salt : null));
     }

@@ -1,26 +1,25 @@
 package io.warmpath.simulation.engine;
 
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** One request's passage through an {@link EngineModel}, under the same threading rule. Submit it once. */
 public final class Sequence {
     /** The prompt, then the whole output. */
-    final int[] tokens;
+    final Tokens tokens;
 
+    final int length;
     final int promptTokens;
     final @Nullable String salt;
     final Consumer<Sequence> onToken;
 
-    /** The blocks it holds, in order. The first {@link #storedBlocks} of them are in the prefix cache. */
-    final List<BlockPool.Block> blocks = new ArrayList<>();
+    /** It holds the first {@link #heldBlocks}, of which the first {@link #storedBlocks} are in the prefix cache. */
+    int[] blocks = {};
 
     /** The hash of each full block that will be computed. */
     long[] hashes = {};
 
+    int heldBlocks;
     int storedBlocks;
     int cachedTokens;
     int computedTokens;
@@ -31,12 +30,17 @@ public final class Sequence {
      * @param onToken called after each generated token. It must not call the engine
      */
     public Sequence(int[] prompt, int[] output, @Nullable String salt, Consumer<Sequence> onToken) {
-        if (prompt.length == 0 || output.length == 0) {
+        this(Tokens.of(prompt, output), prompt.length, output.length, salt, onToken);
+    }
+
+    /** For tokens that are made when needed: the prompt's, then the output's. */
+    public Sequence(Tokens tokens, int promptTokens, int outputTokens, @Nullable String salt, Consumer<Sequence> onToken) {
+        if (promptTokens < 1 || outputTokens < 1) {
             throw new IllegalArgumentException("a sequence needs at least one prompt token and one output token");
         }
-        this.tokens = Arrays.copyOf(prompt, prompt.length + output.length);
-        System.arraycopy(output, 0, tokens, prompt.length, output.length);
-        this.promptTokens = prompt.length;
+        this.tokens = tokens;
+        this.length = promptTokens + outputTokens;
+        this.promptTokens = promptTokens;
         this.salt = salt;
         this.onToken = onToken;
     }
@@ -51,7 +55,7 @@ public final class Sequence {
     }
 
     public boolean finished() {
-        return promptTokens + producedTokens == tokens.length;
+        return promptTokens + producedTokens == length;
     }
 
     /** Tokens to compute before the next one can be generated. */
@@ -61,6 +65,6 @@ public final class Sequence {
 
     /** The last output token is never fed back, so it takes no KV space. */
     int kvTokens() {
-        return tokens.length - 1;
+        return length - 1;
     }
 }

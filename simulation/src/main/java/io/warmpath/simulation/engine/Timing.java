@@ -24,6 +24,15 @@ public record Timing(long prefillBaseNanos, long prefillTokenNanos, long emptyDe
         }
     }
 
+    /** The same engine on hardware that is this many times as fast. */
+    public Timing faster(double prefill, double decode) {
+        return new Timing(
+                Math.round(prefillBaseNanos / prefill),
+                Math.round(prefillTokenNanos / prefill),
+                Math.round(emptyDecodeNanos / decode),
+                Math.round(fullDecodeNanos / decode));
+    }
+
     long passNanos(int prefillTokens, boolean decodes, double kvUsage) {
         long prefill = prefillTokens == 0 ? 0 : prefillBaseNanos + prefillTokenNanos * prefillTokens;
         long slowdown = Math.round((fullDecodeNanos - emptyDecodeNanos) * kvUsage * (2 - kvUsage));

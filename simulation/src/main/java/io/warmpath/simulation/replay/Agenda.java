@@ -1,0 +1,58 @@
+package io.warmpath.simulation.replay;
+
+import io.warmpath.router.Scheduler;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.ZonedDateTime;
+import java.util.PriorityQueue;
+
+/** Virtual time. Tasks due at the same moment run in the order in which they were scheduled. */
+final class Agenda implements Scheduler {
+    private record Entry(long dueNanos, long order, Runnable task) implements Comparable<Entry> {
+        @Override
+        public int compareTo(Entry other) {
+            return dueNanos != other.dueNanos ? Long.compare(dueNanos, other.dueNanos) : Long.compare(order, other.order);
+        }
+    }
+
+    private final PriorityQueue<Entry> entries = new PriorityQueue<>();
+    private long nowNanos;
+    private long scheduled;
+
+    @Override
+    public long nanoTime() {
+        return nowNanos;
+    }
+
+    @Override
+    public ZonedDateTime now() {
+        return Instant.EPOCH.plusNanos(nowNanos).atZone(ZoneOffset.UTC);
+    }
+
+    @Override
+    public Runnable schedule(long delayNanos, Runnable task) {
+        Entry entry = add(nowNanos + delayNanos, task);
+        return () -> entries.remove(entry);
+    }
+
+    /** A time that has passed means now. */
+    void at(long dueNanos, Runnable task) {
+        add(dueNanos, task);
+    }
+
+    void after(long delayNanos, Runnable task) {
+        add(nowNanos + delayNanos, task);
+    }
+
+    private Entry add(long dueNanos, Runnable task) {
+        Entry entry = new Entry(Math.max(nowNanos, dueNanos), scheduled++, task);
+        entries.add(entry);
+        return entry;
+    }
+
+    void runNext() {
+        Entry entry = entries.remove();
+        nowNanos = entry.dueNanos();
+        entry.task().run();
+    }
+}

@@ -1,0 +1,130 @@
+package io.warmpath.simulation.replay;
+
+import io.warmpath.simulation.trace.TraceRequest;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.SortedMap;
+import java.util.TreeMap;
+
+/** What one replay measured, over the requests after its warm-up. Only the replay changes it. */
+public final class Outcome {
+    /** One answered request. */
+    record Answer(TraceRequest request, int worker, int cachedTokens, int pooledTokens, long firstTokenNanos, long totalNanos) {}
+
+    private final Goal goal;
+    private final Latencies firstToken = new Latencies();
+    private final Latencies perToken = new Latencies();
+    private final Latencies total = new Latencies();
+    private final SortedMap<String, Latencies> firstTokenByClass = new TreeMap<>();
+    private final long[] requestsByWorker;
+    private long promptTokens;
+    private long cachedTokens;
+    private long pooledTokens;
+    private long withinGoal;
+    private long tooLong;
+    private long sent;
+    private long firstSentNanos;
+    private long lastSentNanos;
+    private boolean overloaded;
+
+    Outcome(Goal goal, int workers) {
+        this.goal = goal;
+        this.requestsByWorker = new long[workers];
+    }
+
+    void sent(long nowNanos) {
+        if (sent++ == 0) {
+            firstSentNanos = nowNanos;
+        }
+        lastSentNanos = nowNanos;
+    }
+
+    void answered(Answer answer) {
+        TraceRequest request = answer.request();
+        double firstMillis = (double) answer.firstTokenNanos() / 1e6;
+        double totalMillis = (double) answer.totalNanos() / 1e6;
+        double perTokenMillis = (totalMillis - firstMillis) / Math.max(1, request.outputTokens() - 1);
+        firstToken.add(firstMillis);
+        total.add(totalMillis);
+        if (request.outputTokens() > 1) {
+            perToken.add(perTokenMillis);
+        }
+        if (request.requestClass() != null) {
+            firstTokenByClass.computeIfAbsent(request.requestClass(), name -> new Latencies()).add(firstMillis);
+        }
+        if (firstMillis <= goal.firstTokenMillis() && perTokenMillis <= goal.perTokenMillis()) {
+            withinGoal++;
+        }
+        requestsByWorker[answer.worker()]++;
+        promptTokens += request.prompt().tokens();
+        cachedTokens += answer.cachedTokens();
+        pooledTokens += answer.pooledTokens();
+    }
+
+    void skippedAsTooLong() {
+        tooLong++;
+    }
+
+    void stoppedAsOverloaded() {
+        overloaded = true;
+    }
+
+    public Latencies firstToken() {
+        return firstToken;
+    }
+
+    /** Each request's mean time between tokens. */
+    public Latencies perToken() {
+        return perToken;
+    }
+
+    public Latencies total() {
+        return total;
+    }
+
+    public SortedMap<String, Latencies> firstTokenByClass() {
+        return Collections.unmodifiableSortedMap(firstTokenByClass);
+    }
+
+    public List<Long> requestsByWorker() {
+        return Arrays.stream(requestsByWorker).boxed().toList();
+    }
+
+    /** The busiest worker's requests over the mean. */
+    public double imbalance() {
+        return (double) Collections.max(requestsByWorker()) * requestsByWorker.length / (double) total.count();
+    }
+
+    public double cachedShare() {
+        return (double) cachedTokens / (double) promptTokens;
+    }
+
+    /** 0 unless the replay kept a pooled cache. */
+    public double pooledShare() {
+        return (double) pooledTokens / (double) promptTokens;
+    }
+
+    /** Lower than the rate asked for where requests wait for slow answers. Not finite if all were sent at once. */
+    public double sentPerSecond() {
+        return (double) (sent - 1) * 1e9 / (double) (lastSentNanos - firstSentNanos);
+    }
+
+    public double withinGoalShare() {
+        return overloaded ? 0 : (double) withinGoal / (double) total.count();
+    }
+
+    public boolean meetsGoal() {
+        return withinGoalShare() >= Goal.SHARE;
+    }
+
+    /** Requests, of the warm-up too, that were left out because some worker's cache could not hold them. */
+    public long tooLong() {
+        return tooLong;
+    }
+
+    /** Whether the replay stopped early because its queues kept growing. The other figures then mean little. */
+    public boolean overloaded() {
+        return overloaded;
+    }
+}

@@ -1,0 +1,171 @@
+package io.warmpath.simulation.replay;
+
+import io.warmpath.api.Decision;
+import io.warmpath.api.Placement;
+import io.warmpath.fleet.Fleet;
+import io.warmpath.router.FleetRouter;
+import io.warmpath.router.KnownPrompt;
+import io.warmpath.settings.PolicyName;
+import io.warmpath.settings.RoutingSettings;
+import io.warmpath.simulation.engine.Sequence;
+import io.warmpath.simulation.engine.Tokens;
+import io.warmpath.simulation.trace.Trace;
+import io.warmpath.simulation.trace.TraceRequest;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.OptionalInt;
+import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One run of a scenario through the real router, on one thread. The same scenario and policy give the same outcome.
+ *
+ * <p>The router learns only what it would behind Envoy in buffered mode: a response's headers, which engines send at
+ * once, its end, and its first token and usage if it asks for them.
+ */
+public final class Replay {
+    /** Past this the fleet is overloaded, and going on would only fill memory. */
+    public static final int MAX_OPEN_PER_WORKER = 1000;
+
+    private final Scenario scenario;
+    private final Agenda agenda = new Agenda();
+    private final FleetRouter router;
+    private final Arrivals arrivals;
+    private final Map<String, Integer> slotByAddress = new HashMap<>();
+    private final VirtualWorker[] workers;
+    private final long longestTokens;
+    private final @Nullable PooledCache pooled;
+    private final Runnable onRequest;
+    private final Outcome outcome;
+    private long sent;
+    private long open;
+
+    /** Runs {@code onRequest} for each request sent. */
+    public static Outcome run(Scenario scenario, PolicyName policy, Runnable onRequest) {
+        return run(scenario, policy, null, onRequest);
+    }
+
+    /** Also measures a pooled cache, which takes longer. */
+    public static Outcome runBesidePooledCache(Scenario scenario, PolicyName policy, Runnable onRequest) {
+        return run(scenario, policy, new PooledCache(scenario.workers()), onRequest);
+    }
+
+    private static Outcome run(Scenario scenario, PolicyName policy, @Nullable PooledCache pooled, Runnable onRequest) {
+        try (Trace trace = scenario.workload().open(scenario.requestsPerSecond())) {
+            return new Replay(scenario, policy, trace, pooled, onRequest).play();
+        }
+    }
+
+    private Replay(Scenario scenario, PolicyName policy, Trace trace, @Nullable PooledCache pooled, Runnable onRequest) {
+        List<WorkerSpec> specs = scenario.workers();
+        this.scenario = scenario;
+        this.pooled = pooled;
+        this.onRequest = onRequest;
+        this.outcome = new Outcome(scenario.goal(), specs.size());
+        this.workers = new VirtualWorker[specs.size()];
+        this.longestTokens = specs.stream().mapToLong(spec -> spec.engine().contextTokens()).min().orElseThrow();
+
+        SplittableRandom random = new SplittableRandom(scenario.seed());
+        Fleet fleet = new Fleet(random.split(), agenda::nanoTime);
+        this.router = new FleetRouter(
+                fleet,
+                RoutingSettings.of(policy),
+                agenda,
+                Runnable::run,
+                (worker, api, body) -> CompletableFuture.failedFuture(new IllegalStateException("a trace has no text")),
+                random.split());
+        this.arrivals = new Arrivals(trace, agenda, this::send);
+        for (int i = 0; i < workers.length; i++) {
+            int slot = i;
+            String address = "worker-" + slot + ":8000";
+            slotByAddress.put(address, slot);
+            agenda.at(
+                    specs.get(slot).joinsAt().toNanos(),
+                    () -> workers[slot] = new VirtualWorker(address, specs.get(slot).engine(), agenda, fleet, random));
+        }
+    }
+
+    private Outcome play() {
+        arrivals.readOn();
+        while (sent < scenario.workload().requests() || open > 0) {
+            if (open > (long) MAX_OPEN_PER_WORKER * workers.length) {
+                outcome.stoppedAsOverloaded();
+                break;
+            }
+            agenda.runNext();
+        }
+        return outcome;
+    }
+
+    private void send(TraceRequest request) {
+        if (sent == scenario.workload().requests()) {
+            return;
+        }
+        boolean measured = sent++ >= scenario.warmUpRequests();
+        onRequest.run();
+        int promptTokens = request.prompt().tokens();
+        if (promptTokens + request.outputTokens() > longestTokens) {
+            outcome.skippedAsTooLong();
+            arrivals.ended(request);
+            return;
+        }
+        if (measured) {
+            outcome.sent(agenda.nanoTime());
+        }
+        open++;
+        Tokens tokens = new TraceTokens(request);
+        Decision decision = router.submit(new KnownPrompt(tokens.copy(0, promptTokens), request.session()));
+        Placement placement = Objects.requireNonNull(decision.placement(), "every simulated worker is healthy");
+        Exchange exchange = new Exchange(request, placement, measured, pooled == null ? 0 : pooled.serve(tokens, promptTokens));
+        workers[exchange.slot].submit(new Sequence(tokens, promptTokens, request.outputTokens(), null, exchange::onToken));
+        placement.responded(200);
+    }
+
+    /** One request, from its placement to its last token. */
+    private final class Exchange {
+        private final TraceRequest request;
+        private final Placement placement;
+        private final int slot;
+        private final boolean watched;
+        private final boolean measured;
+        private final int pooledTokens;
+        private final long sentNanos = agenda.nanoTime();
+        private long firstTokenNanos;
+
+        Exchange(TraceRequest request, Placement placement, boolean measured, int pooledTokens) {
+            this.request = request;
+            this.placement = placement;
+            this.slot = Objects.requireNonNull(slotByAddress.get(placement.address()));
+            this.watched = placement.wantsResponseWatched();
+            this.measured = measured;
+            this.pooledTokens = pooledTokens;
+        }
+
+        void onToken(Sequence sequence) {
+            if (sequence.producedTokens() == 1) {
+                firstTokenNanos = agenda.nanoTime() - sentNanos;
+                if (watched) {
+                    placement.firstOutput();
+                }
+            }
+            if (sequence.finished()) {
+                end(sequence.cachedTokens());
+            }
+        }
+
+        private void end(int cachedTokens) {
+            if (watched) {
+                placement.usage(OptionalInt.of(request.prompt().tokens()), OptionalInt.of(cachedTokens));
+            }
+            placement.close();
+            if (measured) {
+                outcome.answered(new Outcome.Answer(request, slot, cachedTokens, pooledTokens, firstTokenNanos, agenda.nanoTime() - sentNanos));
+            }
+            open--;
+            arrivals.ended(request);
+        }
+    }
+}

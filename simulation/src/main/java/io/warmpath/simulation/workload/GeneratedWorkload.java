@@ -1,0 +1,75 @@
+package io.warmpath.simulation.workload;
+
+import io.warmpath.simulation.trace.Trace;
+import io.warmpath.simulation.trace.TracePrompt;
+import io.warmpath.simulation.trace.Workload;
+import java.util.Arrays;
+import java.util.Locale;
+import java.util.Optional;
+
+/** Traffic made from a seed. Its length, its rate and its number of tenants follow the size of the fleet. */
+public record GeneratedWorkload(Kind kind, int workers, long seed) implements Workload {
+    private static final int FEWEST_REQUESTS = 8_000;
+    private static final int REQUESTS_PER_WORKER = 400;
+    private static final int TENANTS_PER_WORKER = 150;
+    private static final double HOT_SHARE = 0.8;
+    private static final int HOT_DOCUMENTS = 5;
+
+    /** The shapes of traffic. */
+    public enum Kind {
+        /** See {@link AgentSessions}. */
+        AGENTS,
+        /** A long prefix for each of many tenants, a few of them busy, then a question. */
+        TENANTS,
+        /** Most requests ask about one long document, which changes now and then. */
+        HOT_PREFIX,
+        /** Nothing is shared. */
+        NO_REUSE;
+
+        public static Optional<Kind> named(String label) {
+            return Arrays.stream(values()).filter(kind -> kind.label().equalsIgnoreCase(label)).findFirst();
+        }
+
+        public String label() {
+            return name().toLowerCase(Locale.ROOT).replace('_', '-');
+        }
+    }
+
+    @Override
+    public String name() {
+        return kind.label();
+    }
+
+    @Override
+    public long requests() {
+        return Math.max(FEWEST_REQUESTS, (long) REQUESTS_PER_WORKER * workers);
+    }
+
+    @Override
+    public double naturalRate() {
+        return 3.0 * workers;
+    }
+
+    @Override
+    public Trace open(double rate) {
+        Draws draws = new Draws(seed);
+        return switch (kind) {
+            case AGENTS -> new AgentSessions(draws, rate);
+            case TENANTS -> new SingleTurns(draws, rate, number -> tenantPrompt(draws));
+            case HOT_PREFIX -> new SingleTurns(draws, rate, number -> hotPrompt(draws, number));
+            case NO_REUSE -> new SingleTurns(draws, rate, number -> draws.append(Draws.EMPTY, draws.length(2_000)));
+        };
+    }
+
+    private TracePrompt tenantPrompt(Draws draws) {
+        int tenant = draws.popular(TENANTS_PER_WORKER * workers);
+        return draws.append(draws.shared(tenant, 2_000, 10_000), draws.length(500));
+    }
+
+    private TracePrompt hotPrompt(Draws draws, long number) {
+        TracePrompt document = draws.chance(HOT_SHARE)
+                ? draws.shared(number * HOT_DOCUMENTS / requests(), 16_000, 16_000)
+                : Draws.EMPTY;
+        return draws.append(document, draws.length(800));
+    }
+}

@@ -1,0 +1,143 @@
+package io.warmpath.simulation.grid;
+
+import io.warmpath.settings.PolicyName;
+import io.warmpath.simulation.replay.Capacity;
+import io.warmpath.simulation.replay.Outcome;
+import io.warmpath.simulation.replay.Replay;
+import io.warmpath.simulation.replay.Scenario;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+
+/** Compares the default policy with the best other one in every {@link Cell}. Run it with {@code benchmarks/grid}. */
+final class PolicyGrid {
+    private static final double ALLOWED_RATIO = 1.05;
+
+    private record Means(PolicyName policy, double firstToken, double total, double cached) {}
+
+    private final Path traces = Path.of(Objects.requireNonNull(System.getenv("TRACES"), "TRACES"));
+    private final int seeds = Integer.parseInt(setting("SEEDS", "1"));
+    private final Pattern fresh = Pattern.compile(setting("FRESH", "warmpath"));
+    private final boolean detail = !setting("DETAIL", "").isEmpty();
+    private final KeptLines rates = new KeptLines(Path.of("benchmarks/grid-rates.tsv"));
+    private final KeptLines results = new KeptLines(Path.of(setting("RESULTS", "simulation/target/grid-results.tsv")));
+
+    private PolicyGrid() throws IOException {}
+
+    public static void main(String[] arguments) throws IOException {
+        Pattern filter = Pattern.compile(arguments.length == 0 ? "" : arguments[0]);
+        new PolicyGrid().print(Cell.all().stream().filter(cell -> filter.matcher(cell.name()).find()).toList());
+    }
+
+    private static String setting(String name, String otherwise) {
+        return System.getenv().getOrDefault(name, otherwise);
+    }
+
+    private void print(List<Cell> cells) {
+        ExecutorService cores = Executors.newFixedThreadPool(Runtime.getRuntime().availableProcessors());
+        try {
+            Map<String, CompletableFuture<Double>> sustained = new HashMap<>();
+            for (Cell cell : cells) {
+                sustained.computeIfAbsent(cell.setting(), key -> CompletableFuture.supplyAsync(() -> sustainedRate(cell), cores));
+            }
+            Map<Cell, CompletableFuture<List<Means>>> rows = new LinkedHashMap<>();
+            Function<Cell, Double> rateOf = cell -> cell.rate(Objects.requireNonNull(sustained.get(cell.setting())).join());
+            for (Cell cell : cells) {
+                rows.put(cell, CompletableFuture.supplyAsync(() -> measure(cell, rateOf.apply(cell)), cores));
+            }
+            System.out.println("| Cell | Requests/s | Cached | First token, ms | Ratio to best other | Total, ms | Ratio to best other |");
+            System.out.println("|---|--:|--:|--:|---|--:|---|");
+            List<double[]> ratios = new ArrayList<>();
+            rows.forEach((cell, row) -> ratios.add(printRow(cell, rateOf.apply(cell), row.join())));
+            System.out.printf(
+                    Locale.ROOT,
+                    "%n%d of %d cells are over 5%% behind. Geometric mean: first token %.3f, total %.3f. Worst: %.3f, %.3f.%n",
+                    ratios.stream().filter(pair -> Math.max(pair[0], pair[1]) > ALLOWED_RATIO).count(),
+                    ratios.size(),
+                    geometricMean(ratios, 0),
+                    geometricMean(ratios, 1),
+                    ratios.stream().mapToDouble(pair -> pair[0]).max().orElseThrow(),
+                    ratios.stream().mapToDouble(pair -> pair[1]).max().orElseThrow());
+        } finally {
+            cores.shutdownNow();
+        }
+    }
+
+    private static double geometricMean(List<double[]> ratios, int column) {
+        return Math.exp(ratios.stream().mapToDouble(pair -> Math.log(pair[column])).average().orElseThrow());
+    }
+
+    /** The highest rate at which lmetric gives nine requests in ten their first token within 5 seconds. */
+    private double sustainedRate(Cell cell) {
+        return Double.parseDouble(rates.get(cell.setting(), () -> {
+            Scenario scenario = cell.scenario(traces, 2.0 * cell.workers(), 1);
+            double rate = Capacity.highestRate(
+                    scenario.requestsPerSecond(),
+                    tried -> Replay.run(scenario.atRate(tried), PolicyName.LMETRIC, () -> {}).meetsGoal());
+            return String.format(Locale.ROOT, "%.2f", rate);
+        }));
+    }
+
+    private List<Means> measure(Cell cell, double rate) {
+        return Arrays.stream(PolicyName.values()).map(policy -> measure(cell, rate, policy)).toList();
+    }
+
+    private Means measure(Cell cell, double rate, PolicyName policy) {
+        double[] means = new double[3];
+        for (int seed = 1; seed <= seeds; seed++) {
+            String[] figures = figures(cell, rate, policy, seed).split("\t", -1);
+            Arrays.setAll(means, i -> means[i] + Double.parseDouble(figures[i]) / seeds);
+        }
+        return new Means(policy, means[0], means[1], means[2]);
+    }
+
+    private String figures(Cell cell, double rate, PolicyName policy, int seed) {
+        String key = String.format(Locale.ROOT, "%s %.3f %s %d", cell.name(), rate, policy.label(), seed);
+        Supplier<String> replay = () -> {
+            Outcome outcome = Replay.run(cell.scenario(traces, rate, seed), policy, () -> {});
+            return outcome.overloaded()
+                    ? "Infinity\tInfinity\t0"
+                    : outcome.firstToken().mean() + "\t" + outcome.total().mean() + "\t" + outcome.cachedShare();
+        };
+        return fresh.matcher(policy.label()).matches() ? results.put(key, replay.get()) : results.get(key, replay);
+    }
+
+    /** Returns the two ratios. */
+    private double[] printRow(Cell cell, double rate, List<Means> row) {
+        Means ours = row.get(PolicyName.WARMPATH.ordinal());
+        List<Means> others = row.stream().filter(means -> means.policy() != PolicyName.WARMPATH).toList();
+        Means soonest = Collections.min(others, Comparator.comparingDouble(Means::firstToken));
+        Means shortest = Collections.min(others, Comparator.comparingDouble(Means::total));
+        double[] ratios = {ours.firstToken() / soonest.firstToken(), ours.total() / shortest.total()};
+        System.out.printf(
+                Locale.ROOT,
+                "| %-29s | %5.1f | %2.0f%% | %6.0f | %-22s | %6.0f | %-22s |%n",
+                cell.name(), rate, 100 * ours.cached(), ours.firstToken(), ratio(ratios[0], soonest), ours.total(), ratio(ratios[1], shortest));
+        for (Means other : detail ? others : List.<Means>of()) {
+            System.out.printf(
+                    Locale.ROOT,
+                    "| %29s |       | %2.0f%% | %6.0f | %22s | %6.0f | %22s |%n",
+                    other.policy().label(), 100 * other.cached(), other.firstToken(), "", other.total(), "");
+        }
+        return ratios;
+    }
+
+    private static String ratio(double ratio, Means best) {
+        return String.format(Locale.ROOT, ratio > ALLOWED_RATIO ? "**%.2f** %s" : "%.2f %s", ratio, best.policy().label());
+    }
+}

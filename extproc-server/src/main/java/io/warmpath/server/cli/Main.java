@@ -24,6 +24,7 @@ import picocli.CommandLine.ScopeType;
             TokenizeCommand.class,
             CheckCommand.class,
             DemoCommand.class,
+            ReplayCommand.class,
             CommandLine.HelpCommand.class,
         })
 public final class Main {

@@ -24,6 +24,15 @@ public record Timing(long prefillBaseNanos, long prefillTokenNanos, long emptyDe
         }
     }
 
+    /** Without the fixed cost of a pass. */
+    public double prefillTokensPerSecond() {
+        return 1e9 / (double) prefillTokenNanos;
+    }
+
+    public double emptyDecodeMillis() {
+        return (double) emptyDecodeNanos / 1e6;
+    }
+
     /** The same engine on hardware that is this many times as fast. */
     public Timing faster(double prefill, double decode) {
         return new Timing(

@@ -6,10 +6,8 @@ import java.util.function.IntPredicate;
 
 /** Finds where a policy stops meeting the goal, by replaying until the edge is bracketed and then bisecting. */
 public final class Capacity {
-    public static final int MAX_WORKERS = 1024;
-
     /** The search for a rate goes this many times above and below the scenario's own. */
-    public static final int RATE_RANGE = 256;
+    public static final int RATE_RANGE = 64;
 
     private static final double RATE_PRECISION = 1.03;
 
@@ -36,16 +34,16 @@ public final class Capacity {
         return meets;
     }
 
-    /** A count that meets the goal where one fewer misses it. Empty if even {@link #MAX_WORKERS} miss it. */
-    public static OptionalInt fewestWorkers(int start, IntPredicate meetsGoalOn) {
+    /** A count that meets the goal where one fewer misses it. Empty if even the most miss it. */
+    public static OptionalInt fewestWorkers(int start, int most, IntPredicate meetsGoalOn) {
         int misses = 0;
         int meets = start;
         while (!meetsGoalOn.test(meets)) {
-            if (meets >= MAX_WORKERS) {
+            if (meets >= most) {
                 return OptionalInt.empty();
             }
             misses = meets;
-            meets = Math.min(MAX_WORKERS, meets * 2);
+            meets = Math.min(most, meets * 2);
         }
         while (meets - misses > 1) {
             int middle = (meets + misses) / 2;

@@ -117,7 +117,7 @@ public final class Replay {
         }
         open++;
         Tokens tokens = new TraceTokens(request);
-        Decision decision = router.submit(new KnownPrompt(tokens.copy(0, promptTokens), request.session()));
+        Decision decision = router.submit(new KnownPrompt(tokens.copy(0, promptTokens), request.session())).join();
         Placement placement = Objects.requireNonNull(decision.placement(), "every simulated worker is healthy");
         Exchange exchange = new Exchange(request, placement, measured, pooled == null ? 0 : pooled.serve(tokens, promptTokens));
         workers[exchange.slot].submit(new Sequence(tokens, promptTokens, request.outputTokens(), null, exchange::onToken));

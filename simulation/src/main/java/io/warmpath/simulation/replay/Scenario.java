@@ -8,9 +8,20 @@ import java.util.stream.IntStream;
 
 /** Everything that decides a replay's outcome, apart from the policy. */
 public record Scenario(Workload workload, double requestsPerSecond, List<WorkerSpec> workers, Goal goal, long seed) {
+    public static final int MAX_WORKERS = 1024;
+
+    /** Of the whole fleet. Memory follows this. */
+    public static final int MAX_BLOCKS = 1 << 23;
+
     public Scenario {
         if (workers.stream().noneMatch(worker -> worker.joinsAt().isZero())) {
             throw new InvalidSettingException("at least one worker must be there from the start");
+        }
+        if (workers.size() > MAX_WORKERS) {
+            throw new InvalidSettingException("a replay has at most " + MAX_WORKERS + " workers");
+        }
+        if (workers.stream().mapToLong(worker -> worker.engine().blocks()).sum() > MAX_BLOCKS) {
+            throw new InvalidSettingException("the workers' caches may hold " + MAX_BLOCKS + " blocks in all; use larger blocks");
         }
     }
 
@@ -24,6 +35,12 @@ public record Scenario(Workload workload, double requestsPerSecond, List<WorkerS
                 .mapToObj(i -> new WorkerSpec(workers.get(i * workers.size() / count).engine(), Duration.ZERO))
                 .toList();
         return new Scenario(workload, requestsPerSecond, resized, goal, seed);
+    }
+
+    /** The largest count to give {@link #onWorkers}. */
+    public int mostWorkers() {
+        int blocks = workers.stream().mapToInt(worker -> worker.engine().blocks()).max().orElseThrow();
+        return Math.max(workers.size(), Math.min(MAX_WORKERS, MAX_BLOCKS / blocks));
     }
 
     /** The first quarter fills the caches, and is not measured. */

@@ -1,0 +1,151 @@
+package io.warmpath.server.cli;
+
+import io.warmpath.settings.InvalidSettingException;
+import io.warmpath.settings.PolicyName;
+import io.warmpath.simulation.replay.Comparison;
+import io.warmpath.simulation.replay.Goal;
+import io.warmpath.simulation.replay.Progress;
+import io.warmpath.simulation.replay.Scenario;
+import io.warmpath.simulation.replay.WorkerGroup;
+import io.warmpath.simulation.replay.WorkerSpec;
+import io.warmpath.simulation.report.HtmlReport;
+import io.warmpath.simulation.report.JsonReport;
+import io.warmpath.simulation.report.TextReport;
+import io.warmpath.simulation.trace.TraceFile;
+import io.warmpath.simulation.trace.Workload;
+import io.warmpath.simulation.workload.GeneratedWorkload;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+/** Runs a {@link Comparison}, and writes its reports. */
+@Command(
+        name = "replay",
+        description = "Compares the policies on a trace or a generated workload, with simulated workers.",
+        sortOptions = false)
+final class ReplayCommand implements Callable<Integer> {
+    private static final String DEFAULT_WORKERS = "8";
+    private static final double LEAST_RATE = 0.01;
+    private static final int MOST_RATE = 1_000_000;
+
+    @Parameters(paramLabel = "TRAFFIC", description = "A trace file, or one of agents, tenants, hot-prefix and no-reuse.")
+    private String traffic = "";
+
+    @Option(
+            names = "--workers",
+            paramLabel = "N[,KEY=VALUE...]",
+            description = "A group of like workers; repeat it for a mixed fleet. Default: " + DEFAULT_WORKERS
+                    + ". Keys: cache (tokens), prefill (tokens a second), decode (ms a token, when idle),"
+                    + " batch (tokens), block (tokens), join (seconds after the start).")
+    private List<String> workerGroups = new ArrayList<>();
+
+    @Option(names = "--rate", paramLabel = "N", description = "Requests a second. Default: the trace's own.")
+    private @Nullable Double rate;
+
+    @Option(names = "--policy", paramLabel = "NAME", split = ",", description = "The policies to compare. Default: all.")
+    private List<PolicyName> policies = new ArrayList<>();
+
+    @Option(
+            names = "--goal",
+            paramLabel = "MS[,MS]",
+            description = "The time to first token, and per token, that 9 requests in 10 should meet."
+                    + " Finds each policy's highest rate, and the workers it needs.")
+    private @Nullable String goal;
+
+    @Option(names = "--seed", paramLabel = "N", description = "Default: ${DEFAULT-VALUE}.")
+    private long seed = 1;
+
+    @Option(names = "--json", paramLabel = "FILE", description = "Also write the report as JSON.")
+    private @Nullable Path json;
+
+    @Option(names = "--html", paramLabel = "FILE", description = "Also write the report as one page with plots.")
+    private @Nullable Path html;
+
+    @Spec
+    @SuppressWarnings("NullAway.Init") // set by picocli
+    private CommandSpec spec;
+
+    @Override
+    public Integer call() throws IOException {
+        Scenario scenario = scenario();
+        checkOutputs();
+        List<PolicyName> compared = policies.isEmpty() ? List.of(PolicyName.values()) : policies.stream().distinct().toList();
+        Progress progress = new Progress();
+        ProgressLines lines = new ProgressLines(progress, scenario, compared.size(), spec.commandLine().getErr());
+        Comparison comparison;
+        try (lines) {
+            comparison = Comparison.run(scenario, compared, progress);
+        }
+        spec.commandLine().getOut().append(TextReport.of(comparison)).flush();
+        if (json != null) {
+            Files.writeString(json, JsonReport.of(comparison));
+        }
+        if (html != null) {
+            Files.writeString(html, HtmlReport.of(comparison));
+        }
+        return 0;
+    }
+
+    private Scenario scenario() {
+        if (rate != null && !(rate >= LEAST_RATE && rate <= MOST_RATE)) {
+            throw new InvalidSettingException("--rate: expected " + LEAST_RATE + " to " + MOST_RATE + ", not " + rate);
+        }
+        Goal stated = goal == null ? Goal.NONE : parseGoal(goal);
+        List<WorkerSpec> workers = workers();
+        Workload workload = GeneratedWorkload.Kind.named(traffic)
+                .<Workload>map(kind -> new GeneratedWorkload(kind, workers.size(), seed))
+                .orElseGet(() -> new TraceFile(Path.of(traffic)));
+        return new Scenario(workload, rate == null ? workload.naturalRate() : rate, workers, stated, seed);
+    }
+
+    private List<WorkerSpec> workers() {
+        List<WorkerSpec> workers = new ArrayList<>();
+        for (String group : workerGroups.isEmpty() ? List.of(DEFAULT_WORKERS) : workerGroups) {
+            try {
+                workers.addAll(WorkerGroup.parse(group));
+            } catch (InvalidSettingException e) {
+                throw new InvalidSettingException("--workers " + group + ": " + e.getMessage());
+            }
+        }
+        return workers;
+    }
+
+    private static Goal parseGoal(String text) {
+        double[] millis = Arrays.stream(text.split(",", -1))
+                .map(String::strip)
+                .mapToDouble(part -> part.matches("[0-9]{1,9}(\\.[0-9]+)?") ? Double.parseDouble(part) : 0)
+                .toArray();
+        if (millis.length > 2 || Arrays.stream(millis).anyMatch(value -> value == 0)) {
+            throw new InvalidSettingException("--goal: expected milliseconds above 0, such as 2000 or 2000,50, not '" + text + "'");
+        }
+        return new Goal(millis[0], millis.length == 2 ? millis[1] : Double.POSITIVE_INFINITY);
+    }
+
+    /** Before the replay, which can take minutes. */
+    private void checkOutputs() {
+        Set<Path> taken = new HashSet<>(Set.of(Path.of(traffic).toAbsolutePath().normalize()));
+        for (Path file : Stream.of(json, html).filter(Objects::nonNull).toList()) {
+            Path absolute = file.toAbsolutePath().normalize();
+            if (Files.isDirectory(absolute) || !Files.isDirectory(absolute.resolveSibling(""))) {
+                throw new InvalidSettingException(file + ": expected a file in a folder that exists");
+            }
+            if (!taken.add(absolute)) {
+                throw new InvalidSettingException(file + ": the trace and each report need a file of their own");
+            }
+        }
+    }
+}

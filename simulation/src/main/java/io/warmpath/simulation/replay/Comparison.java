@@ -1,0 +1,30 @@
+package io.warmpath.simulation.replay;
+
+import io.warmpath.settings.InvalidSettingException;
+import io.warmpath.settings.PolicyName;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Several policies' results on one scenario. */
+public record Comparison(Scenario scenario, List<Result> results) {
+    /** The sizing is null if the scenario has no goal. */
+    public record Result(PolicyName policy, Outcome outcome, @Nullable Sizing sizing) {}
+
+    /** Replays the policies side by side, on the machine's cores. */
+    public static Comparison run(Scenario scenario, List<PolicyName> policies, Progress progress) {
+        return new Comparison(
+                scenario, policies.parallelStream().map(policy -> result(scenario, policy, progress)).toList());
+    }
+
+    private static Result result(Scenario scenario, PolicyName policy, Progress progress) {
+        Outcome outcome = Replay.runBesidePooledCache(scenario, policy, progress::requestSent);
+        if (outcome.total().count() == 0 && !outcome.overloaded()) {
+            throw new InvalidSettingException("every measured request is longer than the smallest worker's cache");
+        }
+        Sizing sizing = scenario.goal().isStated()
+                ? Sizing.search(scenario, outcome, tried -> Replay.run(tried, policy, progress::requestSent))
+                : null;
+        progress.policyDone();
+        return new Result(policy, outcome, sizing);
+    }
+}

@@ -1,0 +1,81 @@
+package io.warmpath.simulation.report;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.warmpath.simulation.replay.Comparison.Result;
+import io.warmpath.simulation.replay.Comparison;
+import io.warmpath.simulation.replay.Latencies;
+import io.warmpath.simulation.replay.Outcome;
+import io.warmpath.simulation.replay.Scenario;
+import io.warmpath.simulation.replay.Sizing;
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
+
+/** A comparison for programs. A figure that could not be had is null. */
+public final class JsonReport {
+    private static final MathContext DIGITS = new MathContext(6);
+
+    private JsonReport() {}
+
+    public static String of(Comparison comparison) {
+        Scenario scenario = comparison.scenario();
+        ObjectNode report = JsonNodeFactory.instance.objectNode()
+                .put("workload", scenario.workload().name())
+                .put("requests", scenario.workload().requests())
+                .put("rate", figure(scenario.requestsPerSecond()))
+                .put("workers", scenario.workers().size())
+                .put("seed", scenario.seed());
+        if (scenario.goal().isStated()) {
+            report.putObject("goal")
+                    .put("first_token_ms", figure(scenario.goal().firstTokenMillis()))
+                    .put("per_token_ms", figure(scenario.goal().perTokenMillis()));
+        }
+        ObjectNode policies = report.putObject("policies");
+        comparison.results().forEach(result -> write(result, policies.putObject(result.policy().label())));
+        return report.toPrettyString() + "\n";
+    }
+
+    private static void write(Result result, ObjectNode policy) {
+        Outcome outcome = result.outcome();
+        policy.put("overloaded", outcome.overloaded());
+        if (!outcome.overloaded()) {
+            write(outcome, policy);
+        }
+        Sizing sizing = result.sizing();
+        if (sizing != null) {
+            OptionalInt workers = sizing.fewestWorkers();
+            policy.put("within_goal_share", figure(outcome.withinGoalShare()))
+                    .put("highest_rate", figure(sizing.highestRate()))
+                    .put("workers_needed", workers.isPresent() ? Integer.valueOf(workers.getAsInt()) : null);
+        }
+    }
+
+    private static void write(Outcome outcome, ObjectNode policy) {
+        policy.put("measured_requests", outcome.total().count())
+                .put("too_long_requests", outcome.tooLong())
+                .put("sent_per_second", figure(outcome.sentPerSecond()))
+                .put("cached_share", figure(outcome.cachedShare()))
+                .put("pooled_share", figure(outcome.pooledShare()));
+        write(outcome.firstToken(), policy.putObject("first_token_ms"));
+        write(outcome.perToken(), policy.putObject("per_token_ms"));
+        write(outcome.total(), policy.putObject("total_ms"));
+        ObjectNode classes = policy.putObject("first_token_ms_by_class");
+        outcome.firstTokenByClass().forEach((name, times) -> write(times, classes.putObject(name)));
+        ArrayNode byWorker = policy.putArray("requests_by_worker");
+        outcome.requestsByWorker().forEach(byWorker::add);
+    }
+
+    private static void write(Latencies times, ObjectNode spread) {
+        spread.put("mean", figure(times.mean()))
+                .put("p50", figure(times.quantile(0.5)))
+                .put("p90", figure(times.quantile(0.9)))
+                .put("p99", figure(times.quantile(0.99)));
+    }
+
+    private static @Nullable Double figure(double value) {
+        return Double.isFinite(value) ? BigDecimal.valueOf(value).round(DIGITS).doubleValue() : null;
+    }
+}

@@ -1,0 +1,103 @@
+package io.warmpath.simulation.report;
+
+import io.warmpath.simulation.replay.Capacity;
+import io.warmpath.simulation.replay.Comparison.Result;
+import io.warmpath.simulation.replay.Comparison;
+import io.warmpath.simulation.replay.Goal;
+import io.warmpath.simulation.replay.Latencies;
+import io.warmpath.simulation.replay.Outcome;
+import io.warmpath.simulation.replay.Scenario;
+import io.warmpath.simulation.replay.Sizing;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Function;
+
+/** Figures with a row for each policy, as the terminal and the page both show them. The first row is the heading. */
+record Table(String title, List<List<String>> rows) {
+    private record Column(String heading, Function<Result, String> cell) {}
+
+    static List<Table> of(Comparison comparison) {
+        List<Result> results = comparison.results();
+        List<Table> tables = new ArrayList<>(List.of(latencies(results)));
+        if (results.stream().anyMatch(result -> !result.outcome().firstTokenByClass().isEmpty())) {
+            tables.add(classes(results));
+        }
+        if (comparison.scenario().goal().isStated()) {
+            tables.add(sizings(comparison.scenario(), results));
+        }
+        return tables;
+    }
+
+    private static Table latencies(List<Result> results) {
+        return of(
+                "Times in ms",
+                results,
+                List.of(
+                        measured("Cached", outcome -> Figures.percent(outcome.cachedShare())),
+                        measured("Pooled", outcome -> Figures.percent(outcome.pooledShare())),
+                        measured("First token", outcome -> Figures.number(outcome.firstToken().mean())),
+                        measured("p50", outcome -> Figures.number(outcome.firstToken().quantile(0.5))),
+                        measured("p90", outcome -> Figures.number(outcome.firstToken().quantile(0.9))),
+                        measured("p99", outcome -> Figures.number(outcome.firstToken().quantile(0.99))),
+                        measured("Per token", outcome -> Figures.number(outcome.perToken().mean())),
+                        measured("Total", outcome -> Figures.number(outcome.total().mean())),
+                        measured("Busiest", outcome -> Figures.times(outcome.imbalance())),
+                        measured("Sent/s", outcome -> Figures.number(outcome.sentPerSecond()))));
+    }
+
+    private static Table classes(List<Result> results) {
+        return of(
+                "Mean time to first token by class, in ms",
+                results,
+                results.stream()
+                        .flatMap(result -> result.outcome().firstTokenByClass().keySet().stream())
+                        .distinct()
+                        .sorted()
+                        .map(name -> measured(Figures.plain(name), outcome -> Figures.number(
+                                outcome.firstTokenByClass().getOrDefault(name, new Latencies()).mean())))
+                        .toList());
+    }
+
+    private static Table sizings(Scenario scenario, List<Result> results) {
+        Goal goal = scenario.goal();
+        String pace = Double.isFinite(goal.perTokenMillis())
+                ? ", then one every " + Figures.number(goal.perTokenMillis()) + " ms"
+                : "";
+        return of(
+                "Goal: 9 requests in 10 get a first token within " + Figures.number(goal.firstTokenMillis()) + " ms" + pace,
+                results,
+                List.of(
+                        measured("Within goal", outcome -> Figures.percent(outcome.withinGoalShare())),
+                        sized("Highest rate on " + Figures.count(scenario.workers().size(), "worker"), sizing -> highestRate(scenario, sizing)),
+                        sized("Workers needed at " + Figures.number(scenario.requestsPerSecond()) + "/s", Table::workersNeeded)));
+    }
+
+    private static String highestRate(Scenario scenario, Sizing sizing) {
+        if (Double.isInfinite(sizing.highestRate())) {
+            return "over " + Figures.number(scenario.requestsPerSecond() * Capacity.RATE_RANGE) + "/s";
+        }
+        return sizing.highestRate() == 0 ? "none found" : Figures.number(sizing.highestRate()) + "/s";
+    }
+
+    private static String workersNeeded(Sizing sizing) {
+        return sizing.fewestWorkers().isPresent() ? Figures.number(sizing.fewestWorkers().getAsInt()) : "none found";
+    }
+
+    private static Column measured(String heading, Function<Outcome, String> cell) {
+        return new Column(heading, result -> result.outcome().overloaded() ? "-" : cell.apply(result.outcome()));
+    }
+
+    private static Column sized(String heading, Function<Sizing, String> cell) {
+        return new Column(heading, result -> cell.apply(Objects.requireNonNull(result.sizing())));
+    }
+
+    private static Table of(String title, List<Result> results, List<Column> figures) {
+        List<Column> columns = new ArrayList<>(figures);
+        columns.add(0, new Column("Policy", result -> result.policy().label()));
+        List<List<String>> rows = new ArrayList<>();
+        rows.add(columns.stream().map(Column::heading).toList());
+        results.forEach(result -> rows.add(columns.stream().map(column -> column.cell().apply(result)).toList()));
+        return new Table(title, rows);
+    }
+}

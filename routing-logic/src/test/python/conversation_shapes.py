@@ -86,7 +86,7 @@ def continuing(content: object) -> Json:
     return chat(ASK, say("assistant", content), add_generation_prompt=False, continue_final_message=True)
 
 
-SHAPES: dict[str, Json] = {
+PLAIN_SHAPES: dict[str, Json] = {
     "one question": chat(ASK),
     "system prompt": chat(SYSTEM, ASK),
     "only a system prompt": chat(SYSTEM),
@@ -156,8 +156,8 @@ SHAPES: dict[str, Json] = {
 }
 
 # Some templates refuse a request without tools, and many take another branch with them.
-SHAPES |= {
+SHAPES = PLAIN_SHAPES | {
     f"{name}, with a tool": request | {"tools": [OVEN]}
-    for name, request in SHAPES.items()
+    for name, request in PLAIN_SHAPES.items()
     if "tools" not in request
 }

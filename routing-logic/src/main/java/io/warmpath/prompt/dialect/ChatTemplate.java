@@ -18,6 +18,9 @@ import io.warmpath.prompt.template.TemplateException;
 /** A compiled chat template, with what the engines conclude from it. Thread-safe. */
 public final class ChatTemplate {
     private static final String CONTINUATION_TAG = "CONTINUE_FINAL_MESSAGE_TAG";
+    /** How far before the tag the final text may end. Searching everywhere could take quadratic time. */
+    private static final int CONTINUATION_SLACK_CHARS = 32;
+
     private static final String PROBE_TEXT = "text-of-a-later-system-message";
     private static final Pattern GENERATION_TAG = Pattern.compile("\\{%[-+]?\\s*generation\\b");
 
@@ -26,6 +29,7 @@ public final class ChatTemplate {
     private final boolean takesPartsInVllm;
     private final boolean takesPartsInSglang;
     private final boolean knowsDeveloperRole;
+    private final boolean hasLowEffortSwitch;
     private final @Nullable String withLaterSystemMessage;
 
     /** @throws TemplateException if the source is not a valid template */
@@ -36,6 +40,7 @@ public final class ChatTemplate {
         this.takesPartsInSglang = Stream.of("image", "audio", "video", "vision").anyMatch(source::contains)
                 || template.loopsOverContentByName();
         this.knowsDeveloperRole = mentions("\"developer\"") || mentions("'developer'");
+        this.hasLowEffortSwitch = mentions("low_effort") && mentions("truncate_history_thinking");
         this.withLaterSystemMessage = probeLaterSystemMessage(source);
     }
 
@@ -78,6 +83,11 @@ public final class ChatTemplate {
 
     boolean knowsDeveloperRole() {
         return knowsDeveloperRole;
+    }
+
+    /** How SGLang recognises the Nemotron templates that spell a low effort as {@code low_effort}. */
+    boolean hasLowEffortSwitch() {
+        return hasLowEffortSwitch;
     }
 
     /** vLLM's test for leaving a system message in the middle of a conversation. */
@@ -129,7 +139,8 @@ public final class ChatTemplate {
         String rendered = template.render(variables.with("messages", conversation), now);
         int tag = rendered.lastIndexOf(CONTINUATION_TAG);
         String trimmed = PythonSpace.stripEnd(rendered.substring(0, Math.max(tag, 0)));
-        if (tag < 0 || !trimmed.endsWith(PythonSpace.strip(text))) {
+        String wanted = PythonSpace.strip(text);
+        if (tag < 0 || trimmed.indexOf(wanted, trimmed.length() - wanted.length() - CONTINUATION_SLACK_CHARS) < 0) {
             throw new RejectedRequestException("continue_final_message is set, but the template drops the final text");
         }
         return rendered.startsWith(" ", tag + CONTINUATION_TAG.length()) ? rendered.substring(0, tag) : trimmed;

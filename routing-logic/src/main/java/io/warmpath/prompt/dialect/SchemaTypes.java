@@ -39,12 +39,13 @@ final class SchemaTypes {
             return schema;
         }
         JsonObject copy = ((JsonObject) schema).copy();
-        copy.replaceAll((keyword, value) -> switch (keyword) {
-            case "type" -> value instanceof List<?> names ? types(names) : type(value);
-            case "properties", "patternProperties", "$defs", "definitions", "dependentSchemas" -> eachValue(value);
-            case "anyOf", "oneOf", "allOf", "prefixItems", "items", "additionalProperties", "not", "if", "then", "else",
-                    "contains", "propertyNames", "unevaluatedItems", "unevaluatedProperties" -> standardized(value);
-            default -> value;
+        copy.replaceAll((keyword, value) -> {
+            if (keyword.equals("type")) {
+                return value instanceof List<?> names ? types(names) : type(value);
+            } else if (Subschemas.BY_NAME.contains(keyword) || Subschemas.DEFINITIONS.contains(keyword)) {
+                return eachValue(value);
+            }
+            return Subschemas.DIRECT.contains(keyword) ? standardized(value) : value;
         });
         return copy;
     }

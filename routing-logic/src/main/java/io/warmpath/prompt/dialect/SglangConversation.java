@@ -47,7 +47,7 @@ final class SglangConversation {
                 .withOptional("phase", given.get("phase"))
                 .withOptional("reasoning_content", reasoning)
                 .withOptional("tool_calls", given.has("tool_calls") ? toolCalls(given) : null)
-                .withOptional("tools", given.has("tools") ? SglangTools.declared(given) : null)
+                .withOptional("tools", given.has("tools") ? SglangTools.declared(given, true) : null)
                 .withOptional("prefix", given.get("prefix"));
         if (reasoning == null && !thoughts.isEmpty()) {
             message.put("reasoning_content", Messages.join("", thoughts));
@@ -70,9 +70,9 @@ final class SglangConversation {
                 case "text" -> parts.add(Messages.textPart(Messages.required(given, "text")));
                 case "thinking", "reasoning" -> thoughts.add(given.string("thinking", given.string("text", "")));
                 case "tool_reference" -> parts.add(JsonObject.of("type", type).with("name", given.get("name")));
-                case "image_url", "audio_url", "video_url" -> {
+                case "image_url", "audio_url", "input_audio", "video_url" -> {
                     if (takesParts) {
-                        parts.add(media.part(given, type.replace("_url", "")));
+                        parts.add(media.part(given, type.replace("_url", "").replace("input_", "")));
                     }
                 }
                 default -> throw new RejectedRequestException("unsupported content part type: " + type);

@@ -22,16 +22,23 @@ public final class SglangDialect implements Dialect {
 
     @Override
     public PromptPlan chat(JsonObject body) {
+        return chat(body, true);
+    }
+
+    private PromptPlan chat(JsonObject body, boolean validated) {
         if (body.has("input_ids")) {
             return PromptPlan.of(Sequences.ids(body.list("input_ids")));
         }
         ChatTemplate served = templates.forSglang();
         JsonObject variables = variables(body);
+        if (served.hasLowEffortSwitch() && "low".equals(variables.get("reasoning_effort"))) {
+            variables.putIfAbsent("low_effort", true);
+        }
         ChatTemplate template = variables.get("chat_template") instanceof String own ? templates.compile(own) : served;
         Sequence.Text text = (media, now, out) -> {
             List<JsonObject> messages = new SglangConversation(served.takesPartsInSglang(), media).of(body);
             String continuation = takeFinalAssistantText(messages, body.flag("continue_final_message", false));
-            List<JsonObject> tools = SglangTools.shown(body);
+            List<JsonObject> tools = SglangTools.shown(body, validated);
             try {
                 template.render(messages, variables.with("tools", tools), now, out::append);
             } catch (TemplateException e) {
@@ -60,7 +67,7 @@ public final class SglangDialect implements Dialect {
 
     @Override
     public PromptPlan responses(JsonObject body) {
-        return chat(SglangResponses.toChat(body, templates.forSglang().showsLaterSystemMessage()))
+        return chat(SglangResponses.toChat(body, templates.forSglang().showsLaterSystemMessage()), false)
                 .wholeOnlyIf(!body.has("previous_response_id"));
     }
 

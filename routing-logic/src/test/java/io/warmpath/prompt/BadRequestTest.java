@@ -1,0 +1,166 @@
+package io.warmpath.prompt;
+
+import org.junit.jupiter.params.provider.CsvSource;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.List;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.util.Random;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import static io.warmpath.prompt.Requests.NOW;
+import static io.warmpath.prompt.Requests.JSON;
+import static io.warmpath.prompt.Requests.parseExactly;
+import static io.warmpath.prompt.Requests.parse;
+import static io.warmpath.prompt.Requests.model;
+import static io.warmpath.prompt.Requests.printing;
+import static io.warmpath.prompt.Requests.encode;
+import static io.warmpath.prompt.Requests.text;
+import static io.warmpath.prompt.Requests.ids;
+import static io.warmpath.prompt.Requests.asking;
+import static io.warmpath.prompt.Requests.recorded;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.warmpath.prompt.UnreadableRequestException.Kind;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+
+class BadRequestTest {
+    private final PromptEncoder smollm2 = model("smollm2");
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+            CHAT        | ""                                              | MALFORMED_JSON
+            CHAT        | {'messages':[                                   | MALFORMED_JSON
+            CHAT        | {} {}                                           | MALFORMED_JSON
+            CHAT        | []                                              | INVALID_REQUEST
+            CHAT        | {}                                              | INVALID_REQUEST
+            CHAT        | {'messages':'Hi'}                               | INVALID_REQUEST
+            CHAT        | {'messages':[{'content':'Hi'}]}                 | INVALID_REQUEST
+            CHAT        | {'messages':[{'role':'user','content':7}]}      | INVALID_REQUEST
+            CHAT        | {'messages':[{'role':'user','content':'\\ud83d'}]} | INVALID_TEXT
+            COMPLETIONS | {'prompt':'a\\ude00b'}                          | INVALID_TEXT
+            COMPLETIONS | {'prompt':[1,-1]}                               | INVALID_REQUEST
+            COMPLETIONS | {'prompt':[1,2147483648]}                       | INVALID_REQUEST
+            COMPLETIONS | {'prompt':[1,'a']}                              | INVALID_REQUEST
+            EMBEDDINGS  | {'input':{}}                                    | INVALID_REQUEST
+            RESPONSES   | {'input':[{'type':'item_reference','id':'a'}]}  | INVALID_REQUEST
+            MESSAGES    | {'messages':[{'role':'user','content':[{}]}]}   | INVALID_REQUEST
+            GENERATE    | {}                                              | INVALID_REQUEST
+            """)
+    void namesWhatIsWrong(Api api, String body, Kind kind) {
+        for (Engine engine : Engine.values()) {
+            assertFails(kind, () -> encode(smollm2, engine, api, body));
+        }
+    }
+
+    @Test
+    void aLoneSurrogateOutsideThePromptDoesNoHarm() throws UnreadableRequestException {
+        assertThat(ids(encode(smollm2, Engine.VLLM, Api.COMPLETIONS, "{'prompt':'Hello','user':'\\ud83d'}")))
+                .containsExactly(19_556);
+    }
+
+    @Test
+    void nestingStopsAt256() throws UnreadableRequestException {
+        IntFunction<String> nested = depth -> "{'messages':[{'role':'user','content':'Hi'}],'documents':"
+                + "[".repeat(depth - 1) + "]".repeat(depth - 1) + "}";
+
+        assertThat(text(printing("strings"), Engine.VLLM, Api.CHAT, nested.apply(256))).contains("[".repeat(255));
+        assertFails(Kind.TOO_DEEP, () -> parse(Api.CHAT, nested.apply(257)));
+        assertFails(Kind.TOO_DEEP, () -> parse(Api.CHAT, "[".repeat(10_000_000)));
+    }
+
+    @Test
+    void theLimitsCoverJsonInsideToolCalls() {
+        String body = "{'messages':[{'role':'assistant','tool_calls':[{'function':{'name':'f','arguments':'"
+                + "[".repeat(100_000) + "'}}]}]}";
+
+        assertFails(Kind.INVALID_REQUEST, () -> encode(smollm2, Engine.VLLM, Api.CHAT, body));
+    }
+
+    @Test
+    void theNumberOfValuesIsLimited() {
+        assertFails(Kind.TOO_DEEP, () -> parse(Api.COMPLETIONS, "{'prompt':[" + "1,".repeat(2_000_000) + "1]}"));
+    }
+
+    @Test
+    void aTenMegabyteWordIsRoutedOnWhatPrecedesIt() throws UnreadableRequestException {
+        Prompt prompt = encode(smollm2, Engine.VLLM, Api.CHAT, asking("'" + "a".repeat(10_000_000) + "'"));
+        int[] shortWord = ids(encode(smollm2, Engine.VLLM, Api.CHAT, asking("'a'")));
+
+        assertThat(prompt.length()).isBetween(20, shortWord.length);
+        assertThat(shortWord).startsWith(ids(prompt));
+        assertThat(prompt.exact()).isFalse();
+        assertThat(prompt.totalTokens()).isBetween(2_500_000, 2_500_100);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "{{ raise_exception(messages[0].content) }}",
+                "{{ messages.append(1) }}",
+                "{% macro f() %}{{ f() }}{% endmacro %}{{ f() }}",
+                "{% for"
+            })
+    void aFailingTemplateLeavesNothingBehind(String template) throws UnreadableRequestException {
+        String body = "{'messages':[{'role':'user','content':'Hi'}],'chat_template':'printed" + template + "'}";
+
+        assertFails(Kind.TEMPLATE_ERROR, () -> encode(smollm2, Engine.VLLM, Api.CHAT, body));
+        assertThat(text(smollm2, Engine.VLLM, Api.COMPLETIONS, "{'prompt':'Hello'}")).isEqualTo("Hello");
+    }
+
+    @ParameterizedTest
+    @EnumSource(Engine.class)
+    void aModelWithoutATemplateServesOnlyCompletions(Engine engine) throws UnreadableRequestException {
+        assertFails(Kind.NO_TEMPLATE, () -> encode(model("gpt2"), engine, Api.CHAT, asking("'Hi'")));
+        assertThat(ids(encode(model("gpt2"), engine, Api.COMPLETIONS, "{'prompt':'Hello'}"))).containsExactly(15_496);
+    }
+
+    /** Any other exception fails the test. */
+    @Test
+    void aValueOfTheWrongTypeAnywhereGivesAPromptOrANamedFault() throws IOException {
+        List<JsonNode> recorded = recorded(Engine.VLLM);
+        JsonNode oddities = JSON.readTree("""
+                [null, true, -1, 0, 1.5, "", "system", "tool", "text", "image", [], [null], ["a"], [[]], [{}], {},
+                 {"type": "image_url"}, [{"type": "image"}], [{"type": "text"}], {"type": null}]""");
+        Random random = new Random(1);
+        int encoded = 0;
+        for (int i = 0; i < 20_000; i++) {
+            JsonNode original = recorded.get(i % recorded.size());
+            JsonNode body = JSON.readTree(original.get("request").asText());
+            replaceOneValue(body, oddities.get(random.nextInt(oddities.size())), random);
+            PromptEncoder encoder = printing(original.get("template").asText());
+            try {
+                ParsedRequest request = parseExactly(Api.forPath(original.get("path").asText()), body.toString());
+                request.text();
+                Prompt prompt = encoder.encode(request, Engine.values()[random.nextInt(2)], NOW, () -> false);
+                assertThat(prompt.matchable()).isBetween(0, prompt.length());
+                encoded++;
+            } catch (UnreadableRequestException e) {
+                assertThat(e.getMessage()).isNotBlank();
+            } catch (RuntimeException e) {
+                throw new AssertionError(body.toString(), e);
+            }
+        }
+
+        assertThat(encoded).isBetween(4000, 16_000);
+    }
+
+    private static void replaceOneValue(JsonNode container, JsonNode value, Random random) {
+        int index = random.nextInt(container.size());
+        String key = container.isObject() ? List.copyOf(container.properties()).get(index).getKey() : null;
+        JsonNode child = key == null ? container.get(index) : container.get(key);
+        if (!child.isEmpty() && random.nextInt(6) > 0) {
+            replaceOneValue(child, value, random);
+        } else if (container instanceof ObjectNode object) {
+            object.set(key, value);
+        } else {
+            ((ArrayNode) container).set(index, value);
+        }
+    }
+
+    private static void assertFails(Kind kind, ThrowingCallable call) {
+        assertThatThrownBy(call)
+                .isInstanceOfSatisfying(UnreadableRequestException.class, e -> assertThat(e.kind()).isEqualTo(kind));
+    }
+}

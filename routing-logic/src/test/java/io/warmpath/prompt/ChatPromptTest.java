@@ -1,0 +1,109 @@
+package io.warmpath.prompt;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.io.TempDir;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import io.warmpath.testing.Assets;
+import org.junit.jupiter.params.provider.EnumSource;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.util.Random;
+import io.warmpath.prompt.tokenizer.SegmentCache;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import static io.warmpath.prompt.Requests.RECORDED;
+import static io.warmpath.prompt.Requests.model;
+import static io.warmpath.prompt.Requests.load;
+import static io.warmpath.prompt.Requests.encode;
+import static io.warmpath.prompt.Requests.text;
+import static io.warmpath.prompt.Requests.ids;
+import static io.warmpath.prompt.Requests.asking;
+
+/** What other routers got wrong about chats, and settings that no recording covers. */
+class ChatPromptTest {
+    private final PromptEncoder qwen = model("qwen3");
+
+    @ParameterizedTest
+    @EnumSource(Engine.class)
+    void chatsThatShareASystemPromptEachExtendOnlyThemselves(Engine engine) throws UnreadableRequestException {
+        String opening = "{'messages':[{'role':'system','content':'Bake.'},{'role':'user','content':'Loaf %d?'}";
+        String laterTurns = ",{'role':'assistant','content':'Yes.'},{'role':'user','content':'Why?'}";
+        List<int[]> firstTurns = new ArrayList<>();
+        for (int chat = 0; chat < 20; chat++) {
+            firstTurns.add(ids(encode(qwen, engine, Api.CHAT, opening.formatted(chat) + "]}")));
+        }
+
+        for (int chat = 0; chat < 20; chat++) {
+            int[] later = ids(encode(qwen, engine, Api.CHAT, opening.formatted(chat) + laterTurns + "]}"));
+            assertThat(firstTurns)
+                    .filteredOn(first -> Arrays.mismatch(first, later) == first.length)
+                    .containsExactly(firstTurns.get(chat));
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(Engine.class)
+    void keepsTheOrderOfAToolsProperties(Engine engine) throws UnreadableRequestException {
+        String body = "{'messages':[{'role':'user','content':'Hi'}],"
+                + "'tools':[{'type':'function','function':{'name':'f','parameters':{'properties':%s}}}]}";
+
+        assertThat(text(qwen, engine, Api.CHAT, body.formatted("{'z':{},'a':{}}"))).contains("{\"z\": {}, \"a\": {}}");
+        assertThat(text(qwen, engine, Api.CHAT, body.formatted("{'a':{},'z':{}}"))).contains("{\"a\": {}, \"z\": {}}");
+    }
+
+    @ParameterizedTest
+    @EnumSource(Engine.class)
+    void everyApiGivesOneQuestionTheSamePrompt(Engine engine) throws UnreadableRequestException {
+        String prompt = "<|im_start|>user\nHi<|im_end|>\n<|im_start|>assistant\n";
+
+        assertThat(text(qwen, engine, Api.CHAT, asking("'Hi'"))).isEqualTo(prompt);
+        assertThat(text(qwen, engine, Api.MESSAGES, asking("'Hi'"))).isEqualTo(prompt);
+        assertThat(text(qwen, engine, Api.RESPONSES, "{'input':'Hi'}")).isEqualTo(prompt);
+    }
+
+    @ParameterizedTest
+    @EnumSource(Engine.class)
+    void aRequestsKeywordsBeatTheServersDefaults(Engine engine) throws Exception {
+        ModelFiles files = ModelFiles.load(
+                Assets.tokenizer("smollm2"), RECORDED.resolve("parts.jinja"), new SegmentCache(0, new Random(1)));
+        PromptEncoder encoder = new PromptEncoder(files, Map.of("house", "rye", "enable_thinking", false));
+        String body = "{'messages':[{'role':'user','content':'Hi'}],'chat_template_kwargs':{'house':'spelt'}}";
+
+        assertThat(text(encoder, engine, Api.CHAT, body)).endsWith("switches: True, False, , , spelt");
+    }
+
+    @Test
+    void aRequestMayBringItsOwnTemplate() throws UnreadableRequestException {
+        String messages = "{'messages':[{'role':'user','content':'Hi'}],";
+        String template = "'chat_template':'<{{ messages[0].content }}>'";
+
+        assertThat(text(qwen, Engine.VLLM, Api.CHAT, messages + template + "}")).isEqualTo("<Hi>");
+        assertThat(text(qwen, Engine.SGLANG, Api.CHAT, messages + "'chat_template_kwargs':{" + template + "}}"))
+                .isEqualTo("<Hi>");
+    }
+
+    @Test
+    void sglangTranslatesALowEffortForNemotron(@TempDir Path folder) throws Exception {
+        String template = "{{ low_effort }}.{{ truncate_history_thinking }}";
+        PromptEncoder nemotron = Requests.load("smollm2", Files.writeString(folder.resolve("t.jinja"), template));
+        String body = "{'messages':[{'role':'user','content':'Hi'}],'reasoning_effort':'low'}";
+
+        assertThat(text(nemotron, Engine.SGLANG, Api.CHAT, body)).isEqualTo("True.");
+        assertThat(text(nemotron, Engine.VLLM, Api.CHAT, body)).isEqualTo(".");
+    }
+
+    @Test
+    void aPromptIsNotChangedByTheNextOne() throws UnreadableRequestException {
+        Prompt first = encode(qwen, Engine.VLLM, Api.CHAT, asking("'Rye'"));
+        int[] before = ids(first);
+
+        encode(qwen, Engine.VLLM, Api.CHAT, asking("'Spelt'"));
+
+        assertThat(ids(first)).isEqualTo(before);
+    }
+}

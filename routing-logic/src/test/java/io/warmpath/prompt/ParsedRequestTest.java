@@ -1,0 +1,114 @@
+package io.warmpath.prompt;
+
+import java.util.Arrays;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.provider.ValueSource;
+import static org.assertj.core.api.Assertions.assertThat;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import static io.warmpath.prompt.Requests.parse;
+import static io.warmpath.prompt.Requests.model;
+import static io.warmpath.prompt.Requests.text;
+import static io.warmpath.prompt.Requests.asking;
+
+class ParsedRequestTest {
+    private static final String SYSTEM = "{'role':'system','content':'Bake.'}";
+
+    @Test
+    void readsTheFieldsThatRoutingNeeds() throws UnreadableRequestException {
+        ParsedRequest request = parse(
+                Api.RESPONSES, "{'model':'base:sql','stream':true,'previous_response_id':'resp_1','lora_path':['sql']}");
+
+        assertThat(request.model()).isEqualTo("base:sql");
+        assertThat(request.streams()).isTrue();
+        assertThat(request.storesResponse()).isTrue();
+        assertThat(request.previousResponseId()).isEqualTo("resp_1");
+        assertThat(request.loraPath()).isEqualTo("sql");
+        assertThat(parse(Api.RESPONSES, "{'store':false}").storesResponse()).isFalse();
+        assertThat(parse(Api.CHAT, "{'store':true}").storesResponse()).isFalse();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"{}", "{'model':''}", "{'model':null}"})
+    void everyWayToNameNoModelIsTheSame(String body) throws UnreadableRequestException {
+        assertThat(parse(Api.CHAT, body).model()).isNull();
+    }
+
+    @Test
+    void onlySglangSeparatesByExtraKey() throws UnreadableRequestException {
+        ParsedRequest both = parse(Api.CHAT, "{'cache_salt':'a','extra_key':'b'}");
+
+        assertThat(both.cacheSalt(Engine.VLLM)).isEqualTo("a");
+        assertThat(both.cacheSalt(Engine.SGLANG)).isEqualTo("a\0b");
+        assertThat(parse(Api.CHAT, "{'cache_salt':''}").cacheSalt(Engine.SGLANG)).isNull();
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+            COMPLETIONS | {'logprobs':1}                                 | true  | true
+            COMPLETIONS | {'echo':true,'logprobs':1}                     | false | false
+            CHAT        | {'prompt_logprobs':0}                          | false | true
+            GENERATE    | {'return_logprob':true}                        | true  | true
+            GENERATE    | {'return_logprob':true,'logprob_start_len':0}  | true  | false
+            """)
+    void promptLogprobsSkipTheCache(Api api, String body, boolean vllm, boolean sglang)
+            throws UnreadableRequestException {
+        assertThat(parse(api, body).readsCache(Engine.VLLM)).isEqualTo(vllm);
+        assertThat(parse(api, body).readsCache(Engine.SGLANG)).isEqualTo(sglang);
+    }
+
+    @Test
+    void readsOnlyItsSliceAndKeepsNoBytes() throws UnreadableRequestException {
+        byte[] bytes = "xx{\"model\":\"m\"}yy".getBytes(UTF_8);
+
+        ParsedRequest request = ParsedRequest.parse(Api.CHAT, bytes, 2, bytes.length - 4);
+        Arrays.fill(bytes, (byte) 0);
+
+        assertThat(request.model()).isEqualTo("m");
+    }
+
+    @Test
+    void textHoldsToolsRolesCallsAndEveryMessage() throws UnreadableRequestException {
+        String body = "{'messages':[" + SYSTEM + ",{'role':'user','content':'Rye?'},"
+                + "{'role':'assistant','reasoning':'Heat.','tool_calls':[{'function':{'arguments':'{}'}}]}],"
+                + "'tools':[{'z':1,'a':2}]}";
+
+        assertThat(routedText(Api.CHAT, body))
+                .isEqualTo("z\n1\na\n2\nsystem\nBake.\nuser\nRye?\nassistant\nHeat.\nfunction\narguments\n{}\n");
+    }
+
+    @Test
+    void textOfEachApiHoldsItsPrompt() throws UnreadableRequestException {
+        assertThat(routedText(Api.RESPONSES, "{'input':'Rye?','instructions':'Bake.'}"))
+                .isEqualTo("Bake.\nuser\nRye?\n");
+        assertThat(routedText(Api.COMPLETIONS, "{'prompt':['Rye','Spelt']}")).isEqualTo("RyeSpelt");
+        assertThat(routedText(Api.EMBEDDINGS, "{'input':'Rye'}")).isEqualTo("Rye");
+        assertThat(routedText(Api.GENERATE, "{'input_ids':[65,66]}")).isEqualTo("\0\0\0A\0\0\0B");
+    }
+
+    @Test
+    void textIgnoresWhatAnthropicsClientsChangeInOldTurns() throws UnreadableRequestException {
+        String body = "{'system':[{'type':'text','text':'x-anthropic-billing-header: %d'},{'type':'text','text':'Bake.'}],"
+                + "'messages':[{'role':'user','content':%s}%s]}";
+        String first = body.formatted(1, "[{'type':'text','text':'Rye?','cache_control':{'type':'ephemeral'}}]", "");
+        String second = body.formatted(2, "'Rye?'", ",{'role':'assistant','content':'Yes.'}");
+
+        assertThat(routedText(Api.MESSAGES, first)).isEqualTo("Bake.\nuser\nRye?\n");
+        assertThat(routedText(Api.MESSAGES, second)).isEqualTo("Bake.\nuser\nRye?\nassistant\nYes.\n");
+    }
+
+    @Test
+    void textHoldsAHashOfEachImage() throws UnreadableRequestException {
+        String body = asking("[{'type':'image_url','image_url':{'url':'" + "A".repeat(10_000) + "%s'}}]");
+
+        assertThat(routedText(Api.CHAT, body.formatted("1")))
+                .matches("user\n[0-9a-f]{1,16}\n")
+                .isNotEqualTo(routedText(Api.CHAT, body.formatted("2")));
+    }
+
+    private static String routedText(Api api, String body) throws UnreadableRequestException {
+        return UTF_8.decode(parse(api, body).text()).toString();
+    }
+}

@@ -1,0 +1,66 @@
+package io.warmpath.prompt.json;
+
+import com.fasterxml.jackson.core.json.JsonWriteFeature;
+import java.util.stream.Collectors;
+import org.junit.jupiter.params.provider.CsvSource;
+import java.util.List;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import org.junit.jupiter.params.ParameterizedTest;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.provider.ValueSource;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+class JsonReaderTest {
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            {"b":1, "a":[true,false,null], "b":2}       | {"b": 2, "a": [true, false, null]}
+            [0, -0, 1.0, 1E2, -0.0, 1e400]              | [0, 0, 1.0, 100.0, -0.0, Infinity]
+            [NaN, Infinity, -Infinity]                  | [NaN, Infinity, -Infinity]
+            [9223372036854775807, 9223372036854775808]  | [9223372036854775807, 9223372036854775808]
+            "\\u00e9\\ud83d\\ude00\\/\\b\uFFFD"         | "é😀/\\b\uFFFD"
+            """)
+    void readsWhatPythonReads(String json, String asPythonWritesIt) throws JsonException {
+        assertThat(PythonJson.dumps(read(json.getBytes(UTF_8)))).isEqualTo(asPythonWritesIt);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "", "01", "1.", ".5", "+1", "-", "1e", "tru", "[1,]", "[1 2]", "{\"a\"}", "{a:1}", "{\"a\":1,}", "'a'",
+                "\"a", "\"\\", "\"\\x\"", "\"\\u12\"", "\"a long text with a\ttab in it\"", "1 2", "/**/1"
+            })
+    void refusesWhatPythonRefuses(String json) {
+        assertThatThrownBy(() -> read(json.getBytes(UTF_8))).isInstanceOf(JsonException.class);
+    }
+
+    @Test
+    void refusesBytesThatAreNotUtf8() {
+        assertThatThrownBy(() -> read(new byte[] {'"', 'a', (byte) 0xE9, '"'})).hasMessageContaining("not UTF-8");
+    }
+
+    @Test
+    void readsBackRandomStringsOfEveryLength() throws Exception {
+        String[] pieces = {"a", "plain words ", "\"", "\\", "\n", "\0", "!#", "\u007F", "é", "黑", "😀", "\uD83D", "\uDE00"};
+        ObjectMapper jackson = new ObjectMapper();
+        Random random = new Random(1);
+        for (int i = 0; i < 3000; i++) {
+            String text = random.ints(i % 1000 == 0 ? 300_000 : i % 50, 0, pieces.length)
+                    .mapToObj(piece -> pieces[piece])
+                    .collect(Collectors.joining());
+            byte[] escaped = jackson.writer()
+                    .with(JsonWriteFeature.ESCAPE_NON_ASCII)
+                    .writeValueAsBytes(List.of(text, text));
+            String wellFormed = new String(text.getBytes(UTF_8), UTF_8);
+
+            assertThat(read(escaped)).isEqualTo(List.of(text, text));
+            assertThat(read(jackson.writeValueAsString(wellFormed).getBytes(UTF_8))).isEqualTo(wellFormed);
+        }
+    }
+
+    private static Object read(byte[] json) throws JsonException {
+        return JsonReader.read(json, 0, json.length);
+    }
+}

@@ -30,13 +30,13 @@ def tokenizer_manager(model: str) -> Any:
     transformers = import_module("transformers")
     manager = mock.MagicMock(server_args=settings, served_model_name="m", processor=None, generate_request=submit)
     manager.tokenizer = transformers.AutoTokenizer.from_pretrained(model)
-    manager.config_value = lambda name: getattr(settings, name)
     manager.request_logger.log_requests = False
     manager.num_reserved_tokens = 0
     manager.model_config = SimpleNamespace(
         hf_config=transformers.AutoConfig.from_pretrained(model),
         is_multimodal=False,
         context_len=8192,
+        vocab_size=len(manager.tokenizer),
         get_default_sampling_params=dict,
     )
     return manager
@@ -46,6 +46,10 @@ def renderer_for(model: str, template: str) -> Callable[[str, str], list[int]]:
     manager = tokenizer_manager(model)
     templates = sglang("parser.template_manager").TemplateManager()
     templates.initialize_templates(manager, model, template)
+    # As a deployment would, a model that reasons is given a reasoning parser.
+    switchable = "enable_thinking" in manager.tokenizer.chat_template
+    parser = templates.suggested_reasoning_parser or ("qwen3" if switchable else None)
+    manager.config_value = {"reasoning_parser": parser}.get
     chat = sglang("entrypoints.openai.serving_chat").OpenAIServingChat(manager, templates)
     completions = sglang("entrypoints.openai.serving_completions").OpenAIServingCompletion(manager, templates)
     responses = sglang("entrypoints.openai.serving_responses").OpenAIServingResponses(manager, templates)

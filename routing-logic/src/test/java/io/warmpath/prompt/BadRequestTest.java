@@ -1,5 +1,10 @@
 package io.warmpath.prompt;
 
+import java.io.IOException;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.EnumSource;
+import java.util.function.IntFunction;
 import org.junit.jupiter.params.provider.CsvSource;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;

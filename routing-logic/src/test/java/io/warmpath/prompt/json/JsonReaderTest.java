@@ -1,5 +1,6 @@
 package io.warmpath.prompt.json;
 
+import io.warmpath.prompt.template.PythonJson;
 import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import java.util.stream.Collectors;
 import org.junit.jupiter.params.provider.CsvSource;

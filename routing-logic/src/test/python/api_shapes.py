@@ -107,7 +107,7 @@ RESPONSES: dict[str, Json] = {
     "tools": responses(ASK, tools=[FLAT_OVEN]),
     "loose types": responses(ASK, tools=[item("function", **LOOSE["function"])]),
     "strict tool": responses(ASK, tools=[FLAT_OVEN | {"strict": True}]),
-    "bare tool": responses(ASK, tools=[item("function", name="ping", parameters=None, strict=None)]),
+    "bare tool": responses(ASK, tools=[item("function", name="ping", parameters=None, strict=False)]),
     "tools refused": responses(ASK, tools=[FLAT_OVEN], tool_choice="none"),
     "tool named": responses(ASK, tools=[FLAT_OVEN, FLAT_OVEN | {"name": "b"}], tool_choice=item("function", name="b")),
     "built-in tool too": responses(ASK, tools=[item("web_search"), FLAT_OVEN]),

@@ -68,7 +68,7 @@ LOOSE = tool(
         "properties": {
             "type": {"type": "int32", "description": "A property called type."},
             "b": {"type": "VARCHAR(20)", "description": "Sized."},
-            "c": {"type": "list[str]", "description": "Nested.", "items": {"type": ["str", "text", "internal"]}},
+            "c": {"type": "list[str]", "description": "Nested.", "items": {"type": ["str", "text", "null"]}},
         },
     },
 )

@@ -156,7 +156,11 @@ def sglang_message(given: Json, wants_parts: bool) -> Json:
 
 
 def sglang_call(call: Json) -> Json:
-    function = {"name": call["function"]["name"], "arguments": {**json.loads(call["function"]["arguments"])}}
+    def within_64_bits(digits: str) -> float:
+        return int(digits) if -(2**63) <= int(digits) < 2**64 else float(digits)
+
+    arguments = json.loads(call["function"]["arguments"], parse_int=within_64_bits)
+    function = {"name": call["function"]["name"], "arguments": {**arguments}}
     return {"id": call["id"], "index": None, "type": "function", "function": function}
 
 

@@ -48,7 +48,7 @@ def renderer_for(model: str, template: str) -> Callable[[str, str], list[int]]:
     templates.initialize_templates(manager, model, template)
     # As a deployment would, a model that reasons is given a reasoning parser.
     switchable = "enable_thinking" in manager.tokenizer.chat_template
-    parser = templates.suggested_reasoning_parser or ("qwen3" if switchable else None)
+    parser = "qwen3" if switchable else templates.suggested_reasoning_parser
     manager.config_value = {"reasoning_parser": parser}.get
     chat = sglang("entrypoints.openai.serving_chat").OpenAIServingChat(manager, templates)
     completions = sglang("entrypoints.openai.serving_completions").OpenAIServingCompletion(manager, templates)

@@ -90,7 +90,8 @@ public final class ModelFiles {
     }
 
     private static ChatTemplate override(Path file) throws IOException {
-        String source = text(file);
+        // As Python reads a text file. SGLang then strips newlines from its ends.
+        String source = text(file).replace("\r\n", "\n").replace('\r', '\n');
         if (!source.contains("{{") && !source.contains("{%")) {
             throw new IOException(file + " is not a Jinja chat template: it has neither {{ nor {%");
         } else if (file.toString().toLowerCase(Locale.ROOT).endsWith(".json")) {

@@ -8,6 +8,7 @@ import java.util.function.IntFunction;
 import org.junit.jupiter.params.provider.CsvSource;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.params.ParameterizedTest;
 import java.util.Random;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -89,13 +90,16 @@ class BadRequestTest {
     }
 
     @Test
-    void aTenMegabyteWordIsRoutedOnWhatPrecedesIt() throws UnreadableRequestException {
-        Prompt prompt = encode(smollm2, Engine.VLLM, Api.CHAT, asking("'" + "a".repeat(10_000_000) + "'"));
+    void aTenMegabyteWordStopsAtTheDeadlineAndIsRoutedOnWhatPrecedesIt() throws UnreadableRequestException {
+        ParsedRequest request = parse(Api.CHAT, asking("'" + "a".repeat(10_000_000) + "'"));
         int[] shortWord = ids(encode(smollm2, Engine.VLLM, Api.CHAT, asking("'a'")));
+        AtomicInteger checks = new AtomicInteger();
 
+        Prompt prompt = smollm2.encode(request, Engine.VLLM, NOW, () -> checks.incrementAndGet() > 20);
+
+        assertThat(prompt.outOfTime()).isTrue();
         assertThat(prompt.length()).isBetween(20, shortWord.length);
         assertThat(shortWord).startsWith(ids(prompt));
-        assertThat(prompt.exact()).isFalse();
         assertThat(prompt.totalTokens()).isBetween(2_500_000, 2_500_100);
     }
 

@@ -1,7 +1,10 @@
 package io.warmpath.prompt.dialect;
 
+import org.jspecify.annotations.Nullable;
+
 import java.util.ArrayList;
 import io.warmpath.prompt.json.JsonObject;
+import java.math.BigInteger;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -93,8 +96,22 @@ final class SglangConversation {
             return JsonObject.of("id", call.get("id"))
                     .with("index", call.get("index"))
                     .with("type", "function")
-                    .with("function", JsonObject.of("name", Messages.required(function, "name")).with("arguments", parsed));
+                    .with("function", JsonObject.of("name", Messages.required(function, "name")).with("arguments", within64Bits(parsed)));
         });
         return calls;
+    }
+
+    /** SGLang's parser of arguments makes a float of any integer that 64 bits cannot hold. */
+    private static @Nullable Object within64Bits(@Nullable Object value) {
+        if (value instanceof BigInteger integer && (integer.signum() < 0 || integer.bitLength() > Long.SIZE)) {
+            return integer.doubleValue();
+        } else if (value instanceof List<?> list) {
+            return list.stream().map(SglangConversation::within64Bits).toList();
+        } else if (value instanceof JsonObject object) {
+            JsonObject copy = object.copy();
+            copy.replaceAll((key, field) -> within64Bits(field));
+            return copy;
+        }
+        return value;
     }
 }

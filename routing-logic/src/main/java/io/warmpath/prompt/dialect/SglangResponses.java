@@ -34,7 +34,9 @@ final class SglangResponses {
         converted.endTurn();
         List<JsonObject> messages = keepsLaterSystem ? converted.messages : withOneSystemMessage(converted.messages);
         Object choice = body.get("tool_choice") instanceof JsonObject named ? Messages.tool(named) : body.get("tool_choice");
-        return ResponseItems.chatRequest(body, messages, tools(body)).with("tool_choice", choice);
+        JsonObject chat = ResponseItems.chatRequest(body, messages, tools(body)).with("tool_choice", choice);
+        boolean defaultEffort = body.has("reasoning") && !body.object("reasoning").containsKey("effort");
+        return defaultEffort ? chat.with("reasoning_effort", "medium") : chat;
     }
 
     private void add(JsonObject item) {

@@ -1,6 +1,6 @@
 package io.warmpath.prompt.json;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import java.util.Arrays;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -22,6 +22,7 @@ final class JsonStrings {
     private static final long HIGH_BITS = 0x8080808080808080L;
     private static final int REUSED_BYTES = 1 << 18;
     private static final ThreadLocal<byte[]> REUSED = ThreadLocal.withInitial(() -> new byte[REUSED_BYTES]);
+    private static final ThreadLocal<Utf8Decoder> DECODER = ThreadLocal.withInitial(Utf8Decoder::new);
     private static final byte[] UNESCAPED = new byte[256];
 
     static {
@@ -36,6 +37,8 @@ final class JsonStrings {
     private byte[] decoded = REUSED.get();
     private int decodedLength;
     private int position;
+    /** The union of the current string's bytes, and perhaps of a few after it. Without a high bit it is ASCII. */
+    private long bitsSeen;
 
     JsonStrings(byte[] in, int start, int end) {
         this.in = in;
@@ -52,6 +55,7 @@ final class JsonStrings {
     String read(int from) throws JsonException {
         position = from;
         decodedLength = 0;
+        bitsSeen = 0;
         StringBuilder upToLoneSurrogate = null;
         while (true) {
             copyPlainRun();
@@ -66,6 +70,7 @@ final class JsonStrings {
                 throw fault("a control character in a string");
             } else if (next != '\\') {
                 decoded[decodedLength++] = (byte) next;
+                bitsSeen |= next;
                 continue;
             }
             int codePoint = readEscape();
@@ -84,11 +89,13 @@ final class JsonStrings {
         byte[] target = decoded;
         int from = position;
         int to = decodedLength;
+        long seen = 0;
         // Unescaping never lengthens, so one bound covers both arrays.
         int stop = from + Math.min(end - from, target.length - to) - Long.BYTES;
         while (from < stop) {
             long word = (long) WORD.get(source, from);
             WORD.set(target, to, word);
+            seen |= word;
             // Flipping bit 1 makes a quote the character after the controls. The lowest flag is exact.
             long special = (((word ^ ONES * 2) - ONES * 0x21) | ((word ^ ONES * '\\') - ONES)) & ~word & HIGH_BITS;
             if (special == 0) {
@@ -108,6 +115,7 @@ final class JsonStrings {
         }
         position = from;
         decodedLength = to;
+        bitsSeen |= seen;
     }
 
     private int readEscape() throws JsonException {
@@ -147,6 +155,7 @@ final class JsonStrings {
             decoded[decodedLength++] = (byte) codePoint;
             return;
         }
+        bitsSeen = HIGH_BITS;
         int trailing = codePoint < 0x800 ? 1 : codePoint < 0x10000 ? 2 : 3;
         decoded[decodedLength++] = (byte) (0xFF80 >> trailing | codePoint >> 6 * trailing);
         for (int shift = 6 * (trailing - 1); shift >= 0; shift -= 6) {
@@ -158,14 +167,11 @@ final class JsonStrings {
         if (decodedLength == 0) {
             return "";
         }
-        String text = new String(decoded, 0, decodedLength, UTF_8);
-        // The fast constructor replaces bad bytes silently, so only then is the strict decoder worth running.
-        if (text.indexOf(0xFFFD) >= 0) {
-            try {
-                text = UTF_8.newDecoder().decode(ByteBuffer.wrap(decoded, 0, decodedLength)).toString();
-            } catch (CharacterCodingException e) {
-                throw fault("a string that is not UTF-8");
-            }
+        String text = (bitsSeen & HIGH_BITS) == 0
+                ? new String(decoded, 0, decodedLength, ISO_8859_1)
+                : DECODER.get().decode(decoded, decodedLength);
+        if (text == null) {
+            throw fault("a string that is not UTF-8");
         }
         decodedLength = 0;
         return text;

@@ -4,6 +4,7 @@ import io.warmpath.prompt.template.PythonJson;
 import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import java.util.stream.Collectors;
 import org.junit.jupiter.params.provider.CsvSource;
+import java.util.HexFormat;
 import java.util.List;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -37,9 +38,15 @@ class JsonReaderTest {
         assertThatThrownBy(() -> read(json.getBytes(UTF_8))).isInstanceOf(JsonException.class);
     }
 
-    @Test
-    void refusesBytesThatAreNotUtf8() {
-        assertThatThrownBy(() -> read(new byte[] {'"', 'a', (byte) 0xE9, '"'})).hasMessageContaining("not UTF-8");
+    /** Latin-1, a cut-off character, an encoded surrogate and an overlong slash. */
+    @ParameterizedTest
+    @ValueSource(strings = {"e961", "e9bb", "eda080", "c0af"})
+    void refusesBytesThatAreNotUtf8(String hex) {
+        for (int before = 0; before < 300; before++) {
+            byte[] json = HexFormat.of().parseHex("22" + "61".repeat(before) + hex + "22" + "20".repeat(before % 16));
+
+            assertThatThrownBy(() -> read(json)).hasMessageContaining("a string that is not UTF-8");
+        }
     }
 
     @Test

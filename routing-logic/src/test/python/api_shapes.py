@@ -29,7 +29,7 @@ NESTED_DEFINITIONS = {
         }
     },
 }
-CLIENT_ECHO = {"refusal": None, "annotations": [], "audio": None, "function_call": None, "tool_calls": None}
+CLIENT_ECHO: Json = {"refusal": None, "annotations": [], "audio": None, "function_call": None, "tool_calls": None}
 
 CHAT = {name: request for name, request in PLAIN_SHAPES.items() if name != "images"} | {
     "stop as a string": chat(ASK, stop="\n", stream=False),

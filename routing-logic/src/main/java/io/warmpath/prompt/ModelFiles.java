@@ -1,27 +1,25 @@
 package io.warmpath.prompt;
 
-import io.warmpath.prompt.tokenizer.SegmentCache;
-import io.warmpath.prompt.tokenizer.Tokenizer;
-
-import java.nio.file.AccessDeniedException;
-import java.nio.charset.CharacterCodingException;
 import io.warmpath.prompt.dialect.ChatTemplate;
 import io.warmpath.prompt.dialect.ChatTemplates;
-import java.nio.file.DirectoryStream;
-import java.nio.file.Files;
-import java.util.HashMap;
-import java.io.IOException;
 import io.warmpath.prompt.json.JsonException;
 import io.warmpath.prompt.json.JsonObject;
 import io.warmpath.prompt.json.JsonReader;
+import io.warmpath.prompt.template.TemplateException;
+import io.warmpath.prompt.tokenizer.SegmentCache;
+import io.warmpath.prompt.tokenizer.Tokenizer;
+import java.io.IOException;
+import java.nio.charset.CharacterCodingException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
 import java.util.regex.Pattern;
-
-import io.warmpath.prompt.template.TemplateException;
+import org.jspecify.annotations.Nullable;
 
 /** What a model's folder says about its prompts: tokenizer, chat templates and special tokens. Immutable. */
 public final class ModelFiles {
@@ -61,7 +59,11 @@ public final class ModelFiles {
         return new ModelFiles(folder, templateFile, cache);
     }
 
-    /** @throws IOException naming the file and the cause, if it could not replace a model's templates */
+    /**
+     * Reads a template file, only to find its faults.
+     *
+     * @throws IOException naming the file and the cause, if it could not replace a model's templates
+     */
     public static void checkTemplate(Path templateFile) throws IOException {
         override(templateFile);
     }
@@ -82,7 +84,10 @@ public final class ModelFiles {
     boolean engineHasOwnEncoder(Engine engine) {
         return OWN_ENCODER_IN_BOTH.matcher(architecture).find()
                 || switch (engine) {
-                    case VLLM -> harmony || mistralFormat || OWN_ENCODER_IN_VLLM.matcher(architecture).find();
+                    case VLLM ->
+                        harmony
+                                || mistralFormat
+                                || OWN_ENCODER_IN_VLLM.matcher(architecture).find();
                     case SGLANG ->
                         OWN_ENCODER_IN_SGLANG.matcher(architecture).find()
                                 || (architecture.contains("DeepseekV3") && templates.isEmpty());

@@ -1,16 +1,14 @@
 package io.warmpath.prompt;
 
+import io.warmpath.prompt.UnreadableRequestException.Kind;
 import io.warmpath.prompt.dialect.RequestText;
-
-import java.nio.ByteBuffer;
 import io.warmpath.prompt.json.JsonException;
 import io.warmpath.prompt.json.JsonObject;
 import io.warmpath.prompt.json.JsonReader;
+import java.nio.ByteBuffer;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
-
-import io.warmpath.prompt.UnreadableRequestException.Kind;
+import org.jspecify.annotations.Nullable;
 
 /** A request body, parsed once. It keeps no reference to the bytes. Safe to share between threads. */
 public final class ParsedRequest {
@@ -84,7 +82,8 @@ public final class ParsedRequest {
             case VLLM -> !echoesLogprobs && !(echoes && api == Api.CHAT) && !body.has("prompt_logprobs");
             case SGLANG ->
                 !echoesLogprobs
-                        && !(body.flag("return_logprob", false) && Long.valueOf(0).equals(body.get("logprob_start_len")));
+                        && !(body.flag("return_logprob", false)
+                                && Long.valueOf(0).equals(body.get("logprob_start_len")));
         };
     }
 

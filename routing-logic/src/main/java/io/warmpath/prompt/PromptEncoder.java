@@ -1,27 +1,25 @@
 package io.warmpath.prompt;
 
-import io.warmpath.prompt.tokenizer.SegmentCache;
-
-import java.util.Arrays;
-import java.util.function.BooleanSupplier;
+import io.warmpath.prompt.SequenceEncoder.AddedIds;
+import io.warmpath.prompt.UnreadableRequestException.Kind;
 import io.warmpath.prompt.dialect.Dialect;
-import java.io.IOException;
-import java.util.Map;
 import io.warmpath.prompt.dialect.MediaItems;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
 import io.warmpath.prompt.dialect.PromptPlan;
 import io.warmpath.prompt.dialect.RejectedRequestException;
-import java.security.SecureRandom;
 import io.warmpath.prompt.dialect.Sequence;
 import io.warmpath.prompt.dialect.SglangDialect;
 import io.warmpath.prompt.dialect.Utf8Buffer;
 import io.warmpath.prompt.dialect.VllmDialect;
-import java.time.ZonedDateTime;
-
-import io.warmpath.prompt.SequenceEncoder.AddedIds;
-import io.warmpath.prompt.UnreadableRequestException.Kind;
 import io.warmpath.prompt.template.TemplateException;
+import io.warmpath.prompt.tokenizer.SegmentCache;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.security.SecureRandom;
+import java.time.ZonedDateTime;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** Works out the tokens that an engine will make of a request, for one model. Thread-safe. */
 public final class PromptEncoder {
@@ -160,7 +158,8 @@ public final class PromptEncoder {
         try {
             return work.with(text);
         } catch (RejectedRequestException e) {
-            throw new UnreadableRequestException(e.lacksTemplate() ? Kind.NO_TEMPLATE : Kind.INVALID_REQUEST, e.getMessage());
+            throw new UnreadableRequestException(
+                    e.lacksTemplate() ? Kind.NO_TEMPLATE : Kind.INVALID_REQUEST, e.getMessage());
         } catch (TemplateException e) {
             throw new UnreadableRequestException(Kind.TEMPLATE_ERROR, e.getMessage());
         } finally {

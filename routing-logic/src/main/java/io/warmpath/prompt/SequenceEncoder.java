@@ -1,18 +1,17 @@
 package io.warmpath.prompt;
 
-import io.warmpath.prompt.tokenizer.TokenBuffer;
-import io.warmpath.prompt.tokenizer.Tokenizer;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
-import java.util.Arrays;
-import java.util.function.BooleanSupplier;
-import java.util.List;
-import io.warmpath.prompt.dialect.MediaItems;
-import org.jspecify.annotations.Nullable;
-import io.warmpath.prompt.dialect.Utf8Buffer;
 
 import io.warmpath.prompt.UnreadableRequestException.Kind;
+import io.warmpath.prompt.dialect.MediaItems;
 import io.warmpath.prompt.dialect.PromptPlan.Truncation;
+import io.warmpath.prompt.dialect.Utf8Buffer;
+import io.warmpath.prompt.tokenizer.TokenBuffer;
+import io.warmpath.prompt.tokenizer.Tokenizer;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** Turns one sequence of a request into tokens. Used once, by one thread. */
 final class SequenceEncoder {

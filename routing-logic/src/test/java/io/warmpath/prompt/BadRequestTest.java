@@ -1,35 +1,34 @@
 package io.warmpath.prompt;
 
-import java.io.IOException;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
-import org.junit.jupiter.params.provider.EnumSource;
-import java.util.function.IntFunction;
-import org.junit.jupiter.params.provider.CsvSource;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import java.util.concurrent.atomic.AtomicInteger;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Random;
+import static io.warmpath.prompt.Requests.JSON;
+import static io.warmpath.prompt.Requests.NOW;
+import static io.warmpath.prompt.Requests.asking;
+import static io.warmpath.prompt.Requests.encode;
+import static io.warmpath.prompt.Requests.ids;
+import static io.warmpath.prompt.Requests.model;
+import static io.warmpath.prompt.Requests.parse;
+import static io.warmpath.prompt.Requests.parseExactly;
+import static io.warmpath.prompt.Requests.printing;
+import static io.warmpath.prompt.Requests.recorded;
+import static io.warmpath.prompt.Requests.text;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import static io.warmpath.prompt.Requests.NOW;
-import static io.warmpath.prompt.Requests.JSON;
-import static io.warmpath.prompt.Requests.parseExactly;
-import static io.warmpath.prompt.Requests.parse;
-import static io.warmpath.prompt.Requests.model;
-import static io.warmpath.prompt.Requests.printing;
-import static io.warmpath.prompt.Requests.encode;
-import static io.warmpath.prompt.Requests.text;
-import static io.warmpath.prompt.Requests.ids;
-import static io.warmpath.prompt.Requests.asking;
-import static io.warmpath.prompt.Requests.recorded;
-
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.warmpath.prompt.UnreadableRequestException.Kind;
+import java.io.IOException;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntFunction;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class BadRequestTest {
     private final PromptEncoder smollm2 = model("smollm2");
@@ -71,7 +70,8 @@ class BadRequestTest {
         IntFunction<String> nested = depth -> "{'messages':[{'role':'user','content':'Hi'}],'documents':"
                 + "[".repeat(depth - 1) + "]".repeat(depth - 1) + "}";
 
-        assertThat(text(printing("strings"), Engine.VLLM, Api.CHAT, nested.apply(256))).contains("[".repeat(255));
+        assertThat(text(printing("strings"), Engine.VLLM, Api.CHAT, nested.apply(256)))
+                .contains("[".repeat(255));
         assertFails(Kind.TOO_DEEP, () -> parse(Api.CHAT, nested.apply(257)));
         assertFails(Kind.TOO_DEEP, () -> parse(Api.CHAT, "[".repeat(10_000_000)));
     }
@@ -115,14 +115,16 @@ class BadRequestTest {
         String body = "{'messages':[{'role':'user','content':'Hi'}],'chat_template':'printed" + template + "'}";
 
         assertFails(Kind.TEMPLATE_ERROR, () -> encode(smollm2, Engine.VLLM, Api.CHAT, body));
-        assertThat(text(smollm2, Engine.VLLM, Api.COMPLETIONS, "{'prompt':'Hello'}")).isEqualTo("Hello");
+        assertThat(text(smollm2, Engine.VLLM, Api.COMPLETIONS, "{'prompt':'Hello'}"))
+                .isEqualTo("Hello");
     }
 
     @ParameterizedTest
     @EnumSource(Engine.class)
     void aModelWithoutATemplateServesOnlyCompletions(Engine engine) throws UnreadableRequestException {
         assertFails(Kind.NO_TEMPLATE, () -> encode(model("gpt2"), engine, Api.CHAT, asking("'Hi'")));
-        assertThat(ids(encode(model("gpt2"), engine, Api.COMPLETIONS, "{'prompt':'Hello'}"))).containsExactly(15_496);
+        assertThat(ids(encode(model("gpt2"), engine, Api.COMPLETIONS, "{'prompt':'Hello'}")))
+                .containsExactly(15_496);
     }
 
     /** Any other exception fails the test. */
@@ -140,7 +142,8 @@ class BadRequestTest {
             replaceOneValue(body, oddities.get(random.nextInt(oddities.size())), random);
             PromptEncoder encoder = printing(original.get("template").asText());
             try {
-                ParsedRequest request = parseExactly(Api.forPath(original.get("path").asText()), body.toString());
+                ParsedRequest request =
+                        parseExactly(Api.forPath(original.get("path").asText()), body.toString());
                 request.text();
                 Prompt prompt = encoder.encode(request, Engine.values()[random.nextInt(2)], NOW, () -> false);
                 assertThat(prompt.matchable()).isBetween(0, prompt.length());
@@ -157,7 +160,9 @@ class BadRequestTest {
 
     private static void replaceOneValue(JsonNode container, JsonNode value, Random random) {
         int index = random.nextInt(container.size());
-        String key = container.isObject() ? List.copyOf(container.properties()).get(index).getKey() : null;
+        String key = container.isObject()
+                ? List.copyOf(container.properties()).get(index).getKey()
+                : null;
         JsonNode child = key == null ? container.get(index) : container.get(key);
         if (!child.isEmpty() && random.nextInt(6) > 0) {
             replaceOneValue(child, value, random);
@@ -170,6 +175,8 @@ class BadRequestTest {
 
     private static void assertFails(Kind kind, ThrowingCallable call) {
         assertThatThrownBy(call)
-                .isInstanceOfSatisfying(UnreadableRequestException.class, e -> assertThat(e.kind()).isEqualTo(kind));
+                .isInstanceOfSatisfying(
+                        UnreadableRequestException.class,
+                        e -> assertThat(e.kind()).isEqualTo(kind));
     }
 }

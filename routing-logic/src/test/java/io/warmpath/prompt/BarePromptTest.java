@@ -1,22 +1,22 @@
 package io.warmpath.prompt;
 
+import static io.warmpath.prompt.Requests.NOW;
+import static io.warmpath.prompt.Requests.asking;
+import static io.warmpath.prompt.Requests.encode;
+import static io.warmpath.prompt.Requests.ids;
+import static io.warmpath.prompt.Requests.model;
+import static io.warmpath.prompt.Requests.parse;
+import static io.warmpath.prompt.Requests.text;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
-import java.util.stream.IntStream;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static io.warmpath.prompt.Requests.NOW;
-import static io.warmpath.prompt.Requests.parse;
-import static io.warmpath.prompt.Requests.model;
-import static io.warmpath.prompt.Requests.encode;
-import static io.warmpath.prompt.Requests.text;
-import static io.warmpath.prompt.Requests.ids;
-import static io.warmpath.prompt.Requests.asking;
 
 /** Completions, embeddings and /generate, on Llama 3's tokenizer because it adds a BOS token. */
 class BarePromptTest {
@@ -77,8 +77,12 @@ class BarePromptTest {
         String continued = "{'messages':[{'role':'user','content':'Hi'},{'role':'assistant','content':'Hello'}],"
                 + "'continue_final_message':true,'add_generation_prompt':false}";
 
-        assertThat(ids(encode(llama, engine, Api.CHAT, asking("'Hi'")))).startsWith(BOS).containsOnlyOnce(BOS);
-        assertThat(ids(encode(llama, engine, Api.CHAT, continued))).containsOnlyOnce(BOS).endsWith(HELLO);
+        assertThat(ids(encode(llama, engine, Api.CHAT, asking("'Hi'"))))
+                .startsWith(BOS)
+                .containsOnlyOnce(BOS);
+        assertThat(ids(encode(llama, engine, Api.CHAT, continued)))
+                .containsOnlyOnce(BOS)
+                .endsWith(HELLO);
     }
 
     @Test

@@ -1,28 +1,26 @@
 package io.warmpath.prompt;
 
-import java.nio.file.Files;
-import java.nio.file.Path;
-import org.junit.jupiter.api.io.TempDir;
-
-import java.util.ArrayList;
-import java.util.Arrays;
-import io.warmpath.testing.Assets;
-import org.junit.jupiter.params.provider.EnumSource;
-import java.util.List;
-import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Random;
-import io.warmpath.prompt.tokenizer.SegmentCache;
-import org.junit.jupiter.api.Test;
+import static io.warmpath.prompt.Requests.RECORDED;
+import static io.warmpath.prompt.Requests.asking;
+import static io.warmpath.prompt.Requests.encode;
+import static io.warmpath.prompt.Requests.ids;
+import static io.warmpath.prompt.Requests.model;
+import static io.warmpath.prompt.Requests.text;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import static io.warmpath.prompt.Requests.RECORDED;
-import static io.warmpath.prompt.Requests.model;
-import static io.warmpath.prompt.Requests.load;
-import static io.warmpath.prompt.Requests.encode;
-import static io.warmpath.prompt.Requests.text;
-import static io.warmpath.prompt.Requests.ids;
-import static io.warmpath.prompt.Requests.asking;
+import io.warmpath.prompt.tokenizer.SegmentCache;
+import io.warmpath.testing.Assets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** What other routers got wrong about chats, and settings that no recording covers. */
 class ChatPromptTest {
@@ -52,8 +50,10 @@ class ChatPromptTest {
         String body = "{'messages':[{'role':'user','content':'Hi'}],"
                 + "'tools':[{'type':'function','function':{'name':'f','parameters':{'properties':%s}}}]}";
 
-        assertThat(text(qwen, engine, Api.CHAT, body.formatted("{'z':{},'a':{}}"))).contains("{\"z\": {}, \"a\": {}}");
-        assertThat(text(qwen, engine, Api.CHAT, body.formatted("{'a':{},'z':{}}"))).contains("{\"a\": {}, \"z\": {}}");
+        assertThat(text(qwen, engine, Api.CHAT, body.formatted("{'z':{},'a':{}}")))
+                .contains("{\"z\": {}, \"a\": {}}");
+        assertThat(text(qwen, engine, Api.CHAT, body.formatted("{'a':{},'z':{}}")))
+                .contains("{\"a\": {}, \"z\": {}}");
     }
 
     @ParameterizedTest

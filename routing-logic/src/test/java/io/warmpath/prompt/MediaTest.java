@@ -1,22 +1,22 @@
 package io.warmpath.prompt;
 
-import java.util.Arrays;
-import org.junit.jupiter.api.BeforeAll;
-import java.util.Collections;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.nio.file.Files;
-import java.io.IOException;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static io.warmpath.prompt.Requests.model;
-import static io.warmpath.prompt.Requests.load;
+import static io.warmpath.prompt.Requests.asking;
 import static io.warmpath.prompt.Requests.encode;
 import static io.warmpath.prompt.Requests.ids;
-import static io.warmpath.prompt.Requests.asking;
+import static io.warmpath.prompt.Requests.load;
+import static io.warmpath.prompt.Requests.model;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Collections;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Prompts with images or audio: true tokens up to the first item, and a hash of the content beyond it. */
 class MediaTest {
@@ -56,7 +56,8 @@ class MediaTest {
         Prompt later = encode(encoder, engine, api, body.replace("@", "AAAA").formatted(laterTurns));
         Prompt other = encode(encoder, engine, api, body.replace("@", "BBBB").formatted(""));
 
-        int[] before = ids(encode(encoder, engine, Api.COMPLETIONS, "{'prompt':'<|im_start|>user\\nLook at this loaf'}"));
+        int[] before =
+                ids(encode(encoder, engine, Api.COMPLETIONS, "{'prompt':'<|im_start|>user\\nLook at this loaf'}"));
         assertThat(ids(first)).startsWith(before);
         assertThat(first.matchable()).isEqualTo(before.length - 1);
         assertThat(first.exact()).isFalse();
@@ -94,7 +95,8 @@ class MediaTest {
     void thousandsOfItemsTakeBoundedMemory() throws UnreadableRequestException {
         String items = String.join(",", Collections.nCopies(20_000, "{'type':'image_url','image_url':{'url':'a'}}"));
 
-        assertThat(encode(encoder, Engine.VLLM, Api.CHAT, asking("[" + items + "]")).length())
+        assertThat(encode(encoder, Engine.VLLM, Api.CHAT, asking("[" + items + "]"))
+                        .length())
                 .isBetween(20_000, 400_000);
     }
 }

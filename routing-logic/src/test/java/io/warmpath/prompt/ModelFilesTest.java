@@ -1,23 +1,21 @@
 package io.warmpath.prompt;
 
-import io.warmpath.testing.Assets;
-import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.nio.file.Files;
-import java.io.IOException;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
+import static io.warmpath.prompt.Requests.asking;
+import static io.warmpath.prompt.Requests.text;
+import static java.nio.charset.StandardCharsets.UTF_16;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import static io.warmpath.prompt.Requests.JSON;
-import static io.warmpath.prompt.Requests.load;
-import static io.warmpath.prompt.Requests.text;
-import static io.warmpath.prompt.Requests.asking;
-import static java.nio.charset.StandardCharsets.UTF_16;
+import io.warmpath.testing.Assets;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ModelFilesTest {
     private static final String HI = asking("'Hi'");
@@ -29,7 +27,8 @@ class ModelFilesTest {
 
     @BeforeEach
     void linkTokenizer() throws IOException {
-        Files.createSymbolicLink(folder.resolve("tokenizer.json"), Assets.tokenizer("smollm2").resolve("tokenizer.json"));
+        Files.createSymbolicLink(
+                folder.resolve("tokenizer.json"), Assets.tokenizer("smollm2").resolve("tokenizer.json"));
     }
 
     @ParameterizedTest
@@ -53,10 +52,12 @@ class ModelFilesTest {
     @Test
     void aTemplateFileBeatsTheConfigurationAndAnOverrideBeatsBoth() throws Exception {
         write("tokenizer_config.json", "\uFEFF{'chat_template':'configured'}\r\n");
-        assertThat(text(PromptEncoder.load(folder, null), Engine.VLLM, Api.CHAT, HI)).isEqualTo("configured");
+        assertThat(text(PromptEncoder.load(folder, null), Engine.VLLM, Api.CHAT, HI))
+                .isEqualTo("configured");
 
         write("chat_template.jinja", "file");
-        assertThat(text(PromptEncoder.load(folder, null), Engine.VLLM, Api.CHAT, HI)).isEqualTo("file");
+        assertThat(text(PromptEncoder.load(folder, null), Engine.VLLM, Api.CHAT, HI))
+                .isEqualTo("file");
 
         PromptEncoder overridden = PromptEncoder.load(folder, write("own.jinja", "{{ 'own' }}"));
         assertThat(text(overridden, Engine.VLLM, Api.CHAT, HI)).isEqualTo("own");

@@ -1,17 +1,15 @@
 package io.warmpath.prompt;
 
-import java.util.Arrays;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import static io.warmpath.prompt.Requests.parse;
-import static io.warmpath.prompt.Requests.model;
-import static io.warmpath.prompt.Requests.text;
 import static io.warmpath.prompt.Requests.asking;
+import static io.warmpath.prompt.Requests.parse;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.Arrays;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ParsedRequestTest {
     private static final String SYSTEM = "{'role':'system','content':'Bake.'}";
@@ -19,7 +17,8 @@ class ParsedRequestTest {
     @Test
     void readsTheFieldsThatRoutingNeeds() throws UnreadableRequestException {
         ParsedRequest request = parse(
-                Api.RESPONSES, "{'model':'base:sql','stream':true,'previous_response_id':'resp_1','lora_path':['sql']}");
+                Api.RESPONSES,
+                "{'model':'base:sql','stream':true,'previous_response_id':'resp_1','lora_path':['sql']}");
 
         assertThat(request.model()).isEqualTo("base:sql");
         assertThat(request.streams()).isTrue();
@@ -42,7 +41,8 @@ class ParsedRequestTest {
 
         assertThat(both.cacheSalt(Engine.VLLM)).isEqualTo("a");
         assertThat(both.cacheSalt(Engine.SGLANG)).isEqualTo("a\0b");
-        assertThat(parse(Api.CHAT, "{'cache_salt':''}").cacheSalt(Engine.SGLANG)).isNull();
+        assertThat(parse(Api.CHAT, "{'cache_salt':''}").cacheSalt(Engine.SGLANG))
+                .isNull();
     }
 
     @ParameterizedTest
@@ -90,8 +90,9 @@ class ParsedRequestTest {
 
     @Test
     void textIgnoresWhatAnthropicsClientsChangeInOldTurns() throws UnreadableRequestException {
-        String body = "{'system':[{'type':'text','text':'x-anthropic-billing-header: %d'},{'type':'text','text':'Bake.'}],"
-                + "'messages':[{'role':'user','content':%s}%s]}";
+        String body =
+                "{'system':[{'type':'text','text':'x-anthropic-billing-header: %d'},{'type':'text','text':'Bake.'}],"
+                        + "'messages':[{'role':'user','content':%s}%s]}";
         String first = body.formatted(1, "[{'type':'text','text':'Rye?','cache_control':{'type':'ephemeral'}}]", "");
         String second = body.formatted(2, "'Rye?'", ",{'role':'assistant','content':'Yes.'}");
 

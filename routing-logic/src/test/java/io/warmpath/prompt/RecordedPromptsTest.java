@@ -1,13 +1,13 @@
 package io.warmpath.prompt;
 
-import java.io.IOException;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import java.util.Set;
-import java.util.stream.Stream;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import java.io.IOException;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.TestFactory;
 
@@ -39,7 +39,8 @@ class RecordedPromptsTest {
 
     private static void check(Engine engine, JsonNode expected) throws UnreadableRequestException {
         PromptEncoder encoder = Requests.printing(expected.get("template").asText());
-        ParsedRequest request = Requests.parseExactly(api(expected), expected.get("request").asText());
+        ParsedRequest request =
+                Requests.parseExactly(api(expected), expected.get("request").asText());
         if (expected.has("error")) {
             assertThatThrownBy(() -> encoder.encode(request, engine, Requests.NOW, () -> false), name(engine, expected))
                     .isInstanceOf(UnreadableRequestException.class);
@@ -47,7 +48,9 @@ class RecordedPromptsTest {
         }
         String text = encoder.transcribe(request, engine, Requests.NOW).text();
         if (text != null) {
-            assertThat(text).as(name(engine, expected)).isEqualTo(expected.get("text").asText());
+            assertThat(text)
+                    .as(name(engine, expected))
+                    .isEqualTo(expected.get("text").asText());
         }
         Prompt prompt = encoder.encode(request, engine, Requests.NOW, () -> false);
         assertThat(Requests.ids(prompt)).isEqualTo(Requests.JSON.convertValue(expected.get("token_ids"), int[].class));

@@ -1,21 +1,22 @@
 package io.warmpath.prompt;
 
-import java.util.zip.GZIPInputStream;
-import java.util.Arrays;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import io.warmpath.testing.Assets;
-import java.util.concurrent.ConcurrentHashMap;
-import java.nio.file.Files;
 import java.io.IOException;
 import java.io.InputStream;
-import com.fasterxml.jackson.databind.JsonNode;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.ZonedDateTime;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import java.nio.file.Path;
-import java.io.UncheckedIOException;
-import java.time.ZonedDateTime;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.zip.GZIPInputStream;
 
 /** Short ways to write requests and to run them. JSON here uses single quotes. */
 final class Requests {

@@ -1,23 +1,22 @@
 package io.warmpath.prompt;
 
-import java.util.ArrayList;
-import java.nio.file.Files;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.sun.management.ThreadMXBean;
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Instant;
-import java.util.stream.IntStream;
+import java.time.ZoneOffset;
+import java.time.ZonedDateTime;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import java.nio.file.Path;
 import java.util.Random;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import java.time.ZoneOffset;
-import java.time.ZonedDateTime;
-
-import com.sun.management.ThreadMXBean;
-import java.lang.management.ManagementFactory;
 
 /** Prints the table in docs/prompts.md. Arguments: a folder of Java source, then tokenizer folders. */
 public final class WarmPathBenchmark {
@@ -40,7 +39,8 @@ public final class WarmPathBenchmark {
 
     public static void main(String[] args) throws Exception {
         List<String> sources = sources(Path.of(args[0]));
-        System.out.println("| Model | Body | Jackson's parse, ms | Our parse, ms | Whole, ms | Whole ÷ Jackson | Allocated, KB |");
+        System.out.println(
+                "| Model | Body | Jackson's parse, ms | Our parse, ms | Whole, ms | Whole ÷ Jackson | Allocated, KB |");
         for (String name : List.of(args).subList(1, args.length)) {
             Path folder = Path.of(name);
             PromptEncoder encoder = PromptEncoder.load(folder, null);
@@ -51,7 +51,10 @@ public final class WarmPathBenchmark {
                 }
                 Cost jackson = cost(bodies, body -> JSON.readTree(body).size());
                 Cost parse = cost(bodies, body -> parse(body).bodyBytes());
-                Cost whole = cost(bodies, body -> encoder.encode(parse(body), Engine.VLLM, NOW, () -> false).length());
+                Cost whole = cost(
+                        bodies,
+                        body -> encoder.encode(parse(body), Engine.VLLM, NOW, () -> false)
+                                .length());
                 System.out.printf(
                         Locale.ROOT,
                         "| %s | %s | %.2f | %.2f | %.2f | %.1f | %.0f |%n",
@@ -95,7 +98,11 @@ public final class WarmPathBenchmark {
         List<Object> messages = new ArrayList<>();
         Map<String, Object> body = new LinkedHashMap<>(Map.of("messages", messages));
         if (tools) {
-            body.put("tools", IntStream.range(0, 20).mapToObj(i -> tool(i, sources.get(i))).toList());
+            body.put(
+                    "tools",
+                    IntStream.range(0, 20)
+                            .mapToObj(i -> tool(i, sources.get(i)))
+                            .toList());
         }
         messages.add(Map.of("role", "user", "content", "Review these files."));
         while (JSON.writeValueAsBytes(body).length < BODY_BYTES) {
@@ -124,7 +131,9 @@ public final class WarmPathBenchmark {
     private static List<String> sources(Path folder) throws IOException {
         List<String> sources = new ArrayList<>();
         try (Stream<Path> walk = Files.walk(folder)) {
-            for (Path file : walk.filter(path -> path.toString().endsWith(".java")).sorted().toList()) {
+            for (Path file : walk.filter(path -> path.toString().endsWith(".java"))
+                    .sorted()
+                    .toList()) {
                 sources.add(Files.readString(file));
             }
         }

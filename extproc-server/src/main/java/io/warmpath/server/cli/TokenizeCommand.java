@@ -1,31 +1,30 @@
 package io.warmpath.server.cli;
 
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
 import io.warmpath.prompt.Api;
-import java.util.concurrent.Callable;
-import java.util.stream.Collectors;
-import java.time.DateTimeException;
 import io.warmpath.prompt.Engine;
+import io.warmpath.prompt.ParsedRequest;
+import io.warmpath.prompt.PromptEncoder;
+import io.warmpath.prompt.PromptEncoder.Transcript;
+import io.warmpath.prompt.UnreadableRequestException;
+import io.warmpath.prompt.tokenizer.TokenDecoder;
+import io.warmpath.server.engine.hub.ModelHub;
+import io.warmpath.settings.InvalidSettingException;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import io.warmpath.settings.InvalidSettingException;
-import io.warmpath.server.engine.hub.ModelHub;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
 import java.io.OutputStream;
-import io.warmpath.prompt.ParsedRequest;
 import java.nio.file.Path;
-import io.warmpath.prompt.PromptEncoder;
-import java.util.stream.Stream;
-import io.warmpath.prompt.tokenizer.TokenDecoder;
-import io.warmpath.prompt.UnreadableRequestException;
-import java.time.ZonedDateTime;
-
-import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.JsonGenerator;
-import io.warmpath.prompt.PromptEncoder.Transcript;
 import java.time.Clock;
+import java.time.DateTimeException;
+import java.time.ZonedDateTime;
+import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -82,7 +81,8 @@ final class TokenizeCommand implements Callable<Integer> {
         Path folder = new ModelHub(System.getenv()).folderFor(tokenizer);
         PromptEncoder encoder = PromptEncoder.load(folder, template);
         if (encoder.engineHasOwnEncoder(rules) && api != Api.COMPLETIONS && api != Api.GENERATE) {
-            System.err.println("warmpath: the engine builds this model's chat prompts in code, so its tokens may differ");
+            System.err.println(
+                    "warmpath: the engine builds this model's chat prompts in code, so its tokens may differ");
         }
         InputLines lines = new InputLines(in, MAX_LINE_MIB << 20);
         try (JsonGenerator json = new JsonFactory().setRootValueSeparator(null).createGenerator(out)) {

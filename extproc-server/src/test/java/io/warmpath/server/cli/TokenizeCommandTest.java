@@ -50,7 +50,8 @@ class TokenizeCommandTest {
 
     @Test
     void spellsOutIdsAndFollowsSglangForGenerate() {
-        assertThat(TokenizeRun.of("{\"input_ids\":[19556,905]}", smollm2, "--path=/generate").output())
+        assertThat(TokenizeRun.of("{\"input_ids\":[19556,905]}", smollm2, "--path=/generate")
+                        .output())
                 .isEqualTo(PRINTED);
     }
 

@@ -53,7 +53,8 @@ class TokenizeParityTest {
 
         assertThat(String.join("\n", differences)).isEmpty();
         try (Stream<Path> files = Files.list(Assets.shared("fixtures/chat-templates"))) {
-            long templates = files.filter(file -> file.toString().endsWith(".jinja")).count();
+            long templates =
+                    files.filter(file -> file.toString().endsWith(".jinja")).count();
             assertThat(groups).isNotEmpty().hasSize(2 * (int) templates);
         }
     }
@@ -63,7 +64,9 @@ class TokenizeParityTest {
         Process oracle = new ProcessBuilder(
                         Assets.python().toString(),
                         "-B",
-                        Assets.root().resolve("routing-logic/src/test/python/prompt_oracle.py").toString(),
+                        Assets.root()
+                                .resolve("routing-logic/src/test/python/prompt_oracle.py")
+                                .toString(),
                         Assets.tokenizer("smollm2").toString(),
                         Assets.shared("fixtures/chat-templates").toString(),
                         NOW)
@@ -105,7 +108,8 @@ class TokenizeParityTest {
         } else if (printed.has("error")) {
             return "failed with " + printed.get("error");
         }
-        int at = Arrays.mismatch(text(printed, "text").toCharArray(), text(expected, "text").toCharArray());
+        int at = Arrays.mismatch(
+                text(printed, "text").toCharArray(), text(expected, "text").toCharArray());
         if (at >= 0) {
             return "gave " + around(text(printed, "text"), at) + " for " + around(text(expected, "text"), at);
         }

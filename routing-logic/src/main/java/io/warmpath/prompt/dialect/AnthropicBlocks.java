@@ -17,7 +17,8 @@ final class AnthropicBlocks {
     }
 
     static JsonObject toolReference(JsonObject block) {
-        return JsonObject.of("type", "tool_reference").with("name", block.string("tool_name", block.string("name", "")));
+        return JsonObject.of("type", "tool_reference")
+                .with("name", block.string("tool_name", block.string("name", "")));
     }
 
     static JsonObject parameters(JsonObject tool) {

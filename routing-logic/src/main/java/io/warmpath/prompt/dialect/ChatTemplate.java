@@ -1,19 +1,18 @@
 package io.warmpath.prompt.dialect;
 
-import java.util.ArrayList;
-import java.util.function.Consumer;
-import java.time.Instant;
 import io.warmpath.prompt.json.JsonObject;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
-import java.time.ZoneOffset;
-import java.time.ZonedDateTime;
-
 import io.warmpath.prompt.template.Template;
 import io.warmpath.prompt.template.TemplateException;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.ZonedDateTime;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A compiled chat template, with what the engines conclude from it. Thread-safe. */
 public final class ChatTemplate {

@@ -1,12 +1,11 @@
 package io.warmpath.prompt.dialect;
 
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.LoadingCache;
 import io.warmpath.prompt.json.JsonObject;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-
-import com.github.benmanes.caffeine.cache.Caffeine;
-import com.github.benmanes.caffeine.cache.LoadingCache;
 
 /** A model's chat templates, and each engine's way to choose among them. Thread-safe. */
 public final class ChatTemplates {
@@ -61,7 +60,10 @@ public final class ChatTemplates {
         if (overrideAsSglangReadsIt != null) {
             return bySource.get(overrideAsSglangReadsIt);
         }
-        return present(processors != null || named.isEmpty() ? processors : named.values().iterator().next());
+        return present(
+                processors != null || named.isEmpty()
+                        ? processors
+                        : named.values().iterator().next());
     }
 
     /** A template that a request brings along. */

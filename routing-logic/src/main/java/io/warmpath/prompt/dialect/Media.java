@@ -1,14 +1,12 @@
 package io.warmpath.prompt.dialect;
 
-import java.util.ArrayList;
-
+import com.dynatrace.hash4j.hashing.HashStream64;
+import com.dynatrace.hash4j.hashing.Hashing;
 import io.warmpath.prompt.json.JsonObject;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-
-import com.dynatrace.hash4j.hashing.HashStream64;
-import com.dynatrace.hash4j.hashing.Hashing;
 
 /** Images, audio, video and files among a message's content parts, in any API's spelling. */
 final class Media {

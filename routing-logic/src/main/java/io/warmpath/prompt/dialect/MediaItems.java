@@ -1,7 +1,7 @@
 package io.warmpath.prompt.dialect;
 
-import java.util.ArrayList;
 import io.warmpath.prompt.json.JsonObject;
+import java.util.ArrayList;
 import java.util.List;
 
 /**

@@ -1,7 +1,7 @@
 package io.warmpath.prompt.dialect;
 
-import java.util.ArrayList;
 import io.warmpath.prompt.json.JsonObject;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -106,7 +106,9 @@ final class Messages {
     }
 
     static List<String> nonEmpty(List<String> texts) {
-        return texts.contains("") ? texts.stream().filter(text -> !text.isEmpty()).toList() : texts;
+        return texts.contains("")
+                ? texts.stream().filter(text -> !text.isEmpty()).toList()
+                : texts;
     }
 
     static String required(JsonObject owner, String field) {

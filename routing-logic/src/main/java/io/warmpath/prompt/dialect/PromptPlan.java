@@ -10,7 +10,10 @@ import org.jspecify.annotations.Nullable;
  * @param whole false when the engine puts tokens in front that the request does not show
  */
 public record PromptPlan(
-        List<Sequence> sequences, boolean addSpecialTokens, @Nullable Truncation truncation, boolean whole) {
+        List<Sequence> sequences,
+        boolean addSpecialTokens,
+        @Nullable Truncation truncation,
+        boolean whole) {
 
     static PromptPlan of(Sequence sequence) {
         return new PromptPlan(List.of(sequence), false, null, true);

@@ -1,7 +1,7 @@
 package io.warmpath.prompt.dialect;
 
-import java.nio.ByteBuffer;
 import io.warmpath.prompt.json.JsonObject;
+import java.nio.ByteBuffer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -1,9 +1,9 @@
 package io.warmpath.prompt.dialect;
 
+import io.warmpath.prompt.json.JsonObject;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashSet;
-import io.warmpath.prompt.json.JsonObject;
 import java.util.List;
 import java.util.Set;
 

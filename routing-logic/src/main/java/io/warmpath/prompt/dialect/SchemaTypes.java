@@ -3,15 +3,16 @@ package io.warmpath.prompt.dialect;
 import io.warmpath.prompt.json.JsonObject;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** SGLang's rewriting of type names such as {@code int} or {@code varchar(20)} to JSON Schema's own. */
 final class SchemaTypes {
     private static final String SUFFIX = "([0-9\\[< \\t].*)?";
     private static final Map<String, Pattern> SPELLINGS = Map.of(
             "string",
-            spelled("string|str|text|varchar|char|enum|uuid|date|datetime|time|timestamp|binary|blob|bytea|bytes|varbinary"),
+            spelled(
+                    "string|str|text|varchar|char|enum|uuid|date|datetime|time|timestamp|binary|blob|bytea|bytes|varbinary"),
             "integer",
             spelled("integer|bigint|smallint|tinyint|(int|uint|long|short|unsigned)" + SUFFIX),
             "number",

@@ -1,8 +1,8 @@
 package io.warmpath.prompt.dialect;
 
+import io.warmpath.prompt.json.JsonObject;
 import java.util.ArrayList;
 import java.util.Collections;
-import io.warmpath.prompt.json.JsonObject;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;

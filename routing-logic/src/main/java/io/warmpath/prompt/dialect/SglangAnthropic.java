@@ -1,7 +1,7 @@
 package io.warmpath.prompt.dialect;
 
-import java.util.ArrayList;
 import io.warmpath.prompt.json.JsonObject;
+import java.util.ArrayList;
 import java.util.List;
 
 /**
@@ -37,7 +37,8 @@ final class SglangAnthropic {
     }
 
     private List<JsonObject> conversation(JsonObject body) {
-        boolean blank = body.get("system") instanceof String text && PythonSpace.strip(text).isEmpty();
+        boolean blank = body.get("system") instanceof String text
+                && PythonSpace.strip(text).isEmpty();
         List<String> system = new ArrayList<>(blank ? List.of() : AnthropicBlocks.texts(body, "system"));
         boolean leading = true;
         for (JsonObject message : withoutCleared(Messages.objects(body, "messages"))) {
@@ -47,8 +48,11 @@ final class SglangAnthropic {
                 add(message);
                 continue;
             }
-            String text = Messages.join("\n", Messages.nonEmpty(
-                    AnthropicBlocks.texts(message, "content").stream().map(PythonSpace::strip).toList()));
+            String text = Messages.join(
+                    "\n",
+                    Messages.nonEmpty(AnthropicBlocks.texts(message, "content").stream()
+                            .map(PythonSpace::strip)
+                            .toList()));
             if (!text.isEmpty()) {
                 (leading ? system : notes).add(leading ? text : "<system>" + text + "</system>");
             }
@@ -66,7 +70,8 @@ final class SglangAnthropic {
         while (lastUser > 0 && !Messages.hasRole(messages.get(lastUser), "user")) {
             lastUser--;
         }
-        messages.subList(0, Math.max(lastUser, 0)).removeIf(message -> "next_user_message".equals(message.get("clear_at")));
+        messages.subList(0, Math.max(lastUser, 0))
+                .removeIf(message -> "next_user_message".equals(message.get("clear_at")));
         return messages;
     }
 
@@ -110,7 +115,8 @@ final class SglangAnthropic {
                         parts = new ArrayList<>();
                         addToolResult(block);
                     } else {
-                        parts.add(Messages.textPart("Tool result: " + String.join("\n", AnthropicBlocks.texts(block, "content"))));
+                        parts.add(Messages.textPart(
+                                "Tool result: " + String.join("\n", AnthropicBlocks.texts(block, "content"))));
                     }
                 }
                 case "tool_reference" -> {}
@@ -142,17 +148,17 @@ final class SglangAnthropic {
         String callId = block.string("tool_use_id", block.string("id", ""));
         List<JsonObject> run = new ArrayList<>();
         for (JsonObject item : Messages.parts(block, "content")) {
-            JsonObject part =
-                    switch (item.string("type", "")) {
-                        case "image" -> Messages.imagePart(item.get("source"));
-                        case "tool_reference" -> AnthropicBlocks.toolReference(item);
-                        case "search_result" -> searchResult(item);
-                        default -> Messages.textPart(item.string("text", ""));
-                    };
+            JsonObject part = switch (item.string("type", "")) {
+                case "image" -> Messages.imagePart(item.get("source"));
+                case "tool_reference" -> AnthropicBlocks.toolReference(item);
+                case "search_result" -> searchResult(item);
+                default -> Messages.textPart(item.string("text", ""));
+            };
             if ("".equals(part.get("text"))) {
                 continue;
             }
-            if (!run.isEmpty() && Messages.hasType(run.get(0), "tool_reference") != Messages.hasType(part, "tool_reference")) {
+            if (!run.isEmpty()
+                    && Messages.hasType(run.get(0), "tool_reference") != Messages.hasType(part, "tool_reference")) {
                 messages.add(Messages.toolResult(callId, Messages.content(run)));
                 run = new ArrayList<>();
             }

@@ -1,13 +1,12 @@
 package io.warmpath.prompt.dialect;
 
-import org.jspecify.annotations.Nullable;
-
-import java.util.ArrayList;
 import io.warmpath.prompt.json.JsonObject;
 import java.math.BigInteger;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** The messages of one chat request as SGLang hands them to a template. Not thread-safe. */
 final class SglangConversation {
@@ -96,7 +95,10 @@ final class SglangConversation {
             return JsonObject.of("id", call.get("id"))
                     .with("index", call.get("index"))
                     .with("type", "function")
-                    .with("function", JsonObject.of("name", Messages.required(function, "name")).with("arguments", within64Bits(parsed)));
+                    .with(
+                            "function",
+                            JsonObject.of("name", Messages.required(function, "name"))
+                                    .with("arguments", within64Bits(parsed)));
         });
         return calls;
     }

@@ -1,12 +1,11 @@
 package io.warmpath.prompt.dialect;
 
 import io.warmpath.prompt.json.JsonObject;
+import io.warmpath.prompt.template.TemplateException;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
-
-import io.warmpath.prompt.template.TemplateException;
 
 /** Prompts as SGLang 1.0 builds them. */
 public final class SglangDialect implements Dialect {
@@ -14,7 +13,8 @@ public final class SglangDialect implements Dialect {
     private final Map<String, String> specialTokens;
     private final Map<String, Object> defaultKwargs;
 
-    public SglangDialect(ChatTemplates templates, Map<String, String> specialTokens, Map<String, Object> defaultKwargs) {
+    public SglangDialect(
+            ChatTemplates templates, Map<String, String> specialTokens, Map<String, Object> defaultKwargs) {
         this.templates = templates;
         this.specialTokens = specialTokens;
         this.defaultKwargs = defaultKwargs;
@@ -46,7 +46,8 @@ public final class SglangDialect implements Dialect {
                     throw e;
                 }
                 // Some templates want each tool without its wrapper.
-                List<JsonObject> bare = tools.stream().map(tool -> tool.object("function")).toList();
+                List<JsonObject> bare =
+                        tools.stream().map(tool -> tool.object("function")).toList();
                 out.clear();
                 template.render(messages, variables.with("tools", bare), now, out::append);
             }

@@ -1,10 +1,10 @@
 package io.warmpath.prompt.dialect;
 
-import java.util.ArrayList;
 import io.warmpath.prompt.json.JsonObject;
+import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** SGLang's conversion of {@code /v1/responses} to a chat request. */
 final class SglangResponses {
@@ -33,9 +33,11 @@ final class SglangResponses {
         ResponseItems.of(body).forEach(converted::add);
         converted.endTurn();
         List<JsonObject> messages = keepsLaterSystem ? converted.messages : withOneSystemMessage(converted.messages);
-        Object choice = body.get("tool_choice") instanceof JsonObject named ? Messages.tool(named) : body.get("tool_choice");
+        Object choice =
+                body.get("tool_choice") instanceof JsonObject named ? Messages.tool(named) : body.get("tool_choice");
         JsonObject chat = ResponseItems.chatRequest(body, messages, tools(body)).with("tool_choice", choice);
-        boolean defaultEffort = body.has("reasoning") && !body.object("reasoning").containsKey("effort");
+        boolean defaultEffort =
+                body.has("reasoning") && !body.object("reasoning").containsKey("effort");
         return defaultEffort ? chat.with("reasoning_effort", "medium") : chat;
     }
 
@@ -53,8 +55,9 @@ final class SglangResponses {
             }
             case "reasoning" -> {
                 List<String> summary = Messages.nonEmpty(Messages.texts(Messages.parts(item, "summary")));
-                List<String> texts =
-                        summary.isEmpty() ? Messages.nonEmpty(Messages.texts(Messages.parts(item, "content"))) : summary;
+                List<String> texts = summary.isEmpty()
+                        ? Messages.nonEmpty(Messages.texts(Messages.parts(item, "content")))
+                        : summary;
                 if (!texts.isEmpty()) {
                     enterPhase(null).thoughts.addAll(texts);
                 }
@@ -66,7 +69,8 @@ final class SglangResponses {
 
     private void addCall(JsonObject item, JsonObject parsedArguments) {
         AssistantTurn open = "commentary".equals(turn.phase) ? turn : enterPhase(null);
-        open.calls.add(Messages.toolCall(item.string("call_id", item.string("id", "")), item.get("name"), parsedArguments));
+        open.calls.add(
+                Messages.toolCall(item.string("call_id", item.string("id", "")), item.get("name"), parsedArguments));
     }
 
     private void addMessage(JsonObject item) {

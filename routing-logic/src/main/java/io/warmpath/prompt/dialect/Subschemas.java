@@ -1,9 +1,9 @@
 package io.warmpath.prompt.dialect;
 
+import io.warmpath.prompt.json.JsonObject;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
-import io.warmpath.prompt.json.JsonObject;
 import java.util.List;
 import java.util.Set;
 
@@ -11,8 +11,20 @@ import java.util.Set;
 final class Subschemas {
     /** Keywords whose value is a schema, or a list of them. */
     static final Set<String> DIRECT = Set.of(
-            "anyOf", "oneOf", "allOf", "prefixItems", "items", "additionalProperties", "not", "if", "then", "else",
-            "contains", "propertyNames", "unevaluatedItems", "unevaluatedProperties");
+            "anyOf",
+            "oneOf",
+            "allOf",
+            "prefixItems",
+            "items",
+            "additionalProperties",
+            "not",
+            "if",
+            "then",
+            "else",
+            "contains",
+            "propertyNames",
+            "unevaluatedItems",
+            "unevaluatedProperties");
 
     /** Keywords whose value maps names to schemas. */
     static final Set<String> BY_NAME = Set.of("properties", "patternProperties", "dependentSchemas");

@@ -3,8 +3,8 @@ package io.warmpath.prompt.dialect;
 import io.warmpath.prompt.json.JsonException;
 import io.warmpath.prompt.json.JsonObject;
 import io.warmpath.prompt.json.JsonReader;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** Parses the JSON inside one request's tool calls, all under one limit on values. Not thread-safe. */
 final class ToolArguments {

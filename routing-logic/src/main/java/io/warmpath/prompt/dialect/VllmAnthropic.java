@@ -1,13 +1,13 @@
 package io.warmpath.prompt.dialect;
 
+import io.warmpath.prompt.json.JsonObject;
 import java.util.ArrayList;
 import java.util.HashSet;
-import io.warmpath.prompt.json.JsonObject;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** vLLM's conversion of Anthropic's {@code /v1/messages} to a chat request. */
 final class VllmAnthropic {
@@ -18,7 +18,9 @@ final class VllmAnthropic {
     static JsonObject toChat(JsonObject body, boolean keepsLaterSystem) {
         VllmAnthropic converted = new VllmAnthropic();
         List<String> system = new ArrayList<>(
-                body.get("system") instanceof String ? AnthropicBlocks.texts(body, "system") : systemTexts(body, "system"));
+                body.get("system") instanceof String
+                        ? AnthropicBlocks.texts(body, "system")
+                        : systemTexts(body, "system"));
         for (JsonObject message : Messages.objects(body, "messages")) {
             if (!Messages.hasRole(message, "system")) {
                 converted.add(message);
@@ -134,7 +136,11 @@ final class VllmAnthropic {
             } else if (Messages.hasType(block, "tool_removal")) {
                 removed.add(name);
             } else {
-                tools.put(name, defines || !tool.has("defer_loading") ? tool : tool.copy().with("defer_loading", null));
+                tools.put(
+                        name,
+                        defines || !tool.has("defer_loading")
+                                ? tool
+                                : tool.copy().with("defer_loading", null));
                 removed.remove(name);
             }
         }

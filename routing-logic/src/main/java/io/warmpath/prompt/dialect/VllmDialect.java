@@ -1,15 +1,14 @@
 package io.warmpath.prompt.dialect;
 
-import java.util.ArrayList;
-import java.time.Instant;
+import io.warmpath.prompt.dialect.PromptPlan.Truncation;
 import io.warmpath.prompt.json.JsonObject;
+import io.warmpath.prompt.template.TemplateException;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import java.time.ZoneOffset;
-
-import io.warmpath.prompt.dialect.PromptPlan.Truncation;
-import io.warmpath.prompt.template.TemplateException;
 
 /** Prompts as vLLM 0.32 builds them. */
 public final class VllmDialect implements Dialect {
@@ -132,7 +131,8 @@ public final class VllmDialect implements Dialect {
         String effort = effortWithoutThinking;
         if (effort == null) {
             String none = probe("none");
-            effort = none == null || ANTHROPIC_EFFORTS.stream().map(this::probe).anyMatch(none::equals) ? "low" : "none";
+            effort =
+                    none == null || ANTHROPIC_EFFORTS.stream().map(this::probe).anyMatch(none::equals) ? "low" : "none";
             effortWithoutThinking = effort;
         }
         return effort;

@@ -1,10 +1,10 @@
 package io.warmpath.prompt.dialect;
 
-import java.util.ArrayList;
 import io.warmpath.prompt.json.JsonObject;
+import java.util.ArrayList;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** vLLM's conversion of {@code /v1/responses} to a chat request. */
 final class VllmResponses {
@@ -43,12 +43,16 @@ final class VllmResponses {
             case "function_call_output", "custom_tool_call_output" ->
                 messages.add(Messages.toolResult(item.get("call_id"), item.get("output")));
             case "reasoning" -> {
-                List<JsonObject> parts = Messages.parts(item, item.list("content").isEmpty() ? "summary" : "content");
-                assistantLacking("reasoning").put("reasoning", parts.isEmpty() ? "" : parts.get(0).get("text"));
+                List<JsonObject> parts =
+                        Messages.parts(item, item.list("content").isEmpty() ? "summary" : "content");
+                assistantLacking("reasoning")
+                        .put("reasoning", parts.isEmpty() ? "" : parts.get(0).get("text"));
             }
             case "message" -> {
                 List<JsonObject> parts = Messages.parts(item, "content");
-                if (Messages.hasRole(item, "assistant") && !parts.isEmpty() && parts.get(0).has("text")) {
+                if (Messages.hasRole(item, "assistant")
+                        && !parts.isEmpty()
+                        && parts.get(0).has("text")) {
                     assistantLacking("content").put("content", parts.get(0).get("text"));
                 } else {
                     messages.add(item.copy());
@@ -105,7 +109,8 @@ final class VllmResponses {
     private static String namespaced(JsonObject namespace, JsonObject member) {
         String prefix = Messages.required(namespace, "name");
         if (prefix.length() > MAX_NAMESPACE_CHARS) {
-            throw new RejectedRequestException("a tool namespace is longer than " + MAX_NAMESPACE_CHARS + " characters");
+            throw new RejectedRequestException(
+                    "a tool namespace is longer than " + MAX_NAMESPACE_CHARS + " characters");
         }
         return prefix + NAMESPACE_SEPARATOR + Messages.required(member, "name");
     }

@@ -1,12 +1,12 @@
 package io.warmpath.prompt.json;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import java.util.ArrayList;
+
 import java.math.BigInteger;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 /**
  * Reads UTF-8 JSON as Python's {@code json.loads} does: keys keep their order, a repeated key keeps its

@@ -1,14 +1,12 @@
 package io.warmpath.prompt.json;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import java.util.Arrays;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import java.nio.charset.CharacterCodingException;
-import java.util.HexFormat;
 
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import java.util.HexFormat;
 
 /**
  * Decodes the strings of one JSON document.
@@ -65,7 +63,9 @@ final class JsonStrings {
             int next = nextByte();
             if (next == '"') {
                 String text = takeDecoded();
-                return upToLoneSurrogate == null ? text : upToLoneSurrogate.append(text).toString();
+                return upToLoneSurrogate == null
+                        ? text
+                        : upToLoneSurrogate.append(text).toString();
             } else if (next < ' ') {
                 throw fault("a control character in a string");
             } else if (next != '\\') {

@@ -1,11 +1,11 @@
 package io.warmpath.prompt.json;
 
-import java.nio.ByteBuffer;
-import org.jspecify.annotations.Nullable;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.CharsetDecoder;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Decodes UTF-8 strictly. Not thread-safe.
@@ -26,7 +26,8 @@ final class Utf8Decoder {
         ByteBuffer in = ByteBuffer.wrap(utf8, 0, 0);
         CharBuffer out = length <= REUSED_CHARS ? reused.clear() : CharBuffer.allocate(length);
         while (in.limit() < length) {
-            if (decoder.decode(in.limit(Math.min(length, in.limit() + RUN_BYTES)), out, false).isError()) {
+            if (decoder.decode(in.limit(Math.min(length, in.limit() + RUN_BYTES)), out, false)
+                    .isError()) {
                 return null;
             }
         }

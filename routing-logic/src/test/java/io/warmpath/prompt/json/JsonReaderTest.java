@@ -1,19 +1,20 @@
 package io.warmpath.prompt.json;
 
-import io.warmpath.prompt.template.PythonJson;
-import com.fasterxml.jackson.core.json.JsonWriteFeature;
-import java.util.stream.Collectors;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.util.HexFormat;
-import java.util.List;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Random;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.json.JsonWriteFeature;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.warmpath.prompt.template.PythonJson;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class JsonReaderTest {
     @ParameterizedTest
@@ -31,8 +32,27 @@ class JsonReaderTest {
     @ParameterizedTest
     @ValueSource(
             strings = {
-                "", "01", "1.", ".5", "+1", "-", "1e", "tru", "[1,]", "[1 2]", "{\"a\"}", "{a:1}", "{\"a\":1,}", "'a'",
-                "\"a", "\"\\", "\"\\x\"", "\"\\u12\"", "\"a long text with a\ttab in it\"", "1 2", "/**/1"
+                "",
+                "01",
+                "1.",
+                ".5",
+                "+1",
+                "-",
+                "1e",
+                "tru",
+                "[1,]",
+                "[1 2]",
+                "{\"a\"}",
+                "{a:1}",
+                "{\"a\":1,}",
+                "'a'",
+                "\"a",
+                "\"\\",
+                "\"\\x\"",
+                "\"\\u12\"",
+                "\"a long text with a\ttab in it\"",
+                "1 2",
+                "/**/1"
             })
     void refusesWhatPythonRefuses(String json) {
         assertThatThrownBy(() -> read(json.getBytes(UTF_8))).isInstanceOf(JsonException.class);
@@ -51,20 +71,22 @@ class JsonReaderTest {
 
     @Test
     void readsBackRandomStringsOfEveryLength() throws Exception {
-        String[] pieces = {"a", "plain words ", "\"", "\\", "\n", "\0", "!#", "\u007F", "é", "黑", "😀", "\uD83D", "\uDE00"};
+        String[] pieces = {
+            "a", "plain words ", "\"", "\\", "\n", "\0", "!#", "\u007F", "é", "黑", "😀", "\uD83D", "\uDE00"
+        };
         ObjectMapper jackson = new ObjectMapper();
         Random random = new Random(1);
         for (int i = 0; i < 3000; i++) {
             String text = random.ints(i % 1000 == 0 ? 300_000 : i % 50, 0, pieces.length)
                     .mapToObj(piece -> pieces[piece])
                     .collect(Collectors.joining());
-            byte[] escaped = jackson.writer()
-                    .with(JsonWriteFeature.ESCAPE_NON_ASCII)
-                    .writeValueAsBytes(List.of(text, text));
+            byte[] escaped =
+                    jackson.writer().with(JsonWriteFeature.ESCAPE_NON_ASCII).writeValueAsBytes(List.of(text, text));
             String wellFormed = new String(text.getBytes(UTF_8), UTF_8);
 
             assertThat(read(escaped)).isEqualTo(List.of(text, text));
-            assertThat(read(jackson.writeValueAsString(wellFormed).getBytes(UTF_8))).isEqualTo(wellFormed);
+            assertThat(read(jackson.writeValueAsString(wellFormed).getBytes(UTF_8)))
+                    .isEqualTo(wellFormed);
         }
     }
 

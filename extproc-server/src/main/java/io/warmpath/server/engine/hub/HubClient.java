@@ -1,18 +1,17 @@
 package io.warmpath.server.engine.hub;
 
-import java.util.Objects;
-
-import java.time.Duration;
-import java.nio.file.Files;
-import java.net.HttpURLConnection;
 import java.io.IOException;
 import java.io.InputStream;
-import org.jspecify.annotations.Nullable;
 import java.io.OutputStream;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
+import java.net.HttpURLConnection;
 import java.net.URI;
 import java.net.URISyntaxException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** One model's files on a Hugging Face hub, with one deadline for all requests. */
 final class HubClient {

@@ -1,24 +1,23 @@
 package io.warmpath.server.engine.hub;
 
-import java.util.Objects;
-
-import java.util.Comparator;
-import java.time.Duration;
 import java.io.File;
-import java.nio.file.Files;
 import java.io.IOException;
-import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-import java.nio.file.StandardCopyOption;
-import java.util.stream.Stream;
 import java.net.URI;
 import java.net.URISyntaxException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Finds the folder of a model's tokenizer files. Thread-safe, and safe beside other processes.
@@ -70,7 +69,8 @@ public final class ModelHub {
 
     /** Whether {@link #folderFor} would turn to the hub or its cache for this. */
     public static boolean isHubName(String nameOrDirectory) {
-        return !new File(nameOrDirectory).exists() && MODEL_NAME.matcher(nameOrDirectory).matches();
+        return !new File(nameOrDirectory).exists()
+                && MODEL_NAME.matcher(nameOrDirectory).matches();
     }
 
     private Path folderForModel(String model) throws IOException {

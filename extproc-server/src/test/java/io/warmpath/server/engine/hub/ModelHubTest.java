@@ -1,26 +1,26 @@
 package io.warmpath.server.engine.hub;
 
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
-import java.util.concurrent.Callable;
-import java.util.Collections;
-import java.time.Duration;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.nio.file.Files;
-import java.util.concurrent.Future;
-import java.util.HashMap;
-import java.io.IOException;
-import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
+import static io.warmpath.server.engine.hub.MockHub.MODEL;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import static io.warmpath.server.engine.hub.MockHub.MODEL;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ModelHubTest {
     @TempDir
@@ -86,7 +86,9 @@ class ModelHubTest {
         assertThatThrownBy(this::fetch).hasMessageContainingAll(MODEL, "401", "set HF_TOKEN");
 
         environment.put("HF_TOKEN", "hf_wrong");
-        assertThatThrownBy(this::fetch).hasMessageContaining("check that HF_TOKEN").hasMessageNotContaining("hf_wrong");
+        assertThatThrownBy(this::fetch)
+                .hasMessageContaining("check that HF_TOKEN")
+                .hasMessageNotContaining("hf_wrong");
 
         environment.put("HF_TOKEN", "hf_two\nlines");
         assertThatThrownBy(this::fetch).hasMessageContaining("holds spaces").hasMessageNotContaining("hf_two");
@@ -180,7 +182,8 @@ class ModelHubTest {
 
     @Test
     void explainsAMissingModelAndAWrongEndpoint() {
-        assertThatThrownBy(() -> new ModelHub(environment).folderFor("acme/other")).hasMessageContaining("no such model");
+        assertThatThrownBy(() -> new ModelHub(environment).folderFor("acme/other"))
+                .hasMessageContaining("no such model");
 
         hub.commit = "../elsewhere";
         assertThatThrownBy(this::fetch).hasMessageContaining("is HF_ENDPOINT a Hugging Face hub?");
@@ -210,7 +213,8 @@ class ModelHubTest {
         Path model = home.resolve("hub/models--acme--tiny");
         Path snapshot = Files.createDirectories(model.resolve("snapshots").resolve(hub.commit));
         Files.writeString(Files.createDirectories(model.resolve("refs")).resolve("main"), hub.commit);
-        Files.createSymbolicLink(snapshot.resolve("tokenizer.json"), Files.writeString(model.resolve("blob"), "cached"));
+        Files.createSymbolicLink(
+                snapshot.resolve("tokenizer.json"), Files.writeString(model.resolve("blob"), "cached"));
         return snapshot;
     }
 }

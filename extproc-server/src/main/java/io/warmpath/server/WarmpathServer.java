@@ -87,6 +87,7 @@ public final class WarmpathServer implements AutoCloseable {
                     budget,
                     config.limits().maxBodyBytes(),
                     config.decisionHeaders(),
+                    config.routing().affinity().sessionHeader(),
                     new RequestMetrics(registry)));
             registry.register(new StateMetrics(monitor::watched, budget::held, processor::openStreams, segments));
             status = new StatusListener(

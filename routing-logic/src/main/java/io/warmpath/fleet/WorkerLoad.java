@@ -39,6 +39,8 @@ public final class WorkerLoad {
     private long everBooked;
     private long lastPlacement;
     private double pinnedTokens;
+    private double unseenTokens;
+    private long unseenAtNanos;
 
     // The speed is a ratio of two averages, so that long prefills weigh more than short ones.
     private double timedTokens = MIN_TIMED_TOKENS;
@@ -124,9 +126,16 @@ public final class WorkerLoad {
         pinnedTokens = tokens;
     }
 
+    /** The engine says that this much is pinned. What our prompts do not explain is output, or other senders'. */
+    public synchronized void scrapedPinned(double tokens, long nowNanos) {
+        unseenTokens = Math.max(0, tokens - pinnedTokens);
+        unseenAtNanos = nowNanos;
+    }
+
     public synchronized Candidate.Load snapshot(long nowNanos) {
+        double unseen = requests(nowNanos) > 0 && nowNanos - unseenAtNanos <= Worker.FRESH_NANOS ? unseenTokens : 0;
         return new Candidate.Load(
-                queuedTokens(nowNanos), requests(nowNanos), pinnedTokens, prefillTokensPerSecond(), everBooked, lastPlacement);
+                queuedTokens(nowNanos), requests(nowNanos), pinnedTokens + unseen, prefillTokensPerSecond(), everBooked, lastPlacement);
     }
 
     /** Take this before a scrape, for {@link #scraped}. */

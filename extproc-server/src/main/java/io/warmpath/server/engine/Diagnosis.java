@@ -114,7 +114,7 @@ public final class Diagnosis {
                 "events",
                 "no publisher on " + endpoint,
                 "Add --kv-events-config '{" + enable + "\"publisher\":\"zmq\",\"endpoint\":\"tcp://*:"
-                        + events.endpoint().getPort() + "\"}', or give Warmpath --kv-events-port 0.");
+                        + events.endpoint().getPort() + "\"}', or give Warmpath the engine's port as --kv-events-port (0 for none).");
     }
 
     private static Finding replay(WorkerConfig.Events events) {

@@ -1,18 +1,16 @@
 package io.warmpath.server.engine;
 
-import java.util.stream.Stream;
-
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import java.util.EnumMap;
-import java.util.HashMap;
+import java.util.stream.Collectors;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.Set;
 import java.util.SortedMap;
+import java.util.stream.Stream;
 import java.util.TreeMap;
-import java.util.function.ToIntFunction;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+
+import com.google.common.base.Splitter;
+import com.google.common.collect.ImmutableSet;
 
 /**
  * The few figures that we read from a worker's Prometheus page.
@@ -20,99 +18,89 @@ import java.util.regex.Pattern;
  * @param ranks by data-parallel rank; empty if the page is not an engine's
  * @param startSeconds when its process started, or 0 if it does not say
  */
-record EngineMetrics(SortedMap<Integer, Rank> ranks, double startSeconds, boolean cachesPrefixes) {
-    static final int MAX_RANKS = 256;
-    static final EngineMetrics NONE = new EngineMetrics(new TreeMap<>(), 0, true);
+record EngineMetrics(SortedMap<Integer, Rank> ranks, Adapters adapters, double startSeconds, boolean cachesPrefixes) {
+    static final EngineMetrics NONE = parse(new byte[0]);
 
-    private static final Pattern SAMPLE =
-            Pattern.compile("([\\w:]+)(?:\\{(.*)})?\\s+(\\d+\\.?\\d*(?:[eE][-+]?\\d+)?)(?:\\s.*)?");
-    private static final Pattern LABEL = Pattern.compile("(\\w++)=\"((?:[^\"\\\\]++|\\\\.)*+)\"");
-    private static final Pattern COUNT = Pattern.compile("\\d{1,15}");
+    private static final int MAX_RANKS = 256;
 
-    /** One KV cache. Sizes that are not reported are 0. */
-    record Rank(int requests, int blockSize, long capacityTokens) {
-        static final Rank UNREPORTED = new Rank(0, 0, 0);
+    /**
+     * One KV cache. What is not reported is 0.
+     *
+     * @param usage the share of the cache that running requests pin
+     */
+    record Rank(int requests, double usage, int blockSize, long capacityTokens) {
+        static final Rank UNREPORTED = new Rank(0, 0, 0, 0);
     }
 
+    /** The LoRA adapters in use, and how many fit on the GPU, or 0 if it does not say. */
+    record Adapters(List<String> running, int slots) {}
+
+    /** What the two engines call each figure. */
     private enum Figure {
-        RUNNING,
-        WAITING,
-        BLOCK_SIZE,
-        BLOCKS,
-        TOKENS,
-        CACHE_LABELS,
-        START
-    }
+        RUNNING("vllm:num_requests_running", "sglang:num_running_reqs"),
+        WAITING("vllm:num_requests_waiting", "sglang:num_queue_reqs"),
+        USAGE("vllm:kv_cache_usage_perc", "vllm:gpu_cache_usage_perc", "sglang:token_usage"),
+        CACHE_LABELS("vllm:cache_config_info", "sglang:cache_config_info"),
+        BLOCK_SIZE("sglang:page_size"),
+        BLOCKS("sglang:num_pages"),
+        ADAPTER_LABELS("vllm:lora_requests_info"),
+        ADAPTER_SLOTS("sglang:lora_pool_slots_total"),
+        START("process_start_time_seconds");
 
-    private static final Map<String, Figure> FIGURES = Map.of(
-            "vllm:num_requests_running", Figure.RUNNING,
-            "vllm:num_requests_waiting", Figure.WAITING,
-            "vllm:cache_config_info", Figure.CACHE_LABELS,
-            "sglang:num_running_reqs", Figure.RUNNING,
-            "sglang:num_queue_reqs", Figure.WAITING,
-            "sglang:page_size", Figure.BLOCK_SIZE,
-            "sglang:num_pages", Figure.BLOCKS,
-            "sglang:cache_config_info", Figure.CACHE_LABELS,
-            "process_start_time_seconds", Figure.START);
+        static final Set<String> ALL_NAMES =
+                Stream.of(values()).flatMap(figure -> figure.names.stream()).collect(Collectors.toSet());
+
+        private final ImmutableSet<String> names;
+
+        Figure(String... names) {
+            this.names = ImmutableSet.copyOf(names);
+        }
+
+        Stream<MetricSample> in(List<MetricSample> samples) {
+            return samples.stream().filter(sample -> names.contains(sample.name()));
+        }
+
+        /** Never a sum, since every tensor-parallel rank repeats its cache's figures. */
+        double highest(List<MetricSample> samples) {
+            return in(samples).mapToDouble(MetricSample::value).max().orElse(0);
+        }
+    }
 
     static EngineMetrics parse(byte[] page) {
-        SortedMap<Integer, Map<Figure, Long>> figures = new TreeMap<>();
-        double startSeconds = 0;
-        boolean cachesPrefixes = true;
-        for (String line : new String(page, UTF_8).lines().toList()) {
-            Figure figure = FIGURES.get(nameOf(line));
-            Matcher sample = figure == null ? null : SAMPLE.matcher(line);
-            if (figure == null || sample == null || !sample.matches()) {
-                continue;
-            }
-            double value = Double.parseDouble(sample.group(3));
-            Map<String, String> labels = labels(Objects.requireNonNullElse(sample.group(2), ""));
-            long rank = count(labels, "engine", "dp_rank");
-            if (figure == Figure.START) {
-                startSeconds = value;
-            } else if (rank < MAX_RANKS) {
-                // The maximum, since every tensor-parallel rank repeats its cache's figures.
-                Map<Figure, Long> own = figures.computeIfAbsent((int) rank, unused -> new EnumMap<>(Figure.class));
-                own.merge(figure, (long) value, Math::max);
-                own.merge(Figure.BLOCK_SIZE, count(labels, "block_size", "page_size"), Math::max);
-                own.merge(Figure.BLOCKS, count(labels, "num_gpu_blocks", "num_pages"), Math::max);
-                own.merge(Figure.TOKENS, count(labels, "kv_cache_size_tokens"), Math::max);
-                cachesPrefixes &= !"false".equalsIgnoreCase(labels.get("enable_prefix_caching"));
-            }
-        }
+        List<MetricSample> samples = MetricSample.in(page, Figure.ALL_NAMES);
         SortedMap<Integer, Rank> ranks = new TreeMap<>();
-        figures.forEach((rank, own) -> ranks.put(rank, rankOf(own)));
-        return new EngineMetrics(ranks, startSeconds, cachesPrefixes);
+        samples.stream()
+                .collect(Collectors.groupingBy(sample -> sample.count("engine", "dp_rank")))
+                .forEach((rank, own) -> {
+                    if (rank < MAX_RANKS && Stream.concat(Figure.RUNNING.in(own), Figure.CACHE_LABELS.in(own)).findAny().isPresent()) {
+                        ranks.put(rank, rankOf(own));
+                    }
+                });
+        boolean cachesPrefixes = Figure.CACHE_LABELS.in(samples)
+                .noneMatch(cache -> "false".equalsIgnoreCase(cache.labels().get("enable_prefix_caching")));
+        return new EngineMetrics(ranks, adaptersOf(samples), Figure.START.highest(samples), cachesPrefixes);
     }
 
-    private static Rank rankOf(Map<Figure, Long> figures) {
-        ToIntFunction<Figure> of = figure -> (int) Math.min(1 << 29, figures.getOrDefault(figure, 0L));
-        int blockSize = of.applyAsInt(Figure.BLOCK_SIZE);
+    private static Rank rankOf(List<MetricSample> own) {
+        MetricSample cache = Figure.CACHE_LABELS.in(own).findFirst().orElse(new MetricSample("", Map.of(), 0));
+        int blockSize = Math.max(cache.count("block_size", "page_size"), (int) Figure.BLOCK_SIZE.highest(own));
+        int blocks = Math.max(cache.count("num_gpu_blocks", "num_pages"), (int) Figure.BLOCKS.highest(own));
         // A hybrid model's blocks are shared between its attention groups, so the engine's own figure is better.
-        int tokens = of.applyAsInt(Figure.TOKENS);
+        int tokens = cache.count("kv_cache_size_tokens");
         return new Rank(
-                of.applyAsInt(Figure.RUNNING) + of.applyAsInt(Figure.WAITING),
+                (int) Math.min(1e9, Figure.RUNNING.highest(own) + Figure.WAITING.highest(own)),
+                Math.min(1, Figure.USAGE.highest(own)),
                 blockSize,
-                tokens > 0 ? tokens : (long) blockSize * of.applyAsInt(Figure.BLOCKS));
+                tokens > 0 ? tokens : (long) blockSize * blocks);
     }
 
-    private static String nameOf(String line) {
-        int end = 0;
-        while (end < line.length() && line.charAt(end) != '{' && line.charAt(end) != ' ') {
-            end++;
-        }
-        return line.substring(0, end);
-    }
-
-    private static Map<String, String> labels(String text) {
-        Map<String, String> labels = new HashMap<>();
-        LABEL.matcher(text).results().forEach(label -> labels.put(label.group(1), label.group(2)));
-        return labels;
-    }
-
-    /** Engines print an unset number as {@code None}. */
-    private static long count(Map<String, String> labels, String... names) {
-        String text = Stream.of(names).map(labels::get).filter(Objects::nonNull).findFirst().orElse("");
-        return COUNT.matcher(text).matches() ? Long.parseLong(text) : 0;
+    /** vLLM keeps a series for every set of adapters that it has run, whose value is when it last did. */
+    private static Adapters adaptersOf(List<MetricSample> samples) {
+        return Figure.ADAPTER_LABELS.in(samples)
+                .max(Comparator.comparingDouble(MetricSample::value))
+                .map(newest -> new Adapters(
+                        Splitter.on(',').omitEmptyStrings().trimResults().splitToList(newest.labels().getOrDefault("running_lora_adapters", "")),
+                        newest.count("max_lora")))
+                .orElse(new Adapters(List.of(), (int) Figure.ADAPTER_SLOTS.highest(samples)));
     }
 }

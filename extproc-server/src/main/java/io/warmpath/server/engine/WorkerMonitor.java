@@ -65,6 +65,7 @@ final class WorkerMonitor {
     private EngineMetrics metrics = EngineMetrics.NONE;
     private @Nullable ModelList models;
     private long listedAtNanos;
+    private double startSeconds;
     private boolean wasDown;
     private boolean loadsTokenizer;
     private String announced = "";
@@ -153,9 +154,8 @@ final class WorkerMonitor {
     }
 
     private void readMetrics(EngineMetrics latest, Map<Worker, Long> endedBefore) {
-        double startedBefore = metrics.startSeconds();
-        noticeRestart(
-                wasDown || (startedBefore > 0 && latest.startSeconds() > 0 && latest.startSeconds() != startedBefore));
+        noticeRestart(wasDown || (startSeconds > 0 && latest.startSeconds() > 0 && latest.startSeconds() != startSeconds));
+        startSeconds = latest.startSeconds();
         metrics = latest;
         if (!latest.ranks().isEmpty()) {
             Health health = ranks().get(0).worker().health(System.nanoTime());
@@ -166,6 +166,8 @@ final class WorkerMonitor {
             }
         }
         for (Ranks.Rank rank : ranks()) {
+            rank.worker().adapters().reported(latest.adapters().running(), latest.adapters().slots());
+            rank.worker().load().scrapedPinned(figuresOf(rank).usage() * rank.worker().capacityTokens(), System.nanoTime());
             Long ended = endedBefore.get(rank.worker());
             if (ended != null) {
                 rank.worker().load().scraped(figuresOf(rank).requests(), ended, System.nanoTime());
@@ -180,7 +182,7 @@ final class WorkerMonitor {
         }
         LOG.info("Worker {} has restarted, so its cache is empty", address);
         // The other sign of this restart must not count it again.
-        metrics = new EngineMetrics(metrics.ranks(), 0, metrics.cachesPrefixes());
+        startSeconds = 0;
         for (Ranks.Rank rank : ranks()) {
             rank.worker().restarted();
             if (rank.events() != null) {

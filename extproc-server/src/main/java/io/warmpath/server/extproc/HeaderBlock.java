@@ -1,5 +1,7 @@
 package io.warmpath.server.extproc;
 
+import org.jspecify.annotations.Nullable;
+
 import io.envoyproxy.envoy.config.core.v3.HeaderValue;
 import io.envoyproxy.envoy.service.ext_proc.v3.HttpHeaders;
 import java.util.OptionalLong;
@@ -27,6 +29,15 @@ record HeaderBlock(String path, int status, OptionalLong contentLength, boolean 
             }
         }
         return new HeaderBlock(path, status, contentLength, compressed, headers.getEndOfStream());
+    }
+
+    /** The first value of a header whose name is in lower case, as Envoy's are. */
+    static @Nullable String valueOf(String name, HttpHeaders headers) {
+        return headers.getHeaders().getHeadersList().stream()
+                .filter(header -> header.getKey().equals(name))
+                .map(HeaderBlock::text)
+                .findFirst()
+                .orElse(null);
     }
 
     private static String text(HeaderValue header) {

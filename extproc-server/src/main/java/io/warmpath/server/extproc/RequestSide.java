@@ -4,6 +4,7 @@ import com.google.protobuf.ByteString;
 import io.envoyproxy.envoy.extensions.filters.http.ext_proc.v3.ProcessingMode.BodySendMode;
 import io.envoyproxy.envoy.service.ext_proc.v3.HeaderMutation;
 import io.envoyproxy.envoy.service.ext_proc.v3.HttpBody;
+import io.envoyproxy.envoy.service.ext_proc.v3.HttpHeaders;
 import io.envoyproxy.envoy.service.ext_proc.v3.ProcessingResponse;
 import io.warmpath.api.Decision;
 import io.warmpath.api.Mode;
@@ -70,6 +71,7 @@ final class RequestSide {
 
     private State state = State.READING;
     private HeaderBlock headers = HeaderBlock.UNSEEN;
+    private @Nullable String session;
     private boolean owesHeadersReply;
     private long bodyBytes;
     private boolean bodyEnded;
@@ -87,7 +89,9 @@ final class RequestSide {
         this.lease = new Lease(context.budget());
     }
 
-    void onHeaders(HeaderBlock received) {
+    void onHeaders(HttpHeaders all) {
+        HeaderBlock received = HeaderBlock.of(all);
+        session = context.sessionHeader() == null ? null : HeaderBlock.valueOf(context.sessionHeader(), all);
         headers = received;
         owesHeadersReply = true;
         if (received.contentLength().orElse(0) > context.maxBodyBytes()) {
@@ -166,7 +170,7 @@ final class RequestSide {
     private void route(RouteRequest request) {
         state = State.ROUTING;
         long startNanos = System.nanoTime();
-        pending = context.router().submit(request);
+        pending = context.router().submit(request.inSession(session));
         pending.thenAcceptAsync(made -> decided(made, System.nanoTime() - startNanos), onStream);
     }
 

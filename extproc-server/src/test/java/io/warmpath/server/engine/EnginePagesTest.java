@@ -27,7 +27,7 @@ class EnginePagesTest {
     void readsARealVllmsMetrics() throws IOException {
         EngineMetrics metrics = EngineMetrics.parse(Files.readAllBytes(Assets.shared("fixtures/vllm/metrics.txt")));
 
-        assertThat(metrics.ranks()).isEqualTo(Map.of(0, new EngineMetrics.Rank(0, 32, 2560)));
+        assertThat(metrics.ranks()).isEqualTo(Map.of(0, new EngineMetrics.Rank(0, 0, 32, 2560)));
         assertThat(metrics.startSeconds()).isEqualTo(1.79823297714e9);
         assertThat(metrics.cachesPrefixes()).isTrue();
     }
@@ -38,11 +38,20 @@ class EnginePagesTest {
                         sglang:num_running_reqs{dp_rank="0",tp_rank="0"} 3.0
                         sglang:num_running_reqs{dp_rank="0",tp_rank="1"} 3.0
                         sglang:num_queue_reqs{dp_rank="0",tp_rank="0"} 2.0
+                        sglang:token_usage{dp_rank="0",tp_rank="0"} 0.25
                         sglang:page_size{dp_rank="0",tp_rank="0"} 64.0
                         sglang:num_pages{dp_rank="0",tp_rank="0"} 1e+03
                         sglang:num_running_reqs{model_name="a \\"dp_rank=\\"7\\"}",dp_rank="1",tp_rank="2"} 1.0 1700000000
                         """).ranks())
-                .isEqualTo(Map.of(0, new EngineMetrics.Rank(5, 64, 64_000), 1, new EngineMetrics.Rank(1, 0, 0)));
+                .isEqualTo(Map.of(0, new EngineMetrics.Rank(5, 0.25, 64, 64_000), 1, new EngineMetrics.Rank(1, 0, 0, 0)));
+    }
+
+    @Test
+    void theNewestSeriesNamesTheRunningAdapters() {
+        assertThat(metrics("""
+                        vllm:lora_requests_info{max_lora="2",running_lora_adapters="b,c"} 1.7e+09
+                        vllm:lora_requests_info{max_lora="2",running_lora_adapters="a"} 1.6e+09
+                        """).adapters()).isEqualTo(new EngineMetrics.Adapters(List.of("b", "c"), 2));
     }
 
     @Test
@@ -55,7 +64,7 @@ class EnginePagesTest {
                 <html>
                 """);
 
-        assertThat(metrics.ranks()).isEqualTo(Map.of(0, new EngineMetrics.Rank(2, 0, 0)));
+        assertThat(metrics.ranks()).isEqualTo(Map.of(0, new EngineMetrics.Rank(2, 0, 0, 0)));
         assertThat(metrics.cachesPrefixes()).isFalse();
     }
 

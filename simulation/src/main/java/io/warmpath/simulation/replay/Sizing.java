@@ -21,10 +21,7 @@ public record Sizing(double highestRate, OptionalInt fewestWorkers, SortedMap<Do
         double highestRate = Capacity.highestRate(
                 scenario.requestsPerSecond(),
                 rate -> shares.computeIfAbsent(rate, untried -> replay.apply(scenario.atRate(rate)).withinGoalShare()) >= Goal.SHARE);
-        // What an almost idle fleet misses, a larger one misses too.
-        OptionalInt fewestWorkers = highestRate == 0
-                ? OptionalInt.empty()
-                : Capacity.fewestWorkers(scenario.workers().size(), scenario.mostWorkers(), count -> {
+        OptionalInt fewestWorkers = Capacity.fewestWorkers(scenario.workers().size(), scenario.mostWorkers(), count -> {
                     Scenario resized = scenario.onWorkers(count);
                     return (resized.equals(scenario) ? outcome : replay.apply(resized)).meetsGoal();
                 });

@@ -53,7 +53,7 @@ final class JsonLines implements AutoCloseable {
     Fields next() {
         try {
             while (readLine()) {
-                // Jackson skips a byte order mark, and takes a carriage return for white space.
+                // Jackson skips a byte order mark.
                 JsonNode row = JSON.readTree(line.toByteArray());
                 if (!row.isMissingNode()) {
                     return new Fields(row, place(), "");
@@ -73,7 +73,7 @@ final class JsonLines implements AutoCloseable {
         lineNumber++;
         while (position < limit || fill()) {
             int start = position;
-            while (position < limit && buffer[position] != '\n') {
+            while (position < limit && buffer[position] != '\n' && buffer[position] != '\r') {
                 position++;
             }
             if (line.size() + position - start > MAX_LINE_BYTES) {
@@ -81,7 +81,10 @@ final class JsonLines implements AutoCloseable {
             }
             line.write(buffer, start, position - start);
             if (position < limit) {
-                position++;
+                boolean carriageReturn = buffer[position++] == '\r';
+                if (carriageReturn && (position < limit || fill()) && buffer[position] == '\n') {
+                    position++;
+                }
                 return true;
             }
         }

@@ -10,7 +10,6 @@ import java.util.Optional;
 /** Traffic made from a seed. Its length, its rate and its number of tenants follow the size of the fleet. */
 public record GeneratedWorkload(Kind kind, int workers, long seed) implements Workload {
     private static final int FEWEST_REQUESTS = 8_000;
-    private static final int REQUESTS_PER_WORKER = 400;
     private static final int TENANTS_PER_WORKER = 150;
     private static final double HOT_SHARE = 0.8;
     private static final int HOT_DOCUMENTS = 5;
@@ -18,13 +17,20 @@ public record GeneratedWorkload(Kind kind, int workers, long seed) implements Wo
     /** The shapes of traffic. */
     public enum Kind {
         /** See {@link AgentSessions}. */
-        AGENTS,
+        AGENTS(1000),
         /** A long prefix for each of many tenants, a few of them busy, then a question. */
-        TENANTS,
+        TENANTS(400),
         /** Most requests ask about one long document, which changes now and then. */
-        HOT_PREFIX,
+        HOT_PREFIX(1000),
         /** Nothing is shared. */
-        NO_REUSE;
+        NO_REUSE(400);
+
+        /** More where requests are cheap, so that a replay at full load lasts long enough to settle. */
+        private final int requestsPerWorker;
+
+        Kind(int requestsPerWorker) {
+            this.requestsPerWorker = requestsPerWorker;
+        }
 
         public static Optional<Kind> named(String label) {
             return Arrays.stream(values()).filter(kind -> kind.label().equalsIgnoreCase(label)).findFirst();
@@ -42,7 +48,7 @@ public record GeneratedWorkload(Kind kind, int workers, long seed) implements Wo
 
     @Override
     public long requests() {
-        return Math.max(FEWEST_REQUESTS, (long) REQUESTS_PER_WORKER * workers);
+        return Math.max(FEWEST_REQUESTS, (long) kind.requestsPerWorker * workers);
     }
 
     @Override

@@ -20,6 +20,10 @@ record Cell(String traffic, int workers, boolean equal, boolean heavy) {
     private static final List<String> TRACES = List.of("conversation", "synthetic");
     private static final Goal SUSTAINED = new Goal(5000, Double.POSITIVE_INFINITY);
 
+    // The default cache in larger blocks, which replay faster.
+    private static final int BLOCK_TOKENS = 256;
+    private static final int BLOCKS = 2000;
+
     static List<Cell> all() {
         List<Cell> cells = new ArrayList<>();
         Stream.concat(TRACES.stream(), Arrays.stream(GeneratedWorkload.Kind.values()).map(GeneratedWorkload.Kind::label))
@@ -48,7 +52,7 @@ record Cell(String traffic, int workers, boolean equal, boolean heavy) {
     }
 
     Scenario scenario(Path traces, double rate, long seed) {
-        EngineSpec full = WorkerSpec.DEFAULT.engine();
+        EngineSpec full = WorkerSpec.DEFAULT.engine().withCache(BLOCK_TOKENS, BLOCKS);
         EngineSpec half = full.withCache(full.blockSize(), full.blocks() / 2).withTiming(full.timing().faster(0.5, 0.5));
         List<WorkerSpec> fleet = IntStream.range(0, workers)
                 .mapToObj(i -> new WorkerSpec(equal || i % 2 == 0 ? full : half, Duration.ZERO))

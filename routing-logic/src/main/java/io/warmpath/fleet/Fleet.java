@@ -18,6 +18,7 @@ public final class Fleet {
     private final BlockKeys keys;
     private final EventIndex events;
     private final LongSupplier nanoClock;
+    private final Map<String, Pace> paceByModel = new HashMap<>();
     private volatile View view = viewOf(List.of());
 
     public Fleet(RandomGenerator random, LongSupplier nanoClock) {
@@ -49,6 +50,10 @@ public final class Fleet {
         worker.describe(profile, listedAtNanos);
         if (!before.models().equals(profile.models()) || !before.adapters().equals(profile.adapters())) {
             view = viewOf(workers());
+            if (!profile.models().isEmpty()) {
+                worker.load().pace().leanOn(paceByModel.computeIfAbsent(profile.models().get(0), model -> Pace.ofModel()));
+            }
+            paceByModel.keySet().retainAll(view.byModel().keySet());
         }
     }
 

@@ -2,113 +2,81 @@ package io.warmpath.fleet;
 
 import io.warmpath.policy.Candidate;
 
-import java.util.Iterator;
-import java.util.LinkedHashSet;
-import java.util.Set;
-
 /**
  * The work on one worker. Thread-safe.
  *
- * <p>Our own bookings are the fresh signal; scrapes only add what other senders contributed. Most responses are not
- * watched, so booked prefill drains first come first served at the speed learned from those that are.
+ * <p>Our own bookings are the fresh signal; scrapes only add what they cannot show: output, and other senders' work.
  */
 public final class WorkerLoad {
-    private static final double INITIAL_TOKENS_PER_SECOND = 10_000;
-    /** Shorter prefills mostly measure the network and the engine's step. */
-    private static final double MIN_TIMED_TOKENS = 256;
-
-    private static final double SPEED_SMOOTHING = 0.2;
-
     /** One request on the worker. */
     public static final class Booking {
+        private final PrefillQueue.Entry place;
         private final long atNanos;
-        private final double tokensUntilFirstOutput;
-        private double remainingTokens;
+        private final double workUntilFirstToken;
 
-        private Booking(long atNanos, double queuedTokens, double ownTokens) {
+        private Booking(PrefillQueue.Entry place, long atNanos, double workUntilFirstToken) {
+            this.place = place;
             this.atNanos = atNanos;
-            this.tokensUntilFirstOutput = queuedTokens + ownTokens;
-            this.remainingTokens = ownTokens;
+            this.workUntilFirstToken = workUntilFirstToken;
         }
     }
 
-    private final Set<Booking> prefilling = new LinkedHashSet<>();
-    private double queuedTokens;
-    private long drainedAtNanos;
+    private final Pace pace = Pace.ofWorker();
+    private final PrefillQueue queue = new PrefillQueue();
     private int active;
     private long everBooked;
     private long lastPlacement;
     private double pinnedTokens;
-    private double unseenTokens;
-    private long unseenAtNanos;
-
-    // The speed is a ratio of two averages, so that long prefills weigh more than short ones.
-    private double timedTokens = MIN_TIMED_TOKENS;
-    private double timedSeconds = MIN_TIMED_TOKENS / INITIAL_TOKENS_PER_SECOND;
 
     private int lastSurplus;
     private int foreignRequests;
     private long foreignAtNanos;
+    private double unseenTokens;
+    private long unseenAtNanos;
 
-    public synchronized Booking book(double uncachedTokens, long placement, long nowNanos) {
-        lastPlacement = placement;
-        Booking booking = new Booking(nowNanos, queuedTokens(nowNanos), uncachedTokens);
-        prefilling.add(booking);
-        queuedTokens += uncachedTokens;
-        active++;
-        everBooked++;
-        return booking;
+    Pace pace() {
+        return pace;
     }
 
-    /** A streamed response produced its first token, which ends its prefill and times the worker. */
-    public synchronized void firstToken(Booking booking, long nowNanos) {
-        endPrefill(booking, nowNanos);
-        if (booking.tokensUntilFirstOutput >= MIN_TIMED_TOKENS && nowNanos > booking.atNanos) {
-            timedTokens += SPEED_SMOOTHING * (booking.tokensUntilFirstOutput - timedTokens);
-            timedSeconds += SPEED_SMOOTHING * ((nowNanos - booking.atNanos) / 1e9 - timedSeconds);
+    /** Books a request; {@code placement} numbers it among all workers' placements. */
+    public synchronized Booking book(double uncachedTokens, long placement, long nowNanos) {
+        drain(nowNanos);
+        active++;
+        everBooked++;
+        lastPlacement = placement;
+        return new Booking(queue.add(uncachedTokens), nowNanos, queue.work());
+    }
+
+    /**
+     * A streamed response produced its first token, which ends its prefill.
+     *
+     * @param timesWorker false if it may also have waited for KV space, which says nothing about speed
+     */
+    public synchronized void firstToken(Booking booking, boolean timesWorker, long nowNanos) {
+        drain(nowNanos);
+        queue.remove(booking.place);
+        if (timesWorker && nowNanos - booking.atNanos > 0) {
+            pace.observe((nowNanos - booking.atNanos) / 1e9 / booking.workUntilFirstToken, nowNanos);
         }
     }
 
     /** Call once per booking. */
     public synchronized void release(Booking booking, long nowNanos) {
-        endPrefill(booking, nowNanos);
+        drain(nowNanos);
+        queue.remove(booking.place);
         active--;
     }
 
-    private void endPrefill(Booking booking, long nowNanos) {
-        drain(nowNanos);
-        if (prefilling.remove(booking)) {
-            queuedTokens -= booking.remainingTokens;
-        }
+    /** Returns the pace. */
+    private double drain(long nowNanos) {
+        double secondsPerToken = pace.secondsPerToken(nowNanos);
+        queue.drain(secondsPerToken, nowNanos);
+        return secondsPerToken;
     }
 
-    public synchronized double queuedTokens(long nowNanos) {
-        drain(nowNanos);
-        return queuedTokens;
-    }
-
-    private void drain(long nowNanos) {
-        if (!prefilling.isEmpty() && nowNanos - drainedAtNanos <= 0) {
-            return;
-        }
-        double computed = (nowNanos - drainedAtNanos) / 1e9 * prefillTokensPerSecond();
-        drainedAtNanos = nowNanos;
-        for (Iterator<Booking> oldest = prefilling.iterator(); oldest.hasNext(); ) {
-            Booking booking = oldest.next();
-            if (booking.remainingTokens > computed) {
-                booking.remainingTokens -= computed;
-                queuedTokens -= computed;
-                return;
-            }
-            computed -= booking.remainingTokens;
-            queuedTokens -= booking.remainingTokens;
-            oldest.remove();
-        }
-        queuedTokens = 0;
-    }
-
-    public synchronized double prefillTokensPerSecond() {
-        return timedTokens / timedSeconds;
+    /** The blocks of our open requests' prompts now come to this many tokens. */
+    public synchronized void pinned(double tokens) {
+        pinnedTokens = tokens;
     }
 
     /** Requests that we placed and that have not ended. */
@@ -121,21 +89,18 @@ public final class WorkerLoad {
         return active + (nowNanos - foreignAtNanos <= Worker.FRESH_NANOS ? foreignRequests : 0);
     }
 
-    /** The blocks of our open requests' prompts now come to this many tokens. */
-    public synchronized void pinned(double tokens) {
-        pinnedTokens = tokens;
-    }
-
-    /** The engine says that this much is pinned. What our prompts do not explain is output, or other senders'. */
-    public synchronized void scrapedPinned(double tokens, long nowNanos) {
-        unseenTokens = Math.max(0, tokens - pinnedTokens);
-        unseenAtNanos = nowNanos;
-    }
-
     public synchronized Candidate.Load snapshot(long nowNanos) {
-        double unseen = requests(nowNanos) > 0 && nowNanos - unseenAtNanos <= Worker.FRESH_NANOS ? unseenTokens : 0;
+        double secondsPerToken = drain(nowNanos);
+        int requests = requests(nowNanos);
+        double unseen = requests > 0 && nowNanos - unseenAtNanos <= Worker.FRESH_NANOS ? unseenTokens : 0;
         return new Candidate.Load(
-                queuedTokens(nowNanos), requests(nowNanos), pinnedTokens + unseen, prefillTokensPerSecond(), everBooked, lastPlacement);
+                queue.promptTokens(),
+                queue.work() * secondsPerToken,
+                secondsPerToken,
+                requests,
+                pinnedTokens + unseen,
+                everBooked,
+                lastPlacement);
     }
 
     /** Take this before a scrape, for {@link #scraped}. */
@@ -152,5 +117,11 @@ public final class WorkerLoad {
         foreignRequests = Math.min(surplus, lastSurplus);
         foreignAtNanos = nowNanos;
         lastSurplus = surplus;
+    }
+
+    /** The engine says that this much is pinned. What our prompts do not explain is output, or other senders'. */
+    public synchronized void scrapedPinned(double tokens, long nowNanos) {
+        unseenTokens = Math.max(0, tokens - pinnedTokens);
+        unseenAtNanos = nowNanos;
     }
 }

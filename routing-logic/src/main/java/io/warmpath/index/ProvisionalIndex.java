@@ -79,6 +79,14 @@ public final class ProvisionalIndex {
         tree.match(keys, matchedBySlot);
     }
 
+    /** Also writes how many of each worker's prompts share its longest match. */
+    public void match(long[] keys, int[] matchedBySlot, int[] sharersBySlot) {
+        tree.match(keys, matchedBySlot.length, (slot, count, matched) -> {
+            matchedBySlot[slot] = matched;
+            sharersBySlot[slot] = count.prompts();
+        });
+    }
+
     /** How many keys the worker's prompts have, counting those that they share once. */
     public long keysHeldBy(int slot) {
         return distinctKeysBySlot.getOrDefault(slot, 0L);

@@ -72,15 +72,24 @@ final class RunTree<H extends RunTree.Hold<H>> {
 
     private final Run<H> root = new Run<>(new long[0]);
 
+    /** Told of each hold on a prompt's path, from the top down, with the keys matched up to its run's end. */
+    interface Visitor<H> {
+        void held(int slot, H hold, int matchedKeys);
+    }
+
     void match(long[] keys, int[] matchedBySlot) {
+        match(keys, matchedBySlot.length, (slot, hold, matched) -> matchedBySlot[slot] = matched);
+    }
+
+    void match(long[] keys, int slots, Visitor<H> visitor) {
         Run<H> run = root;
         int position = 0;
         while (position < keys.length && (run = run.children.get(keys[position])) != null) {
             int shared = run.sharedWith(keys, position, keys.length);
             position += shared;
-            for (int slot : run.holds.keySet()) {
-                if (slot < matchedBySlot.length) {
-                    matchedBySlot[slot] = position;
+            for (Map.Entry<Integer, H> hold : run.holds.entrySet()) {
+                if (hold.getKey() < slots) {
+                    visitor.held(hold.getKey(), hold.getValue(), position);
                 }
             }
             if (shared < run.length()) {

@@ -9,10 +9,11 @@ public record Candidate(Match match, Load load, Cache cache) {
      * @param hostTokens those in CPU memory that continue the GPU's match
      * @param diskTokens those in slower tiers that continue both
      * @param runningTokens the leading ones that requests now on the worker share
+     * @param sharers how many requests share them
      * @param byEvents whether the engine's events vouch for the match
      */
     public record Match(
-            int promptTokens, int gpuTokens, int hostTokens, int diskTokens, int runningTokens, boolean byEvents) {
+            int promptTokens, int gpuTokens, int hostTokens, int diskTokens, int runningTokens, int sharers, boolean byEvents) {
         // The shares of a block's prefill that loading it saves.
         private static final double HOST_CREDIT = 0.75;
         private static final double DISK_CREDIT = 0.25;
@@ -32,6 +33,8 @@ public record Candidate(Match match, Load load, Cache cache) {
      * The work on it.
      *
      * @param queuedTokens the prefill that the request would wait for
+     * @param queueSeconds how long that would take
+     * @param secondsPerToken its learned pace of prefill
      * @param requests those running or waiting, whoever sent them
      * @param activeTokens the KV space that they pin, with shared prefixes counted once
      * @param placements how often it has been chosen
@@ -39,9 +42,10 @@ public record Candidate(Match match, Load load, Cache cache) {
      */
     public record Load(
             double queuedTokens,
+            double queueSeconds,
+            double secondsPerToken,
             int requests,
             double activeTokens,
-            double prefillTokensPerSecond,
             long placements,
             long lastPlacement) {}
 

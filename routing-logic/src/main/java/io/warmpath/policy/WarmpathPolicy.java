@@ -3,20 +3,79 @@ package io.warmpath.policy;
 import java.util.List;
 import java.util.random.RandomGenerator;
 
-/** Minimises (Q + U + U·E) × (B + 2): queued and uncached prefill, eviction of young blocks, and requests. */
+/**
+ * Minimises the delay that a placement causes, in seconds:
+ *
+ * <pre>
+ * cost = crowding × (queue + pace × (2·U + step·use + A/8 + 3·S))  +  meanPace × 0.6·U·E
+ * </pre>
+ *
+ * <p><b>Its own wait.</b> {@code queue} is the prefill ahead of it, and U its own uncached tokens, at the worker's
+ * learned {@code pace} in seconds per token. So a slow GPU or a sick pod gets less, with nothing to set. Decode steps
+ * lengthen with {@code use}, the share of the cache that is pinned. S is the KV space that the request would lack,
+ * which frees up only as others finish.
+ *
+ * <p><b>The delay to others.</b> U counts twice, since it also holds up whoever comes next; that is what makes a hit
+ * worth a somewhat longer queue. A, the KV space that it newly pins, slows every later step. {@code crowding} scales
+ * all this by the worker's requests against the fleet's mean. It is never under a third, so an empty new pod is filled
+ * only as fast as it prefills.
+ *
+ * <p><b>The value evicted.</b> U new tokens push out as many old ones, and the younger those are, the likelier they are
+ * to be wanted again. E is the root of the fleet's mean tail age over this worker's, and 0 while it has room. Evening
+ * out the ages makes the fleet behave like one LRU cache.
+ *
+ * <p><b>Hot prefixes.</b> Copying a prefix that many running requests share pays for itself over the requests to come,
+ * so that part of U is discounted, the more the more share it.
+ *
+ * <p>The constants are ratios of one token's prefill to another cost, and do not depend on a fleet's speed or size.
+ */
 final class WarmpathPolicy implements Policy {
-    private static final double MAX_EVICTION_WEIGHT = 4;
+    private static final double PREFILL_WEIGHT = 2;
+    /** How much longer a step of a full cache is than one of an empty cache, in tokens of prefill. */
+    private static final double FULL_STEP_TOKENS = 500;
+
+    private static final double PINNING_WEIGHT = 0.125;
+    private static final double SHORTAGE_WEIGHT = 3;
+    /** The rest is left for the output of the requests already there. */
+    private static final double USABLE_SHARE = 0.9;
+
+    private static final double EVICTION_WEIGHT = 0.6;
+    /** Keeps one burst of evictions from ruling a worker out. */
+    private static final double MAX_AGE_RATIO = 4;
+    /** Keeps one request from making a worker look twice as busy as an idle one. */
+    private static final double REQUEST_OFFSET = 2;
+    /** How many further sharers halve a prefix's price. */
+    private static final double SHARERS_TO_HALVE = 5;
 
     @Override
     public int choose(List<Candidate> candidates, RandomGenerator random) {
-        double meanTailAge = candidates.stream().mapToLong(worker -> worker.cache().tailAgeNanos()).filter(age -> age >= 0).average().orElse(0);
-        return Cheapest.of(candidates, worker -> cost(worker, meanTailAge), random);
+        FleetView fleet = FleetView.of(candidates);
+        return Cheapest.of(candidates, worker -> cost(worker, fleet), random);
     }
 
-    private static double cost(Candidate worker, double meanTailAge) {
-        double uncached = worker.match().uncachedTokens();
+    private static double cost(Candidate worker, FleetView fleet) {
+        Candidate.Match match = worker.match();
+        Candidate.Load load = worker.load();
+        double uncached = discountedTokens(match, fleet);
+        double capacity = worker.cache().capacityTokens();
+        double pinned = load.activeTokens() + match.addedTokens();
+        double tokens = PREFILL_WEIGHT * uncached
+                + FULL_STEP_TOKENS * pinned / capacity
+                + PINNING_WEIGHT * match.addedTokens()
+                + SHORTAGE_WEIGHT * Math.max(0, pinned - USABLE_SHARE * capacity);
+        double offset = REQUEST_OFFSET + fleet.meanRequests() / 2;
+        double crowding = (load.requests() + offset) / (fleet.meanRequests() + offset);
         long tailAge = worker.cache().tailAgeNanos();
-        double eviction = tailAge < 0 ? 0 : Math.min(MAX_EVICTION_WEIGHT, meanTailAge / Math.max(1, tailAge));
-        return (worker.load().queuedTokens() + Math.max(1, uncached) + uncached * eviction) * (worker.load().requests() + 2);
+        double youth = tailAge < 0 ? 0 : Math.sqrt(Math.min(MAX_AGE_RATIO, fleet.meanTailAgeNanos() / Math.max(1, tailAge)));
+        return crowding * (load.queueSeconds() + load.secondsPerToken() * tokens)
+                + fleet.meanSecondsPerToken() * EVICTION_WEIGHT * uncached * youth;
+    }
+
+    /** At least 1, so that load still counts when the prompt is unknown or empty. */
+    private static double discountedTokens(Candidate.Match match, FleetView fleet) {
+        double uncached = match.uncachedTokens();
+        double hotAndMissing = Math.min(uncached, fleet.hotTokens() - (match.promptTokens() - uncached));
+        double others = Math.max(0, fleet.hotSharers() - 1);
+        return Math.max(1, uncached - Math.max(0, hotAndMissing) * others / (others + SHARERS_TO_HALVE));
     }
 }

@@ -8,12 +8,15 @@ import org.jspecify.annotations.Nullable;
 
 /** One request's marks on one worker: its booked load, and its prompt in the ledger. Its owner serialises calls. */
 final class Claim {
+    private static final double ROOMY_SHARE = 0.9;
+
     private final Ledger ledger;
     private final Worker worker;
     private final Mode mode;
     private final WorkerLoad.Booking booking;
     private final ProvisionalIndex.Entry provisional;
     private final Runnable unpin;
+    private final boolean hadRoom;
     private final long lastAnnouncedKey;
     private @Nullable Ticket unaccepted;
     private boolean awaitsEvents;
@@ -26,6 +29,7 @@ final class Claim {
         this.mode = offer.mode();
         this.booking = worker.load().book(uncachedTokens, ledger.nextPlacement(), nowNanos);
         this.unpin = ledger.pin(worker, ticket);
+        this.hadRoom = worker.load().snapshot(nowNanos).activeTokens() < ROOMY_SHARE * worker.capacityTokens();
         this.provisional = ledger.addProvisional(worker, ticket);
         this.lastAnnouncedKey = ticket.announcedKeys() == 0 ? 0 : ticket.keys()[ticket.announcedKeys() - 1];
         this.unaccepted = ticket;
@@ -61,7 +65,7 @@ final class Claim {
     }
 
     void firstToken(long nowNanos) {
-        worker.load().firstToken(booking, nowNanos);
+        worker.load().firstToken(booking, hadRoom, nowNanos);
     }
 
     /** Call once. A prompt that the worker never accepted leaves no trace. */

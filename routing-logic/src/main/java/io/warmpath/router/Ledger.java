@@ -56,10 +56,10 @@ final class Ledger {
         return nowNanos - prompt.untilNanos() >= 0 || prompt.worker().blocks().holds(prompt.lastKey());
     }
 
-    void match(Ticket ticket, int[] inProvisional, int[] inSent, int[] inRunning) {
+    void match(Ticket ticket, int[] inProvisional, int[] inSent, int[] inRunning, int[] sharers) {
         provisional.match(ticket.keys(), inProvisional);
         sent.match(ticket.keys(), inSent);
-        running.match(ticket.keys(), inRunning);
+        running.match(ticket.keys(), inRunning, sharers);
     }
 
     long nextPlacement() {

@@ -12,6 +12,7 @@ final class Overlap {
     private final int[] provisional;
     private final int[] sent;
     private final int[] running;
+    private final int[] sharers;
 
     /** Reads the event index, which needs no lock. */
     Overlap(Ticket ticket, EventIndex events, int slots) {
@@ -20,12 +21,13 @@ final class Overlap {
         this.provisional = new int[slots];
         this.sent = new int[slots];
         this.running = new int[slots];
+        this.sharers = new int[slots];
         events.match(ticket.keys(), ticket.announcedKeys(), announced);
     }
 
     /** Call under the placement lock. */
     void readLedger(Ledger ledger) {
-        ledger.match(ticket, provisional, sent, running);
+        ledger.match(ticket, provisional, sent, running, sharers);
     }
 
     int cachedTokens(Worker worker, Mode mode) {
@@ -46,6 +48,7 @@ final class Overlap {
                 ticket.cachedTokens(inHost) - ticket.cachedTokens(onGpu),
                 ticket.cachedTokens(anywhere) - ticket.cachedTokens(inHost),
                 (int) (running[worker.slot()] * ticket.tokensPerKey()),
+                sharers[worker.slot()],
                 mode == Mode.EVENTS);
     }
 

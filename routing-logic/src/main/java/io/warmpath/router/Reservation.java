@@ -57,7 +57,7 @@ final class Reservation implements Placement {
 
     @Override
     public synchronized boolean wantsResponseWatched() {
-        return expected.stored() || (sample != null && sample.watchesResponse());
+        return expected.stored() || sample != null;
     }
 
     @Override

@@ -18,21 +18,19 @@ final class Sample {
     private static final double TOLERATED_SHARE = 0.1;
 
     private final Worker worker;
-    private final boolean watchesResponse;
+    
     private final OptionalInt cachedByEvents;
     private final CompletableFuture<Integer> ourCount = new CompletableFuture<>();
 
     private OptionalInt givenCount = OptionalInt.empty();
 
-    Sample(Worker worker, boolean watchesResponse, OptionalInt cachedByEvents) {
+    Sample(Worker worker, OptionalInt cachedByEvents) {
         this.worker = worker;
-        this.watchesResponse = watchesResponse;
+        
         this.cachedByEvents = cachedByEvents;
     }
 
-    boolean watchesResponse() {
-        return watchesResponse;
-    }
+    
 
     /** The tokens came from a worker, so only the hit is ours to get wrong. */
     void takeAsGiven(int promptTokens) {

@@ -22,14 +22,14 @@ import org.jspecify.annotations.Nullable;
  * Picks the few requests whose predictions are compared with the engine's own account. Thread-safe.
  *
  * <p>Each worker gives a sample every second while it is new or its verdict is in doubt, and every five seconds after
- * that. Watching a response costs a message per chunk, so a settled worker has only every third sample watched. With
- * the check off, responses are still watched at that pace, to time the worker.
+ * that. Watching a response costs a message per chunk, which is why there are no more. With the check off, samples are
+ * still watched, to time the worker.
  */
 final class SelfCheck {
     private static final long EAGER_NANOS = Duration.ofSeconds(1).toNanos();
     private static final long SETTLED_NANOS = Duration.ofSeconds(5).toNanos();
     private static final int SAMPLES_TO_SETTLE = 8;
-    private static final int SETTLED_SAMPLES_PER_WATCH = 3;
+    
     private static final int MAX_COPIES = 8;
     private static final int MAX_COPY_BYTES = 2 << 20;
 
@@ -68,7 +68,7 @@ final class SelfCheck {
     Sample sample(Placer.Choice choice) {
         Worker worker = choice.offer().worker();
         Pace pace = paces.computeIfAbsent(worker, unused -> new Pace());
-        boolean watch;
+        
         synchronized (pace) {
             long now = scheduler.nanoTime();
             boolean eager =
@@ -77,10 +77,10 @@ final class SelfCheck {
                 return null;
             }
             pace.lastNanos = now;
-            watch = ++pace.samples % SETTLED_SAMPLES_PER_WATCH == 0 || eager;
+            pace.samples++;
         }
         boolean wholePrompt = choice.offer().ticket().shortfall() == null;
-        Sample sample = new Sample(worker, watch, enabled && wholePrompt ? choice.cachedByEvents() : OptionalInt.empty());
+        Sample sample = new Sample(worker, enabled && wholePrompt ? choice.cachedByEvents() : OptionalInt.empty());
         if (enabled && wholePrompt && worker.profile().tokens() instanceof TokenSource.Remote) {
             sample.takeAsGiven(choice.offer().ticket().promptTokens());
         }

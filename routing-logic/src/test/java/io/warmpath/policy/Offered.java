@@ -14,6 +14,7 @@ final class Offered {
     int host;
     int disk;
     int running;
+    int sharers;
     boolean byEvents = true;
     double queued;
     int requests;
@@ -29,8 +30,8 @@ final class Offered {
         Offered w = new Offered();
         changes.accept(w);
         return new Candidate(
-                new Candidate.Match(w.prompt, w.gpu, w.host, w.disk, w.running, w.byEvents),
-                new Candidate.Load(w.queued, w.requests, w.active, w.speed, w.placements, w.lastPlacement),
+                new Candidate.Match(w.prompt, w.gpu, w.host, w.disk, w.running, w.sharers, w.byEvents),
+                new Candidate.Load(w.queued, w.queued / w.speed, 1 / w.speed, w.requests, w.active, w.placements, w.lastPlacement),
                 new Candidate.Cache(16, w.capacity, w.indexed, w.tailAge));
     }
 

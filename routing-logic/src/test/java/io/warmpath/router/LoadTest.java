@@ -1,5 +1,7 @@
 package io.warmpath.router;
 
+import java.util.function.Function;
+
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import io.warmpath.api.Decision;
@@ -25,6 +27,8 @@ import static io.warmpath.router.Bench.words;
 
 class LoadTest {
     private static final String BODY = chat(words(1, 400), "Hello");
+
+    private static final long SECOND = Duration.ofSeconds(1).toNanos();
 
     private final Bench bench = new Bench(false);
 
@@ -90,15 +94,29 @@ class LoadTest {
 
     @Test
     void queuedPrefillDrainsAtTheLearnedSpeed() {
-        WorkerLoad load = new WorkerLoad();
-        long second = Duration.ofSeconds(1).toNanos();
+        WorkerLoad load = bench.add(1, profile(Mode.TOKENS)).get(0).load();
         for (int i = 0; i < 40; i++) {
-            load.firstToken(load.book(2000, i, i * second), (i + 1) * second);
+            load.firstToken(load.book(1700, i, i * SECOND), true, (i + 1) * SECOND);
         }
-        load.book(3000, 40, 40 * second);
+        load.book(3000, 40, 40 * SECOND);
 
-        assertThat(load.queuedTokens(41 * second)).isCloseTo(1000, within(1.0));
-        assertThat(load.queuedTokens(42 * second)).isZero();
+        assertThat(load.snapshot(41 * SECOND).queuedTokens()).isCloseTo(1000, within(5.0));
+        assertThat(load.snapshot(42 * SECOND).queuedTokens()).isZero();
+    }
+
+    @Test
+    void aSlowWorkerIsToldApartUntilItsSamplesFadeAndANewOneIsTakenForAverage() {
+        List<WorkerLoad> loads = bench.add(3, profile(Mode.TOKENS)).stream().map(Worker::load).toList();
+        for (int i = 0; i < 20; i++) {
+            loads.get(0).firstToken(loads.get(0).book(1700, i, i * SECOND), true, i * SECOND + SECOND / 4);
+            loads.get(1).firstToken(loads.get(1).book(1700, i, i * SECOND), true, (i + 1) * SECOND);
+        }
+        Function<Long, List<Double>> paces = seconds ->
+                loads.stream().map(load -> load.snapshot(seconds * SECOND).secondsPerToken()).toList();
+
+        assertThat(paces.apply(20L).get(1) / paces.apply(20L).get(0)).isBetween(3.0, 4.0);
+        assertThat(paces.apply(20L).get(2)).isCloseTo(0.5 / 2000, within(1e-5));
+        assertThat(paces.apply(1200L).get(1) / paces.apply(1200L).get(0)).isBetween(1.0, 1.05);
     }
 
     @Test

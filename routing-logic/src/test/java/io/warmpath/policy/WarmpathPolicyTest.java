@@ -1,0 +1,81 @@
+package io.warmpath.policy;
+
+import java.util.Collections;
+import java.util.function.Consumer;
+import java.util.function.IntFunction;
+import java.util.List;
+import io.warmpath.settings.PolicyName;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import static io.warmpath.policy.Offered.idle;
+import static io.warmpath.policy.Offered.worker;
+
+class WarmpathPolicyTest {
+    private static int[] winners(Candidate... candidates) {
+        return Offered.winners(PolicyName.WARMPATH, candidates);
+    }
+
+    private static Candidate forLongPrompt(Consumer<Offered> changes) {
+        return worker(changes.andThen(w -> w.prompt = 10_000));
+    }
+
+    @Test
+    void aHitIsWorthAQueueOfTwiceItsLength() {
+        IntFunction<Candidate> warm = queued -> forLongPrompt(w -> {
+            w.gpu = 9000;
+            w.queued = queued;
+        });
+        assertThat(winners(forLongPrompt(w -> {}), warm.apply(17_900))).containsExactly(1);
+        assertThat(winners(forLongPrompt(w -> {}), warm.apply(18_100))).containsExactly(0);
+    }
+
+    @Test
+    void theFasterOrLessCrowdedWorkerWinsAndTiesAreShared() {
+        assertThat(winners(worker(w -> w.speed = 5000), idle())).containsExactly(1);
+        assertThat(winners(idle(), worker(w -> w.requests = 1), idle())).containsExactly(0, 2);
+    }
+
+    @Test
+    void aWorkerWithNoKvRoomIsAvoidedEvenForAHit() {
+        IntFunction<Candidate> warm = active -> forLongPrompt(w -> {
+            w.gpu = 9000;
+            w.capacity = 100_000;
+            w.active = active;
+        });
+        assertThat(winners(forLongPrompt(w -> {}), warm.apply(80_000))).containsExactly(1);
+        assertThat(winners(forLongPrompt(w -> {}), warm.apply(99_000))).containsExactly(0);
+    }
+
+    @Test
+    void newBlocksGoWhereThereIsRoomOrTheTailIsOldest() {
+        Candidate young = worker(w -> w.tailAge = 10);
+        Candidate old = worker(w -> w.tailAge = 30);
+
+        assertThat(winners(young, old)).containsExactly(1);
+        assertThat(winners(young, old, idle())).containsExactly(2);
+    }
+
+    @Test
+    void aPrefixIsCopiedWhenManyShareIt() {
+        IntFunction<Candidate> holder = sharers -> forLongPrompt(w -> {
+            w.gpu = 9000;
+            w.running = 9000;
+            w.sharers = sharers;
+            w.requests = 30;
+        });
+        assertThat(winners(forLongPrompt(w -> {}), holder.apply(1))).containsExactly(1);
+        assertThat(winners(forLongPrompt(w -> {}), holder.apply(30))).containsExactly(0);
+    }
+
+    @Test
+    void anEmptyNewWorkerTakesColdPromptsOnlyWhileItsQueueIsShort() {
+        List<Candidate> busy = Collections.nCopies(7, forLongPrompt(w -> w.requests = 200));
+        IntFunction<int[]> withQueue = queued -> winners(
+                Stream.concat(Stream.of(forLongPrompt(w -> w.queued = queued)), busy.stream()).toArray(Candidate[]::new));
+
+        assertThat(withQueue.apply(20_000)).containsExactly(0);
+        assertThat(withQueue.apply(50_000)).doesNotContain(0);
+    }
+}

@@ -50,6 +50,7 @@ final class VirtualWorker {
         fleet.describe(known, profile, now);
         known.reportHealth(Health.HEALTHY, now);
         known.load().scraped(stats.running() + stats.waiting(), known.load().endedRequests(), now);
+        known.load().scrapedPinned(stats.kvUsage() * profile.capacityTokens(), now);
         agenda.after(nextInNanos, () -> poll(POLL_NANOS));
     }
 

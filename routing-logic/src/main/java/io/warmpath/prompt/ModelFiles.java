@@ -52,6 +52,8 @@ public final class ModelFiles {
     }
 
     /**
+     * Reads a model's folder.
+     *
      * @param templateFile replaces the model's own templates, as the engines' {@code --chat-template} does
      * @throws IOException naming the file and the cause
      */

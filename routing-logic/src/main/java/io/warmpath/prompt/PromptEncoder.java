@@ -60,7 +60,7 @@ public final class PromptEncoder {
         return files.engineHasOwnEncoder(engine);
     }
 
-    /** @param now the worker's local time, which some templates print */
+    /** The tokens to route on. {@code now} is the worker's local time, which some templates print. */
     public Prompt encode(ParsedRequest request, Engine engine, ZonedDateTime now, BooleanSupplier outOfTime)
             throws UnreadableRequestException {
         return withTextBuffer(text -> {

@@ -145,7 +145,8 @@ class BadRequestTest {
                 ParsedRequest request =
                         parseExactly(Api.forPath(original.get("path").asText()), body.toString());
                 request.text();
-                Prompt prompt = encoder.encode(request, Engine.values()[random.nextInt(2)], NOW, () -> false);
+                Engine engine = random.nextBoolean() ? Engine.VLLM : Engine.SGLANG;
+                Prompt prompt = encoder.encode(request, engine, NOW, () -> false);
                 assertThat(prompt.matchable()).isBetween(0, prompt.length());
                 encoded++;
             } catch (UnreadableRequestException e) {

@@ -1,5 +1,7 @@
 package io.warmpath.server.cli;
 
+import java.time.ZoneId;
+
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import io.warmpath.prompt.Api;
@@ -135,7 +137,7 @@ final class TokenizeCommand implements Callable<Integer> {
 
     private Clock clock() {
         if (now == null) {
-            return Clock.systemDefaultZone();
+            return Clock.system(ZoneId.systemDefault());
         }
         try {
             ZonedDateTime time = ZonedDateTime.parse(now);

@@ -157,9 +157,9 @@ final class JsonStrings {
         }
         bitsSeen = HIGH_BITS;
         int trailing = codePoint < 0x800 ? 1 : codePoint < 0x10000 ? 2 : 3;
-        decoded[decodedLength++] = (byte) (0xFF80 >> trailing | codePoint >> 6 * trailing);
+        decoded[decodedLength++] = (byte) ((0xFF80 >> trailing) | (codePoint >> (6 * trailing)));
         for (int shift = 6 * (trailing - 1); shift >= 0; shift -= 6) {
-            decoded[decodedLength++] = (byte) (0x80 | (codePoint >> shift & 0x3F));
+            decoded[decodedLength++] = (byte) (0x80 | ((codePoint >> shift) & 0x3F));
         }
     }
 

@@ -1,5 +1,7 @@
 package io.warmpath.server.engine.hub;
 
+import java.net.InetAddress;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.sun.net.httpserver.HttpExchange;
@@ -31,7 +33,7 @@ final class MockHub implements AutoCloseable {
     private final HttpServer server;
 
     MockHub() throws IOException {
-        server = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
+        server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
         server.createContext("/" + MODEL + "/resolve/", this::serve);
         server.start();
     }

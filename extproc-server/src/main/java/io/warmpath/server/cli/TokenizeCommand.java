@@ -1,7 +1,5 @@
 package io.warmpath.server.cli;
 
-import java.time.ZoneId;
-
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import io.warmpath.prompt.Api;
@@ -21,6 +19,7 @@ import java.io.OutputStream;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.time.DateTimeException;
+import java.time.ZoneId;
 import java.time.ZonedDateTime;
 import java.util.Objects;
 import java.util.concurrent.Callable;

@@ -6,6 +6,7 @@ import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
 import io.warmpath.e2e.harness.Call;
 import io.warmpath.e2e.harness.Client;
+import io.warmpath.e2e.harness.Connection;
 import io.warmpath.e2e.harness.Conversation;
 import io.warmpath.e2e.harness.Reply;
 import io.warmpath.e2e.harness.SteeringHeaders;
@@ -89,6 +90,15 @@ class BadInputIT extends OnScriptedWorkers {
         for (int i = 0; i < 5; i++) {
             assertThat(client.chat("{").worker()).isNotIn(busy);
         }
+    }
+
+    @Test
+    void anUploadThatBreaksHttpHalfwayReachesNoWorker() throws Exception {
+        Connection upload = client.startChunkedUpload(Client.CHAT, 5).write("{\"a\":\r\n");
+        server.awaitOpenStreams(1);
+
+        assertThat(upload.write("no length\r\n").status()).isEqualTo(400);
+        assertThat(workers.calls()).isEmpty();
     }
 
     @Test

@@ -2,6 +2,7 @@ package io.warmpath.e2e;
 
 import static io.warmpath.e2e.harness.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.warmpath.e2e.harness.Client;
 import io.warmpath.e2e.harness.Conversation;
@@ -70,6 +71,7 @@ class WorkerFailureIT {
     @ParameterizedTest
     @EnumSource
     void aWorkerThatDropsConnectionsIsSetAside(BodyMode mode) throws Exception {
+        assumeTrue(Envoy.version().minor() >= 37, "an older Envoy does not show its own 503 to the processor");
         Client client = deployment.client(mode);
         String broken = workers.names().get(0);
         workers.answerWith(call -> {

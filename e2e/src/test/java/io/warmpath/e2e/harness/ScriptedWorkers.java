@@ -38,6 +38,9 @@ public final class ScriptedWorkers implements AutoCloseable {
         SILENT
     }
 
+    /** A query for requests that may arrive after their test has ended. They are neither recorded nor answered. */
+    public static final String IGNORE = "?ignore";
+
     private static final Script SUCCEED = call -> call.reply(200, "{}");
     private static final int BACKLOG = 4096;
 
@@ -146,6 +149,9 @@ public final class ScriptedWorkers implements AutoCloseable {
         Call call = new Call(name, exchange);
         if (call.header("x-forwarded-for") == null) {
             answerPoll(call);
+            return;
+        }
+        if (call.target().endsWith(IGNORE)) {
             return;
         }
         Script current = script;

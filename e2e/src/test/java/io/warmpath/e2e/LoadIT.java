@@ -78,7 +78,8 @@ class LoadIT extends OnScriptedWorkers {
         long calls = deployment.envoy(mode).processorCalls();
 
         for (int pauseMillis = 0; pauseMillis < 40; pauseMillis++) {
-            Connection connection = client.open(Client.CHAT + ScriptedWorkers.IGNORE, new Conversation(Workers.MODEL, "", 40_000).body());
+            Connection connection = client.open(
+                    Client.CHAT + ScriptedWorkers.IGNORE, new Conversation(Workers.MODEL, "", 40_000).body());
             Thread.sleep(pauseMillis);
             connection.close();
         }

@@ -1,11 +1,10 @@
 package io.warmpath.server.extproc;
 
-import org.jspecify.annotations.Nullable;
-
 import io.envoyproxy.envoy.config.core.v3.HeaderValue;
 import io.envoyproxy.envoy.service.ext_proc.v3.HttpHeaders;
 import java.util.OptionalLong;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** The few things that we read from a request's or a response's headers. */
 record HeaderBlock(String path, int status, OptionalLong contentLength, boolean compressed, boolean endsStream) {

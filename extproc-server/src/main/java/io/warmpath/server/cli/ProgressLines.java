@@ -24,7 +24,10 @@ final class ProgressLines implements AutoCloseable {
         Runnable print = () -> out.printf(
                 Locale.ROOT,
                 "Replayed %,d%s requests; %d of %d policies done%n",
-                progress.requestsSent(), planned, progress.policiesDone(), policies);
+                progress.requestsSent(),
+                planned,
+                progress.policiesDone(),
+                policies);
         this.printing = timer.scheduleAtFixedRate(print, PERIOD_SECONDS, PERIOD_SECONDS, TimeUnit.SECONDS);
     }
 

@@ -42,7 +42,9 @@ final class ReplayCommand implements Callable<Integer> {
     private static final double LEAST_RATE = 0.01;
     private static final int MOST_RATE = 1_000_000;
 
-    @Parameters(paramLabel = "TRAFFIC", description = "A trace file, or one of agents, tenants, hot-prefix and no-reuse.")
+    @Parameters(
+            paramLabel = "TRAFFIC",
+            description = "A trace file, or one of agents, tenants, hot-prefix and no-reuse.")
     private String traffic = "";
 
     @Option(
@@ -56,7 +58,11 @@ final class ReplayCommand implements Callable<Integer> {
     @Option(names = "--rate", paramLabel = "N", description = "Requests a second. Default: the trace's own.")
     private @Nullable Double rate;
 
-    @Option(names = "--policy", paramLabel = "NAME", split = ",", description = "The policies to compare. Default: all.")
+    @Option(
+            names = "--policy",
+            paramLabel = "NAME",
+            split = ",",
+            description = "The policies to compare. Default: all.")
     private List<PolicyName> policies = new ArrayList<>();
 
     @Option(
@@ -83,9 +89,12 @@ final class ReplayCommand implements Callable<Integer> {
     public Integer call() throws IOException {
         Scenario scenario = scenario();
         checkOutputs();
-        List<PolicyName> compared = policies.isEmpty() ? List.of(PolicyName.values()) : policies.stream().distinct().toList();
+        List<PolicyName> compared = policies.isEmpty()
+                ? List.of(PolicyName.values())
+                : policies.stream().distinct().toList();
         Progress progress = new Progress();
-        ProgressLines lines = new ProgressLines(progress, scenario, compared.size(), spec.commandLine().getErr());
+        ProgressLines lines = new ProgressLines(
+                progress, scenario, compared.size(), spec.commandLine().getErr());
         Comparison comparison;
         try (lines) {
             comparison = Comparison.run(scenario, compared, progress);
@@ -130,7 +139,8 @@ final class ReplayCommand implements Callable<Integer> {
                 .mapToDouble(part -> part.matches("[0-9]{1,9}(\\.[0-9]+)?") ? Double.parseDouble(part) : 0)
                 .toArray();
         if (millis.length > 2 || Arrays.stream(millis).anyMatch(value -> value == 0)) {
-            throw new InvalidSettingException("--goal: expected milliseconds above 0, such as 2000 or 2000,50, not '" + text + "'");
+            throw new InvalidSettingException(
+                    "--goal: expected milliseconds above 0, such as 2000 or 2000,50, not '" + text + "'");
         }
         return new Goal(millis[0], millis.length == 2 ? millis[1] : Double.POSITIVE_INFINITY);
     }

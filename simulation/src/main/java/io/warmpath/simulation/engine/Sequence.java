@@ -34,7 +34,8 @@ public final class Sequence {
     }
 
     /** For tokens that are made when needed: the prompt's, then the output's. */
-    public Sequence(Tokens tokens, int promptTokens, int outputTokens, @Nullable String salt, Consumer<Sequence> onToken) {
+    public Sequence(
+            Tokens tokens, int promptTokens, int outputTokens, @Nullable String salt, Consumer<Sequence> onToken) {
         if (promptTokens < 1 || outputTokens < 1) {
             throw new IllegalArgumentException("a sequence needs at least one prompt token and one output token");
         }

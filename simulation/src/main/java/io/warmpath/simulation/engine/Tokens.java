@@ -21,7 +21,10 @@ public interface Tokens {
 
             @Override
             public long digest(int from, int to) {
-                return Hashing.komihash5_0().hashStream().putInts(all, from, to - from).getAsLong();
+                return Hashing.komihash5_0()
+                        .hashStream()
+                        .putInts(all, from, to - from)
+                        .getAsLong();
             }
         };
     }

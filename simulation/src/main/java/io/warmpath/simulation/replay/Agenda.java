@@ -11,7 +11,9 @@ final class Agenda implements Scheduler {
     private record Entry(long dueNanos, long order, Runnable task) implements Comparable<Entry> {
         @Override
         public int compareTo(Entry other) {
-            return dueNanos != other.dueNanos ? Long.compare(dueNanos, other.dueNanos) : Long.compare(order, other.order);
+            return dueNanos != other.dueNanos
+                    ? Long.compare(dueNanos, other.dueNanos)
+                    : Long.compare(order, other.order);
         }
     }
 

@@ -8,12 +8,16 @@ import org.jspecify.annotations.Nullable;
 /** Several policies' results on one scenario. */
 public record Comparison(Scenario scenario, List<Result> results) {
     /** The sizing is null if the scenario has no goal. */
-    public record Result(PolicyName policy, Outcome outcome, @Nullable Sizing sizing) {}
+    public record Result(
+            PolicyName policy, Outcome outcome, @Nullable Sizing sizing) {}
 
     /** Replays the policies side by side, on the machine's cores. */
     public static Comparison run(Scenario scenario, List<PolicyName> policies, Progress progress) {
         return new Comparison(
-                scenario, policies.parallelStream().map(policy -> result(scenario, policy, progress)).toList());
+                scenario,
+                policies.parallelStream()
+                        .map(policy -> result(scenario, policy, progress))
+                        .toList());
     }
 
     private static Result result(Scenario scenario, PolicyName policy, Progress progress) {

@@ -1,6 +1,5 @@
 package io.warmpath.simulation.replay;
 
-
 /** A histogram of times in milliseconds. The mean is exact, and quantiles are within 1%. */
 public final class Latencies {
     private static final double LEAST = 0.01;

@@ -10,7 +10,13 @@ import java.util.TreeMap;
 /** What one replay measured, over the requests after its warm-up. Only the replay changes it. */
 public final class Outcome {
     /** One answered request. */
-    record Answer(TraceRequest request, int worker, int cachedTokens, int pooledTokens, long firstTokenNanos, long totalNanos) {}
+    record Answer(
+            TraceRequest request,
+            int worker,
+            int cachedTokens,
+            int pooledTokens,
+            long firstTokenNanos,
+            long totalNanos) {}
 
     private final Goal goal;
     private final Latencies firstToken = new Latencies();
@@ -51,7 +57,9 @@ public final class Outcome {
             perToken.add(perTokenMillis);
         }
         if (request.requestClass() != null) {
-            firstTokenByClass.computeIfAbsent(request.requestClass(), name -> new Latencies()).add(firstMillis);
+            firstTokenByClass
+                    .computeIfAbsent(request.requestClass(), name -> new Latencies())
+                    .add(firstMillis);
         }
         if (firstMillis <= goal.firstTokenMillis() && perTokenMillis <= goal.perTokenMillis()) {
             withinGoal++;

@@ -13,7 +13,9 @@ final class PooledCache {
 
     PooledCache(List<WorkerSpec> workers) {
         int blockSize = workers.get(0).engine().blockSize();
-        long tokens = workers.stream().mapToLong(worker -> worker.engine().contextTokens()).sum();
+        long tokens = workers.stream()
+                .mapToLong(worker -> worker.engine().contextTokens())
+                .sum();
         int blocks = Math.toIntExact((tokens + blockSize - 1) / blockSize);
         this.engine = new EngineModel(new EngineSpec(blockSize, blocks, 1, Integer.MAX_VALUE, Timing.INSTANT), 0);
     }

@@ -59,14 +59,18 @@ public final class Replay {
         }
     }
 
-    private Replay(Scenario scenario, PolicyName policy, Trace trace, @Nullable PooledCache pooled, Runnable onRequest) {
+    private Replay(
+            Scenario scenario, PolicyName policy, Trace trace, @Nullable PooledCache pooled, Runnable onRequest) {
         List<WorkerSpec> specs = scenario.workers();
         this.scenario = scenario;
         this.pooled = pooled;
         this.onRequest = onRequest;
         this.outcome = new Outcome(scenario.goal(), specs.size());
         this.workers = new VirtualWorker[specs.size()];
-        this.longestTokens = specs.stream().mapToLong(spec -> spec.engine().contextTokens()).min().orElseThrow();
+        this.longestTokens = specs.stream()
+                .mapToLong(spec -> spec.engine().contextTokens())
+                .min()
+                .orElseThrow();
 
         SplittableRandom random = new SplittableRandom(scenario.seed());
         Fleet fleet = new Fleet(random.split(), agenda::nanoTime);
@@ -84,7 +88,8 @@ public final class Replay {
             slotByAddress.put(address, slot);
             agenda.at(
                     specs.get(slot).joinsAt().toNanos(),
-                    () -> workers[slot] = new VirtualWorker(address, specs.get(slot).engine(), agenda, fleet, random));
+                    () -> workers[slot] =
+                            new VirtualWorker(address, specs.get(slot).engine(), agenda, fleet, random));
         }
     }
 
@@ -117,10 +122,13 @@ public final class Replay {
         }
         open++;
         Tokens tokens = new TraceTokens(request);
-        Decision decision = router.submit(new KnownPrompt(tokens.copy(0, promptTokens), request.session())).join();
+        Decision decision = router.submit(new KnownPrompt(tokens.copy(0, promptTokens), request.session()))
+                .join();
         Placement placement = Objects.requireNonNull(decision.placement(), "every simulated worker is healthy");
-        Exchange exchange = new Exchange(request, placement, measured, pooled == null ? 0 : pooled.serve(tokens, promptTokens));
-        workers[exchange.slot].submit(new Sequence(tokens, promptTokens, request.outputTokens(), null, exchange::onToken));
+        Exchange exchange =
+                new Exchange(request, placement, measured, pooled == null ? 0 : pooled.serve(tokens, promptTokens));
+        workers[exchange.slot].submit(
+                new Sequence(tokens, promptTokens, request.outputTokens(), null, exchange::onToken));
         placement.responded(200);
     }
 
@@ -162,7 +170,8 @@ public final class Replay {
             }
             placement.close();
             if (measured) {
-                outcome.answered(new Outcome.Answer(request, slot, cachedTokens, pooledTokens, firstTokenNanos, agenda.nanoTime() - sentNanos));
+                outcome.answered(new Outcome.Answer(
+                        request, slot, cachedTokens, pooledTokens, firstTokenNanos, agenda.nanoTime() - sentNanos));
             }
             open--;
             arrivals.ended(request);

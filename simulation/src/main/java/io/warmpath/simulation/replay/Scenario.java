@@ -21,7 +21,8 @@ public record Scenario(Workload workload, double requestsPerSecond, List<WorkerS
             throw new InvalidSettingException("a replay has at most " + MAX_WORKERS + " workers");
         }
         if (workers.stream().mapToLong(worker -> worker.engine().blocks()).sum() > MAX_BLOCKS) {
-            throw new InvalidSettingException("the workers' caches may hold " + MAX_BLOCKS + " blocks in all; use larger blocks");
+            throw new InvalidSettingException(
+                    "the workers' caches may hold " + MAX_BLOCKS + " blocks in all; use larger blocks");
         }
     }
 
@@ -32,14 +33,18 @@ public record Scenario(Workload workload, double requestsPerSecond, List<WorkerS
     /** The same traffic on a fleet of another size, with the same mix of workers, all there from the start. */
     public Scenario onWorkers(int count) {
         List<WorkerSpec> resized = IntStream.range(0, count)
-                .mapToObj(i -> new WorkerSpec(workers.get(i * workers.size() / count).engine(), Duration.ZERO))
+                .mapToObj(i ->
+                        new WorkerSpec(workers.get(i * workers.size() / count).engine(), Duration.ZERO))
                 .toList();
         return new Scenario(workload, requestsPerSecond, resized, goal, seed);
     }
 
     /** The largest count to give {@link #onWorkers}. */
     public int mostWorkers() {
-        int blocks = workers.stream().mapToInt(worker -> worker.engine().blocks()).max().orElseThrow();
+        int blocks = workers.stream()
+                .mapToInt(worker -> worker.engine().blocks())
+                .max()
+                .orElseThrow();
         return Math.max(workers.size(), Math.min(MAX_WORKERS, MAX_BLOCKS / blocks));
     }
 

@@ -17,14 +17,18 @@ public record Sizing(double highestRate, OptionalInt fewestWorkers, SortedMap<Do
 
     /** The outcome is the scenario's own, which both searches start from. */
     static Sizing search(Scenario scenario, Outcome outcome, Function<Scenario, Outcome> replay) {
-        SortedMap<Double, Double> shares = new TreeMap<>(Map.of(scenario.requestsPerSecond(), outcome.withinGoalShare()));
+        SortedMap<Double, Double> shares =
+                new TreeMap<>(Map.of(scenario.requestsPerSecond(), outcome.withinGoalShare()));
         double highestRate = Capacity.highestRate(
                 scenario.requestsPerSecond(),
-                rate -> shares.computeIfAbsent(rate, untried -> replay.apply(scenario.atRate(rate)).withinGoalShare()) >= Goal.SHARE);
+                rate -> shares.computeIfAbsent(
+                                rate,
+                                untried -> replay.apply(scenario.atRate(rate)).withinGoalShare())
+                        >= Goal.SHARE);
         OptionalInt fewestWorkers = Capacity.fewestWorkers(scenario.workers().size(), scenario.mostWorkers(), count -> {
-                    Scenario resized = scenario.onWorkers(count);
-                    return (resized.equals(scenario) ? outcome : replay.apply(resized)).meetsGoal();
-                });
+            Scenario resized = scenario.onWorkers(count);
+            return (resized.equals(scenario) ? outcome : replay.apply(resized)).meetsGoal();
+        });
         return new Sizing(highestRate, fewestWorkers, shares);
     }
 }

@@ -56,6 +56,8 @@ final class TraceTokens implements Tokens {
     }
 
     private int endOfRun(int position, int limit) {
-        return position < namedTokens ? Math.min(limit, Math.min(namedTokens, startOfRun(position) + tokensPerId)) : limit;
+        return position < namedTokens
+                ? Math.min(limit, Math.min(namedTokens, startOfRun(position) + tokensPerId))
+                : limit;
     }
 }

@@ -40,7 +40,13 @@ final class VirtualWorker {
         this.known = fleet.add(WorkerId.of(address));
         this.engine = new EngineModel(spec, random.nextLong());
         this.profile = new WorkerProfile(
-                Engine.VLLM, List.of(MODEL), Set.of(), new TokenSource.Remote(MODEL), spec.blockSize(), spec.contextTokens(), true);
+                Engine.VLLM,
+                List.of(MODEL),
+                Set.of(),
+                new TokenSource.Remote(MODEL),
+                spec.blockSize(),
+                spec.contextTokens(),
+                true);
         poll(random.nextLong(POLL_NANOS));
     }
 
@@ -78,7 +84,8 @@ final class VirtualWorker {
 
     private void deliver(CacheEvent event) {
         if (event instanceof CacheEvent.Stored stored) {
-            known.blocks().store(StoredBlocks.onGpu(stored.hashes(), stored.parent(), stored.tokens(), stored.blockSize()));
+            known.blocks()
+                    .store(StoredBlocks.onGpu(stored.hashes(), stored.parent(), stored.tokens(), stored.blockSize()));
         } else if (event instanceof CacheEvent.Removed removed) {
             known.blocks().remove(removed.hashes(), Tier.GPU, StoredBlocks.NO_GROUP);
         }

@@ -32,7 +32,8 @@ public final class WorkerGroup {
         String[] sides = pair.split("=", 2);
         String key = sides[0].strip().toLowerCase(Locale.ROOT);
         if (sides.length < 2 || !KEYS.contains(key)) {
-            throw new InvalidSettingException("expected KEY=VALUE with one of " + String.join(", ", KEYS) + ", not '" + pair + "'");
+            throw new InvalidSettingException(
+                    "expected KEY=VALUE with one of " + String.join(", ", KEYS) + ", not '" + pair + "'");
         }
         if (values.put(key, sides[1].strip()) != null) {
             throw new InvalidSettingException(key + ": given twice");
@@ -45,11 +46,17 @@ public final class WorkerGroup {
         double usualDecode = usual.timing().emptyDecodeMillis();
         int block = whole("block", usual.blockSize(), 1, 4096);
         int cache = whole("cache", (int) usual.contextTokens(), block, 100_000_000);
-        Timing timing = usual.timing().faster(
-                number("prefill", usualPrefill, 100, 10_000_000) / usualPrefill,
-                usualDecode / number("decode", usualDecode, 0.1, 1000));
+        Timing timing = usual.timing()
+                .faster(
+                        number("prefill", usualPrefill, 100, 10_000_000) / usualPrefill,
+                        usualDecode / number("decode", usualDecode, 0.1, 1000));
         return new WorkerSpec(
-                new EngineSpec(block, cache / block, usual.maxSequences(), whole("batch", usual.batchTokens(), 256, 1_000_000), timing),
+                new EngineSpec(
+                        block,
+                        cache / block,
+                        usual.maxSequences(),
+                        whole("batch", usual.batchTokens(), 256, 1_000_000),
+                        timing),
                 Duration.ofSeconds(whole("join", 0, 0, 86_400)));
     }
 

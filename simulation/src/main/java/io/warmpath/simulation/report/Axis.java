@@ -12,7 +12,8 @@ record Axis(String title, double least, double most, boolean logarithmic, List<D
     /** From 0 to a round number that is no less than the greatest value. */
     static Axis linear(String title, double greatest) {
         double rough = Math.max(greatest, 1) / LINEAR_STEPS;
-        double step = roundNumbers(rough).filter(round -> round >= rough).findFirst().orElseThrow();
+        double step =
+                roundNumbers(rough).filter(round -> round >= rough).findFirst().orElseThrow();
         List<Double> ticks = IntStream.rangeClosed(0, (int) Math.max(1, Math.ceil(greatest / step)))
                 .mapToObj(i -> i * step)
                 .toList();
@@ -21,9 +22,16 @@ record Axis(String title, double least, double most, boolean logarithmic, List<D
 
     /** Between the round numbers on either side of the values, which are positive. */
     static Axis logarithmic(String title, double smallest, double greatest) {
-        double least = roundNumbers(smallest).takeWhile(round -> round <= smallest).max().orElse(smallest);
-        double most = roundNumbers(smallest).filter(round -> round >= greatest && round > least).findFirst().orElseThrow();
-        List<Double> all = roundNumbers(smallest).takeWhile(round -> round <= most).boxed().toList();
+        double least = roundNumbers(smallest)
+                .takeWhile(round -> round <= smallest)
+                .max()
+                .orElse(smallest);
+        double most = roundNumbers(smallest)
+                .filter(round -> round >= greatest && round > least)
+                .findFirst()
+                .orElseThrow();
+        List<Double> all =
+                roundNumbers(smallest).takeWhile(round -> round <= most).boxed().toList();
         List<Double> ticks = IntStream.range(0, all.size())
                 .filter(i -> all.get(i) >= least && (all.size() <= MOST_LOG_TICKS || i % 3 == 0))
                 .mapToObj(all::get)
@@ -35,7 +43,8 @@ record Axis(String title, double least, double most, boolean logarithmic, List<D
     private static DoubleStream roundNumbers(double value) {
         int exponent = (int) Math.floor(Math.log10(value));
         double[] digits = {1, 2, 5};
-        return IntStream.iterate(0, i -> i + 1).mapToDouble(i -> digits[i % 3] * Math.pow(10, exponent + Math.floorDiv(i, 3)));
+        return IntStream.iterate(0, i -> i + 1)
+                .mapToDouble(i -> digits[i % 3] * Math.pow(10, exponent + Math.floorDiv(i, 3)));
     }
 
     /** 0 at the least value and 1 at the most. */

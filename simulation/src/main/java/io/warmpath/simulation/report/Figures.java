@@ -15,7 +15,10 @@ final class Figures {
         }
         return value >= 100
                 ? String.format(Locale.ROOT, "%,.0f", value)
-                : BigDecimal.valueOf(value).round(new MathContext(3)).stripTrailingZeros().toPlainString();
+                : BigDecimal.valueOf(value)
+                        .round(new MathContext(3))
+                        .stripTrailingZeros()
+                        .toPlainString();
     }
 
     static String percent(double share) {
@@ -36,6 +39,9 @@ final class Figures {
     }
 
     static String escaped(String text) {
-        return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").replace("\"", "&quot;");
+        return text.replace("&", "&amp;")
+                .replace("<", "&lt;")
+                .replace(">", "&gt;")
+                .replace("\"", "&quot;");
     }
 }

@@ -13,7 +13,8 @@ import java.util.stream.IntStream;
 /** A comparison as one page, which has no script and loads nothing. */
 public final class HtmlReport {
     /** Okabe and Ito's, which colour-blind readers can tell apart, and a grey. */
-    private static final List<String> COLOURS = List.of("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#8a8a8a");
+    private static final List<String> COLOURS =
+            List.of("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#8a8a8a");
 
     private static final String HEAD = """
             <!DOCTYPE html>
@@ -51,7 +52,8 @@ public final class HtmlReport {
             parts.add("." + policy.label() + " { --colour: " + COLOURS.get(policy.ordinal() % COLOURS.size()) + " }");
         }
         parts.add("</style>");
-        parts.add(element("title", "Warmpath replay: " + Figures.plain(scenario.workload().name())));
+        parts.add(element(
+                "title", "Warmpath replay: " + Figures.plain(scenario.workload().name())));
         parts.add(element("h1", "Warmpath replay"));
         parts.add(element("p", Summary.setting(scenario)));
         parts.add(elements("ul", "li", Summary.findings(comparison)));
@@ -66,12 +68,15 @@ public final class HtmlReport {
     private static List<String> groups(List<WorkerSpec> workers) {
         return workers.stream()
                 .distinct()
-                .map(worker -> "%s: a cache of %s, prefill at %s tokens a second, and %s ms a token when idle%s.".formatted(
-                        Figures.count(Collections.frequency(workers, worker), "worker"),
-                        Figures.count(worker.engine().contextTokens(), "token"),
-                        Figures.number(worker.engine().timing().prefillTokensPerSecond()),
-                        Figures.number(worker.engine().timing().emptyDecodeMillis()),
-                        worker.joinsAt().isZero() ? "" : ", joining after " + worker.joinsAt().toSeconds() + " s"))
+                .map(worker -> "%s: a cache of %s, prefill at %s tokens a second, and %s ms a token when idle%s."
+                        .formatted(
+                                Figures.count(Collections.frequency(workers, worker), "worker"),
+                                Figures.count(worker.engine().contextTokens(), "token"),
+                                Figures.number(worker.engine().timing().prefillTokensPerSecond()),
+                                Figures.number(worker.engine().timing().emptyDecodeMillis()),
+                                worker.joinsAt().isZero()
+                                        ? ""
+                                        : ", joining after " + worker.joinsAt().toSeconds() + " s"))
                 .toList();
     }
 
@@ -83,7 +88,9 @@ public final class HtmlReport {
     }
 
     private static String elements(String outer, String inner, List<String> texts) {
-        return texts.stream().map(text -> element(inner, text)).collect(Collectors.joining("", "<" + outer + ">", "</" + outer + ">"));
+        return texts.stream()
+                .map(text -> element(inner, text))
+                .collect(Collectors.joining("", "<" + outer + ">", "</" + outer + ">"));
     }
 
     private static String element(String tag, String text) {

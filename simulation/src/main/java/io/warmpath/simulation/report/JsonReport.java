@@ -3,8 +3,8 @@ package io.warmpath.simulation.report;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.warmpath.simulation.replay.Comparison.Result;
 import io.warmpath.simulation.replay.Comparison;
+import io.warmpath.simulation.replay.Comparison.Result;
 import io.warmpath.simulation.replay.Latencies;
 import io.warmpath.simulation.replay.Outcome;
 import io.warmpath.simulation.replay.Scenario;
@@ -22,7 +22,8 @@ public final class JsonReport {
 
     public static String of(Comparison comparison) {
         Scenario scenario = comparison.scenario();
-        ObjectNode report = JsonNodeFactory.instance.objectNode()
+        ObjectNode report = JsonNodeFactory.instance
+                .objectNode()
                 .put("workload", scenario.workload().name())
                 .put("requests", scenario.workload().requests())
                 .put("rate", figure(scenario.requestsPerSecond()))
@@ -34,7 +35,10 @@ public final class JsonReport {
                     .put("per_token_ms", figure(scenario.goal().perTokenMillis()));
         }
         ObjectNode policies = report.putObject("policies");
-        comparison.results().forEach(result -> write(result, policies.putObject(result.policy().label())));
+        comparison
+                .results()
+                .forEach(result ->
+                        write(result, policies.putObject(result.policy().label())));
         return report.toPrettyString() + "\n";
     }
 

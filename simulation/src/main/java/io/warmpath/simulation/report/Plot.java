@@ -56,7 +56,10 @@ final class Plot {
     }
 
     static String bars(String title, String unit, List<Bar> bars) {
-        double greatest = bars.stream().mapToDouble(bar -> Math.max(bar.value(), bar.mark())).max().orElse(0);
+        double greatest = bars.stream()
+                .mapToDouble(bar -> Math.max(bar.value(), bar.mark()))
+                .max()
+                .orElse(0);
         Plot plot = new Plot(title, Axis.linear(unit, greatest), LEFT_OF_BARS);
         for (int i = 0; i < bars.size(); i++) {
             Bar bar = bars.get(i);
@@ -64,7 +67,11 @@ final class Plot {
             plot.text(plot.left - 8, middle + 4, "end", bar.policy().label());
             plot.add(
                     "<rect class=\"%s\" x=\"%d\" y=\"%.1f\" width=\"%.1f\" height=\"18\"><title>%s</title></rect>",
-                    bar.policy().label(), plot.left, middle - 9, plot.x(bar.value()) - plot.left, Figures.number(bar.value()));
+                    bar.policy().label(),
+                    plot.left,
+                    middle - 9,
+                    plot.x(bar.value()) - plot.left,
+                    Figures.number(bar.value()));
             plot.add("<path class=\"mark\" d=\"M%.1f %.1fv26\"/>", plot.x(bar.mark()), middle - 13);
         }
         return plot.svg + "</svg>";

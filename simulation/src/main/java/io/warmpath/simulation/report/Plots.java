@@ -1,7 +1,7 @@
 package io.warmpath.simulation.report;
 
-import io.warmpath.simulation.replay.Comparison.Result;
 import io.warmpath.simulation.replay.Comparison;
+import io.warmpath.simulation.replay.Comparison.Result;
 import io.warmpath.simulation.replay.Outcome;
 import io.warmpath.simulation.report.Plot.Bar;
 import io.warmpath.simulation.report.Plot.Line;
@@ -21,7 +21,9 @@ final class Plots {
     private Plots() {}
 
     static List<String> of(Comparison comparison) {
-        List<Result> finished = comparison.results().stream().filter(result -> !result.outcome().overloaded()).toList();
+        List<Result> finished = comparison.results().stream()
+                .filter(result -> !result.outcome().overloaded())
+                .toList();
         List<String> figures = new ArrayList<>();
         if (!finished.isEmpty()) {
             figures.addAll(List.of(hits(finished), firstToken(finished), balance(finished)));
@@ -36,49 +38,97 @@ final class Plots {
     }
 
     private static String hits(List<Result> results) {
-        return bars("Cache hits", "The line is a pooled cache's.", "% of prompt tokens", results,
-                outcome -> 100 * outcome.cachedShare(), outcome -> 100 * outcome.pooledShare());
+        return bars(
+                "Cache hits",
+                "The line is a pooled cache's.",
+                "% of prompt tokens",
+                results,
+                outcome -> 100 * outcome.cachedShare(),
+                outcome -> 100 * outcome.pooledShare());
     }
 
     private static String perToken(List<Result> results) {
-        return bars("Time per token", "The bar is the mean, and the line is p90.", "ms", results,
-                outcome -> outcome.perToken().mean(), outcome -> outcome.perToken().quantile(0.9));
+        return bars(
+                "Time per token",
+                "The bar is the mean, and the line is p90.",
+                "ms",
+                results,
+                outcome -> outcome.perToken().mean(),
+                outcome -> outcome.perToken().quantile(0.9));
     }
 
     private static String balance(List<Result> results) {
-        return bars("Balance", "The bar is the busiest worker, and the line is the least busy.", "requests", results,
+        return bars(
+                "Balance",
+                "The bar is the busiest worker, and the line is the least busy.",
+                "requests",
+                results,
                 outcome -> (double) Collections.max(outcome.requestsByWorker()),
                 outcome -> (double) Collections.min(outcome.requestsByWorker()));
     }
 
     private static String firstToken(List<Result> results) {
-        return lines("Time to first token", "Further left is sooner.", "ms", "% of requests", results,
+        return lines(
+                "Time to first token",
+                "Further left is sooner.",
+                "ms",
+                "% of requests",
+                results,
                 result -> IntStream.range(1, 100)
-                        .mapToObj(percent -> new Point(result.outcome().firstToken().quantile(percent / 100.0), percent))
+                        .mapToObj(percent ->
+                                new Point(result.outcome().firstToken().quantile(percent / 100.0), percent))
                         .toList());
     }
 
     private static String goal(List<Result> results) {
-        return lines("Requests within the goal", "The goal is met from 90% up.", "requests a second", "% of requests", results,
+        return lines(
+                "Requests within the goal",
+                "The goal is met from 90% up.",
+                "requests a second",
+                "% of requests",
+                results,
                 result -> Objects.requireNonNull(result.sizing()).withinGoalByRate().entrySet().stream()
                         .map(tried -> new Point(tried.getKey(), 100 * tried.getValue()))
                         .toList());
     }
 
-    private static String bars(String title, String note, String unit, List<Result> results, ToDoubleFunction<Outcome> value, ToDoubleFunction<Outcome> mark) {
+    private static String bars(
+            String title,
+            String note,
+            String unit,
+            List<Result> results,
+            ToDoubleFunction<Outcome> value,
+            ToDoubleFunction<Outcome> mark) {
         List<Bar> bars = results.stream()
-                .map(result -> new Bar(result.policy(), value.applyAsDouble(result.outcome()), mark.applyAsDouble(result.outcome())))
+                .map(result -> new Bar(
+                        result.policy(), value.applyAsDouble(result.outcome()), mark.applyAsDouble(result.outcome())))
                 .toList();
         return figure(title, note, Plot.bars(title, unit, bars));
     }
 
-    private static String lines(String title, String note, String across, String up, List<Result> results, Function<Result, List<Point>> points) {
-        List<Line> lines = results.stream().map(result -> new Line(result.policy(), points.apply(result))).toList();
-        DoubleSummaryStatistics range = lines.stream().flatMap(line -> line.points().stream()).mapToDouble(Point::x).summaryStatistics();
+    private static String lines(
+            String title,
+            String note,
+            String across,
+            String up,
+            List<Result> results,
+            Function<Result, List<Point>> points) {
+        List<Line> lines = results.stream()
+                .map(result -> new Line(result.policy(), points.apply(result)))
+                .toList();
+        DoubleSummaryStatistics range = lines.stream()
+                .flatMap(line -> line.points().stream())
+                .mapToDouble(Point::x)
+                .summaryStatistics();
         String key = results.stream()
-                .map(result -> "<li><i class=\"%1$s\"></i>%1$s</li>".formatted(result.policy().label()))
+                .map(result -> "<li><i class=\"%1$s\"></i>%1$s</li>"
+                        .formatted(result.policy().label()))
                 .collect(Collectors.joining("", "<ul class=\"key\">", "</ul>"));
-        return figure(title, note, Plot.lines(title, Axis.logarithmic(across, range.getMin(), range.getMax()), Axis.linear(up, 100), lines) + key);
+        return figure(
+                title,
+                note,
+                Plot.lines(title, Axis.logarithmic(across, range.getMin(), range.getMax()), Axis.linear(up, 100), lines)
+                        + key);
     }
 
     private static String figure(String title, String note, String body) {

@@ -1,8 +1,8 @@
 package io.warmpath.simulation.report;
 
 import io.warmpath.settings.PolicyName;
-import io.warmpath.simulation.replay.Comparison.Result;
 import io.warmpath.simulation.replay.Comparison;
+import io.warmpath.simulation.replay.Comparison.Result;
 import io.warmpath.simulation.replay.Replay;
 import io.warmpath.simulation.replay.Scenario;
 import java.util.ArrayList;
@@ -21,11 +21,12 @@ final class Summary {
     private Summary() {}
 
     static String setting(Scenario scenario) {
-        return "%s: %s at %s a second, on %s. The first quarter is warm-up.".formatted(
-                Figures.plain(scenario.workload().name()),
-                Figures.count(scenario.workload().requests(), "request"),
-                Figures.number(scenario.requestsPerSecond()),
-                Figures.count(scenario.workers().size(), "simulated worker"));
+        return "%s: %s at %s a second, on %s. The first quarter is warm-up."
+                .formatted(
+                        Figures.plain(scenario.workload().name()),
+                        Figures.count(scenario.workload().requests(), "request"),
+                        Figures.number(scenario.requestsPerSecond()),
+                        Figures.count(scenario.workers().size(), "simulated worker"));
     }
 
     static List<String> findings(Comparison comparison) {
@@ -42,11 +43,16 @@ final class Summary {
                 .toList();
         if (!overloaded.isEmpty()) {
             findings.add("Overloaded, and stopped at %s for each worker: %s."
-                    .formatted(Figures.count(Replay.MAX_OPEN_PER_WORKER, "open request"), String.join(", ", overloaded)));
+                    .formatted(
+                            Figures.count(Replay.MAX_OPEN_PER_WORKER, "open request"), String.join(", ", overloaded)));
         }
-        long tooLong = results.stream().mapToLong(result -> result.outcome().tooLong()).max().orElse(0);
+        long tooLong = results.stream()
+                .mapToLong(result -> result.outcome().tooLong())
+                .max()
+                .orElse(0);
         if (tooLong > 0) {
-            findings.add("Left out as longer than the smallest worker's cache: " + Figures.count(tooLong, "request") + ".");
+            findings.add(
+                    "Left out as longer than the smallest worker's cache: " + Figures.count(tooLong, "request") + ".");
         }
         if (!comparison.scenario().goal().isStated()) {
             findings.add("Add --goal MS to find each policy's highest rate, and the workers it needs.");
@@ -57,9 +63,12 @@ final class Summary {
     /** Round-robin, which is what a fleet has without a router, and the other policy with the soonest first tokens. */
     private static List<Result> yardsticks(List<Result> results) {
         Optional<Result> best = results.stream()
-                .filter(result -> result.policy() != PolicyName.WARMPATH && !result.outcome().overloaded())
-                .min(Comparator.comparingDouble(result -> result.outcome().firstToken().mean()));
-        return Stream.concat(results.stream().filter(result -> result.policy() == PolicyName.ROUND_ROBIN), best.stream())
+                .filter(result -> result.policy() != PolicyName.WARMPATH
+                        && !result.outcome().overloaded())
+                .min(Comparator.comparingDouble(
+                        result -> result.outcome().firstToken().mean()));
+        return Stream.concat(
+                        results.stream().filter(result -> result.policy() == PolicyName.ROUND_ROBIN), best.stream())
                 .distinct()
                 .toList();
     }
@@ -68,10 +77,13 @@ final class Summary {
         List<String> sentences = new ArrayList<>();
         String name = other.policy().label();
         if (!ours.outcome().overloaded() && !other.outcome().overloaded()) {
-            sentences.add("Against %s, warmpath takes %s the time to first token and %s the total time.".formatted(
-                    name,
-                    Figures.times(ours.outcome().firstToken().mean() / other.outcome().firstToken().mean()),
-                    Figures.times(ours.outcome().total().mean() / other.outcome().total().mean())));
+            sentences.add("Against %s, warmpath takes %s the time to first token and %s the total time."
+                    .formatted(
+                            name,
+                            Figures.times(ours.outcome().firstToken().mean()
+                                    / other.outcome().firstToken().mean()),
+                            Figures.times(ours.outcome().total().mean()
+                                    / other.outcome().total().mean())));
         }
         OptionalInt needed = workersNeeded(ours);
         OptionalInt otherwise = workersNeeded(other);

@@ -1,8 +1,8 @@
 package io.warmpath.simulation.report;
 
 import io.warmpath.simulation.replay.Capacity;
-import io.warmpath.simulation.replay.Comparison.Result;
 import io.warmpath.simulation.replay.Comparison;
+import io.warmpath.simulation.replay.Comparison.Result;
 import io.warmpath.simulation.replay.Goal;
 import io.warmpath.simulation.replay.Latencies;
 import io.warmpath.simulation.replay.Outcome;
@@ -20,7 +20,8 @@ record Table(String title, List<List<String>> rows) {
     static List<Table> of(Comparison comparison) {
         List<Result> results = comparison.results();
         List<Table> tables = new ArrayList<>(List.of(latencies(results)));
-        if (results.stream().anyMatch(result -> !result.outcome().firstTokenByClass().isEmpty())) {
+        if (results.stream()
+                .anyMatch(result -> !result.outcome().firstTokenByClass().isEmpty())) {
             tables.add(classes(results));
         }
         if (comparison.scenario().goal().isStated()) {
@@ -36,12 +37,24 @@ record Table(String title, List<List<String>> rows) {
                 List.of(
                         measured("Cached", outcome -> Figures.percent(outcome.cachedShare())),
                         measured("Pooled", outcome -> Figures.percent(outcome.pooledShare())),
-                        measured("First token", outcome -> Figures.number(outcome.firstToken().mean())),
-                        measured("p50", outcome -> Figures.number(outcome.firstToken().quantile(0.5))),
-                        measured("p90", outcome -> Figures.number(outcome.firstToken().quantile(0.9))),
-                        measured("p99", outcome -> Figures.number(outcome.firstToken().quantile(0.99))),
-                        measured("Per token", outcome -> Figures.number(outcome.perToken().mean())),
-                        measured("Total", outcome -> Figures.number(outcome.total().mean())),
+                        measured(
+                                "First token",
+                                outcome -> Figures.number(outcome.firstToken().mean())),
+                        measured(
+                                "p50",
+                                outcome -> Figures.number(outcome.firstToken().quantile(0.5))),
+                        measured(
+                                "p90",
+                                outcome -> Figures.number(outcome.firstToken().quantile(0.9))),
+                        measured(
+                                "p99",
+                                outcome -> Figures.number(outcome.firstToken().quantile(0.99))),
+                        measured(
+                                "Per token",
+                                outcome -> Figures.number(outcome.perToken().mean())),
+                        measured(
+                                "Total",
+                                outcome -> Figures.number(outcome.total().mean())),
                         measured("Busiest", outcome -> Figures.times(outcome.imbalance())),
                         measured("Sent/s", outcome -> Figures.number(outcome.sentPerSecond()))));
     }
@@ -54,8 +67,11 @@ record Table(String title, List<List<String>> rows) {
                         .flatMap(result -> result.outcome().firstTokenByClass().keySet().stream())
                         .distinct()
                         .sorted()
-                        .map(name -> measured(Figures.plain(name), outcome -> Figures.number(
-                                outcome.firstTokenByClass().getOrDefault(name, new Latencies()).mean())))
+                        .map(name -> measured(
+                                Figures.plain(name),
+                                outcome -> Figures.number(outcome.firstTokenByClass()
+                                        .getOrDefault(name, new Latencies())
+                                        .mean())))
                         .toList());
     }
 
@@ -65,12 +81,18 @@ record Table(String title, List<List<String>> rows) {
                 ? ", then one every " + Figures.number(goal.perTokenMillis()) + " ms"
                 : "";
         return of(
-                "Goal: 9 requests in 10 get a first token within " + Figures.number(goal.firstTokenMillis()) + " ms" + pace,
+                "Goal: 9 requests in 10 get a first token within " + Figures.number(goal.firstTokenMillis()) + " ms"
+                        + pace,
                 results,
                 List.of(
                         measured("Within goal", outcome -> Figures.percent(outcome.withinGoalShare())),
-                        sized("Highest rate on " + Figures.count(scenario.workers().size(), "worker"), sizing -> highestRate(scenario, sizing)),
-                        sized("Workers needed at " + Figures.number(scenario.requestsPerSecond()) + "/s", Table::workersNeeded)));
+                        sized(
+                                "Highest rate on "
+                                        + Figures.count(scenario.workers().size(), "worker"),
+                                sizing -> highestRate(scenario, sizing)),
+                        sized(
+                                "Workers needed at " + Figures.number(scenario.requestsPerSecond()) + "/s",
+                                Table::workersNeeded)));
     }
 
     private static String highestRate(Scenario scenario, Sizing sizing) {
@@ -81,7 +103,9 @@ record Table(String title, List<List<String>> rows) {
     }
 
     private static String workersNeeded(Sizing sizing) {
-        return sizing.fewestWorkers().isPresent() ? Figures.number(sizing.fewestWorkers().getAsInt()) : "none found";
+        return sizing.fewestWorkers().isPresent()
+                ? Figures.number(sizing.fewestWorkers().getAsInt())
+                : "none found";
     }
 
     private static Column measured(String heading, Function<Outcome, String> cell) {
@@ -97,7 +121,8 @@ record Table(String title, List<List<String>> rows) {
         columns.add(0, new Column("Policy", result -> result.policy().label()));
         List<List<String>> rows = new ArrayList<>();
         rows.add(columns.stream().map(Column::heading).toList());
-        results.forEach(result -> rows.add(columns.stream().map(column -> column.cell().apply(result)).toList()));
+        results.forEach(result -> rows.add(
+                columns.stream().map(column -> column.cell().apply(result)).toList()));
         return new Table(title, rows);
     }
 }

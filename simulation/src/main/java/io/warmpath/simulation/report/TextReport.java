@@ -19,10 +19,14 @@ public final class TextReport {
 
     private static String aligned(Table table) {
         int[] widths = new int[table.rows().get(0).size()];
-        table.rows().forEach(row -> Arrays.setAll(widths, i -> Math.max(widths[i], row.get(i).length())));
+        table.rows()
+                .forEach(row -> Arrays.setAll(
+                        widths, i -> Math.max(widths[i], row.get(i).length())));
         StringBuilder text = new StringBuilder(table.title());
         for (List<String> row : table.rows()) {
-            text.append('\n').append(row.get(0)).append(" ".repeat(widths[0] - row.get(0).length()));
+            text.append('\n')
+                    .append(row.get(0))
+                    .append(" ".repeat(widths[0] - row.get(0).length()));
             for (int i = 1; i < widths.length; i++) {
                 text.append(" ".repeat(2 + widths[i] - row.get(i).length())).append(row.get(i));
             }

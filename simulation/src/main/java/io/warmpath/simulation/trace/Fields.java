@@ -32,7 +32,8 @@ final class Fields {
             throw new InvalidSettingException(where + ": expected an object, not " + printable(object.toString()));
         }
         for (Map.Entry<String, JsonNode> field : object.properties()) {
-            if (!field.getValue().isNull() && values.put(field.getKey().toLowerCase(Locale.ROOT), field.getValue()) != null) {
+            if (!field.getValue().isNull()
+                    && values.put(field.getKey().toLowerCase(Locale.ROOT), field.getValue()) != null) {
                 throw fault(printable(field.getKey()), "given twice");
             }
         }
@@ -52,7 +53,9 @@ final class Fields {
 
     long whole(String field, long least, long most) {
         JsonNode value = required(field);
-        if (!value.canConvertToExactIntegral() || value.doubleValue() < (double) least || value.doubleValue() > (double) most) {
+        if (!value.canConvertToExactIntegral()
+                || value.doubleValue() < (double) least
+                || value.doubleValue() > (double) most) {
             throw unexpected(field, "a whole number from " + least + " to " + most, value);
         }
         return value.longValue();
@@ -100,7 +103,8 @@ final class Fields {
         long[] ids = new long[list.size()];
         for (int i = 0; i < ids.length; i++) {
             JsonNode id = list.get(i);
-            if (!id.isIntegralNumber() || (id.isBigInteger() && id.bigIntegerValue().bitLength() > Long.SIZE)) {
+            if (!id.isIntegralNumber()
+                    || (id.isBigInteger() && id.bigIntegerValue().bitLength() > Long.SIZE)) {
                 throw unexpected(field + "[" + i + "]", "a whole number of at most 64 bits", id);
             }
             ids[i] = id.longValue();

@@ -77,8 +77,10 @@ final class MooncakeTrace implements Trace {
         int needed = (tokens + tokensPerId - 1) / tokensPerId;
         // Some traces also name the output's blocks. More than that means another block size.
         if (ids.length < needed || ids.length > (tokens + outputTokens + tokensPerId - 1) / tokensPerId) {
-            throw row.fault("hash_ids", tokens + " tokens need " + needed + ", not " + ids.length
-                    + "; give block_size if an id does not stand for " + tokensPerId + " tokens");
+            throw row.fault(
+                    "hash_ids",
+                    tokens + " tokens need " + needed + ", not " + ids.length
+                            + "; give block_size if an id does not stand for " + tokensPerId + " tokens");
         }
         return new TracePrompt(tokens, ids, tokensPerId);
     }
@@ -101,7 +103,9 @@ final class MooncakeTrace implements Trace {
         for (String id : row.names("wait_for")) {
             Turn turn = byRequestId.get(id);
             if (turn == null) {
-                throw row.fault("wait_for", "none of the " + Recent.LIMIT + " rows before this has the request_id " + Fields.printable(id));
+                throw row.fault(
+                        "wait_for",
+                        "none of the " + Recent.LIMIT + " rows before this has the request_id " + Fields.printable(id));
             }
             turns.add(turn);
         }

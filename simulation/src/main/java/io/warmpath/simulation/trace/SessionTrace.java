@@ -50,7 +50,8 @@ final class SessionTrace implements Trace {
     }
 
     private Session session(Fields line) {
-        String scope = Objects.requireNonNullElse(line.name("hash_id_scope"), "local").toLowerCase(Locale.ROOT);
+        String scope =
+                Objects.requireNonNullElse(line.name("hash_id_scope"), "local").toLowerCase(Locale.ROOT);
         if (!scope.equals("local") && !scope.equals("global")) {
             throw line.fault("hash_id_scope", "expected local or global, not " + Fields.printable(scope));
         }
@@ -62,7 +63,8 @@ final class SessionTrace implements Trace {
     }
 
     /** Returns the agent's last request, or its parent's if it made none. */
-    private @Nullable Ended readAgent(Session session, List<Fields> entries, @Nullable Ended parent, double originSeconds, int depth) {
+    private @Nullable Ended readAgent(
+            Session session, List<Fields> entries, @Nullable Ended parent, double originSeconds, int depth) {
         Ended previous = parent;
         List<Ended> subagents = new ArrayList<>();
         for (Fields entry : entries) {
@@ -85,7 +87,8 @@ final class SessionTrace implements Trace {
         return previous;
     }
 
-    private @Nullable Ended readSubagent(Session session, Fields entry, @Nullable Ended parent, double seconds, int depth) {
+    private @Nullable Ended readSubagent(
+            Session session, Fields entry, @Nullable Ended parent, double seconds, int depth) {
         if (depth > MAX_DEPTH) {
             throw entry.fault("requests", "subagents may nest at most " + MAX_DEPTH + " deep");
         }
@@ -103,11 +106,14 @@ final class SessionTrace implements Trace {
             throw entry.fault("hash_ids", tokens + " tokens need " + fullBlocks + ", not " + ids.length);
         }
         Arrays.setAll(ids, i -> ids[i] + session.idOffset());
-        double pause = seconds - after.stream().mapToDouble(Ended::seconds).max().orElse(0);
+        double pause =
+                seconds - after.stream().mapToDouble(Ended::seconds).max().orElse(0);
         ready.add(new TraceRequest(
                 requests,
                 after.stream().map(Ended::number).distinct().toList(),
-                after.isEmpty() ? session.startNanos() : Math.round(Math.min(MAX_PAUSE_SECONDS, Math.max(0, pause)) * 1e9),
+                after.isEmpty()
+                        ? session.startNanos()
+                        : Math.round(Math.min(MAX_PAUSE_SECONDS, Math.max(0, pause)) * 1e9),
                 new TracePrompt(tokens, ids, session.tokensPerId()),
                 Math.max(1, entry.tokens("out", 0)),
                 session.name(),

@@ -17,7 +17,8 @@ public final class TraceFile implements Workload {
     /** Reads the whole file once, so that a wrong row is an {@link InvalidSettingException} before any replay. */
     public TraceFile(Path file) {
         if (!Files.isRegularFile(file)) {
-            throw new InvalidSettingException(file + ": " + (Files.exists(file) ? "not a regular file" : "no such file"));
+            throw new InvalidSettingException(
+                    file + ": " + (Files.exists(file) ? "not a regular file" : "no such file"));
         }
         this.file = file;
         try (JsonLines lines = new JsonLines(file)) {

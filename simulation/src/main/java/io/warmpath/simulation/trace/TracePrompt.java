@@ -1,6 +1,5 @@
 package io.warmpath.simulation.trace;
 
-
 /**
  * A prompt known by its shape alone. Prompts share a prefix as far as their ids agree.
  *

@@ -1,6 +1,5 @@
 package io.warmpath.simulation.trace;
 
-
 /** Traffic that can be replayed any number of times, from any thread, at any rate. */
 public interface Workload {
     String name();

@@ -33,7 +33,9 @@ public record GeneratedWorkload(Kind kind, int workers, long seed) implements Wo
         }
 
         public static Optional<Kind> named(String label) {
-            return Arrays.stream(values()).filter(kind -> kind.label().equalsIgnoreCase(label)).findFirst();
+            return Arrays.stream(values())
+                    .filter(kind -> kind.label().equalsIgnoreCase(label))
+                    .findFirst();
         }
 
         public String label() {

@@ -26,7 +26,9 @@ record Cell(String traffic, int workers, boolean equal, boolean heavy) {
 
     static List<Cell> all() {
         List<Cell> cells = new ArrayList<>();
-        Stream.concat(TRACES.stream(), Arrays.stream(GeneratedWorkload.Kind.values()).map(GeneratedWorkload.Kind::label))
+        Stream.concat(
+                        TRACES.stream(),
+                        Arrays.stream(GeneratedWorkload.Kind.values()).map(GeneratedWorkload.Kind::label))
                 .forEach(traffic -> {
                     for (int workers : new int[] {4, 64}) {
                         for (boolean equal : new boolean[] {true, false}) {
@@ -53,7 +55,8 @@ record Cell(String traffic, int workers, boolean equal, boolean heavy) {
 
     Scenario scenario(Path traces, double rate, long seed) {
         EngineSpec full = WorkerSpec.DEFAULT.engine().withCache(BLOCK_TOKENS, BLOCKS);
-        EngineSpec half = full.withCache(full.blockSize(), full.blocks() / 2).withTiming(full.timing().faster(0.5, 0.5));
+        EngineSpec half = full.withCache(full.blockSize(), full.blocks() / 2)
+                .withTiming(full.timing().faster(0.5, 0.5));
         List<WorkerSpec> fleet = IntStream.range(0, workers)
                 .mapToObj(i -> new WorkerSpec(equal || i % 2 == 0 ? full : half, Duration.ZERO))
                 .toList();

@@ -41,7 +41,10 @@ final class PolicyGrid {
 
     public static void main(String[] arguments) throws IOException {
         Pattern filter = Pattern.compile(arguments.length == 0 ? "" : arguments[0]);
-        new PolicyGrid().print(Cell.all().stream().filter(cell -> filter.matcher(cell.name()).find()).toList());
+        new PolicyGrid()
+                .print(Cell.all().stream()
+                        .filter(cell -> filter.matcher(cell.name()).find())
+                        .toList());
     }
 
     private static String setting(String name, String otherwise) {
@@ -49,25 +52,31 @@ final class PolicyGrid {
     }
 
     private void print(List<Cell> cells) {
-        ExecutorService cores = Executors.newFixedThreadPool(Runtime.getRuntime().availableProcessors());
+        ExecutorService cores =
+                Executors.newFixedThreadPool(Runtime.getRuntime().availableProcessors());
         try {
             Map<String, CompletableFuture<Double>> sustained = new HashMap<>();
             for (Cell cell : cells) {
-                sustained.computeIfAbsent(cell.setting(), key -> CompletableFuture.supplyAsync(() -> sustainedRate(cell), cores));
+                sustained.computeIfAbsent(
+                        cell.setting(), key -> CompletableFuture.supplyAsync(() -> sustainedRate(cell), cores));
             }
             Map<Cell, CompletableFuture<List<Means>>> rows = new LinkedHashMap<>();
-            Function<Cell, Double> rateOf = cell -> cell.rate(Objects.requireNonNull(sustained.get(cell.setting())).join());
+            Function<Cell, Double> rateOf = cell -> cell.rate(
+                    Objects.requireNonNull(sustained.get(cell.setting())).join());
             for (Cell cell : cells) {
                 rows.put(cell, CompletableFuture.supplyAsync(() -> measure(cell, rateOf.apply(cell)), cores));
             }
-            System.out.println("| Cell | Requests/s | Cached | First token, ms | Ratio to best other | Total, ms | Ratio to best other |");
+            System.out.println(
+                    "| Cell | Requests/s | Cached | First token, ms | Ratio to best other | Total, ms | Ratio to best other |");
             System.out.println("|---|--:|--:|--:|---|--:|---|");
             List<double[]> ratios = new ArrayList<>();
             rows.forEach((cell, row) -> ratios.add(printRow(cell, rateOf.apply(cell), row.join())));
             System.out.printf(
                     Locale.ROOT,
                     "%n%d of %d cells are over 5%% behind. Geometric mean: first token %.3f, total %.3f. Worst: %.3f, %.3f.%n",
-                    ratios.stream().filter(pair -> Math.max(pair[0], pair[1]) > ALLOWED_RATIO).count(),
+                    ratios.stream()
+                            .filter(pair -> Math.max(pair[0], pair[1]) > ALLOWED_RATIO)
+                            .count(),
                     ratios.size(),
                     geometricMean(ratios, 0),
                     geometricMean(ratios, 1),
@@ -79,7 +88,10 @@ final class PolicyGrid {
     }
 
     private static double geometricMean(List<double[]> ratios, int column) {
-        return Math.exp(ratios.stream().mapToDouble(pair -> Math.log(pair[column])).average().orElseThrow());
+        return Math.exp(ratios.stream()
+                .mapToDouble(pair -> Math.log(pair[column]))
+                .average()
+                .orElseThrow());
     }
 
     /** The highest rate at which lmetric gives nine requests in ten their first token within 5 seconds. */
@@ -88,13 +100,16 @@ final class PolicyGrid {
             Scenario scenario = cell.scenario(traces, 2.0 * cell.workers(), 1);
             double rate = Capacity.highestRate(
                     scenario.requestsPerSecond(),
-                    tried -> Replay.run(scenario.atRate(tried), PolicyName.LMETRIC, () -> {}).meetsGoal());
+                    tried -> Replay.run(scenario.atRate(tried), PolicyName.LMETRIC, () -> {})
+                            .meetsGoal());
             return String.format(Locale.ROOT, "%.2f", rate);
         }));
     }
 
     private List<Means> measure(Cell cell, double rate) {
-        return Arrays.stream(PolicyName.values()).map(policy -> measure(cell, rate, policy)).toList();
+        return Arrays.stream(PolicyName.values())
+                .map(policy -> measure(cell, rate, policy))
+                .toList();
     }
 
     private Means measure(Cell cell, double rate, PolicyName policy) {
@@ -120,24 +135,41 @@ final class PolicyGrid {
     /** Returns the two ratios. */
     private double[] printRow(Cell cell, double rate, List<Means> row) {
         Means ours = row.get(PolicyName.WARMPATH.ordinal());
-        List<Means> others = row.stream().filter(means -> means.policy() != PolicyName.WARMPATH).toList();
+        List<Means> others = row.stream()
+                .filter(means -> means.policy() != PolicyName.WARMPATH)
+                .toList();
         Means soonest = Collections.min(others, Comparator.comparingDouble(Means::firstToken));
         Means shortest = Collections.min(others, Comparator.comparingDouble(Means::total));
         double[] ratios = {ours.firstToken() / soonest.firstToken(), ours.total() / shortest.total()};
         System.out.printf(
                 Locale.ROOT,
                 "| %-29s | %5.1f | %2.0f%% | %6.0f | %-22s | %6.0f | %-22s |%n",
-                cell.name(), rate, 100 * ours.cached(), ours.firstToken(), ratio(ratios[0], soonest), ours.total(), ratio(ratios[1], shortest));
+                cell.name(),
+                rate,
+                100 * ours.cached(),
+                ours.firstToken(),
+                ratio(ratios[0], soonest),
+                ours.total(),
+                ratio(ratios[1], shortest));
         for (Means other : detail ? others : List.<Means>of()) {
             System.out.printf(
                     Locale.ROOT,
                     "| %29s |       | %2.0f%% | %6.0f | %22s | %6.0f | %22s |%n",
-                    other.policy().label(), 100 * other.cached(), other.firstToken(), "", other.total(), "");
+                    other.policy().label(),
+                    100 * other.cached(),
+                    other.firstToken(),
+                    "",
+                    other.total(),
+                    "");
         }
         return ratios;
     }
 
     private static String ratio(double ratio, Means best) {
-        return String.format(Locale.ROOT, ratio > ALLOWED_RATIO ? "**%.2f** %s" : "%.2f %s", ratio, best.policy().label());
+        return String.format(
+                Locale.ROOT,
+                ratio > ALLOWED_RATIO ? "**%.2f** %s" : "%.2f %s",
+                ratio,
+                best.policy().label());
     }
 }

@@ -1,0 +1,123 @@
+package io.warmpath.server.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class ReplayCommandTest {
+    private static final String CLASS = "<img src=x>\\u001b[2J";
+
+    private final StringWriter printed = new StringWriter();
+
+    @TempDir
+    Path folder;
+
+    private int replay(Object... arguments) {
+        PrintWriter out = new PrintWriter(printed, true);
+        return Main.commandLine()
+                .setOut(out)
+                .setErr(out)
+                .execute(Stream.concat(Stream.of("replay"), Stream.of(arguments).map(String::valueOf))
+                        .toArray(String[]::new));
+    }
+
+    /** Seven long prefixes in turn, at 20 requests a second. */
+    private Path trace(int rows) throws IOException {
+        return Files.write(
+                folder.resolve("a&b.jsonl"),
+                IntStream.range(0, rows)
+                        .mapToObj(i -> """
+                                {"timestamp": %d, "input_length": 4100, "output_length": 5, "block_size": 4096, \
+                                "hash_ids": [%d, %d], "policy_class": "%s"}""".formatted(i * 50, i % 7, 100 + i, CLASS))
+                        .toList());
+    }
+
+    private JsonNode json() throws IOException {
+        return new ObjectMapper().readTree(folder.resolve("r.json").toFile());
+    }
+
+    private String replayWithReports(Path trace, String flags) throws IOException {
+        Stream<Object> reports =
+                Stream.of(trace, "--json", folder.resolve("r.json"), "--html", folder.resolve("r.html"));
+        assertThat(replay(Stream.concat(reports, Stream.of(flags.split(" "))).toArray()))
+                .as(printed::toString)
+                .isZero();
+        return Files.readString(folder.resolve("r.html"));
+    }
+
+    @Test
+    void theThreeReportsSayWhatIsGainedAndHowManyWorkersAreNeeded() throws IOException {
+        String page = replayWithReports(trace(400), "--workers 4,cache=13000 --goal 300 --policy warmpath,round-robin");
+        JsonNode ours = json().at("/policies/warmpath");
+        JsonNode blind = json().at("/policies/round-robin");
+
+        assertThat(ours.get("cached_share").doubleValue())
+                .isGreaterThan(blind.get("cached_share").doubleValue() + 0.5);
+        assertThat(ours.get("highest_rate").doubleValue())
+                .isGreaterThan(2 * blind.get("highest_rate").doubleValue());
+        assertThat(ours.get("workers_needed").intValue())
+                .isLessThan(blind.get("workers_needed").intValue());
+        assertThat(blind.get("highest_rate").doubleValue()).isBetween(20.0, 25.0);
+        String finding = "Against round-robin, warmpath takes 0.";
+        assertThat(printed.toString()).contains(finding, "Workers needed at 20.1/s", "<img src=x>?[2J");
+        assertThat(page)
+                .contains(finding, "a&amp;b.jsonl", "&lt;img src=x&gt;")
+                .doesNotContain("<img", "<script", "http:", "https:", "NaN");
+        assertThat(page.split("<svg", -1)).hasSize(1 + 5);
+    }
+
+    @Test
+    void oneRowIsEnoughForEveryReport() throws IOException {
+        assertThat(replayWithReports(trace(1), "--goal 1000,50")).doesNotContain("NaN", "Infinity");
+        assertThat(json().get("policies"))
+                .hasSize(7)
+                .allMatch(policy -> policy.get("workers_needed").intValue() == 1);
+        assertThat(json().at("/policies/lmetric/sent_per_second").isNull()).isTrue();
+    }
+
+    @Test
+    void anOverloadedPolicyShowsNoFigures() throws IOException {
+        String page = replayWithReports(trace(1500), "--workers 1 --rate 1000000 --policy lmetric");
+
+        assertThat(json().at("/policies/lmetric")).hasToString("{\"overloaded\":true}");
+        assertThat(page).contains("Overloaded").doesNotContain("<svg");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            --rate=0                          | --rate: expected 0.01 to 1000000
+            --rate=NaN                        | --rate: expected 0.01 to 1000000
+            --goal=2s                         | --goal: expected milliseconds
+            --goal=1,2,3                      | --goal: expected milliseconds
+            --policy=best                     | expected one of warmpath
+            --workers=2,gpus=1                | --workers 2,gpus=1: expected KEY=VALUE
+            --workers=2,join=5                | at least one worker must be there from the start
+            --workers=1000,cache=100000000    | blocks in all
+            --workers=2,cache=1000            | longer than the smallest worker
+            --html=absent/r.html              | expected a file in a folder that exists
+            """)
+    void aMistakeIsExplained(String flag, String message) throws IOException {
+        assertThat(replay(trace(4), flag)).isEqualTo(2);
+        assertThat(printed.toString()).contains(message).doesNotContain("\tat ");
+    }
+
+    @Test
+    void aReportNeverOverwritesTheTrace() throws IOException {
+        Path trace = trace(4);
+
+        assertThat(replay(trace, "--json", trace)).isEqualTo(2);
+        assertThat(Files.readAllLines(trace)).hasSize(4);
+    }
+}

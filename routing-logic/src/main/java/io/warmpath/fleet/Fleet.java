@@ -51,7 +51,9 @@ public final class Fleet {
         if (!before.models().equals(profile.models()) || !before.adapters().equals(profile.adapters())) {
             view = viewOf(workers());
             if (!profile.models().isEmpty()) {
-                worker.load().pace().leanOn(paceByModel.computeIfAbsent(profile.models().get(0), model -> Pace.ofModel()));
+                worker.load()
+                        .pace()
+                        .leanOn(paceByModel.computeIfAbsent(profile.models().get(0), model -> Pace.ofModel()));
             }
             paceByModel.keySet().retainAll(view.byModel().keySet());
         }

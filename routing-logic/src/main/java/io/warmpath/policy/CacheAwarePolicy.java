@@ -1,9 +1,9 @@
 package io.warmpath.policy;
 
+import io.warmpath.settings.PolicySettings;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
-import io.warmpath.settings.PolicySettings;
 import java.util.random.RandomGenerator;
 
 /**
@@ -11,8 +11,10 @@ import java.util.random.RandomGenerator;
  * longest match wins, then the lower load, then the smaller index.
  */
 final class CacheAwarePolicy implements Policy {
-    private static final Comparator<Candidate> BY_REQUESTS = Comparator.comparingInt(worker -> worker.load().requests());
-    private static final Comparator<Candidate> BY_LOAD = BY_REQUESTS.thenComparingLong(worker -> worker.load().placements());
+    private static final Comparator<Candidate> BY_REQUESTS =
+            Comparator.comparingInt(worker -> worker.load().requests());
+    private static final Comparator<Candidate> BY_LOAD =
+            BY_REQUESTS.thenComparingLong(worker -> worker.load().placements());
 
     private final PolicySettings.CacheAware settings;
 
@@ -30,7 +32,8 @@ final class CacheAwarePolicy implements Policy {
                         .thenComparingLong(worker -> worker.cache().indexedTokens()));
         int least = leastLoaded.load().requests();
         int most = Collections.max(candidates, BY_REQUESTS).load().requests();
-        boolean imbalanced = most - least > settings.balanceAbsThreshold() && most > least * settings.balanceRelThreshold();
+        boolean imbalanced =
+                most - least > settings.balanceAbsThreshold() && most > least * settings.balanceRelThreshold();
         return candidates.indexOf(imbalanced || score(warmest.match()) == 0 ? leastLoaded : warmest);
     }
 

@@ -13,7 +13,13 @@ public record Candidate(Match match, Load load, Cache cache) {
      * @param byEvents whether the engine's events vouch for the match
      */
     public record Match(
-            int promptTokens, int gpuTokens, int hostTokens, int diskTokens, int runningTokens, int sharers, boolean byEvents) {
+            int promptTokens,
+            int gpuTokens,
+            int hostTokens,
+            int diskTokens,
+            int runningTokens,
+            int sharers,
+            boolean byEvents) {
         // The shares of a block's prefill that loading it saves.
         private static final double HOST_CREDIT = 0.75;
         private static final double DISK_CREDIT = 0.25;

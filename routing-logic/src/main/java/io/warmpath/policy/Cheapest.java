@@ -1,8 +1,8 @@
 package io.warmpath.policy;
 
 import java.util.List;
-import java.util.random.RandomGenerator;
 import java.util.function.ToDoubleFunction;
+import java.util.random.RandomGenerator;
 
 /** The minimum of a cost, with ties broken at random so that equal workers fill evenly. */
 final class Cheapest {

@@ -9,7 +9,8 @@ import java.util.List;
  * @param hotTokens the longest part of the prompt that a running request shares
  * @param hotSharers the most requests that share it on one worker
  */
-record FleetView(double meanRequests, double meanSecondsPerToken, double meanTailAgeNanos, int hotTokens, int hotSharers) {
+record FleetView(
+        double meanRequests, double meanSecondsPerToken, double meanTailAgeNanos, int hotTokens, int hotSharers) {
     static FleetView of(List<Candidate> candidates) {
         double requests = 0;
         double secondsPerToken = 0;

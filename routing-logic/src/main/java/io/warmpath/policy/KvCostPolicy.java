@@ -1,8 +1,8 @@
 package io.warmpath.policy;
 
+import io.warmpath.settings.PolicySettings;
 import java.util.DoubleSummaryStatistics;
 import java.util.List;
-import io.warmpath.settings.PolicySettings;
 import java.util.random.RandomGenerator;
 
 /**
@@ -18,15 +18,21 @@ final class KvCostPolicy implements Policy {
 
     @Override
     public int choose(List<Candidate> candidates, RandomGenerator random) {
-        double leastQueued = candidates.stream().mapToDouble(worker -> worker.load().queuedTokens()).min().orElseThrow();
+        double leastQueued = candidates.stream()
+                .mapToDouble(worker -> worker.load().queuedTokens())
+                .min()
+                .orElseThrow();
         if (weights.routerTemperature() == 0) {
             return Cheapest.of(candidates, worker -> cost(worker, leastQueued), random);
         }
-        DoubleSummaryStatistics costs = candidates.stream().mapToDouble(worker -> cost(worker, leastQueued)).summaryStatistics();
+        DoubleSummaryStatistics costs = candidates.stream()
+                .mapToDouble(worker -> cost(worker, leastQueued))
+                .summaryStatistics();
         double spread = costs.getMax() > costs.getMin() ? costs.getMax() - costs.getMin() : 1;
         // The lowest of these has the probability exp(-cost / scale), normalised: the Gumbel-max trick.
         double scale = spread * weights.routerTemperature();
-        return Cheapest.of(candidates, worker -> cost(worker, leastQueued) / scale + Math.log(random.nextExponential()), random);
+        return Cheapest.of(
+                candidates, worker -> cost(worker, leastQueued) / scale + Math.log(random.nextExponential()), random);
     }
 
     double cost(Candidate worker, double leastQueuedTokens) {

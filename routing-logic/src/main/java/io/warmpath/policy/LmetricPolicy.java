@@ -12,7 +12,8 @@ final class LmetricPolicy implements Policy {
 
     private static double cost(Candidate worker) {
         // An empty prompt still computes a token, and would otherwise make load count for nothing.
-        double prefill = worker.load().queuedTokens() + Math.max(1, worker.match().uncachedTokens());
+        double prefill =
+                worker.load().queuedTokens() + Math.max(1, worker.match().uncachedTokens());
         return prefill * (worker.load().requests() + 1);
     }
 }

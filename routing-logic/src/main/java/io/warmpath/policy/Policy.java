@@ -1,7 +1,7 @@
 package io.warmpath.policy;
 
-import java.util.List;
 import io.warmpath.settings.PolicySettings;
+import java.util.List;
 import java.util.random.RandomGenerator;
 
 /** Chooses a worker. Called under the placement lock, so it must be quick and must keep nothing. */

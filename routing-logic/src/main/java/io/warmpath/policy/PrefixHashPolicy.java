@@ -1,7 +1,7 @@
 package io.warmpath.policy;
 
-import java.util.List;
 import io.warmpath.settings.PolicySettings;
+import java.util.List;
 import java.util.random.RandomGenerator;
 
 /** AIBrix's first router: a random holder of the longest match if it is over the threshold, else any worker. */
@@ -14,7 +14,10 @@ final class PrefixHashPolicy implements Policy {
 
     @Override
     public int choose(List<Candidate> candidates, RandomGenerator random) {
-        return Cheapest.of(candidates, worker -> isOverThreshold(worker.match()) ? -worker.match().gpuTokens() : 0, random);
+        return Cheapest.of(
+                candidates,
+                worker -> isOverThreshold(worker.match()) ? -worker.match().gpuTokens() : 0,
+                random);
     }
 
     private boolean isOverThreshold(Candidate.Match match) {

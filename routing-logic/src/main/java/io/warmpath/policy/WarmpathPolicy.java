@@ -66,7 +66,8 @@ final class WarmpathPolicy implements Policy {
         double offset = REQUEST_OFFSET + fleet.meanRequests() / 2;
         double crowding = (load.requests() + offset) / (fleet.meanRequests() + offset);
         long tailAge = worker.cache().tailAgeNanos();
-        double youth = tailAge < 0 ? 0 : Math.sqrt(Math.min(MAX_AGE_RATIO, fleet.meanTailAgeNanos() / Math.max(1, tailAge)));
+        double youth =
+                tailAge < 0 ? 0 : Math.sqrt(Math.min(MAX_AGE_RATIO, fleet.meanTailAgeNanos() / Math.max(1, tailAge)));
         return crowding * (load.queueSeconds() + load.secondsPerToken() * tokens)
                 + fleet.meanSecondsPerToken() * EVICTION_WEIGHT * uncached * youth;
     }

@@ -1,12 +1,10 @@
 package io.warmpath.router;
 
-import io.warmpath.api.Reason;
-
 import io.warmpath.api.Decision;
+import io.warmpath.api.Reason;
 import io.warmpath.api.RouteRequest;
 import io.warmpath.api.Router;
 import io.warmpath.fleet.Fleet;
-import io.warmpath.policy.Policy;
 import io.warmpath.settings.RoutingSettings;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -15,7 +13,6 @@ import java.util.random.RandomGenerator;
 /** The {@link Router} over a {@link Fleet}. */
 public final class FleetRouter implements Router {
     private final RouterParts parts;
-    
 
     /**
      * Creates a router.
@@ -30,7 +27,7 @@ public final class FleetRouter implements Router {
             Executor heavyWork,
             WorkerTokenizer workerTokenizer,
             RandomGenerator random) {
-        
+
         this.parts = new RouterParts(
                 fleet,
                 settings,

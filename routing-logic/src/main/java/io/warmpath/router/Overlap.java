@@ -1,9 +1,9 @@
 package io.warmpath.router;
 
-import io.warmpath.policy.Candidate;
-import io.warmpath.index.EventIndex;
 import io.warmpath.api.Mode;
 import io.warmpath.fleet.Worker;
+import io.warmpath.index.EventIndex;
+import io.warmpath.policy.Candidate;
 
 /** How many of one ticket's leading keys each worker holds, by each kind of evidence. Indexed by slot. */
 final class Overlap {

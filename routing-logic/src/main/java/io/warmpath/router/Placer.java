@@ -1,21 +1,21 @@
 package io.warmpath.router;
 
-import java.util.ArrayList;
-import io.warmpath.policy.Candidate;
+import io.warmpath.api.Mode;
 import io.warmpath.fleet.Fleet;
+import io.warmpath.fleet.Pool;
+import io.warmpath.fleet.Worker;
+import io.warmpath.policy.Candidate;
+import io.warmpath.policy.Policy;
+import io.warmpath.settings.RoutingSettings;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
-import io.warmpath.api.Mode;
 import java.util.Objects;
 import java.util.OptionalInt;
-import io.warmpath.policy.Policy;
-import io.warmpath.fleet.Pool;
 import java.util.random.RandomGenerator;
-import io.warmpath.settings.RoutingSettings;
 import java.util.stream.Stream;
-import io.warmpath.fleet.Worker;
 
 /** Chooses a worker and reserves it in one atomic step, so that simultaneous requests see each other. Thread-safe. */
 final class Placer {
@@ -110,17 +110,23 @@ final class Placer {
                 overlap.match(worker, offer.mode()),
                 worker.load().snapshot(nowNanos),
                 new Candidate.Cache(
-                        worker.blockSize(), worker.capacityTokens(), (long) indexed, offer.ticket().isBlank() ? -1 : tailAge));
+                        worker.blockSize(),
+                        worker.capacityTokens(),
+                        (long) indexed,
+                        offer.ticket().isBlank() ? -1 : tailAge));
     }
 
     /** The least busy other servers. */
     private static List<String> fallbacks(List<Offer> offers, Worker chosen) {
-        int[] requests = offers.stream().mapToInt(offer -> offer.worker().load().activeRequests()).toArray();
+        int[] requests = offers.stream()
+                .mapToInt(offer -> offer.worker().load().activeRequests())
+                .toArray();
         List<String> taken = new ArrayList<>(List.of(chosen.id().address()));
         while (taken.size() <= FALLBACKS) {
             int best = -1;
             for (int i = 0; i < offers.size(); i++) {
-                if ((best < 0 || requests[i] < requests[best]) && !taken.contains(offers.get(i).worker().id().address())) {
+                if ((best < 0 || requests[i] < requests[best])
+                        && !taken.contains(offers.get(i).worker().id().address())) {
                     best = i;
                 }
             }

@@ -1,14 +1,13 @@
 package io.warmpath.router;
 
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.function.Predicate;
-import java.util.stream.Stream;
-import io.warmpath.fleet.Worker;
-
+import com.dynatrace.hash4j.hashing.Hashing;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import com.dynatrace.hash4j.hashing.Hashing;
+import io.warmpath.fleet.Worker;
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Narrows a choice to a session's worker, or else to workers that have the request's adapter loaded, before any policy
@@ -31,25 +30,41 @@ final class Preferences {
         static Wish of(String model, @Nullable String session, @Nullable String adapter) {
             return session == null
                     ? new Wish(null, adapter)
-                    : new Wish(Hashing.xxh3_64().hashStream().putString(model).putString(session).getAsLong(), adapter);
+                    : new Wish(
+                            Hashing.xxh3_64()
+                                    .hashStream()
+                                    .putString(model)
+                                    .putString(session)
+                                    .getAsLong(),
+                            adapter);
         }
     }
 
-    private final Cache<Long, Worker> homes =
-            Caffeine.newBuilder().maximumSize(MAX_SESSIONS).executor(Runnable::run).build();
+    private final Cache<Long, Worker> homes = Caffeine.newBuilder()
+            .maximumSize(MAX_SESSIONS)
+            .executor(Runnable::run)
+            .build();
 
     List<Offer> narrow(List<Offer> offers, Wish wish, long nowNanos) {
         if (wish.equals(Wish.NONE)) {
             return offers;
         }
-        double mean = offers.stream().mapToInt(offer -> offer.worker().load().requests(nowNanos)).average().orElse(0);
+        double mean = offers.stream()
+                .mapToInt(offer -> offer.worker().load().requests(nowNanos))
+                .average()
+                .orElse(0);
         double limit = Math.max(OVERLOAD_RATIO * mean, mean + OVERLOAD_MARGIN);
-        List<Offer> withRoom = offers.stream().filter(offer -> offer.worker().load().requests(nowNanos) <= limit).toList();
+        List<Offer> withRoom = offers.stream()
+                .filter(offer -> offer.worker().load().requests(nowNanos) <= limit)
+                .toList();
         Worker home = homeOf(wish);
         String adapter = wish.adapter();
         return Stream.<Predicate<Worker>>of(
-                        worker -> worker == home, worker -> adapter != null && worker.adapters().isLoaded(adapter))
-                .map(preferred -> withRoom.stream().filter(offer -> preferred.test(offer.worker())).toList())
+                        worker -> worker == home,
+                        worker -> adapter != null && worker.adapters().isLoaded(adapter))
+                .map(preferred -> withRoom.stream()
+                        .filter(offer -> preferred.test(offer.worker()))
+                        .toList())
                 .filter(preferred -> !preferred.isEmpty())
                 .findFirst()
                 .orElse(offers);

@@ -1,8 +1,7 @@
 package io.warmpath.router;
 
-import io.warmpath.settings.RoutingSettings;
-
 import io.warmpath.fleet.Fleet;
+import io.warmpath.settings.RoutingSettings;
 import java.util.concurrent.Executor;
 
 /** What all of one router's requests share. */

@@ -18,7 +18,7 @@ final class Sample {
     private static final double TOLERATED_SHARE = 0.1;
 
     private final Worker worker;
-    
+
     private final OptionalInt cachedByEvents;
     private final CompletableFuture<Integer> ourCount = new CompletableFuture<>();
 
@@ -26,11 +26,9 @@ final class Sample {
 
     Sample(Worker worker, OptionalInt cachedByEvents) {
         this.worker = worker;
-        
+
         this.cachedByEvents = cachedByEvents;
     }
-
-    
 
     /** The tokens came from a worker, so only the hit is ours to get wrong. */
     void takeAsGiven(int promptTokens) {

@@ -29,7 +29,7 @@ final class SelfCheck {
     private static final long EAGER_NANOS = Duration.ofSeconds(1).toNanos();
     private static final long SETTLED_NANOS = Duration.ofSeconds(5).toNanos();
     private static final int SAMPLES_TO_SETTLE = 8;
-    
+
     private static final int MAX_COPIES = 8;
     private static final int MAX_COPY_BYTES = 2 << 20;
 
@@ -68,7 +68,7 @@ final class SelfCheck {
     Sample sample(Placer.Choice choice) {
         Worker worker = choice.offer().worker();
         Pace pace = paces.computeIfAbsent(worker, unused -> new Pace());
-        
+
         synchronized (pace) {
             long now = scheduler.nanoTime();
             boolean eager =

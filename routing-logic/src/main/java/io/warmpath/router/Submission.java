@@ -1,9 +1,5 @@
 package io.warmpath.router;
 
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.Map;
-
 import io.warmpath.api.Decision;
 import io.warmpath.api.Mode;
 import io.warmpath.api.Reason;
@@ -15,7 +11,10 @@ import io.warmpath.prompt.Api;
 import io.warmpath.prompt.ParsedRequest;
 import io.warmpath.prompt.UnreadableRequestException;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
@@ -89,7 +88,8 @@ final class Submission {
         List<Offer> offers = new ArrayList<>();
         for (Worker worker : pool.eligible(router.scheduler().nanoTime())) {
             Ticket ticket = byBlockSize.computeIfAbsent(
-                    worker.blockSize(), size -> Ticket.ofPlainTokens(router.fleet().keys(), tokens, size));
+                    worker.blockSize(),
+                    size -> Ticket.ofPlainTokens(router.fleet().keys(), tokens, size));
             offers.add(new Offer(worker, worker.mode(), ticket));
         }
         place(offers, false, router.selfCheck()::sample);
@@ -160,7 +160,9 @@ final class Submission {
         List<Worker> workers = pool.eligible(router.scheduler().nanoTime());
         Offers offers = new Offers(router, request, bytes, pool, workers);
         Consumer<ByteBuffer> finish = whole -> place(
-                offers.make(this::isOutOfTime), false, choice -> router.selfCheck().sample(choice, request.api(), whole));
+                offers.make(this::isOutOfTime),
+                false,
+                choice -> router.selfCheck().sample(choice, request.api(), whole));
         CompletableFuture<?> workerTokens = offers.askWorkersForTokens();
         if (workerTokens.isDone()) {
             finish.accept(bytes);
@@ -171,7 +173,8 @@ final class Submission {
     }
 
     private Preferences.Wish wish() {
-        return Preferences.Wish.of(pool.model(), session, router.settings().affinity().loadedAdapters() ? pool.adapter() : null);
+        return Preferences.Wish.of(
+                pool.model(), session, router.settings().affinity().loadedAdapters() ? pool.adapter() : null);
     }
 
     private boolean isOutOfTime() {
@@ -190,8 +193,7 @@ final class Submission {
         place(offers, pinned, choice -> null);
     }
 
-    private void place(
-            List<Offer> offers, boolean pinned, Sampler sampler) {
+    private void place(List<Offer> offers, boolean pinned, Sampler sampler) {
         if (decision.isDone()) {
             return;
         }
@@ -204,7 +206,8 @@ final class Submission {
         Placer.Choice choice = router.placer().place(pool, offers, wish());
         Reservation reservation = new Reservation(router, pool, choice, expected, sampler.sample(choice));
         Ticket ticket = choice.offer().ticket();
-        Reason byEvidence = choice.bySession() ? Reason.SESSION : choice.cachedTokens() > 0 ? Reason.PREFIX : Reason.LOAD;
+        Reason byEvidence =
+                choice.bySession() ? Reason.SESSION : choice.cachedTokens() > 0 ? Reason.PREFIX : Reason.LOAD;
         Decision made = new RoutingDecision(
                 pinned ? Reason.STORED_RESPONSE : Objects.requireNonNullElse(ticket.shortfall(), byEvidence),
                 ticket.isBlank() ? Mode.NONE : choice.offer().mode(),

@@ -1,8 +1,7 @@
 package io.warmpath.router;
 
-import io.warmpath.index.BlockKeys;
-
 import io.warmpath.api.Reason;
+import io.warmpath.index.BlockKeys;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,7 +32,8 @@ record Ticket(
     /** For tokens of the base model, under no salt. */
     static Ticket ofPlainTokens(BlockKeys keys, int[] ids, int blockSize) {
         long[] blocks = keys.ofTokens(ids, ids.length, blockSize, null, null);
-        return new Ticket(blocks, blocks.length, blockSize, Math.max(0, ids.length - 1) / blockSize, ids.length, 0, null);
+        return new Ticket(
+                blocks, blocks.length, blockSize, Math.max(0, ids.length - 1) / blockSize, ids.length, 0, null);
     }
 
     boolean isBlank() {

@@ -1,8 +1,8 @@
 package io.warmpath.settings;
 
 import java.util.Arrays;
-import java.util.stream.Collectors;
 import java.util.Locale;
+import java.util.stream.Collectors;
 
 /** The policies that a user can choose from. */
 public enum PolicyName {

@@ -1,18 +1,18 @@
 package io.warmpath.policy;
 
-import java.util.function.IntFunction;
-import io.warmpath.settings.PolicyName;
-import io.warmpath.settings.PolicySettings;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.within;
-
 import static io.warmpath.policy.Offered.idle;
 import static io.warmpath.policy.Offered.winners;
 import static io.warmpath.policy.Offered.wins;
 import static io.warmpath.policy.Offered.worker;
 import static io.warmpath.settings.PolicyName.CACHE_AWARE;
 import static io.warmpath.settings.PolicyName.PREFIX_HASH;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+
+import io.warmpath.settings.PolicyName;
+import io.warmpath.settings.PolicySettings;
+import java.util.function.IntFunction;
+import org.junit.jupiter.api.Test;
 
 class KnownPoliciesTest {
     private static Candidate holding(int tokens, int requests) {
@@ -31,7 +31,8 @@ class KnownPoliciesTest {
         assertThat(winners(CACHE_AWARE, holding(16, 0), holding(32, 9))).containsExactly(1);
         assertThat(winners(CACHE_AWARE, holding(32, 1), larger)).containsExactly(1);
         assertThat(winners(CACHE_AWARE, larger, holding(32, 0))).containsExactly(1);
-        assertThat(winners(CACHE_AWARE, holding(0, 1), worker(w -> w.placements = 5), idle())).containsExactly(2);
+        assertThat(winners(CACHE_AWARE, holding(0, 1), worker(w -> w.placements = 5), idle()))
+                .containsExactly(2);
     }
 
     @Test
@@ -54,7 +55,8 @@ class KnownPoliciesTest {
 
     @Test
     void prefixHashIgnoresLoadAndNeedsMoreThanHalf() {
-        assertThat(winners(PREFIX_HASH, holding(96, 99), holding(82, 0), holding(96, 0))).containsExactly(0, 2);
+        assertThat(winners(PREFIX_HASH, holding(96, 99), holding(82, 0), holding(96, 0)))
+                .containsExactly(0, 2);
         assertThat(winners(PREFIX_HASH, holding(81, 0), idle())).containsExactly(0, 1);
     }
 
@@ -84,7 +86,8 @@ class KnownPoliciesTest {
     void kvCostsTemperatureWeighsTheDearestByOneOverE() {
         PolicySettings warm = new PolicySettings.KvCost(1, 0, 1, 0, 0.75, 0.25, 1);
 
-        assertThat(wins(warm, idle(), worker(w -> w.active = 999))[1] / 4000.0).isCloseTo(1 / (1 + Math.E), within(0.02));
+        assertThat(wins(warm, idle(), worker(w -> w.active = 999))[1] / 4000.0)
+                .isCloseTo(1 / (1 + Math.E), within(0.02));
         assertThat(wins(warm, idle(), idle())[1] / 4000.0).isCloseTo(0.5, within(0.02));
     }
 
@@ -92,7 +95,8 @@ class KnownPoliciesTest {
     void theBaselines() {
         assertThat(winners(PolicyName.LMETRIC, idle(), holding(144, 8))).containsExactly(1);
         assertThat(winners(PolicyName.LMETRIC, idle(), holding(144, 10))).containsExactly(0);
-        assertThat(winners(PolicyName.LEAST_REQUEST, holding(144, 1), idle(), idle())).containsExactly(1, 2);
+        assertThat(winners(PolicyName.LEAST_REQUEST, holding(144, 1), idle(), idle()))
+                .containsExactly(1, 2);
         assertThat(winners(PolicyName.ROUND_ROBIN, worker(w -> w.lastPlacement = 8), worker(w -> w.lastPlacement = 7)))
                 .containsExactly(1);
     }

@@ -1,11 +1,11 @@
 package io.warmpath.policy;
 
-import java.util.function.Consumer;
-import java.util.stream.IntStream;
-import java.util.List;
 import io.warmpath.settings.PolicyName;
 import io.warmpath.settings.PolicySettings;
+import java.util.List;
 import java.util.SplittableRandom;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
 
 /** Builds a candidate: idle and cold for a prompt of 160 tokens, until told otherwise. */
 final class Offered {
@@ -31,7 +31,8 @@ final class Offered {
         changes.accept(w);
         return new Candidate(
                 new Candidate.Match(w.prompt, w.gpu, w.host, w.disk, w.running, w.sharers, w.byEvents),
-                new Candidate.Load(w.queued, w.queued / w.speed, 1 / w.speed, w.requests, w.active, w.placements, w.lastPlacement),
+                new Candidate.Load(
+                        w.queued, w.queued / w.speed, 1 / w.speed, w.requests, w.active, w.placements, w.lastPlacement),
                 new Candidate.Cache(16, w.capacity, w.indexed, w.tailAge));
     }
 

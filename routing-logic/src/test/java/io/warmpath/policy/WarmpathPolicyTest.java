@@ -1,16 +1,16 @@
 package io.warmpath.policy;
 
-import java.util.Collections;
-import java.util.function.Consumer;
-import java.util.function.IntFunction;
-import java.util.List;
-import io.warmpath.settings.PolicyName;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import static io.warmpath.policy.Offered.idle;
 import static io.warmpath.policy.Offered.worker;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.warmpath.settings.PolicyName;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.IntFunction;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 
 class WarmpathPolicyTest {
     private static int[] winners(Candidate... candidates) {
@@ -72,8 +72,9 @@ class WarmpathPolicyTest {
     @Test
     void anEmptyNewWorkerTakesColdPromptsOnlyWhileItsQueueIsShort() {
         List<Candidate> busy = Collections.nCopies(7, forLongPrompt(w -> w.requests = 200));
-        IntFunction<int[]> withQueue = queued -> winners(
-                Stream.concat(Stream.of(forLongPrompt(w -> w.queued = queued)), busy.stream()).toArray(Candidate[]::new));
+        IntFunction<int[]> withQueue =
+                queued -> winners(Stream.concat(Stream.of(forLongPrompt(w -> w.queued = queued)), busy.stream())
+                        .toArray(Candidate[]::new));
 
         assertThat(withQueue.apply(20_000)).containsExactly(0);
         assertThat(withQueue.apply(50_000)).doesNotContain(0);

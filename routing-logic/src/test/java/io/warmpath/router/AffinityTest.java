@@ -1,37 +1,37 @@
 package io.warmpath.router;
 
-import io.warmpath.api.Decision;
-import java.time.Duration;
-import io.warmpath.prompt.Engine;
-import org.junit.jupiter.params.provider.EnumSource;
-import java.nio.file.Files;
-import java.util.function.Function;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.io.IOException;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Map;
-import io.warmpath.api.Mode;
-import java.util.OptionalInt;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import io.warmpath.api.Placement;
-import io.warmpath.api.Reason;
-import java.util.Set;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import io.warmpath.fleet.TokenSource;
-import org.junit.jupiter.params.provider.ValueSource;
-import io.warmpath.fleet.Worker;
-import io.warmpath.fleet.WorkerId;
-import io.warmpath.fleet.WorkerProfile;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import static io.warmpath.router.Bench.chat;
 import static io.warmpath.router.Bench.profile;
 import static io.warmpath.router.Bench.with;
 import static io.warmpath.router.Bench.words;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.warmpath.api.Decision;
+import io.warmpath.api.Mode;
+import io.warmpath.api.Placement;
+import io.warmpath.api.Reason;
+import io.warmpath.fleet.TokenSource;
+import io.warmpath.fleet.Worker;
+import io.warmpath.fleet.WorkerId;
+import io.warmpath.fleet.WorkerProfile;
+import io.warmpath.prompt.Engine;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class AffinityTest {
     private static final String SYSTEM = words(-1, 100);
@@ -86,10 +86,14 @@ class AffinityTest {
         String body = chat(SYSTEM, "Hello");
         bench.serve(body);
 
-        assertThat(bench.route(with("\"cache_salt\":\"a\"", body)).cachedTokens()).isZero();
-        assertThat(bench.route(with("\"cache_salt\":\"b\"", body)).cachedTokens()).isZero();
-        assertThat(bench.route(body.replace("\"m\"", "\"lora\"")).cachedTokens()).isZero();
-        assertThat(bench.route(with("\"cache_salt\":\"a\"", body)).cachedTokens()).isPositive();
+        assertThat(bench.route(with("\"cache_salt\":\"a\"", body)).cachedTokens())
+                .isZero();
+        assertThat(bench.route(with("\"cache_salt\":\"b\"", body)).cachedTokens())
+                .isZero();
+        assertThat(bench.route(body.replace("\"m\"", "\"lora\"")).cachedTokens())
+                .isZero();
+        assertThat(bench.route(with("\"cache_salt\":\"a\"", body)).cachedTokens())
+                .isPositive();
     }
 
     @Test
@@ -162,7 +166,10 @@ class AffinityTest {
     @ParameterizedTest
     @EnumSource(names = {"TOKENS", "TEXT"})
     void theApproximateModesForgetWhatCannotFit(Mode mode) {
-        bench.add(1, new WorkerProfile(Engine.VLLM, List.of("m"), Set.of(), profile(mode).tokens(), 16, 1000, false));
+        bench.add(
+                1,
+                new WorkerProfile(
+                        Engine.VLLM, List.of("m"), Set.of(), profile(mode).tokens(), 16, 1000, false));
         for (int i = 0; i < 6; i++) {
             bench.serve(chat(words(i, 300), "Hello"));
         }
@@ -178,8 +185,7 @@ class AffinityTest {
         bench.add(1, profile("m", new TokenSource.Local(Bench.encoder(template)), false));
         Function<String, String> looking = image -> """
                 {"messages":[{"role":"user","content":[{"type":"text","text":"%s"},
-                {"type":"image_url","image_url":{"url":"data:image/png;base64,%s"}},{"type":"text","text":"%s"}]}]}"""
-                .formatted(words(1, 100), image, words(2, 400));
+                {"type":"image_url","image_url":{"url":"data:image/png;base64,%s"}},{"type":"text","text":"%s"}]}]}""".formatted(words(1, 100), image, words(2, 400));
         bench.route(looking.apply("AAAA"));
 
         assertThat(bench.route(looking.apply("AAAA")).cachedTokens()).isGreaterThan(480);

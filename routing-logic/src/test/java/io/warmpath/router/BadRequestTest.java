@@ -1,32 +1,32 @@
 package io.warmpath.router;
 
-import java.util.ArrayDeque;
-import java.util.concurrent.CompletableFuture;
-import org.junit.jupiter.params.provider.CsvSource;
+import static io.warmpath.router.Bench.chat;
+import static io.warmpath.router.Bench.profile;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.warmpath.api.Decision;
-import java.time.Duration;
-import io.warmpath.prompt.Engine;
-import java.nio.file.Files;
-import io.warmpath.fleet.Health;
-import java.io.IOException;
-import java.util.List;
 import io.warmpath.api.Mode;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import java.util.Queue;
 import io.warmpath.api.Reason;
-import java.util.concurrent.RejectedExecutionException;
-import java.util.Set;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
+import io.warmpath.fleet.Health;
 import io.warmpath.fleet.TokenSource;
 import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerId;
 import io.warmpath.fleet.WorkerProfile;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static io.warmpath.router.Bench.chat;
-import static io.warmpath.router.Bench.profile;
+import io.warmpath.prompt.Engine;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.RejectedExecutionException;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class BadRequestTest {
     private static final String BODY = chat("Be brief.", "Hello");
@@ -79,7 +79,8 @@ class BadRequestTest {
 
     @Test
     void noHealthyWorkerIsRefusedOnlyOnFreshEvidence() {
-        bench.add(2, profile(Mode.TOKENS)).forEach(worker -> worker.reportHealth(Health.FAILING, bench.time.nanoTime()));
+        bench.add(2, profile(Mode.TOKENS))
+                .forEach(worker -> worker.reportHealth(Health.FAILING, bench.time.nanoTime()));
         assertThat(bench.route(BODY).reason()).isEqualTo(Reason.NO_HEALTHY_WORKER);
 
         bench.time.advance(Duration.ofSeconds(7));

@@ -1,52 +1,52 @@
 package io.warmpath.router;
 
-import io.warmpath.settings.AffinitySettings;
-import io.warmpath.settings.PolicySettings;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.warmpath.prompt.Api;
-import java.util.ArrayList;
-import java.util.Arrays;
-import io.warmpath.testing.Assets;
-import java.nio.ByteBuffer;
-import java.util.stream.Collectors;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import io.warmpath.api.Decision;
-import java.time.Duration;
-import io.warmpath.prompt.Engine;
-import java.util.concurrent.Executor;
-import io.warmpath.fleet.Fleet;
-import java.util.HashMap;
-import java.util.HashSet;
-import io.warmpath.fleet.Health;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
-import io.warmpath.api.Mode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import java.util.Objects;
-import java.util.OptionalInt;
-import io.warmpath.prompt.ParsedRequest;
-import java.nio.file.Path;
+import io.warmpath.api.Decision;
+import io.warmpath.api.Mode;
 import io.warmpath.api.Placement;
-import io.warmpath.settings.PolicyName;
-import io.warmpath.prompt.Prompt;
-import io.warmpath.prompt.PromptEncoder;
-import java.util.Random;
 import io.warmpath.api.RouteRequest;
 import io.warmpath.api.Router;
-import io.warmpath.settings.RoutingSettings;
-import java.util.Set;
-import java.util.SplittableRandom;
-import io.warmpath.index.StoredBlocks;
-import java.util.stream.Stream;
+import io.warmpath.fleet.Fleet;
+import io.warmpath.fleet.Health;
 import io.warmpath.fleet.TokenSource;
-import java.io.UncheckedIOException;
-import io.warmpath.prompt.UnreadableRequestException;
 import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerId;
 import io.warmpath.fleet.WorkerProfile;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import io.warmpath.index.StoredBlocks;
+import io.warmpath.prompt.Api;
+import io.warmpath.prompt.Engine;
+import io.warmpath.prompt.ParsedRequest;
+import io.warmpath.prompt.Prompt;
+import io.warmpath.prompt.PromptEncoder;
+import io.warmpath.prompt.UnreadableRequestException;
+import io.warmpath.settings.AffinitySettings;
+import io.warmpath.settings.PolicyName;
+import io.warmpath.settings.PolicySettings;
+import io.warmpath.settings.RoutingSettings;
+import io.warmpath.testing.Assets;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.OptionalInt;
+import java.util.Random;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** A router in virtual time, over workers that report what an engine with the real template would. */
 final class Bench {
@@ -69,7 +69,11 @@ final class Bench {
 
     Bench(boolean selfCheck) {
         this(new RoutingSettings(
-                PolicySettings.defaultsOf(PolicyName.WARMPATH), Map.of(), AffinitySettings.DEFAULTS, selfCheck, Duration.ofMillis(500)));
+                PolicySettings.defaultsOf(PolicyName.WARMPATH),
+                Map.of(),
+                AffinitySettings.DEFAULTS,
+                selfCheck,
+                Duration.ofMillis(500)));
     }
 
     Bench(RoutingSettings settings) {
@@ -92,12 +96,19 @@ final class Bench {
 
     /** Model {@code m}, with an adapter {@code lora}. */
     static WorkerProfile profile(Mode mode) {
-        return profile("m", mode == Mode.TEXT ? new TokenSource.Missing() : new TokenSource.Local(REAL), mode == Mode.EVENTS);
+        return profile(
+                "m", mode == Mode.TEXT ? new TokenSource.Missing() : new TokenSource.Local(REAL), mode == Mode.EVENTS);
     }
 
     static WorkerProfile profile(String model, TokenSource tokens, boolean events) {
         return new WorkerProfile(
-                Engine.VLLM, List.of(model), model.equals("m") ? Set.of("lora") : Set.of(), tokens, BLOCK, 1 << 20, events);
+                Engine.VLLM,
+                List.of(model),
+                model.equals("m") ? Set.of("lora") : Set.of(),
+                tokens,
+                BLOCK,
+                1 << 20,
+                events);
     }
 
     List<Worker> add(int count, WorkerProfile profile) {
@@ -174,7 +185,8 @@ final class Bench {
     int[] tokens(String address, Api api, ByteBuffer body) {
         try {
             ParsedRequest request = ParsedRequest.parse(api, body.array(), body.position(), body.remaining());
-            Prompt prompt = engineEncoders.getOrDefault(address, REAL).encode(request, Engine.VLLM, time.now(), () -> false);
+            Prompt prompt =
+                    engineEncoders.getOrDefault(address, REAL).encode(request, Engine.VLLM, time.now(), () -> false);
             return Arrays.copyOf(prompt.ids(), prompt.length());
         } catch (UnreadableRequestException e) {
             throw new CompletionException(e);
@@ -182,12 +194,18 @@ final class Bench {
     }
 
     Worker workerOf(Decision decision) {
-        WorkerId id = new WorkerId(decision.placement().address(), decision.placement().rank());
-        return fleet.workers().stream().filter(worker -> worker.id().equals(id)).findFirst().orElseThrow();
+        WorkerId id = new WorkerId(
+                decision.placement().address(), decision.placement().rank());
+        return fleet.workers().stream()
+                .filter(worker -> worker.id().equals(id))
+                .findFirst()
+                .orElseThrow();
     }
 
     int activeRequests() {
-        return fleet.workers().stream().mapToInt(worker -> worker.load().activeRequests()).sum();
+        return fleet.workers().stream()
+                .mapToInt(worker -> worker.load().activeRequests())
+                .sum();
     }
 
     /** A system prompt, then alternating user and assistant messages. */
@@ -206,6 +224,9 @@ final class Bench {
     /** About this many tokens, different for each seed. */
     static String words(int seed, int count) {
         List<String> words = List.of("red", "green", "blue", "river", "stone", "light", "house", "tree");
-        return new Random(seed).ints(count, 0, words.size()).mapToObj(words::get).collect(Collectors.joining(" "));
+        return new Random(seed)
+                .ints(count, 0, words.size())
+                .mapToObj(words::get)
+                .collect(Collectors.joining(" "));
     }
 }

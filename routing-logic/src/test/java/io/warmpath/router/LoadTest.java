@@ -1,29 +1,28 @@
 package io.warmpath.router;
 
-import java.util.function.Function;
-
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import io.warmpath.api.Decision;
-import java.time.Duration;
-import io.warmpath.fleet.Health;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Map;
-import io.warmpath.api.Mode;
-import io.warmpath.api.Placement;
-import java.util.Queue;
-import java.util.stream.Stream;
-import java.util.function.Supplier;
-import org.junit.jupiter.api.Test;
-import io.warmpath.fleet.Worker;
-import io.warmpath.fleet.WorkerLoad;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.within;
-
 import static io.warmpath.router.Bench.chat;
 import static io.warmpath.router.Bench.profile;
 import static io.warmpath.router.Bench.words;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+
+import io.warmpath.api.Decision;
+import io.warmpath.api.Mode;
+import io.warmpath.api.Placement;
+import io.warmpath.fleet.Health;
+import io.warmpath.fleet.Worker;
+import io.warmpath.fleet.WorkerLoad;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 
 class LoadTest {
     private static final String BODY = chat(words(1, 400), "Hello");
@@ -37,7 +36,8 @@ class LoadTest {
         List<Worker> workers = bench.add(8, profile(Mode.EVENTS));
         IntStream.range(0, 50).parallel().forEach(i -> bench.route(chat(words(i, 2000), "Hello")));
 
-        assertThat(workers).allSatisfy(worker -> assertThat(worker.load().activeRequests()).isBetween(6, 7));
+        assertThat(workers)
+                .allSatisfy(worker -> assertThat(worker.load().activeRequests()).isBetween(6, 7));
     }
 
     @Test
@@ -49,13 +49,15 @@ class LoadTest {
             bench.route(chat(system, words(i, 100))).placement().responded(200);
             bench.pass(Duration.ofMillis(5));
         }
-        assertThat(workers).allSatisfy(worker -> assertThat(worker.load().activeRequests()).isGreaterThan(10));
+        assertThat(workers)
+                .allSatisfy(worker -> assertThat(worker.load().activeRequests()).isGreaterThan(10));
     }
 
     @Test
     void closingTwiceReleasesOnceAndPollsLeaveLoadAlone() {
         Worker worker = bench.add(1, profile(Mode.TOKENS)).get(0);
-        List<Placement> open = Stream.generate(() -> bench.route(BODY).placement()).limit(11).toList();
+        List<Placement> open =
+                Stream.generate(() -> bench.route(BODY).placement()).limit(11).toList();
         open.get(0).close();
         open.get(0).close();
         open.get(0).responded(500);
@@ -89,7 +91,8 @@ class LoadTest {
         assertThat(worker.load().requests(now)).isEqualTo(1);
         worker.load().scraped(6, 0, now);
         assertThat(worker.load().requests(now)).isEqualTo(6);
-        assertThat(worker.load().requests(now + Duration.ofSeconds(7).toNanos())).isEqualTo(1);
+        assertThat(worker.load().requests(now + Duration.ofSeconds(7).toNanos()))
+                .isEqualTo(1);
     }
 
     @Test
@@ -106,13 +109,15 @@ class LoadTest {
 
     @Test
     void aSlowWorkerIsToldApartUntilItsSamplesFadeAndANewOneIsTakenForAverage() {
-        List<WorkerLoad> loads = bench.add(3, profile(Mode.TOKENS)).stream().map(Worker::load).toList();
+        List<WorkerLoad> loads =
+                bench.add(3, profile(Mode.TOKENS)).stream().map(Worker::load).toList();
         for (int i = 0; i < 20; i++) {
             loads.get(0).firstToken(loads.get(0).book(1700, i, i * SECOND), true, i * SECOND + SECOND / 4);
             loads.get(1).firstToken(loads.get(1).book(1700, i, i * SECOND), true, (i + 1) * SECOND);
         }
-        Function<Long, List<Double>> paces = seconds ->
-                loads.stream().map(load -> load.snapshot(seconds * SECOND).secondsPerToken()).toList();
+        Function<Long, List<Double>> paces = seconds -> loads.stream()
+                .map(load -> load.snapshot(seconds * SECOND).secondsPerToken())
+                .toList();
 
         assertThat(paces.apply(20L).get(1) / paces.apply(20L).get(0)).isBetween(3.0, 4.0);
         assertThat(paces.apply(20L).get(2)).isCloseTo(0.5 / 2000, within(1e-5));
@@ -160,7 +165,9 @@ class LoadTest {
         bench.add(3, profile(Mode.TOKENS));
         Decision first = bench.route(BODY);
         Worker chosen = bench.workerOf(first);
-        assertThat(first.placement().fallbacks()).hasSize(2).doesNotContain(chosen.id().address());
+        assertThat(first.placement().fallbacks())
+                .hasSize(2)
+                .doesNotContain(chosen.id().address());
         String fallback = first.placement().fallbacks().get(0);
         first.placement().servedBy(fallback);
         first.placement().responded(200);

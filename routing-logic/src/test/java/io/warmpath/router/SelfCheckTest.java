@@ -1,31 +1,31 @@
 package io.warmpath.router;
 
-import org.junit.jupiter.api.BeforeAll;
-import java.util.concurrent.CompletableFuture;
-import io.warmpath.api.Decision;
-import java.time.Duration;
-import java.nio.file.Files;
-import java.util.HashMap;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
-import io.warmpath.api.Mode;
-import java.util.OptionalInt;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import io.warmpath.api.Placement;
-import io.warmpath.prompt.PromptEncoder;
-import java.util.Set;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import io.warmpath.fleet.TokenSource;
-import org.junit.jupiter.params.provider.ValueSource;
-import io.warmpath.fleet.Worker;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import static io.warmpath.router.Bench.chat;
 import static io.warmpath.router.Bench.profile;
 import static io.warmpath.router.Bench.words;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.warmpath.api.Decision;
+import io.warmpath.api.Mode;
+import io.warmpath.api.Placement;
+import io.warmpath.fleet.TokenSource;
+import io.warmpath.fleet.Worker;
+import io.warmpath.prompt.PromptEncoder;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SelfCheckTest {
     private static PromptEncoder upgraded;
@@ -125,7 +125,8 @@ class SelfCheckTest {
         bench.add(2, profile(Mode.EVENTS));
         boolean configured = change.endsWith("configured");
         boolean events = !change.equals("no events");
-        List<Worker> changed = bench.add(2, profile("m", new TokenSource.Local(configured ? upgraded : Bench.REAL), events));
+        List<Worker> changed =
+                bench.add(2, profile("m", new TokenSource.Local(configured ? upgraded : Bench.REAL), events));
         if (events) {
             changed.forEach(worker -> bench.engineEncoders.put(worker.id().address(), upgraded));
         }

@@ -1,11 +1,11 @@
 package io.warmpath.router;
 
-import java.util.Comparator;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.PriorityQueue;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
+import java.util.Comparator;
+import java.util.PriorityQueue;
 
 /** A clock that moves only when told to. */
 final class VirtualTime implements Scheduler {

@@ -1,30 +1,30 @@
 package io.warmpath.server.cli;
 
+import io.warmpath.prompt.tokenizer.SegmentCache;
 import io.warmpath.server.config.Addresses;
-import java.util.concurrent.Callable;
-import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
-import java.util.concurrent.CompletableFuture;
+import io.warmpath.server.config.ServerConfig;
+import io.warmpath.server.config.WorkerConfig;
 import io.warmpath.server.engine.Diagnosis;
 import io.warmpath.server.engine.EngineClient;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import io.warmpath.server.engine.Finding;
+import io.warmpath.server.engine.TokenSources;
+import io.warmpath.server.engine.hub.ModelHub;
+import io.warmpath.server.runtime.Threads;
+import java.io.PrintWriter;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import picocli.CommandLine.Mixin;
-import io.warmpath.server.engine.hub.ModelHub;
-import picocli.CommandLine.Option;
-import java.io.PrintWriter;
-import io.warmpath.prompt.tokenizer.SegmentCache;
-import io.warmpath.server.config.ServerConfig;
-import picocli.CommandLine.Spec;
 import java.util.SplittableRandom;
-import io.warmpath.server.runtime.Threads;
-import io.warmpath.server.engine.TokenSources;
-import io.warmpath.server.config.WorkerConfig;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
 
 @Command(
         name = "check",
@@ -62,13 +62,17 @@ final class CheckCommand implements Callable<Integer> {
         try (EngineClient client = new EngineClient(System.getenv())) {
             Map<WorkerConfig, CompletableFuture<List<Finding>>> diagnoses = new LinkedHashMap<>();
             for (WorkerConfig server : config.workers()) {
-                diagnoses.put(server, CompletableFuture.supplyAsync(new Diagnosis(config, server, client, tokens)::run, threads));
+                diagnoses.put(
+                        server,
+                        CompletableFuture.supplyAsync(new Diagnosis(config, server, client, tokens)::run, threads));
             }
             diagnoses.forEach((server, findings) -> print(server, findings.join(), out));
             long faulty = diagnoses.values().stream()
-                    .filter(findings -> findings.join().stream().anyMatch(finding -> finding.verdict() == Finding.Verdict.FAULT))
+                    .filter(findings ->
+                            findings.join().stream().anyMatch(finding -> finding.verdict() == Finding.Verdict.FAULT))
                     .count();
-            out.println(faulty == 0 ? "No faults." : "Workers with faults: " + faulty + " of " + diagnoses.size() + ".");
+            out.println(
+                    faulty == 0 ? "No faults." : "Workers with faults: " + faulty + " of " + diagnoses.size() + ".");
             return faulty == 0 ? 0 : 1;
         } finally {
             threads.shutdownNow();
@@ -78,7 +82,9 @@ final class CheckCommand implements Callable<Integer> {
     private static void print(WorkerConfig server, List<Finding> findings, PrintWriter out) {
         out.println(Addresses.text(server.address()));
         for (Finding finding : findings) {
-            String verdict = finding.verdict() == Finding.Verdict.FAULT ? "FAULT" : finding.verdict().name().toLowerCase(Locale.ROOT);
+            String verdict = finding.verdict() == Finding.Verdict.FAULT
+                    ? "FAULT"
+                    : finding.verdict().name().toLowerCase(Locale.ROOT);
             out.printf("  %-5s  %-7s  %s%n", verdict, finding.subject(), finding.detail());
         }
         out.println();

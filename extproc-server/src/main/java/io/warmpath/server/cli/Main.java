@@ -1,10 +1,8 @@
 package io.warmpath.server.cli;
 
-import io.warmpath.settings.PolicyName;
-
-import java.io.IOException;
 import io.warmpath.settings.InvalidSettingException;
-
+import io.warmpath.settings.PolicyName;
+import java.io.IOException;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ScopeType;

@@ -20,8 +20,11 @@ final class ServeCommand implements Callable<Integer> {
     @Option(names = "--bind", paramLabel = "ADDRESS", description = "Where to listen. Default: 127.0.0.1.")
     private @Nullable InetAddress bind;
 
-    @Option(names = "--policy", paramLabel = "NAME", description = "How to choose a worker, for every model: warmpath (the default),"
-            + " cache-aware, prefix-hash, kv-cost, lmetric, least-request or round-robin.")
+    @Option(
+            names = "--policy",
+            paramLabel = "NAME",
+            description = "How to choose a worker, for every model: warmpath (the default),"
+                    + " cache-aware, prefix-hash, kv-cost, lmetric, least-request or round-robin.")
     private @Nullable PolicyName policy;
 
     @Option(names = "--no-self-check", description = "Never compare our predictions with the engines' accounts.")

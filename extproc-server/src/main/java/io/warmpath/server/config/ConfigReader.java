@@ -1,13 +1,9 @@
 package io.warmpath.server.config;
 
 import io.warmpath.settings.AffinitySettings;
-import java.util.Locale;
-import io.warmpath.settings.PolicyName;
-
-import java.util.HashMap;
-import io.warmpath.settings.PolicySettings;
-
 import io.warmpath.settings.InvalidSettingException;
+import io.warmpath.settings.PolicyName;
+import io.warmpath.settings.PolicySettings;
 import io.warmpath.settings.RoutingSettings;
 import java.io.IOException;
 import java.io.Reader;
@@ -16,7 +12,9 @@ import java.net.InetAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;

@@ -1,8 +1,8 @@
 package io.warmpath.server.config;
 
-import java.util.function.Function;
 import io.warmpath.settings.PolicyName;
 import io.warmpath.settings.PolicySettings;
+import java.util.function.Function;
 
 /** Reads a policy: its name alone, or a mapping of its name and settings. */
 final class PolicyReader {
@@ -24,9 +24,10 @@ final class PolicyReader {
                 .orElseThrow(() -> setting.error("needs a 'name' beside its settings"));
         return switch (name) {
             case CACHE_AWARE -> cacheAware(setting);
-            case PREFIX_HASH -> new PolicySettings.PrefixHash(setting.section("name", "threshold_percent")
-                    .apply("threshold_percent")
-                    .number(0, 100, PolicySettings.PrefixHash.DEFAULTS.thresholdPercent()));
+            case PREFIX_HASH ->
+                new PolicySettings.PrefixHash(setting.section("name", "threshold_percent")
+                        .apply("threshold_percent")
+                        .number(0, 100, PolicySettings.PrefixHash.DEFAULTS.thresholdPercent()));
             case KV_COST -> kvCost(setting);
             case WARMPATH, LMETRIC, LEAST_REQUEST, ROUND_ROBIN ->
                 PolicySettings.defaultsOf(nameIn(setting.section("name").apply("name")));

@@ -1,7 +1,7 @@
 package io.warmpath.server.config;
 
-import io.warmpath.settings.InvalidSettingException;
 import com.google.common.primitives.Doubles;
+import io.warmpath.settings.InvalidSettingException;
 import java.math.BigDecimal;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -149,13 +149,12 @@ final class Setting {
         };
     }
 
-    
-
     double decimal(double least, double most, double unset) {
         if (node == null) {
             return unset;
         }
-        String expected = "a number from " + BigDecimal.valueOf(least).stripTrailingZeros().toPlainString() + " to "
+        String expected = "a number from "
+                + BigDecimal.valueOf(least).stripTrailingZeros().toPlainString() + " to "
                 + BigDecimal.valueOf(most).stripTrailingZeros().toPlainString();
         String text = scalar(expected);
         Double value = Doubles.tryParse(text);

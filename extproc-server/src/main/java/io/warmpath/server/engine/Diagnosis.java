@@ -1,17 +1,17 @@
 package io.warmpath.server.engine;
 
-import io.warmpath.server.config.Addresses;
-import java.util.ArrayList;
-import java.util.concurrent.CompletionException;
-import java.time.Duration;
 import io.warmpath.prompt.Engine;
+import io.warmpath.server.config.Addresses;
+import io.warmpath.server.config.ServerConfig;
+import io.warmpath.server.config.WorkerConfig;
 import io.warmpath.server.engine.events.EventProbe;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
-import io.warmpath.server.config.ServerConfig;
-import io.warmpath.server.config.WorkerConfig;
 
 /** Tries, once, everything that routing wants of one server. It never makes the engine generate. */
 public final class Diagnosis {
@@ -36,7 +36,8 @@ public final class Diagnosis {
         try {
             int status = client.get(address, "/health").join().status();
             if (status >= 500) {
-                return List.of(Finding.fault("health", "/health answered with status " + status, "See the engine's log."));
+                return List.of(
+                        Finding.fault("health", "/health answered with status " + status, "See the engine's log."));
             }
         } catch (CompletionException e) {
             return List.of(Finding.fault(
@@ -46,7 +47,8 @@ public final class Diagnosis {
         ModelList served = models(findings);
         Engine engine = served == null ? Engine.VLLM : served.engine();
         EngineMetrics metrics = metrics(engine, findings);
-        List<Integer> ranks = metrics.ranks().size() > 1 ? List.copyOf(metrics.ranks().keySet()) : List.of(0);
+        List<Integer> ranks =
+                metrics.ranks().size() > 1 ? List.copyOf(metrics.ranks().keySet()) : List.of(0);
         WorkerConfig.Events events = server.events();
         if (events == null) {
             findings.add(Finding.off("events", "not used, so the cache is inferred from what is sent"));
@@ -57,7 +59,8 @@ public final class Diagnosis {
             }
         }
         if (served != null) {
-            findings.add(new TokenProbe(address, served, client).run(tokens.sourceFor(config.modelOf(server, served.names()), served)));
+            findings.add(new TokenProbe(address, served, client)
+                    .run(tokens.sourceFor(config.modelOf(server, served.names()), served)));
         }
         return findings;
     }
@@ -65,13 +68,18 @@ public final class Diagnosis {
     private @Nullable ModelList models(List<Finding> findings) {
         try {
             ModelList served = ModelList.of(client.get(address, "/v1/models").join());
-            String adapters = served.adapters().isEmpty() ? "" : ", with " + served.adapters().size() + " adapters";
+            String adapters = served.adapters().isEmpty()
+                    ? ""
+                    : ", with " + served.adapters().size() + " adapters";
             String engine = served.engine() == Engine.VLLM ? "vLLM" : "SGLang";
-            findings.add(Finding.ok("models", String.join(", ", served.names()) + adapters + ", by " + engine + "'s rules"));
+            findings.add(
+                    Finding.ok("models", String.join(", ", served.names()) + adapters + ", by " + engine + "'s rules"));
             return served;
         } catch (IOException | CompletionException e) {
             findings.add(Finding.fault(
-                    "models", "/v1/models: " + EngineClient.describe(e), "No request that names a model is steered here."));
+                    "models",
+                    "/v1/models: " + EngineClient.describe(e),
+                    "No request that names a model is steered here."));
             return null;
         }
     }
@@ -96,7 +104,8 @@ public final class Diagnosis {
                     "metrics",
                     first.capacityTokens() == 0
                             ? ranks + "load but no cache size"
-                            : ranks + "a cache of " + first.capacityTokens() + " tokens in blocks of " + first.blockSize()));
+                            : ranks + "a cache of " + first.capacityTokens() + " tokens in blocks of "
+                                    + first.blockSize()));
         }
         return metrics;
     }
@@ -104,7 +113,8 @@ public final class Diagnosis {
     private static Finding events(Engine engine, WorkerConfig.Events events) {
         String endpoint = Addresses.text(events.endpoint());
         if (events.engineDials()) {
-            return Finding.off("events", "the engine dials " + endpoint + "; see warmpath_worker_events_connected while serving");
+            return Finding.off(
+                    "events", "the engine dials " + endpoint + "; see warmpath_worker_events_connected while serving");
         }
         if (EventProbe.publishes(events.endpoint(), SOCKET_PATIENCE)) {
             return Finding.ok("events", "published on " + endpoint);
@@ -114,14 +124,18 @@ public final class Diagnosis {
                 "events",
                 "no publisher on " + endpoint,
                 "Add --kv-events-config '{" + enable + "\"publisher\":\"zmq\",\"endpoint\":\"tcp://*:"
-                        + events.endpoint().getPort() + "\"}', or give Warmpath the engine's port as --kv-events-port (0 for none).");
+                        + events.endpoint().getPort()
+                        + "\"}', or give Warmpath the engine's port as --kv-events-port (0 for none).");
     }
 
     private static Finding replay(WorkerConfig.Events events) {
         InetSocketAddress replay = events.replay();
-        String fix = "Add \"replay_endpoint\":\"tcp://*:" + (replay == null ? 5600 : replay.getPort()) + "\" to --kv-events-config";
+        String fix = "Add \"replay_endpoint\":\"tcp://*:" + (replay == null ? 5600 : replay.getPort())
+                + "\" to --kv-events-config";
         if (replay == null) {
-            return Finding.off("replay", "missed events cannot be recovered. " + fix + ", and give Warmpath --kv-replay-port 5600.");
+            return Finding.off(
+                    "replay",
+                    "missed events cannot be recovered. " + fix + ", and give Warmpath --kv-replay-port 5600.");
         }
         return EventProbe.replays(replay, SOCKET_PATIENCE)
                 ? Finding.ok("replay", "answered on " + Addresses.text(replay))

@@ -1,16 +1,15 @@
 package io.warmpath.server.engine;
 
-import java.util.stream.Collectors;
+import com.google.common.base.Splitter;
+import com.google.common.collect.ImmutableSet;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
-import java.util.stream.Stream;
 import java.util.TreeMap;
-
-import com.google.common.base.Splitter;
-import com.google.common.collect.ImmutableSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * The few figures that we read from a worker's Prometheus page.
@@ -72,11 +71,15 @@ record EngineMetrics(SortedMap<Integer, Rank> ranks, Adapters adapters, double s
         samples.stream()
                 .collect(Collectors.groupingBy(sample -> sample.count("engine", "dp_rank")))
                 .forEach((rank, own) -> {
-                    if (rank < MAX_RANKS && Stream.concat(Figure.RUNNING.in(own), Figure.CACHE_LABELS.in(own)).findAny().isPresent()) {
+                    if (rank < MAX_RANKS
+                            && Stream.concat(Figure.RUNNING.in(own), Figure.CACHE_LABELS.in(own))
+                                    .findAny()
+                                    .isPresent()) {
                         ranks.put(rank, rankOf(own));
                     }
                 });
-        boolean cachesPrefixes = Figure.CACHE_LABELS.in(samples)
+        boolean cachesPrefixes = Figure.CACHE_LABELS
+                .in(samples)
                 .noneMatch(cache -> "false".equalsIgnoreCase(cache.labels().get("enable_prefix_caching")));
         return new EngineMetrics(ranks, adaptersOf(samples), Figure.START.highest(samples), cachesPrefixes);
     }
@@ -96,10 +99,14 @@ record EngineMetrics(SortedMap<Integer, Rank> ranks, Adapters adapters, double s
 
     /** vLLM keeps a series for every set of adapters that it has run, whose value is when it last did. */
     private static Adapters adaptersOf(List<MetricSample> samples) {
-        return Figure.ADAPTER_LABELS.in(samples)
+        return Figure.ADAPTER_LABELS
+                .in(samples)
                 .max(Comparator.comparingDouble(MetricSample::value))
                 .map(newest -> new Adapters(
-                        Splitter.on(',').omitEmptyStrings().trimResults().splitToList(newest.labels().getOrDefault("running_lora_adapters", "")),
+                        Splitter.on(',')
+                                .omitEmptyStrings()
+                                .trimResults()
+                                .splitToList(newest.labels().getOrDefault("running_lora_adapters", "")),
                         newest.count("max_lora")))
                 .orElse(new Adapters(List.of(), (int) Figure.ADAPTER_SLOTS.highest(samples)));
     }

@@ -1,14 +1,15 @@
 package io.warmpath.server.engine;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
-import org.jspecify.annotations.Nullable;
-import java.util.regex.Pattern;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import org.jspecify.annotations.Nullable;
 
 /** One line of a Prometheus page. */
 record MetricSample(String name, Map<String, String> labels, double value) {
@@ -24,7 +25,8 @@ record MetricSample(String name, Map<String, String> labels, double value) {
                 .filter(line -> names.contains(nameOf(line)))
                 .map(SAMPLE::matcher)
                 .filter(Matcher::matches)
-                .map(sample -> new MetricSample(sample.group(1), labels(sample.group(2)), Double.parseDouble(sample.group(3))))
+                .map(sample ->
+                        new MetricSample(sample.group(1), labels(sample.group(2)), Double.parseDouble(sample.group(3))))
                 .toList();
     }
 

@@ -1,24 +1,24 @@
 package io.warmpath.server.engine;
 
-import io.warmpath.prompt.Api;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.nio.ByteBuffer;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import io.warmpath.prompt.ParsedRequest;
-import io.warmpath.prompt.Prompt;
-import io.warmpath.prompt.PromptEncoder;
-import io.warmpath.fleet.TokenSource;
-import io.warmpath.prompt.UnreadableRequestException;
-import io.warmpath.fleet.WorkerId;
-import java.time.ZoneId;
-import java.time.ZonedDateTime;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.node.TextNode;
+import io.warmpath.fleet.TokenSource;
+import io.warmpath.fleet.WorkerId;
+import io.warmpath.prompt.Api;
+import io.warmpath.prompt.ParsedRequest;
+import io.warmpath.prompt.Prompt;
+import io.warmpath.prompt.PromptEncoder;
+import io.warmpath.prompt.UnreadableRequestException;
+import java.nio.ByteBuffer;
+import java.time.ZoneId;
+import java.time.ZonedDateTime;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import org.jspecify.annotations.Nullable;
 
 /** Compares our tokens with one worker's, on requests made up for the purpose. */
 final class TokenProbe {
@@ -61,20 +61,25 @@ final class TokenProbe {
             source = loading.join();
         } catch (CompletionException e) {
             return Finding.fault(
-                    SUBJECT, "no tokenizer: " + EngineClient.describe(e), "Name a hub model or a folder with --tokenizer.");
+                    SUBJECT,
+                    "no tokenizer: " + EngineClient.describe(e),
+                    "Name a hub model or a folder with --tokenizer.");
         }
         List<String> answered = new ArrayList<>();
         String problem = "";
         for (Probe probe : PROBES) {
-            byte[] body = ("{\"model\":" + TextNode.valueOf(served.names().get(0)) + "," + probe.fields() + "}").getBytes(UTF_8);
+            byte[] body = ("{\"model\":" + TextNode.valueOf(served.names().get(0)) + "," + probe.fields() + "}")
+                    .getBytes(UTF_8);
             int[] theirs;
             try {
-                theirs = worker.tokenize(WorkerId.of(address), probe.api(), ByteBuffer.wrap(body)).join();
+                theirs = worker.tokenize(WorkerId.of(address), probe.api(), ByteBuffer.wrap(body))
+                        .join();
             } catch (CompletionException e) {
                 problem = EngineClient.describe(e); // base models refuse chats, and many engines refuse tools
                 continue;
             }
-            String difference = source instanceof TokenSource.Local local ? difference(local.encoder(), probe, body, theirs) : null;
+            String difference =
+                    source instanceof TokenSource.Local local ? difference(local.encoder(), probe, body, theirs) : null;
             if (difference != null) {
                 return Finding.fault(SUBJECT, "for " + probe.name() + ", " + difference, probe.fix());
             }
@@ -85,7 +90,9 @@ final class TokenProbe {
 
     private static Finding summary(boolean local, List<String> answered, String problem) {
         if (!answered.isEmpty()) {
-            return Finding.ok(SUBJECT, (local ? "equal to the engine's for " : "made by the engine for ") + String.join(", ", answered));
+            return Finding.ok(
+                    SUBJECT,
+                    (local ? "equal to the engine's for " : "made by the engine for ") + String.join(", ", answered));
         }
         return local
                 ? Finding.off(SUBJECT, "not compared: " + problem + ". " + ENDPOINT_FIX)
@@ -95,11 +102,13 @@ final class TokenProbe {
     private @Nullable String difference(PromptEncoder encoder, Probe probe, byte[] body, int[] theirs) {
         try {
             ParsedRequest request = ParsedRequest.parse(probe.api(), body, 0, body.length);
-            Prompt ours = encoder.encode(request, served.engine(), ZonedDateTime.now(ZoneId.systemDefault()), () -> false);
+            Prompt ours =
+                    encoder.encode(request, served.engine(), ZonedDateTime.now(ZoneId.systemDefault()), () -> false);
             int position = Arrays.mismatch(ours.ids(), 0, ours.length(), theirs, 0, theirs.length);
             return position < 0
                     ? null
-                    : "ours differ from the engine's at position " + position + " (" + ours.length() + " against " + theirs.length + ")";
+                    : "ours differ from the engine's at position " + position + " (" + ours.length() + " against "
+                            + theirs.length + ")";
         } catch (UnreadableRequestException e) {
             return "we make none: " + e.getMessage();
         }

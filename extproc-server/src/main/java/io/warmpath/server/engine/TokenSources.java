@@ -33,12 +33,12 @@ import java.util.concurrent.Executors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
-import org.slf4j.helpers.NOPLogger;
 import org.slf4j.LoggerFactory;
+import org.slf4j.helpers.NOPLogger;
 
 /** Loads each tokenizer and template once, in the background, and tries again after a failure. Thread-safe. */
 public final class TokenSources implements AutoCloseable {
-    
+
     private static final int THREADS = 4;
     private static final Duration FIRST_RETRY = Duration.ofSeconds(10);
     private static final ByteBuffer FIRST_REQUEST =

@@ -154,7 +154,8 @@ final class WorkerMonitor {
     }
 
     private void readMetrics(EngineMetrics latest, Map<Worker, Long> endedBefore) {
-        noticeRestart(wasDown || (startSeconds > 0 && latest.startSeconds() > 0 && latest.startSeconds() != startSeconds));
+        noticeRestart(
+                wasDown || (startSeconds > 0 && latest.startSeconds() > 0 && latest.startSeconds() != startSeconds));
         startSeconds = latest.startSeconds();
         metrics = latest;
         if (!latest.ranks().isEmpty()) {
@@ -166,8 +167,12 @@ final class WorkerMonitor {
             }
         }
         for (Ranks.Rank rank : ranks()) {
-            rank.worker().adapters().reported(latest.adapters().running(), latest.adapters().slots());
-            rank.worker().load().scrapedPinned(figuresOf(rank).usage() * rank.worker().capacityTokens(), System.nanoTime());
+            rank.worker()
+                    .adapters()
+                    .reported(latest.adapters().running(), latest.adapters().slots());
+            rank.worker()
+                    .load()
+                    .scrapedPinned(figuresOf(rank).usage() * rank.worker().capacityTokens(), System.nanoTime());
             Long ended = endedBefore.get(rank.worker());
             if (ended != null) {
                 rank.worker().load().scraped(figuresOf(rank).requests(), ended, System.nanoTime());

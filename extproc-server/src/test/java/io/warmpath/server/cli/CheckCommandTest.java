@@ -1,19 +1,19 @@
 package io.warmpath.server.cli;
 
-import io.warmpath.testing.Assets;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.nio.file.Path;
-import java.io.PrintWriter;
-import io.warmpath.prompt.PromptEncoder;
-import java.util.stream.Stream;
-import java.io.StringWriter;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.warmpath.prompt.PromptEncoder;
 import io.warmpath.simulation.worker.SimulatedWorker;
 import io.warmpath.simulation.worker.WorkerOptions;
+import io.warmpath.testing.Assets;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class CheckCommandTest {
     private final StringWriter printed = new StringWriter();
@@ -26,21 +26,30 @@ class CheckCommandTest {
         return Main.commandLine()
                 .setOut(out)
                 .setErr(out)
-                .execute(Stream.concat(Stream.of("check"), Stream.of(arguments).map(String::valueOf)).toArray(String[]::new));
+                .execute(Stream.concat(Stream.of("check"), Stream.of(arguments).map(String::valueOf))
+                        .toArray(String[]::new));
     }
 
     private static SimulatedWorker worker(Path template) throws IOException {
         Path tokenizer = Assets.tokenizer("smollm2");
-        return SimulatedWorker.start(WorkerOptions.of("m", PromptEncoder.load(tokenizer, template)).withRoot(tokenizer.toString()));
+        return SimulatedWorker.start(
+                WorkerOptions.of("m", PromptEncoder.load(tokenizer, template)).withRoot(tokenizer.toString()));
     }
 
     @Test
     void aSoundWorkerPassesEveryProbe() throws IOException {
         try (SimulatedWorker worker = worker(null)) {
-            assertThat(check("--workers", worker.name(), "--kv-events-port", worker.eventPort(), "--kv-replay-port", worker.replayPort()))
+            assertThat(check(
+                            "--workers",
+                            worker.name(),
+                            "--kv-events-port",
+                            worker.eventPort(),
+                            "--kv-replay-port",
+                            worker.replayPort()))
                     .isZero();
         }
-        assertThat(printed.toString().lines().filter(line -> line.startsWith("  ok "))).hasSize(6);
+        assertThat(printed.toString().lines().filter(line -> line.startsWith("  ok ")))
+                .hasSize(6);
     }
 
     @Test
@@ -48,7 +57,13 @@ class CheckCommandTest {
         Path template = Files.writeString(folder.resolve("t.jinja"), "{{ messages[0].content }}");
         try (SimulatedWorker worker = worker(template)) {
             // The two sockets are swapped, so neither answers as it should.
-            assertThat(check("--workers", worker.name(), "--kv-events-port", worker.replayPort(), "--kv-replay-port", worker.eventPort()))
+            assertThat(check(
+                            "--workers",
+                            worker.name(),
+                            "--kv-events-port",
+                            worker.replayPort(),
+                            "--kv-replay-port",
+                            worker.eventPort()))
                     .isEqualTo(1);
         }
         assertThat(printed.toString())
@@ -68,7 +83,8 @@ class CheckCommandTest {
 
     @Test
     void aFileIsValidatedWithTheFilesThatItNames() throws IOException {
-        Path config = Files.writeString(folder.resolve("w.yaml"), "workers: [127.0.0.1:1]\nmodels: {m: {template: t.jinja}}");
+        Path config =
+                Files.writeString(folder.resolve("w.yaml"), "workers: [127.0.0.1:1]\nmodels: {m: {template: t.jinja}}");
         Files.writeString(folder.resolve("t.jinja"), "{{ messages }}");
         assertThat(check("--config", config)).isZero();
 

@@ -1,24 +1,23 @@
 package io.warmpath.server.config;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import io.warmpath.settings.AffinitySettings;
+import io.warmpath.settings.InvalidSettingException;
 import io.warmpath.settings.PolicyName;
 import io.warmpath.settings.PolicySettings;
 import io.warmpath.settings.RoutingSettings;
-
-import io.warmpath.settings.InvalidSettingException;
-import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
-import org.junit.jupiter.params.provider.CsvSource;
-import java.nio.file.Files;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ConfigReaderTest {
     private static final String CLEAN = """
@@ -49,7 +48,8 @@ class ConfigReaderTest {
         ServerConfig config = ConfigReader.read(CLEAN, "w.yaml");
 
         assertThat(config.workers().get(0).events())
-                .isEqualTo(new WorkerConfig.Events(Addresses.parse("10.0.0.1:5557"), false, Addresses.parse("10.0.0.1:5600")));
+                .isEqualTo(new WorkerConfig.Events(
+                        Addresses.parse("10.0.0.1:5557"), false, Addresses.parse("10.0.0.1:5600")));
         assertThat(config.workers().get(1).events())
                 .isEqualTo(new WorkerConfig.Events(Addresses.parse("10.0.0.2:6000"), false, null));
         assertThat(config.modelOf(config.workers().get(0), List.of("alias", "m")))
@@ -61,7 +61,8 @@ class ConfigReaderTest {
 
     @Test
     void aFileAsPeopleSaveItReadsAsACleanOne() throws IOException {
-        String saved = "\uFEFF" + CLEAN.replace("workers", "Workers").replace("none", "NONE").replace("\n", "\r\n\r\n");
+        String saved = "\uFEFF"
+                + CLEAN.replace("workers", "Workers").replace("none", "NONE").replace("\n", "\r\n\r\n");
         for (String charset : List.of("UTF-8", "UTF-16LE")) {
             Path file = Files.write(folder.resolve("w.yaml"), saved.getBytes(charset));
             assertThat(ConfigReader.read(file, Overrides.NONE)).isEqualTo(ConfigReader.read(CLEAN, "w.yaml"));
@@ -101,13 +102,16 @@ class ConfigReaderTest {
     void workersOnOneHostNeverShareAnEventEndpoint() {
         ServerConfig config = ConfigReader.read(null, workers("10.0.0.1:8000", "10.0.0.1:8001", "[fd00::1]:8000"));
 
-        assertThat(config.workers()).extracting(worker -> worker.events() != null).containsExactly(false, false, true);
+        assertThat(config.workers())
+                .extracting(worker -> worker.events() != null)
+                .containsExactly(false, false, true);
         assertThat(config.warnings()).singleElement().asString().contains("10.0.0.1:5557");
         assertThatThrownBy(() -> ConfigReader.read("""
                         workers:
                           - {address: "10.0.0.1:8000", kv_events: 6000}
                           - {address: "10.0.0.1:8001", kv_events: 6000}
-                        """, "w.yaml")).hasMessageStartingWith("w.yaml:3: workers.kv_events: another worker");
+                        """, "w.yaml"))
+                .hasMessageStartingWith("w.yaml:3: workers.kv_events: another worker");
     }
 
     @Test
@@ -126,9 +130,11 @@ class ConfigReaderTest {
     @Test
     void flagsOverrideTheFile() throws IOException {
         Path file = Files.writeString(folder.resolve("w.yaml"), CLEAN);
-        ServerConfig config = ConfigReader.read(file, new Overrides(null, "org/other", 0, null, Overrides.Serving.NONE));
+        ServerConfig config =
+                ConfigReader.read(file, new Overrides(null, "org/other", 0, null, Overrides.Serving.NONE));
 
         assertThat(config.workers()).allMatch(worker -> worker.events() == null);
-        assertThat(config.modelOf(config.workers().get(0), List.of("m")).tokenizer()).isEqualTo("org/other");
+        assertThat(config.modelOf(config.workers().get(0), List.of("m")).tokenizer())
+                .isEqualTo("org/other");
     }
 }

@@ -1,18 +1,19 @@
 package io.warmpath.server.engine;
 
-import io.warmpath.testing.Assets;
-import io.warmpath.prompt.Engine;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.Set;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.warmpath.prompt.Engine;
+import io.warmpath.testing.Assets;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class EnginePagesTest {
     private static EngineMetrics metrics(String page) {
@@ -43,7 +44,8 @@ class EnginePagesTest {
                         sglang:num_pages{dp_rank="0",tp_rank="0"} 1e+03
                         sglang:num_running_reqs{model_name="a \\"dp_rank=\\"7\\"}",dp_rank="1",tp_rank="2"} 1.0 1700000000
                         """).ranks())
-                .isEqualTo(Map.of(0, new EngineMetrics.Rank(5, 0.25, 64, 64_000), 1, new EngineMetrics.Rank(1, 0, 0, 0)));
+                .isEqualTo(
+                        Map.of(0, new EngineMetrics.Rank(5, 0.25, 64, 64_000), 1, new EngineMetrics.Rank(1, 0, 0, 0)));
     }
 
     @Test
@@ -77,7 +79,8 @@ class EnginePagesTest {
 
         assertThat(list).isEqualTo(new ModelList(Engine.VLLM, List.of("m", "org/alias"), Set.of("sql"), root));
         assertThat(list.tokenizerNames()).containsExactly(root, "org/a-b", "org/alias");
-        assertThat(models("{\"data\":[{\"id\":\"m\",\"owned_by\":\"sglang\"}]}").engine()).isEqualTo(Engine.SGLANG);
+        assertThat(models("{\"data\":[{\"id\":\"m\",\"owned_by\":\"sglang\"}]}").engine())
+                .isEqualTo(Engine.SGLANG);
     }
 
     @ParameterizedTest

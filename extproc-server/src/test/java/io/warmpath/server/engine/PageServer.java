@@ -1,14 +1,15 @@
 package io.warmpath.server.engine;
 
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Map;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 
 /** A worker that answers each path with what the test has put there, and any other with 404. */
 final class PageServer implements AutoCloseable {
@@ -49,7 +50,8 @@ final class PageServer implements AutoCloseable {
             asked.add(path);
             exchange.getRequestBody().readAllBytes();
             boolean allowed = requiredKey == null
-                    || ("Bearer " + requiredKey).equals(exchange.getRequestHeaders().getFirst("authorization"));
+                    || ("Bearer " + requiredKey)
+                            .equals(exchange.getRequestHeaders().getFirst("authorization"));
             Page page = allowed ? pages.getOrDefault(path, new Page(404, "")) : new Page(401, "");
             exchange.sendResponseHeaders(page.status(), 0);
             exchange.getResponseBody().write(page.body().getBytes(UTF_8));

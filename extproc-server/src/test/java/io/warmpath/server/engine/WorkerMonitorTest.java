@@ -1,37 +1,37 @@
 package io.warmpath.server.engine;
 
-import org.junit.jupiter.api.AfterEach;
-import io.warmpath.prompt.Api;
-import io.warmpath.testing.Assets;
-import org.junit.jupiter.api.BeforeEach;
-import java.util.function.BooleanSupplier;
-import io.warmpath.server.config.ConfigReader;
-import java.time.Duration;
-import java.nio.file.Files;
-import io.warmpath.fleet.Fleet;
-import java.util.function.Function;
-import io.warmpath.fleet.Health;
-import java.io.IOException;
-import io.warmpath.server.engine.events.KvEventService;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.List;
-import java.util.Map;
-import io.warmpath.api.Mode;
-import io.warmpath.server.engine.hub.ModelHub;
-import java.util.OptionalInt;
-import java.nio.file.Path;
-import java.util.Queue;
-import io.warmpath.prompt.tokenizer.SegmentCache;
-import io.warmpath.server.config.ServerConfig;
-import java.util.SplittableRandom;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import io.warmpath.fleet.TokenSource;
-import io.warmpath.fleet.Worker;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.warmpath.api.Mode;
+import io.warmpath.fleet.Fleet;
+import io.warmpath.fleet.Health;
+import io.warmpath.fleet.TokenSource;
+import io.warmpath.fleet.Worker;
+import io.warmpath.prompt.Api;
+import io.warmpath.prompt.tokenizer.SegmentCache;
+import io.warmpath.server.config.ConfigReader;
+import io.warmpath.server.config.ServerConfig;
+import io.warmpath.server.engine.events.KvEventService;
+import io.warmpath.server.engine.hub.ModelHub;
+import io.warmpath.testing.Assets;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.Queue;
+import java.util.SplittableRandom;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.slf4j.event.EventRecordingLogger;
 import org.slf4j.event.Level;
 import org.slf4j.event.SubstituteLoggingEvent;
@@ -61,9 +61,11 @@ class WorkerMonitorTest {
                 new SegmentCache(0, new SplittableRandom(1)),
                 Duration.ofMillis(1),
                 new EventRecordingLogger(new SubstituteLogger("tokens", tokenizerLog, false), tokenizerLog));
-        ServerConfig config = ConfigReader.read("{workers: ['" + engine.address() + "'], kv_events: {port: 0}}", "w.yaml");
+        ServerConfig config =
+                ConfigReader.read("{workers: ['" + engine.address() + "'], kv_events: {port: 0}}", "w.yaml");
         monitor = new WorkerMonitor(
-                new WorkerMonitor.Shared(config, fleet, client, tokens, events), config.workers().get(0));
+                new WorkerMonitor.Shared(config, fleet, client, tokens, events),
+                config.workers().get(0));
         worker = fleet.workers().get(0);
     }
 
@@ -156,7 +158,9 @@ class WorkerMonitorTest {
         engine.put("/metrics", 200, rank.formatted(0, 0) + rank.formatted(1, 5));
         pollUntil(() -> fleet.everyone().eligible(System.nanoTime()).size() == 2
                 && fleet.workers().get(1).load().requests(System.nanoTime()) == 5);
-        assertThat(fleet.workers()).extracting(each -> each.id().rank()).containsExactly(OptionalInt.of(0), OptionalInt.of(1));
+        assertThat(fleet.workers())
+                .extracting(each -> each.id().rank())
+                .containsExactly(OptionalInt.of(0), OptionalInt.of(1));
         assertThat(worker.load().requests(System.nanoTime())).isZero();
 
         engine.put("/metrics", 200, rank.formatted(0, 0));
@@ -167,7 +171,8 @@ class WorkerMonitorTest {
     @Test
     void tokensComeFromRenderAndElseFromTokenize() {
         EngineTokenizer tokenizer = new EngineTokenizer(client);
-        Function<Api, int[]> ask = api -> tokenizer.tokenize(worker.id(), api, UTF_8.encode("{}")).join();
+        Function<Api, int[]> ask =
+                api -> tokenizer.tokenize(worker.id(), api, UTF_8.encode("{}")).join();
         engine.put("/v1/completions/render", 200, "[{\"token_ids\":[1,2],\"more\":{}},{\"token_ids\":[9]}]");
         engine.put("/tokenize", 200, "{\"count\":1,\"tokens\":[3]}");
         engine.put("/v1/messages/render", 200, "{\"token_ids\":null}");
@@ -184,6 +189,7 @@ class WorkerMonitorTest {
     void anEndlessAnswerIsCutOff() {
         engine.put("/metrics", 200, "#".repeat(33 << 20));
 
-        assertThatThrownBy(() -> client.get(engine.address(), "/metrics").join()).hasMessageContaining("over 32 MiB");
+        assertThatThrownBy(() -> client.get(engine.address(), "/metrics").join())
+                .hasMessageContaining("over 32 MiB");
     }
 }

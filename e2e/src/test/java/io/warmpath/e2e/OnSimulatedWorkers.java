@@ -97,7 +97,7 @@ abstract class OnSimulatedWorkers {
     Reply startOn(SimulatedWorker worker, Conversation chat) throws Exception {
         long before = blocks(worker);
         Reply reply = new Client(worker.address()).chat(chat.body()).ok();
-        long newBlocks = (reply.enginePromptTokens() - reply.engineCachedTokens()) / 16;
+        int newBlocks = (reply.enginePromptTokens() - reply.engineCachedTokens()) / 16;
         eventually(() -> assertThat(blocks(worker)).isGreaterThanOrEqualTo(before + newBlocks));
         return reply;
     }

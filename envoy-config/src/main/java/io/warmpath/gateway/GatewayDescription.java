@@ -1,5 +1,6 @@
 package io.warmpath.gateway;
 
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
@@ -39,7 +40,7 @@ public record GatewayDescription(
                 workers,
                 listen,
                 null,
-                new Processor(new InetSocketAddress("127.0.0.1", 9002), 9003),
+                new Processor(new InetSocketAddress(InetAddress.getLoopbackAddress(), 9002), 9003),
                 BodyMode.BUFFERED,
                 EnvoyVersion.OLDEST,
                 32 << 20,

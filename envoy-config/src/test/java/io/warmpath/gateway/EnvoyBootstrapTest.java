@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
@@ -14,7 +15,7 @@ import org.junit.jupiter.api.Test;
 class EnvoyBootstrapTest {
     private static final GatewayDescription GATEWAY = GatewayDescription.of(
             List.of(new InetSocketAddress("10.0.0.1", 8000), new InetSocketAddress("fd00::2", 8001)),
-            new InetSocketAddress("127.0.0.1", 10000));
+            new InetSocketAddress(InetAddress.getLoopbackAddress(), 10000));
 
     private static JsonNode parsed(GatewayDescription gateway) throws IOException {
         return new YAMLMapper().readTree(EnvoyBootstrap.yaml(gateway));
@@ -31,7 +32,7 @@ class EnvoyBootstrapTest {
     @Test
     void hasNoAdminInterfaceUnlessAsked() throws IOException {
         assertThat(parsed(GATEWAY).has("admin")).isFalse();
-        assertThat(parsed(GATEWAY.withAdmin(new InetSocketAddress("127.0.0.1", 9901)))
+        assertThat(parsed(GATEWAY.withAdmin(new InetSocketAddress(InetAddress.getLoopbackAddress(), 9901)))
                         .at("/admin/address/socket_address/port_value")
                         .asInt())
                 .isEqualTo(9901);

@@ -53,7 +53,7 @@ final class Placer {
     }
 
     Choice place(Pool pool, List<Offer> offers, Preferences.Wish wish) {
-        Map<Ticket, Overlap> overlaps = new IdentityHashMap<>(2);
+        IdentityHashMap<Ticket, Overlap> overlaps = new IdentityHashMap<>(2);
         int slots = fleet.workers().size();
         for (Offer offer : offers) {
             overlaps.computeIfAbsent(offer.ticket(), ticket -> new Overlap(ticket, fleet.events(), slots));

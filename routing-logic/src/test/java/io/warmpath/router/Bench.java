@@ -184,7 +184,8 @@ final class Bench {
 
     int[] tokens(String address, Api api, ByteBuffer body) {
         try {
-            ParsedRequest request = ParsedRequest.parse(api, body.array(), body.position(), body.remaining());
+            ParsedRequest request =
+                    ParsedRequest.parse(api, body.array(), body.arrayOffset() + body.position(), body.remaining());
             Prompt prompt =
                     engineEncoders.getOrDefault(address, REAL).encode(request, Engine.VLLM, time.now(), () -> false);
             return Arrays.copyOf(prompt.ids(), prompt.length());

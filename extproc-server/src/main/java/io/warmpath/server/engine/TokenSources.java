@@ -91,7 +91,7 @@ public final class TokenSources implements AutoCloseable {
         return CompletableFuture.allOf(named.stream().map(this::loadIfLocal).toArray(CompletableFuture[]::new));
     }
 
-    /** @throws InvalidSettingException naming the file that cannot be used */
+    /** Waits for them, and throws {@link InvalidSettingException} naming a file that cannot be used. */
     public static void await(CompletableFuture<Void> namedFiles) {
         try {
             namedFiles.join();
@@ -187,7 +187,8 @@ public final class TokenSources implements AutoCloseable {
     /** Loads the classes and tables that a first request would otherwise wait for. */
     private static PromptEncoder exercised(PromptEncoder encoder) {
         try {
-            ParsedRequest request = ParsedRequest.parse(Api.CHAT, FIRST_REQUEST.array(), 0, FIRST_REQUEST.limit());
+            ParsedRequest request = ParsedRequest.parse(
+                    Api.CHAT, FIRST_REQUEST.array(), FIRST_REQUEST.arrayOffset(), FIRST_REQUEST.limit());
             encoder.encode(request, Engine.VLLM, ZonedDateTime.now(ZoneOffset.UTC), () -> false);
         } catch (UnreadableRequestException e) {
             // A base model has no chat template, and is none the worse for it.

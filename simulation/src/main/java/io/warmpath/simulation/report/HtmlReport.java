@@ -48,8 +48,9 @@ public final class HtmlReport {
     public static String of(Comparison comparison) {
         Scenario scenario = comparison.scenario();
         List<String> parts = new ArrayList<>(List.of(HEAD));
-        for (PolicyName policy : PolicyName.values()) {
-            parts.add("." + policy.label() + " { --colour: " + COLOURS.get(policy.ordinal() % COLOURS.size()) + " }");
+        PolicyName[] policies = PolicyName.values();
+        for (int i = 0; i < policies.length; i++) {
+            parts.add("." + policies[i].label() + " { --colour: " + COLOURS.get(i % COLOURS.size()) + " }");
         }
         parts.add("</style>");
         parts.add(element(

@@ -134,7 +134,10 @@ final class PolicyGrid {
 
     /** Returns the two ratios. */
     private double[] printRow(Cell cell, double rate, List<Means> row) {
-        Means ours = row.get(PolicyName.WARMPATH.ordinal());
+        Means ours = row.stream()
+                .filter(means -> means.policy() == PolicyName.WARMPATH)
+                .findFirst()
+                .orElseThrow();
         List<Means> others = row.stream()
                 .filter(means -> means.policy() != PolicyName.WARMPATH)
                 .toList();

@@ -6,8 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.warmpath.e2e.harness.Client;
 import io.warmpath.e2e.harness.Conversation;
 import io.warmpath.e2e.harness.Deployment;
+import io.warmpath.e2e.harness.Jar;
 import io.warmpath.e2e.harness.Reply;
 import io.warmpath.e2e.harness.SimulatedWorkers;
+import io.warmpath.e2e.harness.Workers;
 import io.warmpath.gateway.BodyMode;
 import io.warmpath.simulation.worker.SimulatedWorker;
 import io.warmpath.testing.Assets;
@@ -18,6 +20,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -26,10 +29,32 @@ class ExamplesIT {
     private static final Path EXAMPLES = Assets.root().resolve("examples");
     private static final Pattern PORT = Pattern.compile("\\b(80|56|57)0([1-4])\\b");
 
+    private static final String POLICY_CLASSES = "policy-classes.yaml";
+
+    @Test
+    void thePolicyClassesAreValidAndAdmitToAnIdleFleet() throws Exception {
+        Path classes = EXAMPLES.resolve(POLICY_CLASSES);
+        assertThat(Jar.run("check", "--policy-classes=" + classes).out())
+                .endsWith("are valid.\n")
+                .doesNotContain("Warning");
+
+        try (SimulatedWorkers workers = new SimulatedWorkers(Workers.MODEL, 1, null);
+                Deployment deployment = new Deployment(
+                        "workers:\n" + workers.entries("") + "admission: {policy_classes: '" + classes + "'}\n")) {
+            deployment.awaitUsable(workers.names());
+            for (String name : List.of("chat", "agents", "batch")) {
+                Reply reply = deployment
+                        .client(BodyMode.BUFFERED)
+                        .chat(new Conversation().body(), "x-warmpath-policy-class", name);
+                assertThat(reply.ok().decision("policy-class")).isEqualTo(name);
+            }
+        }
+    }
+
     static List<String> examples() throws IOException {
         try (Stream<Path> files = Files.list(EXAMPLES)) {
             return files.map(file -> file.getFileName().toString())
-                    .filter(name -> name.endsWith(".yaml"))
+                    .filter(name -> name.endsWith(".yaml") && !name.equals(POLICY_CLASSES))
                     .toList();
         }
     }

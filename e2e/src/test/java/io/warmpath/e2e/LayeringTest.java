@@ -32,6 +32,7 @@ class LayeringTest {
         "io.warmpath.index..",
         "io.warmpath.fleet..",
         "io.warmpath.policy..",
+        "io.warmpath.admission..",
         "io.warmpath.router.."
     };
 

@@ -24,12 +24,16 @@ final class ProcessorFilter {
                 failure_mode_allow: true  # without Warmpath, workers take turns
                 metadata_options:
                   receiving_namespaces: {untyped: [envoy.lb]}
-                  forwarding_namespaces: {untyped: [envoy.lb]}
+                  forwarding_namespaces: {untyped: [envoy.lb, warmpath]}
+                request_attributes:  # a route's metadata can fix its requests' policy class and tenant
+                - xds.route_metadata.filter_metadata.warmpath.policy_class
+                - xds.route_metadata.filter_metadata.warmpath.tenant
                 ${mode}
             """;
 
     private static final String BUFFERED = """
             message_timeout: ${messageTimeout}
+            max_message_timeout: 3600s  # Warmpath extends the timer of a request that waits in a policy class
             allow_mode_override: true  # Warmpath skips bodies it has no room for, and watches some responses
             processing_mode:
               request_header_mode: SEND
@@ -60,7 +64,7 @@ final class ProcessorFilter {
         return YamlText.fill(FILTER, Map.of("mode", mode)) + ServedEndpoint.filter(gateway.envoyVersion());
     }
 
-    /** Leaves room for a wait in Warmpath's queue, the decision itself, and the transfer of a large body. */
+    /** Leaves room for a wait for one of Warmpath's threads, the decision itself, and the transfer of a large body. */
     private static Duration messageTimeout(GatewayDescription gateway) {
         Duration timeout = gateway.routingDeadline().multipliedBy(2).plusSeconds(1);
         return timeout.compareTo(LONGEST_MESSAGE_TIMEOUT) < 0 ? timeout : LONGEST_MESSAGE_TIMEOUT;

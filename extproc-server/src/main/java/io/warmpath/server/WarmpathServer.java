@@ -2,7 +2,6 @@ package io.warmpath.server;
 
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.prometheus.client.CollectorRegistry;
-import io.warmpath.api.Router;
 import io.warmpath.fleet.Fleet;
 import io.warmpath.prompt.tokenizer.SegmentCache;
 import io.warmpath.router.FleetRouter;
@@ -17,6 +16,7 @@ import io.warmpath.server.extproc.ByteBudget;
 import io.warmpath.server.extproc.GrpcListeners;
 import io.warmpath.server.extproc.ProcessorContext;
 import io.warmpath.server.extproc.ProcessorService;
+import io.warmpath.server.observe.QueueMetrics;
 import io.warmpath.server.observe.RequestMetrics;
 import io.warmpath.server.observe.StateMetrics;
 import io.warmpath.server.observe.StatusListener;
@@ -51,6 +51,7 @@ public final class WarmpathServer implements AutoCloseable {
     private final Deque<Runnable> stops = new ArrayDeque<>();
     private final CountDownLatch settled = new CountDownLatch(1);
     private final ServerConfig config;
+    private final FleetRouter router;
     private final GrpcListeners grpc;
     private final StatusListener status;
     private volatile boolean closing;
@@ -82,12 +83,15 @@ public final class WarmpathServer implements AutoCloseable {
 
             CollectorRegistry registry = new CollectorRegistry();
             ByteBudget budget = new ByteBudget(config.limits().heldBytes());
+            router = router(fleet, client, new QueueMetrics(registry));
             ProcessorService processor = new ProcessorService(new ProcessorContext(
-                    router(fleet, client),
+                    router,
                     budget,
                     config.limits().maxBodyBytes(),
                     config.decisionHeaders(),
                     config.routing().affinity().sessionHeader(),
+                    config.routing().admission().isOn(),
+                    config.rejectStatus(),
                     new RequestMetrics(registry)));
             registry.register(new StateMetrics(monitor::watched, budget::held, processor::openStreams, segments));
             status = new StatusListener(
@@ -107,7 +111,7 @@ public final class WarmpathServer implements AutoCloseable {
         }
     }
 
-    private Router router(Fleet fleet, EngineClient client) {
+    private FleetRouter router(Fleet fleet, EngineClient client, QueueMetrics meters) {
         SystemScheduler scheduler = new SystemScheduler();
         stops.push(scheduler::close);
         // At least two, so that one huge prompt does not hold up the rest.
@@ -121,7 +125,13 @@ public final class WarmpathServer implements AutoCloseable {
                 Threads.named("route"));
         stops.push(heavyWork::shutdownNow);
         return new FleetRouter(
-                fleet, config.routing(), scheduler, heavyWork, new EngineTokenizer(client), new SplittableRandom());
+                fleet,
+                config.routing(),
+                scheduler,
+                heavyWork,
+                new EngineTokenizer(client),
+                meters,
+                new SplittableRandom());
     }
 
     private void becomeReady(FleetMonitor monitor) {
@@ -161,7 +171,7 @@ public final class WarmpathServer implements AutoCloseable {
 
     private void drain() {
         try {
-            grpc.drain(config.server().drain());
+            grpc.drain(config.server().drain(), router::stopQueueing);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }

@@ -1,5 +1,6 @@
 package io.warmpath.api;
 
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** The router's answer. Without a placement, the reason says whether to refuse the request or pass it on unsteered. */
@@ -21,4 +22,19 @@ public interface Decision {
     /** The chosen worker, which the caller must close. */
     @Nullable
     Placement placement();
+
+    /** The class that admitted or rejected the request; empty if none did. */
+    default String policyClass() {
+        return "";
+    }
+
+    /** How long the request stood in its class's queue. */
+    default Duration waited() {
+        return Duration.ZERO;
+    }
+
+    /** Present when the reason is {@link Reason#REJECTED}. */
+    default @Nullable Rejection rejection() {
+        return null;
+    }
 }

@@ -37,7 +37,11 @@ public enum Reason {
     /** Refuse with 503. */
     NO_HEALTHY_WORKER,
     /** Refuse with 413. */
-    TOO_LARGE;
+    TOO_LARGE,
+    /** Refuse with 400: the request asks for a policy class that there is not. */
+    UNKNOWN_CLASS,
+    /** Refuse as overloaded: its policy class turned it away. */
+    REJECTED;
 
     private final String label = name().toLowerCase(Locale.ROOT);
 

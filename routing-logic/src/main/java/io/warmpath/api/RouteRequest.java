@@ -1,6 +1,8 @@
 package io.warmpath.api;
 
 import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** What the router is told about one HTTP request. */
@@ -13,8 +15,23 @@ public final class RouteRequest {
 
     private final @Nullable String session;
 
-    private RouteRequest(String target, ByteBuffer body, @Nullable Reason whyUnread, @Nullable String session) {
+    private final QueueHints hints;
+    private final Consumer<Duration> onWait;
+
+    private RouteRequest(String target, ByteBuffer body, @Nullable Reason whyUnread) {
+        this(target, body, whyUnread, null, QueueHints.NONE, longest -> {});
+    }
+
+    private RouteRequest(
+            String target,
+            ByteBuffer body,
+            @Nullable Reason whyUnread,
+            @Nullable String session,
+            QueueHints hints,
+            Consumer<Duration> onWait) {
         this.session = session;
+        this.hints = hints;
+        this.onWait = onWait;
         int query = target.indexOf('?');
         this.path = query < 0 ? target : target.substring(0, query);
         this.body = body;
@@ -26,17 +43,35 @@ public final class RouteRequest {
         if (!body.hasArray()) {
             throw new IllegalArgumentException("the body must be backed by an accessible array");
         }
-        return new RouteRequest(path, body, null, null);
+        return new RouteRequest(path, body, null);
     }
 
     /** A request whose body is not available, for the given reason. */
     public static RouteRequest unread(String path, Reason why) {
-        return new RouteRequest(path, NO_BYTES, why, null);
+        return new RouteRequest(path, NO_BYTES, why);
     }
 
     /** The same request, as one of a session whose requests should stay on one worker. Null or empty names none. */
     public RouteRequest inSession(@Nullable String name) {
-        return new RouteRequest(path, body, whyUnread, name == null || name.isEmpty() ? null : name);
+        return new RouteRequest(path, body, whyUnread, name == null || name.isEmpty() ? null : name, hints, onWait);
+    }
+
+    /**
+     * The same request, with what decides its place in a queue.
+     *
+     * @param onWait told the longest that the decision will take, if the request has to wait. It can be called on any
+     *     thread, even just after the decision. The router then no longer needs the body.
+     */
+    public RouteRequest queuedBy(QueueHints hints, Consumer<Duration> onWait) {
+        return new RouteRequest(path, body, whyUnread, session, hints, onWait);
+    }
+
+    public QueueHints hints() {
+        return hints;
+    }
+
+    public Consumer<Duration> onWait() {
+        return onWait;
     }
 
     public @Nullable String session() {

@@ -62,6 +62,20 @@ public final class ParsedRequest {
         return first("prompt_cache_key");
     }
 
+    /** Dynamo's hint, or 0. */
+    public int priority() {
+        return (int) Math.max(Integer.MIN_VALUE, Math.min(Integer.MAX_VALUE, agentHint("priority")));
+    }
+
+    /** Dynamo's hint, or 0. */
+    public long strictPriority() {
+        return Math.max(0, agentHint("strict_priority"));
+    }
+
+    private long agentHint(String name) {
+        return body.object("nvext").object("agent_hints").get(name) instanceof Long hint ? hint : 0;
+    }
+
     /** The adapter that SGLang's {@code lora_path} names for the first sequence. */
     public @Nullable String loraPath() {
         return first("lora_path");

@@ -1,10 +1,13 @@
 package io.warmpath.router;
 
+import io.warmpath.admission.Admission;
+import io.warmpath.admission.QueueMeter;
 import io.warmpath.api.Decision;
 import io.warmpath.api.Reason;
 import io.warmpath.api.RouteRequest;
 import io.warmpath.api.Router;
 import io.warmpath.fleet.Fleet;
+import io.warmpath.fleet.Scheduler;
 import io.warmpath.settings.RoutingSettings;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -26,12 +29,14 @@ public final class FleetRouter implements Router {
             Scheduler scheduler,
             Executor heavyWork,
             WorkerTokenizer workerTokenizer,
+            QueueMeter.Source meters,
             RandomGenerator random) {
 
         this.parts = new RouterParts(
                 fleet,
                 settings,
                 new Placer(fleet, settings, random, scheduler),
+                new Admission(settings.admission(), scheduler, meters),
                 scheduler,
                 heavyWork,
                 workerTokenizer,
@@ -47,7 +52,14 @@ public final class FleetRouter implements Router {
 
     /** Routes a streamed request as if its body had just been tokenized. */
     public CompletableFuture<Decision> submit(KnownPrompt prompt) {
-        return new Submission(parts, RouteRequest.unread("", Reason.NO_BODY).inSession(prompt.session()))
-                .startKnown(prompt.tokens());
+        RouteRequest request = RouteRequest.unread("", Reason.NO_BODY)
+                .inSession(prompt.session())
+                .queuedBy(prompt.hints(), longest -> {});
+        return new Submission(parts, request).startKnown(prompt.tokens());
+    }
+
+    /** Rejects the requests that wait, and from now on those that would. */
+    public void stopQueueing() {
+        parts.admission().stop();
     }
 }

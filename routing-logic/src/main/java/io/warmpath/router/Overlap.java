@@ -4,6 +4,7 @@ import io.warmpath.api.Mode;
 import io.warmpath.fleet.Worker;
 import io.warmpath.index.EventIndex;
 import io.warmpath.policy.Candidate;
+import java.util.Arrays;
 
 /** How many of one ticket's leading keys each worker holds, by each kind of evidence. Indexed by slot. */
 final class Overlap {
@@ -27,6 +28,11 @@ final class Overlap {
 
     /** Call under the placement lock. */
     void readLedger(Ledger ledger) {
+        // A request that applies to a queue reads twice, and a match leaves other workers' counts as they are.
+        Arrays.fill(provisional, 0);
+        Arrays.fill(sent, 0);
+        Arrays.fill(running, 0);
+        Arrays.fill(sharers, 0);
         ledger.match(ticket, provisional, sent, running, sharers);
     }
 

@@ -3,13 +3,13 @@ package io.warmpath.router;
 import io.warmpath.api.Mode;
 import io.warmpath.fleet.Fleet;
 import io.warmpath.fleet.Pool;
+import io.warmpath.fleet.Scheduler;
 import io.warmpath.fleet.Worker;
 import io.warmpath.policy.Candidate;
 import io.warmpath.policy.Policy;
 import io.warmpath.settings.RoutingSettings;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -52,23 +52,29 @@ final class Placer {
         this.scheduler = scheduler;
     }
 
-    Choice place(Pool pool, List<Offer> offers, Preferences.Wish wish) {
-        IdentityHashMap<Ticket, Overlap> overlaps = new IdentityHashMap<>(2);
-        int slots = fleet.workers().size();
-        for (Offer offer : offers) {
-            overlaps.computeIfAbsent(offer.ticket(), ticket -> new Overlap(ticket, fleet.events(), slots));
+    /** The longest hit that any of the workers offers. */
+    int mostCachedTokens(Survey survey) {
+        synchronized (ledger) {
+            survey.readLedger(ledger, scheduler.nanoTime());
         }
+        return survey.offers().stream()
+                .mapToInt(offer -> survey.overlapOf(offer).cachedTokens(offer.worker(), offer.mode()))
+                .max()
+                .orElse(0);
+    }
+
+    Choice place(Pool pool, Survey survey, Preferences.Wish wish) {
+        List<Offer> offers = survey.offers();
         Offer chosen;
         Claim claim;
         boolean bySession;
         synchronized (ledger) {
             long now = scheduler.nanoTime();
-            ledger.refresh(offers, now);
-            overlaps.values().forEach(overlap -> overlap.readLedger(ledger));
+            survey.readLedger(ledger, now);
             List<Offer> preferred = preferences.narrow(offers, wish, now);
             List<Candidate> candidates = new ArrayList<>(preferred.size());
             for (Offer offer : preferred) {
-                candidates.add(candidate(offer, Objects.requireNonNull(overlaps.get(offer.ticket())), now));
+                candidates.add(candidate(offer, survey.overlapOf(offer), now));
             }
             int position = policyFor(pool).choose(candidates, random);
             chosen = preferred.get(position);
@@ -79,7 +85,7 @@ final class Placer {
         Worker worker = chosen.worker();
         Ticket ticket = chosen.ticket();
         worker.blocks().routed(ticket.keys(), ticket.announcedKeys());
-        Overlap overlap = Objects.requireNonNull(overlaps.get(ticket));
+        Overlap overlap = survey.overlapOf(chosen);
         OptionalInt cachedByEvents = worker.hasEvents() && ticket.announcedKeys() > 0
                 ? OptionalInt.of(overlap.cachedTokens(worker, Mode.EVENTS))
                 : OptionalInt.empty();

@@ -110,6 +110,7 @@ final class Reservation implements Placement {
         if (awaitsFirstToken && !closed) {
             awaitsFirstToken = false;
             claim.firstToken(router.scheduler().nanoTime());
+            router.admission().loadFell();
         }
     }
 
@@ -137,6 +138,7 @@ final class Reservation implements Placement {
         if (!closed) {
             closed = true;
             claim.release(router.scheduler().nanoTime());
+            router.admission().loadFell();
         }
     }
 }

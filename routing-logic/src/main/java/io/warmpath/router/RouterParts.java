@@ -1,6 +1,8 @@
 package io.warmpath.router;
 
+import io.warmpath.admission.Admission;
 import io.warmpath.fleet.Fleet;
+import io.warmpath.fleet.Scheduler;
 import io.warmpath.settings.RoutingSettings;
 import java.util.concurrent.Executor;
 
@@ -9,6 +11,7 @@ record RouterParts(
         Fleet fleet,
         RoutingSettings settings,
         Placer placer,
+        Admission admission,
         Scheduler scheduler,
         Executor heavyWork,
         WorkerTokenizer workerTokenizer,

@@ -1,5 +1,6 @@
 package io.warmpath.router;
 
+import io.warmpath.fleet.Scheduler;
 import io.warmpath.fleet.TokenSource;
 import io.warmpath.fleet.Worker;
 import io.warmpath.prompt.Api;

@@ -1,10 +1,8 @@
 package io.warmpath.router;
 
 import io.warmpath.api.Decision;
-import io.warmpath.api.Mode;
 import io.warmpath.api.Reason;
 import io.warmpath.api.RouteRequest;
-import io.warmpath.fleet.Health;
 import io.warmpath.fleet.Pool;
 import io.warmpath.fleet.Worker;
 import io.warmpath.prompt.Api;
@@ -24,33 +22,27 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One request on its way to a decision. The work, the deadline and the caller's cancellation race to complete the
- * future; a reservation made by a loser is closed at once.
+ * One request, from its bytes to its tickets. The work and the deadline race to hand it on as an {@link Application}, and
+ * the caller can cancel at any time.
  */
 final class Submission {
     private static final Logger LOG = LoggerFactory.getLogger(Submission.class);
-
-    private interface Sampler {
-        @Nullable
-        Sample sample(Placer.Choice choice);
-    }
 
     private final RouterParts router;
     private final String path;
     private final int bodyBytes;
     private final @Nullable Reason whyUnread;
     private final long allowedNanos;
-    private final long deadlineNanos;
     private final CompletableFuture<Decision> decision = new CompletableFuture<>();
+    private final Application.Caller caller;
 
-    /** Dropped with the decision, so that a task still queued holds no bytes. */
+    /** Done once the request is handed on, answered or cancelled. */
+    private final CompletableFuture<Boolean> read = new CompletableFuture<>();
+
+    /** Dropped once read, so that neither a queued task nor a waiting request holds bytes. */
     private volatile @Nullable ByteBuffer body;
 
-    // Narrowed as the request is understood, and used as they stand if time runs out.
-    private volatile Pool pool;
-    private volatile @Nullable Worker owner;
-    private volatile @Nullable String session;
-    private volatile Reservation.Expectation expected;
+    private volatile Intent intent;
 
     Submission(RouterParts router, RouteRequest request) {
         this.router = router;
@@ -58,12 +50,15 @@ final class Submission {
         this.body = request.body();
         this.bodyBytes = request.body().remaining();
         this.whyUnread = request.whyUnread();
-        this.session = request.session();
         this.allowedNanos = router.settings().deadline().toNanos();
-        this.deadlineNanos = router.scheduler().nanoTime() + allowedNanos;
-        this.pool = router.fleet().everyone();
-        this.owner = router.responses().ownerOf(StoredResponses.idIn(path));
-        this.expected = new Reservation.Expectation(false, Api.forPath(path) == Api.RESPONSES);
+        this.caller = new Application.Caller(
+                decision, request.onWait(), router.scheduler().nanoTime(), bodyBytes);
+        this.intent = new Intent(
+                router.fleet().everyone(),
+                router.responses().ownerOf(StoredResponses.idIn(path)),
+                request.session(),
+                new Reservation.Expectation(false, Api.forPath(path) == Api.RESPONSES),
+                request.hints());
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // the clean-up cannot fail
@@ -74,25 +69,27 @@ final class Submission {
         }
         // Tokenizing stops by itself at the deadline. This catches a full pool, and steps that cannot stop.
         Runnable cancelTimer = router.scheduler().schedule(allowedNanos * 3 / 2, () -> placeByLoad(Reason.DEADLINE));
-        decision.whenComplete((result, cancellation) -> {
+        read.thenRun(() -> {
             body = null;
             cancelTimer.run();
         });
-        offload(this::read);
+        decision.whenComplete((result, cancellation) -> read.complete(true));
+        offload(this::parse);
         return decision;
     }
 
     CompletableFuture<Decision> startKnown(int[] tokens) {
-        expected = new Reservation.Expectation(true, false);
+        intent = new Intent(
+                intent.pool(), null, intent.session(), new Reservation.Expectation(true, false), intent.hints());
         Map<Integer, Ticket> byBlockSize = new HashMap<>();
         List<Offer> offers = new ArrayList<>();
-        for (Worker worker : pool.eligible(router.scheduler().nanoTime())) {
+        for (Worker worker : intent.pool().eligible(router.scheduler().nanoTime())) {
             Ticket ticket = byBlockSize.computeIfAbsent(
                     worker.blockSize(),
                     size -> Ticket.ofPlainTokens(router.fleet().keys(), tokens, size));
             offers.add(new Offer(worker, worker.mode(), ticket));
         }
-        place(offers, false, router.selfCheck()::sample);
+        handOn(intent, offers, router.selfCheck()::sample);
         return decision;
     }
 
@@ -117,7 +114,7 @@ final class Submission {
         }
     }
 
-    private void read(ByteBuffer bytes) {
+    private void parse(ByteBuffer bytes) {
         Api api = Api.forPath(path);
         if (api == null) {
             placeUnreadable(bytes, Reason.UNKNOWN_PATH);
@@ -133,15 +130,12 @@ final class Submission {
         Pool served = router.fleet().poolFor(request.model());
         if (served == null) {
             Reason reason = router.fleet().knowsEveryModel() ? Reason.UNKNOWN_MODEL : Reason.STALE_VIEW;
-            decision.complete(RoutingDecision.unplaced(reason, ""));
+            if (read.complete(true)) {
+                decision.complete(RoutingDecision.unplaced(reason, ""));
+            }
             return;
         }
-        pool = served;
-        if (session == null && router.settings().affinity().promptCacheKey()) {
-            session = request.promptCacheKey();
-        }
-        expected = new Reservation.Expectation(request.streams(), request.storesResponse());
-        owner = router.responses().ownerOf(request.previousResponseId());
+        intent = intent.refinedBy(request, served, router);
         if (request.previousResponseId() != null) {
             // Most of its prompt is history that only the worker has.
             placeByLoad(Reason.LOAD);
@@ -151,72 +145,54 @@ final class Submission {
     }
 
     private void placeUnreadable(ByteBuffer bytes, Reason why) {
-        pool = Objects.requireNonNullElse(router.fleet().poolFor(ModelField.in(bytes)), pool);
+        intent = intent.inPool(Objects.requireNonNullElse(router.fleet().poolFor(ModelField.in(bytes)), intent.pool()));
         placeByLoad(why);
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // every outcome ends in a placement
     private void placeByPrompt(ParsedRequest request, ByteBuffer bytes) {
-        List<Worker> workers = pool.eligible(router.scheduler().nanoTime());
-        Offers offers = new Offers(router, request, bytes, pool, workers);
-        Consumer<ByteBuffer> finish = whole -> place(
+        Pool pool = intent.pool();
+        Offers offers = new Offers(
+                router, request, bytes, pool, pool.eligible(router.scheduler().nanoTime()));
+        Consumer<ByteBuffer> finish = whole -> handOn(
+                intent,
                 offers.make(this::isOutOfTime),
-                false,
                 choice -> router.selfCheck().sample(choice, request.api(), whole));
         CompletableFuture<?> workerTokens = offers.askWorkersForTokens();
         if (workerTokens.isDone()) {
             finish.accept(bytes);
         } else {
-            decision.whenComplete((result, cancellation) -> offers.abandon());
+            read.thenRun(offers::abandon);
             workerTokens.whenComplete((ignored, failure) -> offload(finish));
         }
     }
 
-    private Preferences.Wish wish() {
-        return Preferences.Wish.of(
-                pool.model(), session, router.settings().affinity().loadedAdapters() ? pool.adapter() : null);
-    }
-
     private boolean isOutOfTime() {
-        return decision.isDone() || router.scheduler().nanoTime() - deadlineNanos >= 0;
+        return read.isDone() || router.scheduler().nanoTime() - caller.arrivalNanos() >= allowedNanos;
     }
 
     private void placeByLoad(Reason why) {
-        long now = router.scheduler().nanoTime();
-        Worker keeper = owner;
-        boolean pinned = keeper != null && keeper.health(now) != Health.FAILING;
-        List<Worker> workers = keeper != null && pinned ? List.of(keeper) : pool.eligible(now);
+        Intent known = intent;
         Ticket ticket = Ticket.blank(why, bodyBytes);
-        List<Offer> offers = workers.stream()
+        List<Offer> offers = known
+                .lane(router.fleet())
+                .workers(router.scheduler().nanoTime())
+                .stream()
                 .map(worker -> new Offer(worker, worker.mode(), ticket))
                 .toList();
-        place(offers, pinned, choice -> null);
+        handOn(known, offers, choice -> null);
     }
 
-    private void place(List<Offer> offers, boolean pinned, Sampler sampler) {
-        if (decision.isDone()) {
+    private void handOn(Intent known, List<Offer> offers, Application.Sampler sampler) {
+        if (!read.complete(true)) {
             return;
         }
-        if (offers.isEmpty()) {
-            boolean refuse = pool.allFailing(router.scheduler().nanoTime());
+        try {
+            new Application(router, known, caller, sampler).submit(offers);
+        } catch (RuntimeException e) {
+            FaultLog.report(LOG, "Placing failed; the request is passed on unsteered", e);
             decision.complete(
-                    RoutingDecision.unplaced(refuse ? Reason.NO_HEALTHY_WORKER : Reason.STALE_VIEW, pool.model()));
-            return;
-        }
-        Placer.Choice choice = router.placer().place(pool, offers, wish());
-        Reservation reservation = new Reservation(router, pool, choice, expected, sampler.sample(choice));
-        Ticket ticket = choice.offer().ticket();
-        Reason byEvidence =
-                choice.bySession() ? Reason.SESSION : choice.cachedTokens() > 0 ? Reason.PREFIX : Reason.LOAD;
-        Decision made = new RoutingDecision(
-                pinned ? Reason.STORED_RESPONSE : Objects.requireNonNullElse(ticket.shortfall(), byEvidence),
-                ticket.isBlank() ? Mode.NONE : choice.offer().mode(),
-                pool.model(),
-                ticket.isBlank() ? 0 : ticket.promptTokens(),
-                choice.cachedTokens(),
-                reservation);
-        if (!decision.complete(made)) {
-            reservation.close();
+                    RoutingDecision.unplaced(Reason.INTERNAL_ERROR, known.pool().model()));
         }
     }
 }

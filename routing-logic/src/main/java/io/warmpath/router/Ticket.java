@@ -2,6 +2,7 @@ package io.warmpath.router;
 
 import io.warmpath.api.Reason;
 import io.warmpath.index.BlockKeys;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,6 +35,11 @@ record Ticket(
         long[] blocks = keys.ofTokens(ids, ids.length, blockSize, null, null);
         return new Ticket(
                 blocks, blocks.length, blockSize, Math.max(0, ids.length - 1) / blockSize, ids.length, 0, null);
+    }
+
+    /** For workers that see the prompt as other blocks than these. */
+    Ticket withoutKeys() {
+        return new Ticket(new long[0], 0, 1, 0, promptTokens, 0, Objects.requireNonNullElse(shortfall, Reason.LOAD));
     }
 
     boolean isBlank() {

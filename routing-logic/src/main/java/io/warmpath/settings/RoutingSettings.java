@@ -14,7 +14,8 @@ public record RoutingSettings(
         Map<String, PolicySettings> policyByModel,
         AffinitySettings affinity,
         boolean selfCheck,
-        Duration deadline) {
+        Duration deadline,
+        AdmissionSettings admission) {
     public static final Duration DEFAULT_DEADLINE = Duration.ofMillis(500);
 
     public RoutingSettings {
@@ -24,8 +25,13 @@ public record RoutingSettings(
     }
 
     /** One policy with its defaults, and no self-check. */
-    public static RoutingSettings of(PolicyName policy) {
+    public static RoutingSettings of(PolicyName policy, AdmissionSettings admission) {
         return new RoutingSettings(
-                PolicySettings.defaultsOf(policy), Map.of(), AffinitySettings.DEFAULTS, false, DEFAULT_DEADLINE);
+                PolicySettings.defaultsOf(policy),
+                Map.of(),
+                AffinitySettings.DEFAULTS,
+                false,
+                DEFAULT_DEADLINE,
+                admission);
     }
 }

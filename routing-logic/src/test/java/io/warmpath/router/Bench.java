@@ -3,11 +3,11 @@ package io.warmpath.router;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.warmpath.admission.QueueMeter;
 import io.warmpath.api.Decision;
 import io.warmpath.api.Mode;
 import io.warmpath.api.Placement;
 import io.warmpath.api.RouteRequest;
-import io.warmpath.api.Router;
 import io.warmpath.fleet.Fleet;
 import io.warmpath.fleet.Health;
 import io.warmpath.fleet.TokenSource;
@@ -21,6 +21,7 @@ import io.warmpath.prompt.ParsedRequest;
 import io.warmpath.prompt.Prompt;
 import io.warmpath.prompt.PromptEncoder;
 import io.warmpath.prompt.UnreadableRequestException;
+import io.warmpath.settings.AdmissionSettings;
 import io.warmpath.settings.AffinitySettings;
 import io.warmpath.settings.PolicyName;
 import io.warmpath.settings.PolicySettings;
@@ -64,7 +65,7 @@ final class Bench {
     WorkerTokenizer workerTokenizer =
             (worker, api, body) -> CompletableFuture.completedFuture(tokens(worker.address(), api, body));
 
-    final Router router;
+    final FleetRouter router;
     private final Map<Worker, Set<Long>> cached = new HashMap<>();
 
     Bench(boolean selfCheck) {
@@ -73,16 +74,22 @@ final class Bench {
                 Map.of(),
                 AffinitySettings.DEFAULTS,
                 selfCheck,
-                Duration.ofMillis(500)));
+                Duration.ofMillis(500),
+                AdmissionSettings.OFF));
     }
 
     Bench(RoutingSettings settings) {
+        this(settings, QueueMeter.Source.NONE);
+    }
+
+    Bench(RoutingSettings settings, QueueMeter.Source meters) {
         router = new FleetRouter(
                 fleet,
                 settings,
                 time,
                 task -> heavyWork.execute(task),
                 (worker, api, body) -> workerTokenizer.tokenize(worker, api, body),
+                meters,
                 new SplittableRandom(2));
     }
 

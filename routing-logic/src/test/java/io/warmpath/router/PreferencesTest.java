@@ -14,6 +14,7 @@ import io.warmpath.api.RouteRequest;
 import io.warmpath.fleet.Health;
 import io.warmpath.fleet.TokenSource;
 import io.warmpath.fleet.Worker;
+import io.warmpath.settings.AdmissionSettings;
 import io.warmpath.settings.AffinitySettings;
 import io.warmpath.settings.PolicyName;
 import io.warmpath.settings.PolicySettings;
@@ -41,7 +42,8 @@ class PreferencesTest {
                 byModel,
                 new AffinitySettings("s", true, true),
                 false,
-                Duration.ofSeconds(1)));
+                Duration.ofSeconds(1),
+                AdmissionSettings.OFF));
         bench.add(4, profile(Mode.TOKENS));
         return bench;
     }

@@ -1,5 +1,6 @@
 package io.warmpath.router;
 
+import io.warmpath.fleet.Scheduler;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;

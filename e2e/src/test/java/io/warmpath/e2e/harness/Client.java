@@ -35,6 +35,10 @@ public final class Client {
         this.address = address;
     }
 
+    public InetSocketAddress address() {
+        return address;
+    }
+
     public Reply get(String path) throws IOException, InterruptedException {
         return send(request(path).GET());
     }
@@ -56,9 +60,9 @@ public final class Client {
         return send(request(path).POST(HttpRequest.BodyPublishers.ofInputStream(() -> new ByteArrayInputStream(body))));
     }
 
-    public CompletableFuture<Reply> postAsync(String path, String body) {
+    public CompletableFuture<Reply> postAsync(String path, String body, String... headers) {
         return HTTP.sendAsync(
-                        request(path)
+                        request(path, headers)
                                 .POST(HttpRequest.BodyPublishers.ofString(body))
                                 .build(),
                         HttpResponse.BodyHandlers.ofByteArray())

@@ -7,10 +7,12 @@ import io.warmpath.gateway.BodyMode;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 
 /**
  * The jar's {@code serve}, and in front of it one Envoy for each body mode, configured by the jar's
@@ -20,21 +22,30 @@ public final class Deployment implements AutoCloseable {
     private final Server.Ports ports = Server.Ports.free();
     private final Path config;
     private final Map<BodyMode, Envoy> envoys = new EnumMap<>(BodyMode.class);
+    private final UnaryOperator<String> editBootstrap;
     private Server server;
 
     /** Takes a configuration without its {@code server} and {@code routing} sections. */
     public Deployment(String settings) throws Exception {
         // The deadline is long so that a busy machine does not change decisions.
+        this(settings, Duration.ofSeconds(10), 120, UnaryOperator.identity());
+    }
+
+    public Deployment(String settings, Duration deadline, int drainSeconds, UnaryOperator<String> editBootstrap)
+            throws Exception {
+        this.editBootstrap = editBootstrap;
         config = Files.writeString(
                 Jar.scratchFile(".yaml"),
                 settings
                         + """
-                server: {port: %d, health_port: %d, metrics_port: %d, drain_seconds: 120}
-                routing: {decision_headers: true, deadline_ms: 10000}
+                server: {port: %d, health_port: %d, metrics_port: %d, drain_seconds: %d}
+                routing: {decision_headers: true, deadline_ms: %d}
                 """.formatted(
                                         ports.extProc().getPort(),
                                         ports.health().getPort(),
-                                        ports.metrics().getPort()));
+                                        ports.metrics().getPort(),
+                                        drainSeconds,
+                                        deadline.toMillis()));
         server = Server.start(config, ports);
     }
 
@@ -61,7 +72,7 @@ public final class Deployment implements AutoCloseable {
                     "--admin=" + Loopback.name(admin),
                     "--body-mode=" + mode.name().toLowerCase(Locale.ROOT));
             assertThat(generated.status()).as(generated.err()).isZero();
-            envoys.put(mode, new Envoy(generated.out(), listen, admin));
+            envoys.put(mode, new Envoy(editBootstrap.apply(generated.out()), listen, admin));
             envoys.get(mode).awaitProcessor(server.isAlive());
         }
         return envoys.get(mode);

@@ -21,7 +21,11 @@ public final class Jar {
     }
 
     static ProcessBuilder command(List<String> jvmFlags, String... arguments) {
-        List<String> command = new ArrayList<>(List.of(jdkTool("java"), "-XX:TieredStopAtLevel=1"));
+        List<String> command = new ArrayList<>(List.of(jdkTool("java")));
+        // Only a benchmark runs long enough to repay the optimising compiler.
+        if (!Boolean.getBoolean("warmpath.optimise")) {
+            command.add("-XX:TieredStopAtLevel=1");
+        }
         command.addAll(jvmFlags);
         command.addAll(List.of("-jar", System.getProperty("warmpath.jar")));
         command.addAll(List.of(arguments));

@@ -11,16 +11,20 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
 
-/** Workers of one model and template that keep a real prefix cache, publish its events, and take no time. */
+/** Workers of one model and template that keep a real prefix cache, publish its events, and by default take no time. */
 public final class SimulatedWorkers implements AutoCloseable {
     private final WorkerOptions options;
     private final List<SimulatedWorker> workers = new ArrayList<>();
 
     /** A null template means the tokenizer's own. */
     public SimulatedWorkers(String model, int count, Path template) throws IOException {
+        this(model, count, template, EngineSpec.DEFAULT.withTiming(Timing.INSTANT));
+    }
+
+    public SimulatedWorkers(String model, int count, Path template, EngineSpec engine) throws IOException {
         options = WorkerOptions.of(model, PromptEncoder.load(Workers.tokenizer(), template))
                 .withRoot(Workers.tokenizer().toString())
-                .withEngine(EngineSpec.DEFAULT.withTiming(Timing.INSTANT));
+                .withEngine(engine);
         while (workers.size() < count) {
             workers.add(SimulatedWorker.start(options.withPorts(
                     Loopback.free(), Loopback.free().getPort(), Loopback.free().getPort())));

@@ -2,6 +2,7 @@ package io.warmpath.server.cli;
 
 import io.warmpath.prompt.tokenizer.SegmentCache;
 import io.warmpath.server.config.Addresses;
+import io.warmpath.server.config.PolicyClassFile;
 import io.warmpath.server.config.ServerConfig;
 import io.warmpath.server.config.WorkerConfig;
 import io.warmpath.server.engine.Diagnosis;
@@ -11,6 +12,7 @@ import io.warmpath.server.engine.TokenSources;
 import io.warmpath.server.engine.hub.ModelHub;
 import io.warmpath.server.runtime.Threads;
 import java.io.PrintWriter;
+import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -28,7 +30,8 @@ import picocli.CommandLine.Spec;
 
 @Command(
         name = "check",
-        description = "Validates a --config file, or says what works on live --workers and what would fix the rest.")
+        description =
+                "Validates a --config or --policy-classes file, or says what works on live --workers and what would fix the rest.")
 final class CheckCommand implements Callable<Integer> {
     private static final int WORKERS_AT_ONCE = 16;
 
@@ -43,8 +46,16 @@ final class CheckCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        ServerConfig config = fleet.read();
         PrintWriter out = command.commandLine().getOut();
+        Path lone = fleet.lonePolicyClasses();
+        if (lone != null && !live) {
+            PolicyClassFile classes = PolicyClassFile.read(lone);
+            classes.warnings().forEach(warning -> out.println("Warning: " + warning));
+            out.print(ClassSummary.of(classes.root(), classes.models()));
+            out.println("The policy classes are valid.");
+            return 0;
+        }
+        ServerConfig config = fleet.read();
         config.warnings().forEach(warning -> out.println("Warning: " + warning));
         SegmentCache noCache = new SegmentCache(0, new SplittableRandom());
         try (TokenSources tokens = TokenSources.quiet(new ModelHub(System.getenv()), noCache)) {

@@ -1,5 +1,7 @@
 package io.warmpath.server.cli;
 
+import io.warmpath.server.config.PolicyClassFile;
+import io.warmpath.settings.ClassProfile;
 import io.warmpath.settings.InvalidSettingException;
 import io.warmpath.settings.PolicyName;
 import io.warmpath.simulation.replay.Comparison;
@@ -72,6 +74,12 @@ final class ReplayCommand implements Callable<Integer> {
                     + " Finds each policy's highest rate, and the workers it needs.")
     private @Nullable String goal;
 
+    @Option(
+            names = "--policy-classes",
+            paramLabel = "FILE",
+            description = "Queue requests by the trace's policy_class, as serve would.")
+    private @Nullable Path policyClasses;
+
     @Option(names = "--seed", paramLabel = "N", description = "Default: ${DEFAULT-VALUE}.")
     private long seed = 1;
 
@@ -118,7 +126,23 @@ final class ReplayCommand implements Callable<Integer> {
         Workload workload = GeneratedWorkload.Kind.named(traffic)
                 .<Workload>map(kind -> new GeneratedWorkload(kind, workers.size(), seed))
                 .orElseGet(() -> new TraceFile(Path.of(traffic)));
-        return new Scenario(workload, rate == null ? workload.naturalRate() : rate, workers, stated, seed);
+        Scenario scenario = new Scenario(workload, rate == null ? workload.naturalRate() : rate, workers, stated, seed);
+        return policyClasses == null ? scenario : scenario.queuedBy(profile(policyClasses));
+    }
+
+    /** A trace names no model. */
+    private ClassProfile profile(Path file) {
+        PolicyClassFile classes = PolicyClassFile.read(file);
+        classes.warnings().forEach(warning -> spec.commandLine().getErr().println("warning: " + warning));
+        ClassProfile root = classes.root();
+        if (root != null) {
+            return root;
+        }
+        if (classes.models().size() != 1) {
+            throw new InvalidSettingException(
+                    file + ": a replay needs policy_classes at the top, or under just one model");
+        }
+        return classes.models().values().iterator().next();
     }
 
     private List<WorkerSpec> workers() {

@@ -16,6 +16,12 @@ class WorkerSource {
     @Option(names = "--workers", paramLabel = "HOST:PORT", split = ",", description = "The engines' HTTP addresses.")
     private @Nullable List<String> workers;
 
+    @Option(
+            names = "--policy-classes",
+            paramLabel = "FILE",
+            description = "Queues for overload, in Dynamo's format. Default: none.")
+    private @Nullable Path policyClasses;
+
     ServerConfig read() {
         return read(null, null, null, Overrides.Serving.NONE);
     }
@@ -25,7 +31,13 @@ class WorkerSource {
             @Nullable Integer eventPort,
             @Nullable Integer replayPort,
             Overrides.Serving serving) {
-        return ConfigReader.read(config, new Overrides(workers, tokenizer, eventPort, replayPort, serving));
+        return ConfigReader.read(
+                config, new Overrides(workers, tokenizer, eventPort, replayPort, policyClasses, serving));
+    }
+
+    /** The policy file, if it is all that was given. */
+    final @Nullable Path lonePolicyClasses() {
+        return config == null && workers == null ? policyClasses : null;
     }
 
     final boolean listsWorkers() {

@@ -1,15 +1,13 @@
 package io.warmpath.server.config;
 
+import io.warmpath.settings.AdmissionSettings;
 import io.warmpath.settings.AffinitySettings;
 import io.warmpath.settings.InvalidSettingException;
 import io.warmpath.settings.PolicyName;
 import io.warmpath.settings.PolicySettings;
 import io.warmpath.settings.RoutingSettings;
-import java.io.IOException;
-import java.io.Reader;
 import java.io.StringReader;
 import java.net.InetAddress;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
@@ -18,16 +16,12 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.yaml.snakeyaml.LoaderOptions;
-import org.yaml.snakeyaml.Yaml;
-import org.yaml.snakeyaml.error.MarkedYAMLException;
-import org.yaml.snakeyaml.error.YAMLException;
-import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /** Reads a configuration. Every method throws {@link InvalidSettingException} for one that cannot be used. */
 public final class ConfigReader {
-    private static final int MAX_FILE_CHARACTERS = 8 << 20;
+
     private static final int MAX_MIB = 1 << 20;
     private static final int HEAP_MIB =
             (int) Math.min(MAX_MIB, Runtime.getRuntime().maxMemory() >> 20);
@@ -35,42 +29,18 @@ public final class ConfigReader {
     private ConfigReader() {}
 
     public static ServerConfig read(String yaml, String fileName) {
-        return read(new StringReader(yaml), Path.of(fileName), Overrides.NONE);
+        Path file = Path.of(fileName);
+        return read(YamlFile.parse(new StringReader(yaml), file), file, Overrides.NONE);
     }
 
     /** With no file, the flags and the defaults make the whole configuration. */
     public static ServerConfig read(@Nullable Path file, Overrides flags) {
-        if (file == null) {
-            return read(new StringReader(""), Path.of(""), flags);
-        }
-        if (!Files.exists(file) || Files.isDirectory(file)) {
-            throw new InvalidSettingException(file + ": there is no such file");
-        }
-        try (Reader text = new UnicodeReader(Files.newInputStream(file))) {
-            return read(text, file, flags);
-        } catch (IOException e) {
-            throw new InvalidSettingException(file + ": cannot be read: " + e);
-        }
-    }
-
-    private static ServerConfig read(Reader text, Path file, Overrides flags) {
-        LoaderOptions options = new LoaderOptions();
-        options.setMergeOnCompose(true);
-        options.setCodePointLimit(MAX_FILE_CHARACTERS);
-        options.setMaxAliasesForCollections(WorkerList.MAX_WORKERS);
-        try {
-            return read(Setting.root(file.toString(), new Yaml(options).compose(text)), file, flags);
-        } catch (MarkedYAMLException e) {
-            String during = e.getContext() == null ? "" : " (" + e.getContext() + ")";
-            throw new InvalidSettingException(
-                    file + ":" + (e.getProblemMark().getLine() + 1) + ": not valid YAML: " + e.getProblem() + during);
-        } catch (YAMLException e) {
-            throw new InvalidSettingException(file + ": not YAML text in UTF-8: " + e.getMessage());
-        }
+        return file == null ? read(Setting.root("", null), Path.of(""), flags) : read(YamlFile.read(file), file, flags);
     }
 
     private static ServerConfig read(Setting root, Path file, Overrides flags) {
-        Function<String, Setting> top = root.section("workers", "kv_events", "models", "routing", "server", "limits");
+        Function<String, Setting> top =
+                root.section("workers", "kv_events", "models", "routing", "admission", "server", "limits");
         ModelSettings modelSettings = new ModelSettings(file);
         WorkerList workers = new WorkerList(top.apply("kv_events"), flags, modelSettings);
         workers.read(top.apply("workers"));
@@ -92,19 +62,26 @@ public final class ConfigReader {
                         "session_header",
                         "session_from_prompt_cache_key",
                         "prefer_loaded_adapters");
+        ServerConfig.Limits limits = limits(top.apply("limits"));
+        AdmissionReader admission = new AdmissionReader(top.apply("admission"), file, flags.policyClasses());
         return new ServerConfig(
                 workers.workers(),
                 models,
                 new ModelConfig(flags.tokenizer(), null, Map.of()),
-                routing(routing, policies, flags.serving()),
+                routing(routing, policies, admission.settings(limits.heldBytes()), flags.serving()),
                 routing.apply("decision_headers").flag(false) || flags.serving().decisionHeaders(),
+                admission.rejectStatus(),
                 listeners(top.apply("server"), flags.serving()),
-                limits(top.apply("limits")),
-                workers.warnings());
+                limits,
+                Stream.concat(workers.warnings().stream(), admission.warnings().stream())
+                        .toList());
     }
 
     private static RoutingSettings routing(
-            Function<String, Setting> keys, Map<String, PolicySettings> byModel, Overrides.Serving flags) {
+            Function<String, Setting> keys,
+            Map<String, PolicySettings> byModel,
+            AdmissionSettings admission,
+            Overrides.Serving flags) {
         PolicySettings inFile = PolicyReader.read(keys.apply("policy"));
         PolicyName given = flags.policy();
         Setting header = keys.apply("session_header");
@@ -117,7 +94,8 @@ public final class ConfigReader {
                         keys.apply("session_from_prompt_cache_key").flag(AffinitySettings.DEFAULTS.promptCacheKey()),
                         keys.apply("prefer_loaded_adapters").flag(AffinitySettings.DEFAULTS.loadedAdapters())),
                 keys.apply("self_check").flag(true) && !flags.noSelfCheck(),
-                Duration.ofMillis(keys.apply("deadline_ms").number(1, 60_000, defaultMillis)));
+                Duration.ofMillis(keys.apply("deadline_ms").number(1, 60_000, defaultMillis)),
+                admission);
     }
 
     private static String headerName(String text) {

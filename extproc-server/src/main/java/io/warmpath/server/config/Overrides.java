@@ -2,6 +2,7 @@ package io.warmpath.server.config;
 
 import io.warmpath.settings.PolicyName;
 import java.net.InetAddress;
+import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -11,9 +12,10 @@ public record Overrides(
         @Nullable String tokenizer,
         @Nullable Integer eventPort,
         @Nullable Integer replayPort,
+        @Nullable Path policyClasses,
         Serving serving) {
 
-    public static final Overrides NONE = new Overrides(null, null, null, null, Serving.NONE);
+    public static final Overrides NONE = new Overrides(null, null, null, null, null, Serving.NONE);
 
     /** The flags that only {@code serve} has. */
     public record Serving(

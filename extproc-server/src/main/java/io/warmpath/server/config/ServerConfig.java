@@ -11,6 +11,7 @@ import java.util.Objects;
  * Everything that a run is told.
  *
  * @param forEveryModel what the command line says about all models, which wins over the file
+ * @param rejectStatus the HTTP status of a request that its policy class turns away
  * @param warnings what is allowed but probably not meant
  */
 public record ServerConfig(
@@ -19,6 +20,7 @@ public record ServerConfig(
         ModelConfig forEveryModel,
         RoutingSettings routing,
         boolean decisionHeaders,
+        int rejectStatus,
         Listeners server,
         Limits limits,
         List<String> warnings) {

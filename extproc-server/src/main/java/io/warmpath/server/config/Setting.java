@@ -1,6 +1,7 @@
 package io.warmpath.server.config;
 
 import com.google.common.primitives.Doubles;
+import com.google.common.primitives.Longs;
 import io.warmpath.settings.InvalidSettingException;
 import java.math.BigDecimal;
 import java.util.HashMap;
@@ -126,15 +127,18 @@ final class Setting {
     }
 
     int number(int least, int most, int unset) {
-        if (node == null) {
-            return unset;
-        }
-        String expected = "a whole number from " + least + " to " + most;
+        return node == null ? unset : (int) whole(least, most);
+    }
+
+    /** One that must be set. */
+    long whole(long least, long most) {
+        String expected = "a whole number from " + least + (most == Long.MAX_VALUE ? " up" : " to " + most);
         String text = scalar(expected);
-        if (!text.matches("\\d{1,9}") || Integer.parseInt(text) < least || Integer.parseInt(text) > most) {
+        Long value = Longs.tryParse(text);
+        if (value == null || value < least || value > most) {
             throw error("expected " + expected + ", not '" + text + "'");
         }
-        return Integer.parseInt(text);
+        return value;
     }
 
     boolean flag(boolean unset) {

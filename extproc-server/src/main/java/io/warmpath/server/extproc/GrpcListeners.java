@@ -101,18 +101,25 @@ public final class GrpcListeners {
         return (InetSocketAddress) healthServer.getListenSockets().get(0);
     }
 
-    /** Gives notice, then takes no new streams, waits for those that need us, and stops. */
-    public void drain(Duration patience) throws InterruptedException {
+    /**
+     * Gives notice, then takes no new streams, waits for those that need us, and stops.
+     *
+     * @param lastCall answers the requests that still wait. It runs first, since each stream that we leave looks like a
+     *     request that has ended, and would let a waiter through
+     */
+    public void drain(Duration patience, Runnable lastCall) throws InterruptedException {
         setReady(false);
         long deadline = System.nanoTime() + patience.toNanos();
         try {
             Thread.sleep(Math.min(NOTICE.toMillis(), patience.toMillis() / 2));
+            lastCall.run();
             extProcServer.shutdown();
             do {
                 processor.leaveUnneededStreams();
                 // The pause also lets the last replies, and streams that Envoy had just opened, cross the wire.
                 extProcServer.awaitTermination(DRAIN_POLL_MILLIS, TimeUnit.MILLISECONDS);
             } while (processor.openStreams() > 0 && System.nanoTime() - deadline < 0);
+
             if (processor.openStreams() > 0) {
                 LOG.warn(
                         "{} streams were still open after {} s of draining",

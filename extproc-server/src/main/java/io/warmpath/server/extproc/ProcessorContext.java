@@ -11,4 +11,6 @@ public record ProcessorContext(
         int maxBodyBytes,
         boolean decisionHeaders,
         @Nullable String sessionHeader,
+        boolean queues,
+        int rejectStatus,
         RequestMetrics metrics) {}

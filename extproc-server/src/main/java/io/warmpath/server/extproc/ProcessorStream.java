@@ -87,7 +87,7 @@ final class ProcessorStream extends ServerCall.Listener<ProcessingRequest> {
             return;
         }
         switch (message.getRequestCase()) {
-            case REQUEST_HEADERS -> request.onHeaders(message.getRequestHeaders());
+            case REQUEST_HEADERS -> request.onHeaders(message);
             case REQUEST_BODY -> request.onBody(message.getRequestBody());
             case REQUEST_TRAILERS -> request.onTrailers();
             case RESPONSE_HEADERS ->

@@ -7,37 +7,77 @@ import io.envoyproxy.envoy.service.ext_proc.v3.HeaderMutation;
 import io.envoyproxy.envoy.service.ext_proc.v3.ImmediateResponse;
 import io.envoyproxy.envoy.service.ext_proc.v3.ProcessingResponse;
 import io.envoyproxy.envoy.type.v3.HttpStatus;
+import io.warmpath.api.Decision;
 import io.warmpath.api.Reason;
+import io.warmpath.api.Rejection;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** An answer that we give in a worker's place, shaped as OpenAI's errors are. */
-record Refusal(int status, String type, String code, String message) {
+/** An answer that we give in a worker's place, shaped so that OpenAI's and Anthropic's clients both understand it. */
+record Refusal(
+        int status,
+        String type,
+        String code,
+        String message,
+        @Nullable Rejection rejection) {
     private static final Map<Reason, Refusal> BY_REASON = Map.of(
             Reason.UNKNOWN_MODEL,
-            new Refusal(404, "invalid_request_error", "model_not_found", "No worker serves the requested model."),
+            new Refusal(404, "invalid_request_error", "model_not_found", "No worker serves the requested model.", null),
             Reason.NO_HEALTHY_WORKER,
-            new Refusal(503, "server_error", "no_healthy_worker", "No healthy worker can take this request."),
+            new Refusal(503, "server_error", "no_healthy_worker", "No healthy worker can take this request.", null),
             Reason.TOO_LARGE,
-            new Refusal(413, "invalid_request_error", "request_too_large", "The request body is too large."));
+            new Refusal(413, "invalid_request_error", "request_too_large", "The request body is too large.", null),
+            Reason.UNKNOWN_CLASS,
+            new Refusal(
+                    400,
+                    "invalid_request_error",
+                    "unknown_policy_class",
+                    "The requested policy class does not exist.",
+                    null));
 
-    /** Null if a request with this reason goes on to a worker. */
-    static @Nullable Refusal of(Reason reason) {
-        return BY_REASON.get(reason);
+    /** Null if the request goes on to a worker. */
+    static @Nullable Refusal of(Decision decision, int rejectStatus) {
+        Rejection rejection = decision.rejection();
+        if (rejection == null) {
+            return BY_REASON.get(decision.reason());
+        }
+        String cause = switch (rejection.kind()) {
+            case WAIT_MS -> "no worker came free within " + rejection.limit() + " ms";
+            case SHUTDOWN -> "the router is stopping";
+            case QUEUED_BYTES -> "there is no memory left to wait in";
+            case REQUESTS, RAW_ISL_TOKENS, CACHED_TOKENS ->
+                "its queue's limit of " + rejection.limit() + " "
+                        + rejection.kind().label() + " is reached";
+        };
+        return new Refusal(
+                rejectStatus,
+                rejectStatus == 429 ? "rate_limit_error" : "overloaded_error",
+                rejection.kind() == Rejection.Limit.WAIT_MS ? "queue_timeout" : "queue_full",
+                "The workers are too busy for policy class '" + rejection.policyClass() + "', and " + cause + ".",
+                rejection);
     }
 
     ProcessingResponse reply(HeaderMutation extraHeaders) {
-        ObjectNode body = JsonNodeFactory.instance.objectNode();
+        HeaderMutation.Builder headers =
+                extraHeaders.toBuilder().addSetHeaders(Steering.header("content-type", "application/json"));
+        ObjectNode body = JsonNodeFactory.instance.objectNode().put("type", "error");
         body.putObject("error")
                 .put("message", message)
                 .put("type", type)
                 .putNull("param")
                 .put("code", code);
+        if (rejection != null) {
+            headers.addSetHeaders(Steering.header("retry-after", Integer.toString(rejection.retryAfterSeconds())));
+            body.putObject("details")
+                    .put("policy_class", rejection.policyClass())
+                    .put("limit_kind", rejection.kind().label())
+                    .put("current", rejection.current())
+                    .put("limit", rejection.limit());
+        }
         return ProcessingResponse.newBuilder()
                 .setImmediateResponse(ImmediateResponse.newBuilder()
                         .setStatus(HttpStatus.newBuilder().setCodeValue(status))
-                        .setHeaders(extraHeaders.toBuilder()
-                                .addSetHeaders(Steering.header("content-type", "application/json")))
+                        .setHeaders(headers)
                         .setBody(ByteString.copyFromUtf8(body.toString()))
                         .setDetails("warmpath_" + code))
                 .build();

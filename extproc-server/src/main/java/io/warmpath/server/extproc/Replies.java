@@ -11,6 +11,7 @@ import io.envoyproxy.envoy.service.ext_proc.v3.HeadersResponse;
 import io.envoyproxy.envoy.service.ext_proc.v3.ProcessingResponse;
 import io.envoyproxy.envoy.service.ext_proc.v3.StreamedBodyResponse;
 import io.envoyproxy.envoy.service.ext_proc.v3.TrailersResponse;
+import java.time.Duration;
 import java.util.function.Consumer;
 
 /** The shapes of our messages to Envoy. */
@@ -29,7 +30,18 @@ final class Replies {
     /** Envoy asks for echoed chunks of under 64 KB. */
     private static final int ECHO_BYTES = 62_000;
 
+    /** Our own timer must fire first, even after a long pause for garbage collection. */
+    private static final Duration TIMER_MARGIN = Duration.ofSeconds(10);
+
     private Replies() {}
+
+    /** Asks Envoy to wait this long for the reply to its last message. */
+    static ProcessingResponse extendTimer(Duration longest) {
+        ProcessingResponse.Builder reply = ProcessingResponse.newBuilder();
+        reply.getOverrideMessageTimeoutBuilder()
+                .setSeconds(longest.plus(TIMER_MARGIN).toSeconds());
+        return reply.build();
+    }
 
     static ProcessingResponse.Builder requestHeaders(HeaderMutation changes) {
         return ProcessingResponse.newBuilder()

@@ -5,13 +5,16 @@ import io.envoyproxy.envoy.extensions.filters.http.ext_proc.v3.ProcessingMode.Bo
 import io.envoyproxy.envoy.service.ext_proc.v3.HeaderMutation;
 import io.envoyproxy.envoy.service.ext_proc.v3.HttpBody;
 import io.envoyproxy.envoy.service.ext_proc.v3.HttpHeaders;
+import io.envoyproxy.envoy.service.ext_proc.v3.ProcessingRequest;
 import io.envoyproxy.envoy.service.ext_proc.v3.ProcessingResponse;
 import io.warmpath.api.Decision;
 import io.warmpath.api.Mode;
 import io.warmpath.api.Placement;
+import io.warmpath.api.QueueHints;
 import io.warmpath.api.Reason;
 import io.warmpath.api.RouteRequest;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
@@ -72,6 +75,7 @@ final class RequestSide {
     private State state = State.READING;
     private HeaderBlock headers = HeaderBlock.UNSEEN;
     private @Nullable String session;
+    private QueueHints hints = QueueHints.NONE;
     private boolean owesHeadersReply;
     private long bodyBytes;
     private boolean bodyEnded;
@@ -89,7 +93,9 @@ final class RequestSide {
         this.lease = new Lease(context.budget());
     }
 
-    void onHeaders(HttpHeaders all) {
+    void onHeaders(ProcessingRequest message) {
+        HttpHeaders all = message.getRequestHeaders();
+        hints = context.queues() ? Hints.of(message) : QueueHints.NONE;
         HeaderBlock received = HeaderBlock.of(all);
         session = context.sessionHeader() == null ? null : HeaderBlock.valueOf(context.sessionHeader(), all);
         headers = received;
@@ -170,8 +176,24 @@ final class RequestSide {
     private void route(RouteRequest request) {
         state = State.ROUTING;
         long startNanos = System.nanoTime();
-        pending = context.router().submit(request.inSession(session));
-        pending.thenAcceptAsync(made -> decided(made, System.nanoTime() - startNanos), onStream);
+        pending = context.router()
+                .submit(request.inSession(session).queuedBy(hints, longest -> onStream.execute(() -> waits(longest))));
+        pending.thenAcceptAsync(
+                made -> decided(
+                        made, System.nanoTime() - startNanos - made.waited().toNanos()),
+                onStream);
+    }
+
+    /** Envoy would give up on us, and send the request on around the queue. In duplex it has no timer, and we the only copy. */
+    private void waits(Duration longest) {
+        if (state != State.ROUTING || closed) {
+            return;
+        }
+        lease.routed();
+        if (!modes.echoesRequest()) {
+            context.metrics().releasedEarly(lease.release());
+            outbox.send(Replies.extendTimer(longest));
+        }
     }
 
     private void refuseAsTooLarge() {
@@ -193,7 +215,7 @@ final class RequestSide {
     }
 
     private void answer(Decision made) {
-        Refusal refusal = Refusal.of(made.reason());
+        Refusal refusal = Refusal.of(made, context.rejectStatus());
         if (refusal == null) {
             state = State.STEERED;
             steer(made.placement());

@@ -66,6 +66,12 @@ final class Steering {
         HeaderMutation.Builder headers = HeaderMutation.newBuilder()
                 .addSetHeaders(header("x-warmpath-mode", decision.mode().label()))
                 .addSetHeaders(header("x-warmpath-reason", decision.reason().label()));
+        if (!decision.policyClass().isEmpty()) {
+            headers.addSetHeaders(header("x-warmpath-policy-class", decision.policyClass()))
+                    .addSetHeaders(header(
+                            "x-warmpath-queued-ms",
+                            Long.toString(decision.waited().toMillis())));
+        }
         Placement placement = decision.placement();
         if (placement != null) {
             headers.addSetHeaders(header("x-warmpath-worker", placement.address()))

@@ -1,6 +1,6 @@
 package io.warmpath.server.runtime;
 
-import io.warmpath.router.Scheduler;
+import io.warmpath.fleet.Scheduler;
 import java.time.ZoneId;
 import java.time.ZonedDateTime;
 import java.util.concurrent.Future;

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.warmpath.testing.Assets;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -15,6 +16,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ReplayCommandTest {
     private static final String CLASS = "<img src=x>\\u001b[2J";
@@ -58,6 +60,46 @@ class ReplayCommandTest {
     }
 
     @Test
+    void policyClassesKeepChatFastAndAreReportedOneByOne() throws IOException {
+        Path trace = Files.write(
+                folder.resolve("mixed.jsonl"),
+                IntStream.range(0, 1200)
+                        .mapToObj(i -> """
+                                {"timestamp": %d, "input_length": %d, "output_length": 5, "block_size": 4096, \
+                                "hash_ids": [%d], "policy_class": "%s"}""".formatted(i * 20, i % 2 == 0 ? 4000 : 100, i, i % 2 == 0 ? "batch" : "chat"))
+                        .toList());
+        String flags = "--workers 2 --policy warmpath";
+        replayWithReports(trace, flags);
+        JsonNode unqueued = json().at("/policies/warmpath/classes");
+        replayWithReports(trace, flags + " --policy-classes " + Assets.root().resolve("examples/policy-classes.yaml"));
+        JsonNode queued = json().at("/policies/warmpath/classes");
+
+        assertThat(queued.at("/chat/first_token_ms/p99").doubleValue())
+                .isBetween(1.0, unqueued.at("/chat/first_token_ms/p99").doubleValue() / 20);
+        assertThat(queued.at("/chat/served").intValue()).isEqualTo(450);
+        assertThat(queued.at("/batch/rejected").intValue())
+                .isPositive()
+                .isEqualTo(450 - queued.at("/batch/served").intValue());
+        assertThat(queued.at("/batch/queued_ms/p50").doubleValue()).isGreaterThan(1000);
+        assertThat(printed.toString()).contains("warmpath batch", "Rejected");
+    }
+
+    /** A command that read the file by a path of its own could skip a rule. */
+    @ParameterizedTest
+    @ValueSource(
+            strings = {"replay agents", "check", "serve --workers 127.0.0.1:1", "envoy-config --workers 127.0.0.1:1"})
+    void everyCommandJudgesAPolicyFileAlike(String command) throws IOException {
+        Path file = Files.writeString(folder.resolve("p.yaml"), "policy_classes:\n- {name: a, quantum: 0}\n");
+
+        int status = Main.commandLine()
+                .setErr(new PrintWriter(printed, true))
+                .execute((command + " --policy-classes " + file).split(" "));
+
+        assertThat(status).isEqualTo(2);
+        assertThat(printed.toString()).contains("p.yaml:2: policy_classes.quantum: expected a whole number from 1");
+    }
+
+    @Test
     void theThreeReportsSayWhatIsGainedAndHowManyWorkersAreNeeded() throws IOException {
         String page = replayWithReports(trace(400), "--workers 4,cache=13000 --goal 300 --policy warmpath,round-robin");
         JsonNode ours = json().at("/policies/warmpath");
@@ -69,7 +111,8 @@ class ReplayCommandTest {
                 .isGreaterThan(2 * blind.get("highest_rate").doubleValue());
         assertThat(ours.get("workers_needed").intValue())
                 .isLessThan(blind.get("workers_needed").intValue());
-        assertThat(blind.get("highest_rate").doubleValue()).isBetween(20.0, 25.0);
+        // Every prompt misses, so a request takes 180 ms of prefill, and at most 4 steps of 34 ms, on one of 4 workers.
+        assertThat(blind.get("highest_rate").doubleValue()).isBetween(4 / 0.316, 4 / 0.180);
         String finding = "Against round-robin, warmpath takes 0.";
         assertThat(printed.toString()).contains(finding, "Workers needed at 20.1/s", "<img src=x>?[2J");
         assertThat(page)

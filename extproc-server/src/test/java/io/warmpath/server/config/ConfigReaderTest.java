@@ -40,7 +40,7 @@ class ConfigReaderTest {
     Path folder;
 
     private static Overrides workers(String... addresses) {
-        return new Overrides(List.of(addresses), null, null, null, Overrides.Serving.NONE);
+        return new Overrides(List.of(addresses), null, null, null, null, Overrides.Serving.NONE);
     }
 
     @Test
@@ -131,7 +131,7 @@ class ConfigReaderTest {
     void flagsOverrideTheFile() throws IOException {
         Path file = Files.writeString(folder.resolve("w.yaml"), CLEAN);
         ServerConfig config =
-                ConfigReader.read(file, new Overrides(null, "org/other", 0, null, Overrides.Serving.NONE));
+                ConfigReader.read(file, new Overrides(null, "org/other", 0, null, null, Overrides.Serving.NONE));
 
         assertThat(config.workers()).allMatch(worker -> worker.events() == null);
         assertThat(config.modelOf(config.workers().get(0), List.of("m")).tokenizer())

@@ -1,10 +1,11 @@
 package io.warmpath.simulation.replay;
 
-import io.warmpath.router.Scheduler;
+import io.warmpath.fleet.Scheduler;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
 import java.util.PriorityQueue;
+import java.util.concurrent.atomic.AtomicReference;
 
 /** Virtual time. Tasks due at the same moment run in the order in which they were scheduled. */
 final class Agenda implements Scheduler {
@@ -33,8 +34,10 @@ final class Agenda implements Scheduler {
 
     @Override
     public Runnable schedule(long delayNanos, Runnable task) {
-        Entry entry = add(nowNanos + delayNanos, task);
-        return () -> entries.remove(entry);
+        // Taking an entry out of the heap would cost a search, so a cancelled one stays and does nothing.
+        AtomicReference<Runnable> pending = new AtomicReference<>(task);
+        add(nowNanos + delayNanos, () -> pending.get().run());
+        return () -> pending.set(() -> {});
     }
 
     /** A time that has passed means now. */
@@ -46,10 +49,8 @@ final class Agenda implements Scheduler {
         add(nowNanos + delayNanos, task);
     }
 
-    private Entry add(long dueNanos, Runnable task) {
-        Entry entry = new Entry(Math.max(nowNanos, dueNanos), scheduled++, task);
-        entries.add(entry);
-        return entry;
+    private void add(long dueNanos, Runnable task) {
+        entries.add(new Entry(Math.max(nowNanos, dueNanos), scheduled++, task));
     }
 
     void runNext() {

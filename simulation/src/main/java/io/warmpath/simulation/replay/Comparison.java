@@ -23,7 +23,10 @@ public record Comparison(Scenario scenario, List<Result> results) {
     private static Result result(Scenario scenario, PolicyName policy, Progress progress) {
         Outcome outcome = Replay.runBesidePooledCache(scenario, policy, progress::requestSent);
         if (outcome.total().count() == 0 && !outcome.overloaded()) {
-            throw new InvalidSettingException("every measured request is longer than the smallest worker's cache");
+            throw new InvalidSettingException("every measured request is "
+                    + (outcome.rejected() > 0
+                            ? "rejected by its policy class"
+                            : "longer than the smallest worker's cache"));
         }
         Sizing sizing = scenario.goal().isStated()
                 ? Sizing.search(scenario, outcome, tried -> Replay.run(tried, policy, progress::requestSent))

@@ -1,5 +1,6 @@
 package io.warmpath.simulation.replay;
 
+import io.warmpath.api.Decision;
 import io.warmpath.simulation.trace.TraceRequest;
 import java.util.Arrays;
 import java.util.Collections;
@@ -12,6 +13,7 @@ public final class Outcome {
     /** One answered request. */
     record Answer(
             TraceRequest request,
+            Decision decision,
             int worker,
             int cachedTokens,
             int pooledTokens,
@@ -22,7 +24,7 @@ public final class Outcome {
     private final Latencies firstToken = new Latencies();
     private final Latencies perToken = new Latencies();
     private final Latencies total = new Latencies();
-    private final SortedMap<String, Latencies> firstTokenByClass = new TreeMap<>();
+    private final SortedMap<String, ClassOutcome> byClass = new TreeMap<>();
     private final long[] requestsByWorker;
     private long promptTokens;
     private long cachedTokens;
@@ -56,10 +58,14 @@ public final class Outcome {
         if (request.outputTokens() > 1) {
             perToken.add(perTokenMillis);
         }
-        if (request.requestClass() != null) {
-            firstTokenByClass
-                    .computeIfAbsent(request.requestClass(), name -> new Latencies())
-                    .add(firstMillis);
+        Decision decision = answer.decision();
+        String policyClass = decision.policyClass().isEmpty() ? request.hints().policyClass() : decision.policyClass();
+        if (policyClass != null) {
+            classNamed(policyClass)
+                    .answered(
+                            firstMillis,
+                            (double) decision.waited().toNanos() / 1e6,
+                            request.prompt().tokens() - answer.cachedTokens());
         }
         if (firstMillis <= goal.firstTokenMillis() && perTokenMillis <= goal.perTokenMillis()) {
             withinGoal++;
@@ -68,6 +74,14 @@ public final class Outcome {
         promptTokens += request.prompt().tokens();
         cachedTokens += answer.cachedTokens();
         pooledTokens += answer.pooledTokens();
+    }
+
+    void rejected(String policyClass) {
+        classNamed(policyClass).reject();
+    }
+
+    private ClassOutcome classNamed(String name) {
+        return byClass.computeIfAbsent(name, unused -> new ClassOutcome());
     }
 
     void skippedAsTooLong() {
@@ -91,8 +105,13 @@ public final class Outcome {
         return total;
     }
 
-    public SortedMap<String, Latencies> firstTokenByClass() {
-        return Collections.unmodifiableSortedMap(firstTokenByClass);
+    /** By the class that admitted a request or, with no policy classes, by the one that the trace gave it. */
+    public SortedMap<String, ClassOutcome> byClass() {
+        return Collections.unmodifiableSortedMap(byClass);
+    }
+
+    public long rejected() {
+        return byClass.values().stream().mapToLong(ClassOutcome::rejected).sum();
     }
 
     public List<Long> requestsByWorker() {
@@ -119,7 +138,7 @@ public final class Outcome {
     }
 
     public double withinGoalShare() {
-        return overloaded ? 0 : (double) withinGoal / (double) total.count();
+        return overloaded ? 0 : (double) withinGoal / (double) (total.count() + rejected());
     }
 
     public boolean meetsGoal() {

@@ -1,10 +1,13 @@
 package io.warmpath.simulation.replay;
 
+import io.warmpath.admission.QueueMeter;
 import io.warmpath.api.Decision;
 import io.warmpath.api.Placement;
+import io.warmpath.api.Reason;
 import io.warmpath.fleet.Fleet;
 import io.warmpath.router.FleetRouter;
 import io.warmpath.router.KnownPrompt;
+import io.warmpath.settings.InvalidSettingException;
 import io.warmpath.settings.PolicyName;
 import io.warmpath.settings.RoutingSettings;
 import io.warmpath.simulation.engine.Sequence;
@@ -42,6 +45,7 @@ public final class Replay {
     private final Outcome outcome;
     private long sent;
     private long open;
+    private long queued;
 
     /** Runs {@code onRequest} for each request sent. */
     public static Outcome run(Scenario scenario, PolicyName policy, Runnable onRequest) {
@@ -76,10 +80,11 @@ public final class Replay {
         Fleet fleet = new Fleet(random.split(), agenda::nanoTime);
         this.router = new FleetRouter(
                 fleet,
-                RoutingSettings.of(policy),
+                RoutingSettings.of(policy, scenario.admission()),
                 agenda,
                 Runnable::run,
                 (worker, api, body) -> CompletableFuture.failedFuture(new IllegalStateException("a trace has no text")),
+                QueueMeter.Source.NONE,
                 random.split());
         this.arrivals = new Arrivals(trace, agenda, this::send);
         for (int i = 0; i < workers.length; i++) {
@@ -96,7 +101,7 @@ public final class Replay {
     private Outcome play() {
         arrivals.readOn();
         while (sent < scenario.workload().requests() || open > 0) {
-            if (open > (long) MAX_OPEN_PER_WORKER * workers.length) {
+            if (open - queued > (long) MAX_OPEN_PER_WORKER * workers.length) {
                 outcome.stoppedAsOverloaded();
                 break;
             }
@@ -105,6 +110,7 @@ public final class Replay {
         return outcome;
     }
 
+    @SuppressWarnings("FutureReturnValueIgnored") // its failure is passed on
     private void send(TraceRequest request) {
         if (sent == scenario.workload().requests()) {
             return;
@@ -121,15 +127,43 @@ public final class Replay {
             outcome.sent(agenda.nanoTime());
         }
         open++;
+        queued++;
+        long sentNanos = agenda.nanoTime();
+        int[] tokens = new TraceTokens(request).copy(0, promptTokens);
+        router.submit(new KnownPrompt(tokens, request.session(), request.hints()))
+                .thenAccept(decision -> decided(request, decision, measured, sentNanos))
+                .exceptionally(this::fail);
+    }
+
+    /** A future would keep it to itself. */
+    private @Nullable Void fail(Throwable fault) {
+        agenda.after(0, () -> {
+            throw fault.getCause() instanceof RuntimeException cause ? cause : new IllegalStateException(fault);
+        });
+        return null;
+    }
+
+    private void decided(TraceRequest request, Decision decision, boolean measured, long sentNanos) {
+        queued--;
+        if (decision.reason() == Reason.UNKNOWN_CLASS) {
+            throw new InvalidSettingException("request " + (request.number() + 1)
+                    + " of the trace has a policy_class that the policy file does not, so it would get a 400");
+        }
+        if (decision.reason() == Reason.REJECTED) {
+            if (measured) {
+                outcome.rejected(decision.policyClass());
+            }
+            open--;
+            arrivals.ended(request);
+            return;
+        }
         Tokens tokens = new TraceTokens(request);
-        Decision decision = router.submit(new KnownPrompt(tokens.copy(0, promptTokens), request.session()))
-                .join();
-        Placement placement = Objects.requireNonNull(decision.placement(), "every simulated worker is healthy");
-        Exchange exchange =
-                new Exchange(request, placement, measured, pooled == null ? 0 : pooled.serve(tokens, promptTokens));
+        int promptTokens = request.prompt().tokens();
+        Exchange exchange = new Exchange(
+                request, decision, measured, pooled == null ? 0 : pooled.serve(tokens, promptTokens), sentNanos);
         workers[exchange.slot].submit(
                 new Sequence(tokens, promptTokens, request.outputTokens(), null, exchange::onToken));
-        placement.responded(200);
+        exchange.placement.responded(200);
     }
 
     /** One request, from its placement to its last token. */
@@ -140,12 +174,15 @@ public final class Replay {
         private final boolean watched;
         private final boolean measured;
         private final int pooledTokens;
-        private final long sentNanos = agenda.nanoTime();
+        private final Decision decision;
+        private final long sentNanos;
         private long firstTokenNanos;
 
-        Exchange(TraceRequest request, Placement placement, boolean measured, int pooledTokens) {
+        Exchange(TraceRequest request, Decision decision, boolean measured, int pooledTokens, long sentNanos) {
             this.request = request;
-            this.placement = placement;
+            this.decision = decision;
+            this.sentNanos = sentNanos;
+            this.placement = Objects.requireNonNull(decision.placement(), "every simulated worker is healthy");
             this.slot = Objects.requireNonNull(slotByAddress.get(placement.address()));
             this.watched = placement.wantsResponseWatched();
             this.measured = measured;
@@ -171,7 +208,13 @@ public final class Replay {
             placement.close();
             if (measured) {
                 outcome.answered(new Outcome.Answer(
-                        request, slot, cachedTokens, pooledTokens, firstTokenNanos, agenda.nanoTime() - sentNanos));
+                        request,
+                        decision,
+                        slot,
+                        cachedTokens,
+                        pooledTokens,
+                        firstTokenNanos,
+                        agenda.nanoTime() - sentNanos));
             }
             open--;
             arrivals.ended(request);

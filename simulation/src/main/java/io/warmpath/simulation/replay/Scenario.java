@@ -1,13 +1,22 @@
 package io.warmpath.simulation.replay;
 
+import io.warmpath.settings.AdmissionSettings;
+import io.warmpath.settings.ClassProfile;
 import io.warmpath.settings.InvalidSettingException;
 import io.warmpath.simulation.trace.Workload;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 
 /** Everything that decides a replay's outcome, apart from the policy. */
-public record Scenario(Workload workload, double requestsPerSecond, List<WorkerSpec> workers, Goal goal, long seed) {
+public record Scenario(
+        Workload workload,
+        double requestsPerSecond,
+        List<WorkerSpec> workers,
+        Goal goal,
+        long seed,
+        AdmissionSettings admission) {
     public static final int MAX_WORKERS = 1024;
 
     /** Of the whole fleet. Memory follows this. */
@@ -26,8 +35,21 @@ public record Scenario(Workload workload, double requestsPerSecond, List<WorkerS
         }
     }
 
+    /** With no policy classes. */
+    public Scenario(Workload workload, double requestsPerSecond, List<WorkerSpec> workers, Goal goal, long seed) {
+        this(workload, requestsPerSecond, workers, goal, seed, AdmissionSettings.OFF);
+    }
+
+    /** Its thresholds count in the first worker's batches. */
+    public Scenario queuedBy(ClassProfile profile) {
+        AdmissionSettings usual = AdmissionSettings.OFF;
+        AdmissionSettings queues = new AdmissionSettings(
+                profile, Map.of(), workers.get(0).engine().batchTokens(), usual.longestWait(), usual.queuedBytes());
+        return new Scenario(workload, requestsPerSecond, workers, goal, seed, queues);
+    }
+
     public Scenario atRate(double rate) {
-        return new Scenario(workload, rate, workers, goal, seed);
+        return new Scenario(workload, rate, workers, goal, seed, admission);
     }
 
     /** The same traffic on a fleet of another size, with the same mix of workers, all there from the start. */
@@ -36,7 +58,7 @@ public record Scenario(Workload workload, double requestsPerSecond, List<WorkerS
                 .mapToObj(i ->
                         new WorkerSpec(workers.get(i * workers.size() / count).engine(), Duration.ZERO))
                 .toList();
-        return new Scenario(workload, requestsPerSecond, resized, goal, seed);
+        return new Scenario(workload, requestsPerSecond, resized, goal, seed, admission);
     }
 
     /** The largest count to give {@link #onWorkers}. */

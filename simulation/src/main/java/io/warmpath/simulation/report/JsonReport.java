@@ -3,6 +3,7 @@ package io.warmpath.simulation.report;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.warmpath.simulation.replay.ClassOutcome;
 import io.warmpath.simulation.replay.Comparison;
 import io.warmpath.simulation.replay.Comparison.Result;
 import io.warmpath.simulation.replay.Latencies;
@@ -66,10 +67,19 @@ public final class JsonReport {
         write(outcome.firstToken(), policy.putObject("first_token_ms"));
         write(outcome.perToken(), policy.putObject("per_token_ms"));
         write(outcome.total(), policy.putObject("total_ms"));
-        ObjectNode classes = policy.putObject("first_token_ms_by_class");
-        outcome.firstTokenByClass().forEach((name, times) -> write(times, classes.putObject(name)));
+        ObjectNode classes = policy.putObject("classes");
+        outcome.byClass().forEach((name, figures) -> write(figures, classes.putObject(name)));
         ArrayNode byWorker = policy.putArray("requests_by_worker");
         outcome.requestsByWorker().forEach(byWorker::add);
+    }
+
+    private static void write(ClassOutcome figures, ObjectNode policyClass) {
+        policyClass
+                .put("served", figures.firstToken().count())
+                .put("rejected", figures.rejected())
+                .put("uncached_tokens", figures.uncachedTokens());
+        write(figures.queued(), policyClass.putObject("queued_ms"));
+        write(figures.firstToken(), policyClass.putObject("first_token_ms"));
     }
 
     private static void write(Latencies times, ObjectNode spread) {

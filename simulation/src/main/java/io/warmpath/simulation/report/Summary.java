@@ -54,6 +54,10 @@ final class Summary {
             findings.add(
                     "Left out as longer than the smallest worker's cache: " + Figures.count(tooLong, "request") + ".");
         }
+        if (results.stream().anyMatch(result -> result.outcome().rejected() > 0)) {
+            findings.add(
+                    "Times are those of the requests that were served. Rejected ones are not sent again, and miss any goal.");
+        }
         if (!comparison.scenario().goal().isStated()) {
             findings.add("Add --goal MS to find each policy's highest rate, and the workers it needs.");
         }

@@ -4,7 +4,6 @@ import io.warmpath.simulation.replay.Capacity;
 import io.warmpath.simulation.replay.Comparison;
 import io.warmpath.simulation.replay.Comparison.Result;
 import io.warmpath.simulation.replay.Goal;
-import io.warmpath.simulation.replay.Latencies;
 import io.warmpath.simulation.replay.Outcome;
 import io.warmpath.simulation.replay.Scenario;
 import io.warmpath.simulation.replay.Sizing;
@@ -20,8 +19,7 @@ record Table(String title, List<List<String>> rows) {
     static List<Table> of(Comparison comparison) {
         List<Result> results = comparison.results();
         List<Table> tables = new ArrayList<>(List.of(latencies(results)));
-        if (results.stream()
-                .anyMatch(result -> !result.outcome().firstTokenByClass().isEmpty())) {
+        if (results.stream().anyMatch(result -> !result.outcome().byClass().isEmpty())) {
             tables.add(classes(results));
         }
         if (comparison.scenario().goal().isStated()) {
@@ -60,19 +58,23 @@ record Table(String title, List<List<String>> rows) {
     }
 
     private static Table classes(List<Result> results) {
-        return of(
-                "Mean time to first token by class, in ms",
-                results,
-                results.stream()
-                        .flatMap(result -> result.outcome().firstTokenByClass().keySet().stream())
-                        .distinct()
-                        .sorted()
-                        .map(name -> measured(
-                                Figures.plain(name),
-                                outcome -> Figures.number(outcome.firstTokenByClass()
-                                        .getOrDefault(name, new Latencies())
-                                        .mean())))
-                        .toList());
+        List<List<String>> rows = new ArrayList<>();
+        rows.add(List.of("Policy and class", "Served", "Rejected", "Uncached tokens", "Queued", "First token", "p99"));
+        for (Result result : results) {
+            if (!result.outcome().overloaded()) {
+                result.outcome()
+                        .byClass()
+                        .forEach((name, figures) -> rows.add(List.of(
+                                result.policy().label() + " " + Figures.plain(name),
+                                Figures.number((double) figures.firstToken().count()),
+                                Figures.number((double) figures.rejected()),
+                                Figures.number((double) figures.uncachedTokens()),
+                                Figures.number(figures.queued().mean()),
+                                Figures.number(figures.firstToken().mean()),
+                                Figures.number(figures.firstToken().quantile(0.99)))));
+            }
+        }
+        return new Table("By class, with times in ms", rows);
     }
 
     private static Table sizings(Scenario scenario, List<Result> results) {

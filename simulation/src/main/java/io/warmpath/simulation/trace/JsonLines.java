@@ -53,7 +53,8 @@ final class JsonLines implements AutoCloseable {
     Fields next() {
         try {
             while (readLine()) {
-                // Jackson skips a byte order mark.
+                // Jackson skips a byte order mark, but only if something follows it.
+                line.write(' ');
                 JsonNode row = JSON.readTree(line.toByteArray());
                 if (!row.isMissingNode()) {
                     return new Fields(row, place(), "");

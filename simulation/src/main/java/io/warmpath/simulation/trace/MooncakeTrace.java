@@ -1,5 +1,6 @@
 package io.warmpath.simulation.trace;
 
+import io.warmpath.api.QueueHints;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -48,7 +49,7 @@ final class MooncakeTrace implements Trace {
         // An engine always produces one token.
         int outputTokens = Math.max(1, row.tokens(row.either("output_length", "output_tokens"), 0));
         TracePrompt prompt = prompt(row, outputTokens);
-        checkPriorities(row);
+        QueueHints hints = hints(row);
         String session = row.name("session_id");
         List<Turn> after = predecessors(row, session);
         double readyMillis = after.stream().mapToDouble(Turn::millis).max().orElse(0);
@@ -67,7 +68,7 @@ final class MooncakeTrace implements Trace {
                 prompt,
                 outputTokens,
                 session,
-                requestClass(row));
+                hints);
     }
 
     private static TracePrompt prompt(Fields row, int outputTokens) {
@@ -85,13 +86,15 @@ final class MooncakeTrace implements Trace {
         return new TracePrompt(tokens, ids, tokensPerId);
     }
 
-    private static void checkPriorities(Fields row) {
-        if (row.has("priority")) {
-            row.whole("priority", Integer.MIN_VALUE, Integer.MAX_VALUE);
-        }
-        if (row.has("strict_priority")) {
-            row.whole("strict_priority", 0, 0xFFFF_FFFFL);
-        }
+    private QueueHints hints(Fields row) {
+        return new QueueHints(
+                requestClass(row),
+                null,
+                row.name("tenant"),
+                row.has("priority")
+                        ? Integer.valueOf((int) row.whole("priority", Integer.MIN_VALUE, Integer.MAX_VALUE))
+                        : null,
+                row.has("strict_priority") ? Long.valueOf(row.whole("strict_priority", 0, 0xFFFF_FFFFL)) : null);
     }
 
     private List<Turn> predecessors(Fields row, @Nullable String session) {

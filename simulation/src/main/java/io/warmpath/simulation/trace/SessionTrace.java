@@ -1,5 +1,6 @@
 package io.warmpath.simulation.trace;
 
+import io.warmpath.api.QueueHints;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -117,7 +118,7 @@ final class SessionTrace implements Trace {
                 new TracePrompt(tokens, ids, session.tokensPerId()),
                 Math.max(1, entry.tokens("out", 0)),
                 session.name(),
-                null));
+                QueueHints.NONE));
         return new Ended(requests++, seconds + entry.timeOrZero("api_time"));
     }
 

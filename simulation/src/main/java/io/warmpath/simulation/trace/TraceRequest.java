@@ -1,5 +1,6 @@
 package io.warmpath.simulation.trace;
 
+import io.warmpath.api.QueueHints;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -17,4 +18,4 @@ public record TraceRequest(
         TracePrompt prompt,
         int outputTokens,
         @Nullable String session,
-        @Nullable String requestClass) {}
+        QueueHints hints) {}

@@ -1,5 +1,6 @@
 package io.warmpath.simulation.workload;
 
+import io.warmpath.api.QueueHints;
 import io.warmpath.simulation.trace.Trace;
 import io.warmpath.simulation.trace.TracePrompt;
 import io.warmpath.simulation.trace.TraceRequest;
@@ -74,7 +75,8 @@ final class AgentSessions implements Trace {
 
     private TraceRequest add(List<Long> after, TracePrompt prompt) {
         long delay = after.isEmpty() ? startNanos : draws.gapNanos(MEAN_TOOL_SECONDS);
-        TraceRequest request = new TraceRequest(requests++, after, delay, prompt, draws.length(80), null, null);
+        TraceRequest request =
+                new TraceRequest(requests++, after, delay, prompt, draws.length(80), null, QueueHints.NONE);
         ready.add(request);
         return request;
     }

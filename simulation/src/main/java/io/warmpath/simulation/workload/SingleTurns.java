@@ -1,5 +1,6 @@
 package io.warmpath.simulation.workload;
 
+import io.warmpath.api.QueueHints;
 import io.warmpath.simulation.trace.Trace;
 import io.warmpath.simulation.trace.TracePrompt;
 import io.warmpath.simulation.trace.TraceRequest;
@@ -26,6 +27,7 @@ final class SingleTurns implements Trace {
     public TraceRequest next() {
         nanos += draws.gapNanos(1 / rate);
         TracePrompt prompt = promptByNumber.apply(number);
-        return new TraceRequest(number++, List.of(), nanos, prompt, draws.length(MEDIAN_OUTPUT_TOKENS), null, null);
+        return new TraceRequest(
+                number++, List.of(), nanos, prompt, draws.length(MEDIAN_OUTPUT_TOKENS), null, QueueHints.NONE);
     }
 }

@@ -1,5 +1,6 @@
 package io.warmpath.simulation.replay;
 
+import io.warmpath.api.QueueHints;
 import io.warmpath.simulation.trace.Trace;
 import io.warmpath.simulation.trace.TracePrompt;
 import io.warmpath.simulation.trace.TraceRequest;
@@ -17,8 +18,8 @@ final class ListedWorkload implements Workload {
 
     ListedWorkload add(List<Long> after, long delayMillis, int outputTokens, long... ids) {
         TracePrompt prompt = new TracePrompt(ids.length * TOKENS_PER_ID, ids, TOKENS_PER_ID);
-        requests.add(
-                new TraceRequest(requests.size(), after, delayMillis * 1_000_000, prompt, outputTokens, null, null));
+        requests.add(new TraceRequest(
+                requests.size(), after, delayMillis * 1_000_000, prompt, outputTokens, null, QueueHints.NONE));
         return this;
     }
 

@@ -2,6 +2,7 @@ package io.warmpath.simulation.replay;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.warmpath.api.QueueHints;
 import io.warmpath.simulation.engine.Tokens;
 import io.warmpath.simulation.trace.TracePrompt;
 import io.warmpath.simulation.trace.TraceRequest;
@@ -33,6 +34,6 @@ class TraceTokensTest {
     private static Tokens tokens(long number, int tokensPerId, Random random) {
         TracePrompt prompt =
                 new TracePrompt(10 + random.nextInt(15), random.longs(4, 0, 2).toArray(), tokensPerId);
-        return new TraceTokens(new TraceRequest(number, List.of(), 0, prompt, 20, null, null));
+        return new TraceTokens(new TraceRequest(number, List.of(), 0, prompt, 20, null, QueueHints.NONE));
     }
 }

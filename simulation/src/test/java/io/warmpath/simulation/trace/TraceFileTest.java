@@ -3,6 +3,7 @@ package io.warmpath.simulation.trace;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.warmpath.api.QueueHints;
 import io.warmpath.settings.InvalidSettingException;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -88,7 +89,8 @@ class TraceFileTest {
     @Test
     void aTurnWaitsForTheOneBeforeItInItsSession() throws IOException {
         Path file = file(
-                "{'timestamp': 0, 'session_id': 'a', 'policy_class': 'gold', 'priority': -3, " + SIZES + "}",
+                "{'timestamp': 0, 'session_id': 'a', 'policy_class': 'gold', 'priority': -3, 'strict_priority': 2, 'tenant': 't', "
+                        + SIZES + "}",
                 "{'timestamp': 900, 'session_id': 'a', " + SIZES + "}",
                 "{'timestamp': 100, 'session_id': 7, " + SIZES + "}",
                 "{'timestamp': 5000, 'delay': 40, 'session_id': 'a', " + SIZES + "}",
@@ -97,7 +99,8 @@ class TraceFileTest {
 
         assertThat(waits(requests)).containsExactly("[]+0", "[0]+900", "[]+100", "[1]+40", "[2]+25");
         assertThat(requests).extracting(TraceRequest::session).containsExactly("a", "a", "7", "a", "7");
-        assertThat(requests.get(0).requestClass()).isEqualTo("gold");
+        assertThat(requests.get(0).hints()).isEqualTo(new QueueHints("gold", null, "t", -3, 2L));
+        assertThat(requests.get(1).hints()).isEqualTo(QueueHints.NONE);
     }
 
     @Test

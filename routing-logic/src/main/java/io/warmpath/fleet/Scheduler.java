@@ -1,4 +1,4 @@
-package io.warmpath.router;
+package io.warmpath.fleet;
 
 import java.time.ZonedDateTime;
 

@@ -1,0 +1,114 @@
+package io.warmpath.server.observe;
+
+import io.prometheus.client.CollectorRegistry;
+import io.prometheus.client.Counter;
+import io.prometheus.client.Gauge;
+import io.prometheus.client.Histogram;
+import io.warmpath.admission.QueueMeter;
+import io.warmpath.api.Rejection;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+
+/** The metrics of policy classes. Their labels come from workers and the policy file, never from a client. */
+public final class QueueMetrics implements QueueMeter.Source {
+    private static final String[] LABELS = {"model", "class"};
+
+    private final CollectorRegistry registry;
+    private final Gauge requests;
+    private final Gauge promptTokens;
+    private final Gauge cachedTokens;
+    private final Gauge bytes;
+    private final Counter admittedTokens;
+    private final Counter cancelled;
+    private final Counter misnamed;
+    private final Counter rejected;
+    private final Histogram waitSeconds;
+
+    public QueueMetrics(CollectorRegistry registry) {
+        this.registry = registry;
+        requests = gauge("requests", "Requests that wait.");
+        promptTokens = gauge("prompt_tokens", "Their prompt tokens.");
+        cachedTokens = gauge("cached_tokens", "Those that were cached when they arrived.");
+        bytes = gauge("bytes", "The memory that they are charged.");
+        admittedTokens = counter("admitted_tokens_total", "Uncached tokens let through.", LABELS);
+        cancelled = counter("cancelled_total", "Requests whose client left while they waited.", LABELS);
+        misnamed = counter("misnamed_total", "Requests that named an unknown class, and got this one.", LABELS);
+        rejected = counter("rejected_total", "Requests turned away, by the limit.", "model", "class", "reason");
+        waitSeconds = Histogram.build("warmpath_queue_wait_seconds", "How long admitted requests waited.")
+                .labelNames(LABELS)
+                .buckets(0, .01, .05, .1, .25, .5, 1, 2.5, 5, 10, 30, 60, 300)
+                .withoutExemplars()
+                .register(registry);
+    }
+
+    private Gauge gauge(String name, String help) {
+        return Gauge.build("warmpath_queue_" + name, help).labelNames(LABELS).register(registry);
+    }
+
+    private Counter counter(String name, String help, String... labels) {
+        return Counter.build("warmpath_queue_" + name, help)
+                .labelNames(labels)
+                .withoutExemplars()
+                .register(registry);
+    }
+
+    @Override
+    public QueueMeter meter(String model, String policyClass) {
+        return new OfClass(model, policyClass);
+    }
+
+    /** Creates every series at once, so that a first rejection shows as a rise from 0. */
+    private final class OfClass implements QueueMeter {
+        private final List<Gauge.Child> held;
+        private final Counter.Child admitted;
+        private final Counter.Child left;
+        private final Counter.Child unknownNames;
+        private final Histogram.Child waits;
+        private final Map<Rejection.Limit, Counter.Child> rejections = new EnumMap<>(Rejection.Limit.class);
+
+        OfClass(String model, String name) {
+            held = Stream.of(requests, promptTokens, cachedTokens, bytes)
+                    .map(gauge -> gauge.labels(model, name))
+                    .toList();
+            admitted = admittedTokens.labels(model, name);
+            left = cancelled.labels(model, name);
+            unknownNames = misnamed.labels(model, name);
+            waits = waitSeconds.labels(model, name);
+            for (Rejection.Limit kind : Rejection.Limit.values()) {
+                rejections.put(kind, rejected.labels(model, name, kind.label()));
+            }
+        }
+
+        @Override
+        public void holds(long waiting, long prompt, long cached, long charged) {
+            held.get(0).set((double) waiting);
+            held.get(1).set((double) prompt);
+            held.get(2).set((double) cached);
+            held.get(3).set((double) charged);
+        }
+
+        @Override
+        public void dispatched(int uncachedTokens, long waitedNanos) {
+            admitted.inc(uncachedTokens);
+            waits.observe((double) waitedNanos / 1e9);
+        }
+
+        @Override
+        public void rejected(Rejection.Limit kind) {
+            Objects.requireNonNull(rejections.get(kind)).inc();
+        }
+
+        @Override
+        public void cancelled() {
+            left.inc();
+        }
+
+        @Override
+        public void misnamed() {
+            unknownNames.inc();
+        }
+    }
+}

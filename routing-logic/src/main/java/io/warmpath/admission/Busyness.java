@@ -1,0 +1,39 @@
+package io.warmpath.admission;
+
+import io.warmpath.fleet.Worker;
+import io.warmpath.policy.Candidate;
+import io.warmpath.settings.PolicyClass;
+import java.util.List;
+
+/** One class's test of whether workers are busy. All comparisons are strict, so a threshold of 0 admits to idle ones. */
+final class Busyness {
+    /** For workers that only an ending request or a change of health can free. */
+    static final long UNKNOWN = Long.MAX_VALUE;
+
+    private final double prefillTokens;
+    private final double cacheShare;
+
+    Busyness(PolicyClass.Thresholds thresholds, int batchTokens) {
+        this.prefillTokens = Math.min(thresholds.prefillTokens(), thresholds.prefillBatches() * batchTokens);
+        this.cacheShare = thresholds.cacheShare();
+    }
+
+    /** How long until one of them should be free, as its prefill drains at its learned pace. 0 if one is free now. */
+    long nanosUntilFree(List<Worker> workers, long nowNanos) {
+        long soonest = UNKNOWN;
+        for (int i = 0; i < workers.size() && soonest > 0; i++) {
+            soonest = Math.min(soonest, nanosUntilFree(workers.get(i), nowNanos));
+        }
+        return soonest;
+    }
+
+    private long nanosUntilFree(Worker worker, long nowNanos) {
+        Candidate.Load load = worker.load().snapshot(nowNanos);
+        long capacity = worker.profile().capacityTokens();
+        if (capacity > 0 && load.activeTokens() > cacheShare * capacity) {
+            return UNKNOWN;
+        }
+        double excess = load.queuedTokens() - prefillTokens;
+        return excess > 0 ? (long) Math.ceil(excess * load.secondsPerToken() * 1e9) : 0;
+    }
+}

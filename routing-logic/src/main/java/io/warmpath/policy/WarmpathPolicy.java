@@ -7,18 +7,20 @@ import java.util.random.RandomGenerator;
  * Minimises the delay that a placement causes, in seconds:
  *
  * <pre>
- * cost = crowding × (queue + pace × (2·U + step·use + A/8 + 3·S))  +  meanPace × 0.6·U·E
+ * cost = crowding^(1 + busy) × (queue + pace × ((2 + busy)·U + 500·use + A/4 + 3·S))  +  meanPace × 0.6·U·E
  * </pre>
  *
- * <p><b>Its own wait.</b> {@code queue} is the prefill ahead of it, and U its own uncached tokens, at the worker's
- * learned {@code pace} in seconds per token. So a slow GPU or a sick pod gets less, with nothing to set. Decode steps
- * lengthen with {@code use}, the share of the cache that is pinned. S is the KV space that the request would lack,
+ * <p><b>Its own wait.</b> {@code queue} is the prefill ahead of it, in seconds at the worker's learned speed, and U its
+ * own uncached tokens. So a slow GPU or a sick pod gets less, with nothing to set. {@code pace}, in seconds per token,
+ * is the geometric mean of the worker's and the fleet's, since slowness also shows in the queue and the crowding. Decode
+ * steps lengthen with {@code use}, the share of the cache that is pinned. S is the KV space that the request would lack,
  * which frees up only as others finish.
  *
  * <p><b>The delay to others.</b> U counts twice, since it also holds up whoever comes next; that is what makes a hit
  * worth a somewhat longer queue. A, the KV space that it newly pins, slows every later step. {@code crowding} scales
  * all this by the worker's requests against the fleet's mean. It is never under a third, so an empty new pod is filled
- * only as fast as it prefills.
+ * only as fast as it prefills. {@code busy} is that mean over 64, and at most 2: a prefill stalls every request on its
+ * worker, so the fuller the fleet, the more the others count against this request's own wait.
  *
  * <p><b>The value evicted.</b> U new tokens push out as many old ones, and the younger those are, the likelier they are
  * to be wanted again. E is the root of the fleet's mean tail age over this worker's, and 0 while it has room. Evening
@@ -34,7 +36,7 @@ final class WarmpathPolicy implements Policy {
     /** How much longer a step of a full cache is than one of an empty cache, in tokens of prefill. */
     private static final double FULL_STEP_TOKENS = 500;
 
-    private static final double PINNING_WEIGHT = 0.125;
+    private static final double PINNING_WEIGHT = 0.25;
     private static final double SHORTAGE_WEIGHT = 3;
     /** The rest is left for the output of the requests already there. */
     private static final double USABLE_SHARE = 0.9;
@@ -44,6 +46,12 @@ final class WarmpathPolicy implements Policy {
     private static final double MAX_AGE_RATIO = 4;
     /** Keeps one request from making a worker look twice as busy as an idle one. */
     private static final double REQUEST_OFFSET = 2;
+
+    private static final double REQUESTS_WHEN_BUSY = 64;
+
+    /** Past this, evening out the requests would bury the slower workers. */
+    private static final double MAX_BUSY = 2;
+
     /** How many further sharers halve a prefix's price. */
     private static final double SHARERS_TO_HALVE = 5;
 
@@ -59,7 +67,9 @@ final class WarmpathPolicy implements Policy {
         double uncached = discountedTokens(match, fleet);
         double capacity = worker.cache().capacityTokens();
         double pinned = load.activeTokens() + match.addedTokens();
-        double tokens = PREFILL_WEIGHT * uncached
+        double busy = Math.min(MAX_BUSY, fleet.meanRequests() / REQUESTS_WHEN_BUSY);
+        double pace = Math.sqrt(load.secondsPerToken() * fleet.meanSecondsPerToken());
+        double tokens = (PREFILL_WEIGHT + busy) * uncached
                 + FULL_STEP_TOKENS * pinned / capacity
                 + PINNING_WEIGHT * match.addedTokens()
                 + SHORTAGE_WEIGHT * Math.max(0, pinned - USABLE_SHARE * capacity);
@@ -68,7 +78,7 @@ final class WarmpathPolicy implements Policy {
         long tailAge = worker.cache().tailAgeNanos();
         double youth =
                 tailAge < 0 ? 0 : Math.sqrt(Math.min(MAX_AGE_RATIO, fleet.meanTailAgeNanos() / Math.max(1, tailAge)));
-        return crowding * (load.queueSeconds() + load.secondsPerToken() * tokens)
+        return Math.pow(crowding, 1 + busy) * (load.queueSeconds() + pace * tokens)
                 + fleet.meanSecondsPerToken() * EVICTION_WEIGHT * uncached * youth;
     }
 

@@ -7,7 +7,7 @@ import java.util.random.RandomGenerator;
  * Minimises the delay that a placement causes, in seconds:
  *
  * <pre>
- * cost = crowding^(1 + busy) × (queue + pace × ((2 + busy)·U + 500·use + A/4 + 3·S))  +  meanPace × 0.6·U·E
+ * cost = crowding^(1 + busy) × (queue + pace × ((2.5 + busy)·U + 500·use + A/4 + 3·S))  +  meanPace × 0.6·U·E
  * </pre>
  *
  * <p><b>Its own wait.</b> {@code queue} is the prefill ahead of it, in seconds at the worker's learned speed, and U its
@@ -16,9 +16,9 @@ import java.util.random.RandomGenerator;
  * steps lengthen with {@code use}, the share of the cache that is pinned. S is the KV space that the request would lack,
  * which frees up only as others finish.
  *
- * <p><b>The delay to others.</b> U counts twice, since it also holds up whoever comes next; that is what makes a hit
+ * <p><b>The delay to others.</b> U counts more than twice, since it also holds up whoever comes next; that is what makes a hit
  * worth a somewhat longer queue. A, the KV space that it newly pins, slows every later step. {@code crowding} scales
- * all this by the worker's requests against the fleet's mean. It is never under a third, so an empty new pod is filled
+ * all this by the worker's requests against the fleet's mean. It is never under a half, so an empty new pod is filled
  * only as fast as it prefills. {@code busy} is that mean over 64, and at most 2: a prefill stalls every request on its
  * worker, so the fuller the fleet, the more the others count against this request's own wait.
  *
@@ -32,7 +32,7 @@ import java.util.random.RandomGenerator;
  * <p>The constants are ratios of one token's prefill to another cost, and do not depend on a fleet's speed or size.
  */
 final class WarmpathPolicy implements Policy {
-    private static final double PREFILL_WEIGHT = 2;
+    private static final double PREFILL_WEIGHT = 2.5;
     /** How much longer a step of a full cache is than one of an empty cache, in tokens of prefill. */
     private static final double FULL_STEP_TOKENS = 500;
 
@@ -53,7 +53,7 @@ final class WarmpathPolicy implements Policy {
     private static final double MAX_BUSY = 2;
 
     /** How many further sharers halve a prefix's price. */
-    private static final double SHARERS_TO_HALVE = 5;
+    private static final double SHARERS_TO_HALVE = 3;
 
     @Override
     public int choose(List<Candidate> candidates, RandomGenerator random) {
@@ -73,7 +73,7 @@ final class WarmpathPolicy implements Policy {
                 + FULL_STEP_TOKENS * pinned / capacity
                 + PINNING_WEIGHT * match.addedTokens()
                 + SHORTAGE_WEIGHT * Math.max(0, pinned - USABLE_SHARE * capacity);
-        double offset = REQUEST_OFFSET + fleet.meanRequests() / 2;
+        double offset = REQUEST_OFFSET + fleet.meanRequests();
         double crowding = (load.requests() + offset) / (fleet.meanRequests() + offset);
         long tailAge = worker.cache().tailAgeNanos();
         double youth =

@@ -70,8 +70,7 @@ public final class Admission {
                 scope.model(), name -> new ModelQueues(name, scope.profile(), settings.batchTokens(), meters));
         ClassQueue queue = model.queueFor(request);
         if (queue.letsThrough(request.lane(), workers, now)) {
-            queue.meter.dispatched(request.uncachedTokens(), 0);
-            return applicant.dispatch(workers, queue.rules.name(), 0);
+            return applicant.dispatch(queue.grant(request, workers, 0, now));
         }
         Rejection rejection = reachedLimit(queue, request, scope.servers());
         if (rejection != null) {
@@ -204,8 +203,7 @@ public final class Admission {
         queue.charge(waiter);
         remove(model, queue, waiter);
         queue.waited(waited);
-        queue.meter.dispatched(waiter.request.uncachedTokens(), waited);
-        return waiter.applicant.dispatch(workers, queue.rules.name(), waited);
+        return waiter.applicant.dispatch(queue.grant(waiter.request, workers, waited, nowNanos));
     }
 
     private synchronized void sleepWhileBlocked() {

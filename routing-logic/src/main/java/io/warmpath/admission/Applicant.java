@@ -4,6 +4,7 @@ import io.warmpath.api.Rejection;
 import io.warmpath.fleet.Worker;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** A request that asks to be let through. Unless it is withdrawn, it is dispatched or rejected exactly once. */
@@ -41,10 +42,18 @@ public interface Applicant {
     }
 
     /**
-     * Chooses and books one of the workers, of which there is at least one. Called under the admission lock, so that
-     * the next request sees the booking. The result tells the request's caller, and runs under no lock.
+     * Its leave to go.
+     *
+     * @param workers those of its lane, of which there is at least one
+     * @param isFree which of them are not busy for its class
      */
-    Runnable dispatch(List<Worker> workers, String policyClass, long waitedNanos);
+    record Grant(List<Worker> workers, Predicate<Worker> isFree, String policyClass, long waitedNanos) {}
+
+    /**
+     * Chooses and books a worker. Called under the admission lock, so that the next request sees the booking. The result
+     * tells the request's caller, and runs under no lock.
+     */
+    Runnable dispatch(Grant grant);
 
     /** Called under no lock. */
     void reject(Rejection rejection, long waitedNanos);

@@ -1,5 +1,7 @@
 package io.warmpath.admission;
 
+import io.warmpath.fleet.WorkerLoad;
+
 import io.warmpath.fleet.Worker;
 import io.warmpath.policy.Candidate;
 import io.warmpath.settings.PolicyClass;
@@ -27,13 +29,17 @@ final class Busyness {
         return soonest;
     }
 
-    private long nanosUntilFree(Worker worker, long nowNanos) {
+    long nanosUntilFree(Worker worker, long nowNanos) {
         Candidate.Load load = worker.load().snapshot(nowNanos);
         long capacity = worker.profile().capacityTokens();
         if (capacity > 0 && load.activeTokens() > cacheShare * capacity) {
             return UNKNOWN;
         }
-        double excess = load.queuedTokens() - prefillTokens;
-        return excess > 0 ? (long) Math.ceil(excess * load.secondsPerToken() * 1e9) : 0;
+        // At a threshold of 0, a chat turn that needs little but its step must count too. A prompt sent before that step
+        // began would share it, and the turn would wait for two long prefills. Sent during the last step, it leaves no gap.
+        double seconds = prefillTokens == 0
+                ? load.queueSeconds() - WorkerLoad.STEP_TOKENS * load.secondsPerToken()
+                : (load.queuedTokens() - prefillTokens) * load.secondsPerToken();
+        return Math.max(0, (long) Math.ceil(seconds * 1e9));
     }
 }

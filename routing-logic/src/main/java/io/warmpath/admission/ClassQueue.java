@@ -42,6 +42,13 @@ final class ClassQueue {
         return !waiters.hasWaitersIn(lane) && busyness.nanosUntilFree(workers, nowNanos) == 0;
     }
 
+    /** Counts a dispatch. */
+    Applicant.Grant grant(Applicant.Request request, List<Worker> workers, long waitedNanos, long nowNanos) {
+        meter.dispatched(request.uncachedTokens(), waitedNanos);
+        return new Applicant.Grant(
+                workers, worker -> busyness.nanosUntilFree(worker, nowNanos) == 0, rules.name(), waitedNanos);
+    }
+
     /** The limit that the queue has reached already. The request that crosses one is still taken. */
     @Nullable
     Rejection reachedLimit(int servers) {

@@ -8,6 +8,9 @@ import io.warmpath.policy.Candidate;
  * <p>Our own bookings are the fresh signal; scrapes only add what they cannot show: output, and other senders' work.
  */
 public final class WorkerLoad {
+    /** What a request's place in the queue counts for beyond its prompt. */
+    public static final double STEP_TOKENS = PrefillQueue.STEP_TOKENS;
+
     /** One request on the worker. */
     public static final class Booking {
         private final PrefillQueue.Entry place;

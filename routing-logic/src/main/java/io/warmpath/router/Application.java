@@ -63,6 +63,7 @@ final class Application implements Applicant {
             return;
         }
         Survey surveyed = new Survey(offers, router.fleet());
+        List<Worker> workers = offers.stream().map(Offer::worker).toList();
         Offer first = offers.get(0);
         Reason shortfall = first.ticket().shortfall();
         // A request without a body, such as a cancellation, needs no prefill.
@@ -71,13 +72,13 @@ final class Application implements Applicant {
                 : Scopes.of(
                         pool, first.worker(), router.fleet(), router.settings().admission());
         if (scope == null) {
-            book(surveyed, "", 0).run();
+            book(surveyed, new Grant(workers, worker -> true, "", 0)).run();
         } else if (namesNoClassOf(scope.profile())) {
             refuse(Reason.UNKNOWN_CLASS);
         } else {
             survey = surveyed;
             tickets = ticketsOf(offers);
-            List<Worker> workers = offers.stream().map(Offer::worker).toList();
+
             router.admission().apply(scope, this, request(surveyed, first.ticket()), workers);
         }
     }
@@ -120,7 +121,7 @@ final class Application implements Applicant {
     @SuppressWarnings("FutureReturnValueIgnored") // withdrawing cannot fail
     public void waits(Duration longest, Runnable withdraw) {
         survey = null;
-        sampler = router.selfCheck()::sample;
+        sampler = intent.expected().streams() ? router.selfCheck()::timing : choice -> null;
         caller.decision().whenComplete((decision, cancellation) -> {
             if (cancellation != null) {
                 withdraw.run();
@@ -130,11 +131,10 @@ final class Application implements Applicant {
     }
 
     @Override
-    public Runnable dispatch(List<Worker> workers, String policyClass, long waitedNanos) {
+    public Runnable dispatch(Grant grant) {
         try {
             Survey onArrival = survey;
-            return book(
-                    onArrival != null && waitedNanos == 0 ? onArrival : resurvey(workers), policyClass, waitedNanos);
+            return book(onArrival != null && grant.waitedNanos() == 0 ? onArrival : resurvey(grant.workers()), grant);
         } catch (RuntimeException e) {
             FaultLog.report(LOG, "Placing failed; the request is passed on unsteered", e);
             return () -> refuse(Reason.INTERNAL_ERROR);
@@ -152,9 +152,9 @@ final class Application implements Applicant {
         return new Survey(offers, router.fleet());
     }
 
-    private Runnable book(Survey surveyed, String policyClass, long waitedNanos) {
+    private Runnable book(Survey surveyed, Grant grant) {
         Placer.Choice choice = router.placer()
-                .place(intent.pool(), surveyed, intent.wish(router.settings().affinity()));
+                .place(intent.pool(), surveyed, intent.wish(router.settings().affinity()), grant.isFree());
         return () -> {
             Reservation reservation =
                     new Reservation(router, intent.pool(), choice, intent.expected(), sampler.sample(choice));
@@ -166,8 +166,8 @@ final class Application implements Applicant {
                     ticket.isBlank() ? 0 : ticket.promptTokens(),
                     choice.cachedTokens(),
                     reservation,
-                    policyClass,
-                    Duration.ofNanos(waitedNanos),
+                    grant.policyClass(),
+                    Duration.ofNanos(grant.waitedNanos()),
                     null);
             if (!caller.decision().complete(made)) {
                 reservation.close();

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.OptionalInt;
+import java.util.function.Predicate;
 import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
 
@@ -57,13 +58,10 @@ final class Placer {
         synchronized (ledger) {
             survey.readLedger(ledger, scheduler.nanoTime());
         }
-        return survey.offers().stream()
-                .mapToInt(offer -> survey.overlapOf(offer).cachedTokens(offer.worker(), offer.mode()))
-                .max()
-                .orElse(0);
+        return survey.offers().stream().mapToInt(survey::cachedTokens).max().orElse(0);
     }
 
-    Choice place(Pool pool, Survey survey, Preferences.Wish wish) {
+    Choice place(Pool pool, Survey survey, Preferences.Wish wish, Predicate<Worker> isFree) {
         List<Offer> offers = survey.offers();
         Offer chosen;
         Claim claim;
@@ -71,7 +69,7 @@ final class Placer {
         synchronized (ledger) {
             long now = scheduler.nanoTime();
             survey.readLedger(ledger, now);
-            List<Offer> preferred = preferences.narrow(offers, wish, now);
+            List<Offer> preferred = worthTaking(preferences.narrow(offers, wish, now), survey, isFree);
             List<Candidate> candidates = new ArrayList<>(preferred.size());
             for (Offer offer : preferred) {
                 candidates.add(candidate(offer, survey.overlapOf(offer), now));
@@ -91,6 +89,18 @@ final class Placer {
                 : OptionalInt.empty();
         int cachedTokens = overlap.cachedTokens(worker, chosen.mode());
         return new Choice(chosen, cachedTokens, cachedByEvents, bySession, fallbacks(offers, worker), claim);
+    }
+
+    /** A worker that is busy for the request's class stays a candidate only if it holds more than any free one. */
+    private static List<Offer> worthTaking(List<Offer> offers, Survey survey, Predicate<Worker> isFree) {
+        List<Offer> free =
+                offers.stream().filter(offer -> isFree.test(offer.worker())).toList();
+        if (free.isEmpty() || free.size() == offers.size()) {
+            return offers;
+        }
+        int mostOnFree = free.stream().mapToInt(survey::cachedTokens).max().orElseThrow();
+        return Stream.concat(free.stream(), offers.stream().filter(offer -> survey.cachedTokens(offer) > mostOnFree))
+                .toList();
     }
 
     /** An adapter, or another name for a model, follows the model. */

@@ -37,6 +37,8 @@ final class SelfCheck {
     private static final class Pace {
         long samples;
         long lastNanos;
+        long timings;
+        long lastTimingNanos;
     }
 
     private final boolean enabled;
@@ -86,6 +88,25 @@ final class SelfCheck {
             sample.takeAsGiven(choice.offer().ticket().promptTokens());
         }
         return sample;
+    }
+
+    /**
+     * For a request that has waited in a queue: a sample that only times its worker. The queue moves at the learned
+     * speed, which therefore has to be fresh, and the long prompts that wait are the best measure of it.
+     */
+    @Nullable
+    Sample timing(Placer.Choice choice) {
+        Worker worker = choice.offer().worker();
+        Pace pace = paces.computeIfAbsent(worker, unused -> new Pace());
+        synchronized (pace) {
+            long now = scheduler.nanoTime();
+            if (pace.timings > 0 && now - pace.lastTimingNanos < EAGER_NANOS) {
+                return null;
+            }
+            pace.lastTimingNanos = now;
+            pace.timings++;
+        }
+        return new Sample(worker, OptionalInt.empty());
     }
 
     /** Works on a copy, and tokenizes again, so that the request neither waits nor keeps its bytes. */

@@ -29,6 +29,10 @@ final class Survey {
         overlaps.values().forEach(overlap -> overlap.readLedger(ledger));
     }
 
+    int cachedTokens(Offer offer) {
+        return overlapOf(offer).cachedTokens(offer.worker(), offer.mode());
+    }
+
     Overlap overlapOf(Offer offer) {
         return Objects.requireNonNull(overlaps.get(offer.ticket()));
     }

@@ -1,5 +1,7 @@
 package io.warmpath.router;
 
+import java.util.ArrayList;
+
 import static io.warmpath.router.Queues.inClass;
 import static io.warmpath.router.Queues.rules;
 import static io.warmpath.settings.PolicyClass.Thresholds.UNSET;
@@ -20,6 +22,7 @@ import io.warmpath.settings.PolicyClass;
 import io.warmpath.settings.PolicyClass.Limits;
 import io.warmpath.settings.PolicyClass.Order;
 import io.warmpath.settings.PolicyClass.Thresholds;
+import io.warmpath.settings.PolicyName;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -59,6 +62,21 @@ class QueueWaitTest {
     }
 
     @Test
+    void aBusyWorkerIsChosenOnlyForALongerHit() {
+        Queues queues = new Queues(2, Queues.settings(Queues.flat(SERIAL)), PolicyName.PREFIX_HASH);
+        int[] prompt = queues.prompt(1601);
+        String busy = queues.submit(prompt, QueueHints.NONE).join().placement().address();
+
+        for (int i = 0; i < 20; i++) {
+            try (Placement cold = queues.occupy()) {
+                assertThat(cold.address()).isNotEqualTo(busy);
+            }
+        }
+        assertThat(queues.submit(prompt, QueueHints.NONE).join().placement().address())
+                .isEqualTo(busy);
+    }
+
+    @Test
     void aNewRequestDoesNotPassItsClassesBacklog() {
         Queues queues = new Queues(1, SERIAL);
         Placement running = queues.occupy();
@@ -79,10 +97,24 @@ class QueueWaitTest {
         queues.submit(10_000);
         CompletableFuture<Decision> waiter = queues.submit(100);
 
-        IntStream.range(0, 999).forEach(i -> queues.bench.pass(Duration.ofMillis(1)));
+        // At the assumed 10,000 tokens a second.
+IntStream.range(0, 999).forEach(i -> queues.bench.pass(Duration.ofMillis(1)));
         assertThat(waiter).isNotDone();
         IntStream.range(0, 3).forEach(i -> queues.bench.pass(Duration.ofMillis(1)));
         assertThat(waiter.getNow(null).waited()).isBetween(Duration.ofMillis(1000), Duration.ofMillis(1002));
+    }
+
+    @Test
+    void atAThresholdOfZeroAShortTurnGetsItsStepToItself() {
+        Queues queues = new Queues(1, rules("c", new Thresholds(0, UNSET, UNSET), Limits.NONE), OPEN);
+        queues.submit(1000);
+        queues.submit(queues.prompt(10), inClass("open"));
+        CompletableFuture<Decision> waiter = queues.submit(1000);
+
+        IntStream.range(0, 200).forEach(i -> queues.bench.pass(Duration.ofMillis(1)));
+
+        // The first request takes 130 ms with its step.
+        assertThat(waiter.getNow(null).waited()).isBetween(Duration.ofMillis(131), Duration.ofMillis(133));
     }
 
     /** Draining inside the report would hold up the first token that is being reported. */
@@ -101,7 +133,23 @@ class QueueWaitTest {
     }
 
     @Test
-    void aLongRequestStaysLoadHoweverOldItGets() {
+    void ofTheRequestsThatWaitedOneASecondTimesItsWorker() {
+        Queues queues = new Queues(1, SERIAL);
+        Placement running = queues.occupy();
+        List<Boolean> watched = new ArrayList<>();
+
+        for (int i = 0; i < 4; i++) {
+            CompletableFuture<Decision> waiter = queues.submit(100);
+            queues.bench.pass(Duration.ofMillis(600));
+            queues.end(running);
+            running = waiter.getNow(null).placement();
+            watched.add(running.wantsResponseWatched());
+        }
+
+        assertThat(watched).containsExactly(true, false, true, false);
+    }
+
+    @Test void aLongRequestStaysLoadHoweverOldItGets() {
         Queues queues = new Queues(1, SERIAL);
         queues.occupy();
         queues.passSeconds(3600);

@@ -35,7 +35,11 @@ final class Queues {
     private int lastToken;
 
     Queues(int workers, AdmissionSettings settings) {
-        bench = new Bench(RoutingSettings.of(PolicyName.WARMPATH, settings));
+        this(workers, settings, PolicyName.WARMPATH);
+    }
+
+    Queues(int workers, AdmissionSettings settings, PolicyName policy) {
+        bench = new Bench(RoutingSettings.of(policy, settings));
         bench.add(workers, Bench.profile(Mode.TOKENS));
     }
 

@@ -7,7 +7,7 @@ import java.util.regex.Pattern;
 
 /** What a client has seen of one response. A time is 0 until it has come. */
 final class Exchange implements Flow.Subscriber<String> {
-    private static final Pattern USAGE = Pattern.compile("\"(prompt|completion)_tokens\":(\\d+)");
+    private static final Pattern USAGE = Pattern.compile("\"(prompt|cached|completion)_tokens\":(\\d+)");
 
     final String policyClass;
     final long dueNanos;
@@ -16,6 +16,7 @@ final class Exchange implements Flow.Subscriber<String> {
     volatile long firstTokenNanos;
     volatile long endNanos;
     volatile int promptTokens;
+    volatile int cachedTokens;
     volatile int outputTokens;
 
     Exchange(String policyClass, long dueNanos) {
@@ -40,10 +41,11 @@ final class Exchange implements Flow.Subscriber<String> {
             firstTokenNanos = System.nanoTime();
         }
         for (Matcher count = USAGE.matcher(line); count.find(); ) {
-            if (count.group(1).equals("prompt")) {
-                promptTokens = Integer.parseInt(count.group(2));
-            } else {
-                outputTokens = Integer.parseInt(count.group(2));
+            int tokens = Integer.parseInt(count.group(2));
+            switch (count.group(1)) {
+                case "prompt" -> promptTokens = tokens;
+                case "cached" -> cachedTokens = tokens;
+                default -> outputTokens = tokens;
             }
         }
     }

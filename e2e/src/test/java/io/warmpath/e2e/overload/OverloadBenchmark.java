@@ -19,10 +19,14 @@ import java.util.Locale;
  */
 final class OverloadBenchmark {
     private static final int WORKERS = 8;
-    private static final int CHAT_USERS = 48;
-    private static final EngineSpec ENGINE = new EngineSpec(16, 32_000, 256, 8192, Timing.GPU);
+    private static final int CHAT_USERS = 32;
+
+    /** As for a larger model. At full speed, the load alone would starve a small machine that also runs the router. */
+    private static final Timing THIRD_SPEED = Timing.GPU.faster(1 / 3.0, 1 / 3.0);
+    private static final EngineSpec ENGINE =
+            new EngineSpec(16, 32_000, 256, Integer.getInteger("stepTokens", 2048), THIRD_SPEED);
     private static final Duration LENGTH = Duration.ofSeconds(Long.getLong("seconds", 60));
-    private static final int BATCH_TOKENS = Integer.getInteger("batchTokens", 4000);
+    private static final int BATCH_TOKENS = Integer.getInteger("batchTokens", 3000);
     private static final boolean BATCH_STREAMS = !Boolean.getBoolean("unstreamedBatch");
     private static final double QUANTA_RATIO = 3;
 

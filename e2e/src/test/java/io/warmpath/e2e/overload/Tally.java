@@ -39,12 +39,10 @@ final class Tally {
         return millis[(int) Math.ceil(quantile * millis.length) - 1];
     }
 
-    /** Leaves out chats' prompts, most of which cost nothing as they are cached. */
+    /** Tokens computed: output, and prompts as far as they were not cached. */
     double tokensPerSecond() {
-        double output = served().mapToDouble(exchange -> exchange.outputTokens).sum();
-        return (promptTokens(Traffic.BATCH) + promptTokens(Traffic.FAVOURED) + output)
-                * 1e9
-                / (double) (toNanos - fromNanos);
+        double tokens = served().mapToDouble(exchange -> exchange.promptTokens - exchange.cachedTokens + exchange.outputTokens).sum();
+        return tokens * 1e9 / (double) (toNanos - fromNanos);
     }
 
     double promptTokens(String policyClass) {

@@ -35,7 +35,7 @@ public final class FleetRouter implements Router {
         this.parts = new RouterParts(
                 fleet,
                 settings,
-                new Placer(fleet, settings, random, scheduler),
+                new Placer(settings, random, scheduler),
                 new Admission(settings.admission(), scheduler, meters),
                 scheduler,
                 heavyWork,

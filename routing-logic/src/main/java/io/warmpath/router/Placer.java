@@ -1,7 +1,6 @@
 package io.warmpath.router;
 
 import io.warmpath.api.Mode;
-import io.warmpath.fleet.Fleet;
 import io.warmpath.fleet.Pool;
 import io.warmpath.fleet.Scheduler;
 import io.warmpath.fleet.Worker;
@@ -22,7 +21,6 @@ import java.util.stream.Stream;
 final class Placer {
     private static final int FALLBACKS = 2;
 
-    private final Fleet fleet;
     private final Policy defaultPolicy;
     private final Map<String, Policy> policyByModel = new HashMap<>();
     private final Scheduler scheduler;
@@ -45,8 +43,8 @@ final class Placer {
             List<String> fallbacks,
             Claim claim) {}
 
-    Placer(Fleet fleet, RoutingSettings settings, RandomGenerator random, Scheduler scheduler) {
-        this.fleet = fleet;
+    Placer(RoutingSettings settings, RandomGenerator random, Scheduler scheduler) {
+
         this.defaultPolicy = Policy.of(settings.policy());
         settings.policyByModel().forEach((model, policy) -> policyByModel.put(model, Policy.of(policy)));
         this.random = random;

@@ -21,10 +21,9 @@ import java.time.ZonedDateTime;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
-import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
@@ -72,7 +71,7 @@ final class QueueCostBenchmark {
     private final Timer timer = new Timer();
     private final SplittableRandom random = new SplittableRandom(1);
     private final List<CompletableFuture<Decision>> waiting = new ArrayList<>();
-    private final Map<CompletableFuture<Decision>, Integer> positions = new HashMap<>();
+    private final IdentityHashMap<CompletableFuture<Decision>, Integer> positions = new IdentityHashMap<>();
     private final Deque<CompletableFuture<Decision>> placed = new ArrayDeque<>();
     private final FleetRouter router;
 

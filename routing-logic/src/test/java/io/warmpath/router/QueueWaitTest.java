@@ -1,7 +1,5 @@
 package io.warmpath.router;
 
-import java.util.ArrayList;
-
 import static io.warmpath.router.Queues.inClass;
 import static io.warmpath.router.Queues.rules;
 import static io.warmpath.settings.PolicyClass.Thresholds.UNSET;
@@ -24,6 +22,7 @@ import io.warmpath.settings.PolicyClass.Order;
 import io.warmpath.settings.PolicyClass.Thresholds;
 import io.warmpath.settings.PolicyName;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -94,11 +93,11 @@ class QueueWaitTest {
     @Test
     void theQueueDrainsAtTheEstimatedEndOfAPrefill() {
         Queues queues = byPrefill(0, UNSET);
-        queues.submit(10_000);
+        assertThat(queues.submit(10_000)).isDone();
         CompletableFuture<Decision> waiter = queues.submit(100);
 
         // At the assumed 10,000 tokens a second.
-IntStream.range(0, 999).forEach(i -> queues.bench.pass(Duration.ofMillis(1)));
+        IntStream.range(0, 999).forEach(i -> queues.bench.pass(Duration.ofMillis(1)));
         assertThat(waiter).isNotDone();
         IntStream.range(0, 3).forEach(i -> queues.bench.pass(Duration.ofMillis(1)));
         assertThat(waiter.getNow(null).waited()).isBetween(Duration.ofMillis(1000), Duration.ofMillis(1002));
@@ -107,8 +106,8 @@ IntStream.range(0, 999).forEach(i -> queues.bench.pass(Duration.ofMillis(1)));
     @Test
     void atAThresholdOfZeroAShortTurnGetsItsStepToItself() {
         Queues queues = new Queues(1, rules("c", new Thresholds(0, UNSET, UNSET), Limits.NONE), OPEN);
-        queues.submit(1000);
-        queues.submit(queues.prompt(10), inClass("open"));
+        assertThat(queues.submit(1000)).isDone();
+        assertThat(queues.submit(queues.prompt(10), inClass("open"))).isDone();
         CompletableFuture<Decision> waiter = queues.submit(1000);
 
         IntStream.range(0, 200).forEach(i -> queues.bench.pass(Duration.ofMillis(1)));
@@ -149,7 +148,8 @@ IntStream.range(0, 999).forEach(i -> queues.bench.pass(Duration.ofMillis(1)));
         assertThat(watched).containsExactly(true, false, true, false);
     }
 
-    @Test void aLongRequestStaysLoadHoweverOldItGets() {
+    @Test
+    void aLongRequestStaysLoadHoweverOldItGets() {
         Queues queues = new Queues(1, SERIAL);
         queues.occupy();
         queues.passSeconds(3600);

@@ -23,6 +23,7 @@ final class OverloadBenchmark {
 
     /** As for a larger model. At full speed, the load alone would starve a small machine that also runs the router. */
     private static final Timing THIRD_SPEED = Timing.GPU.faster(1 / 3.0, 1 / 3.0);
+
     private static final EngineSpec ENGINE =
             new EngineSpec(16, 32_000, 256, Integer.getInteger("stepTokens", 2048), THIRD_SPEED);
     private static final Duration LENGTH = Duration.ofSeconds(Long.getLong("seconds", 60));

@@ -41,7 +41,9 @@ final class Tally {
 
     /** Tokens computed: output, and prompts as far as they were not cached. */
     double tokensPerSecond() {
-        double tokens = served().mapToDouble(exchange -> exchange.promptTokens - exchange.cachedTokens + exchange.outputTokens).sum();
+        double tokens = served().mapToDouble(
+                        exchange -> exchange.promptTokens - exchange.cachedTokens + exchange.outputTokens)
+                .sum();
         return tokens * 1e9 / (double) (toNanos - fromNanos);
     }
 

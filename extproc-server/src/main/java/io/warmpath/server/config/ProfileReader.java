@@ -128,9 +128,12 @@ final class ProfileReader {
         String expected =
                 "one of the " + kind + " (" + (names.isEmpty() ? "there are none" : String.join(", ", names)) + ")";
         String name = setting.scalar(expected);
-        if (!names.contains(name)) {
+        List<String> meant = names.contains(name)
+                ? List.of(name)
+                : names.stream().filter(name::equalsIgnoreCase).toList();
+        if (meant.size() != 1) {
             throw setting.error("expected " + expected + ", not '" + name + "'");
         }
-        return name;
+        return meant.get(0);
     }
 }

@@ -99,7 +99,10 @@ class PolicyClassFileTest {
     @Test
     void readsAFileAsPeopleSaveIt() throws IOException {
         String saved = "\uFEFF\n"
-                + MATRIX.replace("quantum", "Quantum").replace("wspt", "WSPT").replace("\n", "\r\n\r\n");
+                + MATRIX.replace("quantum", "Quantum")
+                        .replace("wspt", "WSPT")
+                        .replace("default_policy_family: talk", "default_policy_family: TALK")
+                        .replace("\n", "\r\n\r\n");
 
         assertThat(read(saved)).isEqualTo(read(MATRIX));
     }

@@ -4,6 +4,7 @@ import io.warmpath.fleet.Scheduler;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
+import java.util.Objects;
 import java.util.PriorityQueue;
 import java.util.concurrent.atomic.AtomicReference;
 
@@ -36,7 +37,7 @@ final class Agenda implements Scheduler {
     public Runnable schedule(long delayNanos, Runnable task) {
         // Taking an entry out of the heap would cost a search, so a cancelled one stays and does nothing.
         AtomicReference<Runnable> pending = new AtomicReference<>(task);
-        add(nowNanos + delayNanos, () -> pending.get().run());
+        add(nowNanos + delayNanos, () -> Objects.requireNonNull(pending.get()).run());
         return () -> pending.set(() -> {});
     }
 

@@ -18,7 +18,7 @@ import java.util.random.RandomGenerator;
  *
  * <p><b>The delay to others.</b> U counts more than twice, since it also holds up whoever comes next; that is what makes a hit
  * worth a somewhat longer queue. A, the KV space that it newly pins, slows every later step. {@code crowding} scales
- * all this by the worker's requests against the fleet's mean. It is never under a half, so an empty new pod is filled
+ * all this by the worker's requests against the fleet's mean. The factor is never under a half, so an empty new pod is filled
  * only as fast as it prefills. {@code busy} is that mean over 64, and at most 2: a prefill stalls every request on its
  * worker, so the fuller the fleet, the more the others count against this request's own wait.
  *
@@ -47,6 +47,7 @@ final class WarmpathPolicy implements Policy {
     /** Keeps one request from making a worker look twice as busy as an idle one. */
     private static final double REQUEST_OFFSET = 2;
 
+    private static final double LEAST_CROWDING = 0.5;
     private static final double REQUESTS_WHEN_BUSY = 64;
 
     /** Past this, evening out the requests would bury the slower workers. */
@@ -78,7 +79,7 @@ final class WarmpathPolicy implements Policy {
         long tailAge = worker.cache().tailAgeNanos();
         double youth =
                 tailAge < 0 ? 0 : Math.sqrt(Math.min(MAX_AGE_RATIO, fleet.meanTailAgeNanos() / Math.max(1, tailAge)));
-        return Math.pow(crowding, 1 + busy) * (load.queueSeconds() + pace * tokens)
+        return Math.max(LEAST_CROWDING, Math.pow(crowding, 1 + busy)) * (load.queueSeconds() + pace * tokens)
                 + fleet.meanSecondsPerToken() * EVICTION_WEIGHT * uncached * youth;
     }
 

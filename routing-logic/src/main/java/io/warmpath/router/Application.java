@@ -103,8 +103,9 @@ final class Application implements Applicant {
 
     private Request request(Survey surveyed, Ticket ticket) {
         QueueHints hints = intent.hints();
-        // There was no room for this body, so there is none for it to wait in.
-        long bytes = ticket.shortfall() == Reason.OVER_BUDGET ? Long.MAX_VALUE : caller.bodyBytes() + OVERHEAD_BYTES;
+        // A body that was left unread would pile up in the transport, where nothing counts it.
+        boolean unread = ticket.shortfall() == Reason.OVER_BUDGET || ticket.shortfall() == Reason.COMPRESSED;
+        long bytes = unread ? Long.MAX_VALUE : caller.bodyBytes() + OVERHEAD_BYTES;
         return new Request(
                 intent.lane(router.fleet()),
                 hints.assignedClass() != null ? hints.assignedClass() : hints.policyClass(),

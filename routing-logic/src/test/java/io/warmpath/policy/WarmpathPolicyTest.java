@@ -22,13 +22,13 @@ class WarmpathPolicyTest {
     }
 
     @Test
-    void aHitIsWorthAQueueOfTwiceItsLength() {
+    void inAnIdleFleetAHitIsWorthAQueueOfTwoAndAHalfTimesItsLength() {
         IntFunction<Candidate> warm = queued -> forLongPrompt(w -> {
             w.gpu = 9000;
             w.queued = queued;
         });
-        assertThat(winners(forLongPrompt(w -> {}), warm.apply(17_900))).containsExactly(1);
-        assertThat(winners(forLongPrompt(w -> {}), warm.apply(18_100))).containsExactly(0);
+        assertThat(winners(forLongPrompt(w -> {}), warm.apply(22_400))).containsExactly(1);
+        assertThat(winners(forLongPrompt(w -> {}), warm.apply(22_600))).containsExactly(0);
     }
 
     @Test
@@ -76,7 +76,8 @@ class WarmpathPolicyTest {
                 queued -> winners(Stream.concat(Stream.of(forLongPrompt(w -> w.queued = queued)), busy.stream())
                         .toArray(Candidate[]::new));
 
-        assertThat(withQueue.apply(20_000)).containsExactly(0);
-        assertThat(withQueue.apply(50_000)).doesNotContain(0);
+        // The prompt weighs 47,500 tokens: times 1.22 on a busy worker, and with the queue, times 0.5 on the new one.
+        assertThat(withQueue.apply(65_000)).containsExactly(0);
+        assertThat(withQueue.apply(72_000)).doesNotContain(0);
     }
 }

@@ -29,6 +29,8 @@ import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** When a request is turned away. */
 class QueueLimitTest {
@@ -140,10 +142,11 @@ class QueueLimitTest {
         assertThat(queues.submit(queues.prompt(1), Queues.inClass("b"))).isNotDone();
     }
 
-    @Test
-    void aBodyThatThereWasNoRoomForGoesNowOrNever() {
+    @ParameterizedTest
+    @EnumSource(names = {"OVER_BUDGET", "COMPRESSED"})
+    void aBodyThatWasLeftUnreadGoesNowOrNever(Reason why) {
         Queues queues = new Queues(1, rules("c", Order.FCFS));
-        RouteRequest unread = RouteRequest.unread(Bench.CHAT, Reason.OVER_BUDGET);
+        RouteRequest unread = RouteRequest.unread(Bench.CHAT, why);
 
         assertThat(queues.bench.router.submit(unread).join().placement()).isNotNull();
         queues.occupy();

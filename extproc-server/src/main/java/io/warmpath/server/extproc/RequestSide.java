@@ -8,7 +8,6 @@ import io.envoyproxy.envoy.service.ext_proc.v3.HttpHeaders;
 import io.envoyproxy.envoy.service.ext_proc.v3.ProcessingRequest;
 import io.envoyproxy.envoy.service.ext_proc.v3.ProcessingResponse;
 import io.warmpath.api.Decision;
-import io.warmpath.api.Mode;
 import io.warmpath.api.Placement;
 import io.warmpath.api.QueueHints;
 import io.warmpath.api.Reason;
@@ -32,38 +31,6 @@ final class RequestSide {
         ROUTING,
         STEERED,
         REFUSED
-    }
-
-    private record TooLarge() implements Decision {
-        @Override
-        public Reason reason() {
-            return Reason.TOO_LARGE;
-        }
-
-        @Override
-        public Mode mode() {
-            return Mode.NONE;
-        }
-
-        @Override
-        public String model() {
-            return "";
-        }
-
-        @Override
-        public int promptTokens() {
-            return 0;
-        }
-
-        @Override
-        public int cachedTokens() {
-            return 0;
-        }
-
-        @Override
-        public @Nullable Placement placement() {
-            return null;
-        }
     }
 
     private final ProcessorContext context;

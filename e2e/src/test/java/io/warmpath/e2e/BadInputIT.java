@@ -97,7 +97,8 @@ class BadInputIT extends OnScriptedWorkers {
         Connection upload = client.startChunkedUpload(Client.CHAT, 5).write("{\"a\":\r\n");
         server.awaitOpenStreams(1);
 
-        assertThat(upload.write("no length\r\n").status()).isEqualTo(400);
+        // Envoy's 400 has to pass the filter too, and can lose the race with its closing the connection.
+        assertThat(upload.write("no length\r\n").everything()).matches("(?s)(HTTP/1.1 400 .*)?");
         assertThat(workers.calls()).isEmpty();
     }
 

@@ -69,6 +69,11 @@ public final class Connection implements AutoCloseable {
         return new String(in.readAllBytes(), UTF_8);
     }
 
+    /** The same, from the start of a response that may never come. */
+    public String everything() throws IOException {
+        return new String(in.readAllBytes(), UTF_8);
+    }
+
     private String head() throws IOException {
         if (head == null) {
             head = readThrough("\r\n\r\n");

@@ -156,7 +156,7 @@ class SimulatedWorkerTest {
         try (ZContext context = new ZContext()) {
             ZMQ.Socket dealer = context.createSocket(SocketType.DEALER);
             dealer.setReceiveTimeOut(30_000);
-            dealer.connect("tcp://127.0.0.1:" + worker.replayPort());
+            connect(dealer, worker.replayPort());
             dealer.sendMore("");
             dealer.send(ByteBuffer.allocate(8).putLong(1).array());
             ZMsg batch = ZMsg.recvMsg(dealer);
@@ -181,7 +181,7 @@ class SimulatedWorkerTest {
             ZMQ.Socket subscriber = context.createSocket(SocketType.SUB);
             subscriber.subscribe("kv");
             subscriber.setReceiveTimeOut(50);
-            subscriber.connect("tcp://127.0.0.1:" + again.eventPort());
+            connect(subscriber, again.eventPort());
             // Batches published before the subscription arrives are lost, so keep making them.
             ZMsg batch = null;
             for (int token = 0; batch == null; token++) {
@@ -191,6 +191,12 @@ class SimulatedWorkerTest {
 
             assertThat(firstEvent(batch).path("medium").asText()).isEqualTo("GPU");
         }
+    }
+
+    /** JeroMQ sometimes never starts reading a new connection, and dials again only when the handshake times out. */
+    private static void connect(ZMQ.Socket socket, int port) {
+        socket.setHandshakeIvl(750);
+        socket.connect("tcp://127.0.0.1:" + port);
     }
 
     private static long sequence(ZMsg message) {

@@ -56,7 +56,8 @@ public final class ModelHub {
     /** The directory itself if there is one, else the files of the hub model of that name. May block. */
     public Path folderFor(String nameOrDirectory) throws IOException {
         File directory = new File(nameOrDirectory);
-        if (directory.isDirectory()) {
+        // From JDK 25, an empty name is the working directory.
+        if (!nameOrDirectory.isEmpty() && directory.isDirectory()) {
             return directory.toPath();
         } else if (directory.isFile()) {
             throw new IOException(nameOrDirectory + " is a file; name the folder that holds " + TOKENIZER);

@@ -9,6 +9,10 @@
   <artifactId>e2e</artifactId>
   <description>Tests of the built jar behind a real Envoy</description>
 
+  <properties>
+    <tags>none()</tags>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.warmpath</groupId>
@@ -20,6 +24,12 @@
       <artifactId>routing-logic</artifactId>
       <version>${project.version}</version>
       <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.testcontainers</groupId>
+      <artifactId>testcontainers</artifactId>
+      <version>2.0.5</version>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -42,6 +52,7 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <version>3.6.1</version>
         <configuration>
+          <groups>${tags}</groups>
           <classesDirectory>${project.build.outputDirectory}</classesDirectory>
           <!-- The tests share the machine with what they test, and are too short to repay the optimising compiler. -->
           <argLine>-XX:TieredStopAtLevel=1</argLine>
@@ -51,6 +62,7 @@
             <warmpath.test.assets>${warmpath.test.assets}</warmpath.test.assets>
             <junit.jupiter.execution.timeout.default>180s</junit.jupiter.execution.timeout.default>
             <junit.jupiter.execution.timeout.thread.mode.default>SEPARATE_THREAD</junit.jupiter.execution.timeout.thread.mode.default>
+            <jdk.httpclient.allowRestrictedHeaders>host</jdk.httpclient.allowRestrictedHeaders>
             <sun.net.httpserver.nodelay>true</sun.net.httpserver.nodelay>
             <!-- Past its default of 200, the JDK's server closes connections that Envoy is about to reuse. -->
             <sun.net.httpserver.maxIdleConnections>10000</sun.net.httpserver.maxIdleConnections>
@@ -69,6 +81,36 @@
   </build>
 
   <profiles>
+    <!-- Tests against Kubernetes, Valkey, Prometheus and the like, in place of the others. See docs/testing.md. -->
+    <profile>
+      <id>cluster</id>
+      <properties>
+        <tags>cluster</tags>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <version>3.5.0</version>
+            <executions>
+              <execution>
+                <phase>pre-integration-test</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>${maven.multiModuleProjectDirectory}/scripts/fetch-cluster-tools.sh</executable>
+                  <arguments>
+                    <argument>${warmpath.test.assets}/cluster</argument>
+                  </arguments>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <!-- Two real vLLM servers, in place of the other end-to-end tests. See docs/real-engines.md. -->
     <profile>
       <id>real-engines</id>

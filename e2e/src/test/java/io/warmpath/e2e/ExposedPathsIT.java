@@ -1,5 +1,8 @@
 package io.warmpath.e2e;
 
+import io.warmpath.gateway.EnvoyVersion;
+import io.warmpath.gateway.FilterOptions;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.warmpath.e2e.harness.Connection;
@@ -33,7 +36,7 @@ class ExposedPathsIT {
         InetSocketAddress admin = Loopback.free();
         GatewayDescription gateway = GatewayDescription.of(workers.addresses(), Loopback.free())
                 .withAdmin(admin)
-                .withLimits(1 << 20, Duration.ofSeconds(10))
+                .withOptions(FilterOptions.of(EnvoyVersion.OLDEST, 1 << 20, Duration.ofSeconds(10)))
                 .withProcessor(processor.address(), processor.address().getPort());
         envoy = new Envoy(EnvoyBootstrap.yaml(gateway), gateway.listen(), admin);
         envoy.awaitProcessor(true);
@@ -60,7 +63,7 @@ class ExposedPathsIT {
                 "POST /v1/messages",
                 "POST /v1/audio/transcriptions",
                 "POST /v1/an/api/of/next/year",
-                "GET /v1/responses/resp_1",
+                "GET /v1/models", "GET /v1/responses/resp_1",
                 "POST /v1/responses/resp_1/cancel",
                 "POST /generate",
                 "POST /tokenize",
@@ -76,7 +79,7 @@ class ExposedPathsIT {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"GET /v1/models", "GET /v1/models/Qwen/Qwen3-8B", "GET /health"})
+    @ValueSource(strings = {"GET /v1/models/Qwen/Qwen3-8B", "GET /health"})
     void otherRoutesNeverCallTheProcessor(String request) throws Exception {
         long calls = envoy.processorCalls();
 

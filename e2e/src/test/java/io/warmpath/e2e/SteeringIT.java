@@ -1,5 +1,7 @@
 package io.warmpath.e2e;
 
+import io.warmpath.gateway.FilterOptions;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.warmpath.e2e.harness.Call;
@@ -47,8 +49,7 @@ class SteeringIT {
         InetSocketAddress admin = Loopback.free();
         GatewayDescription gateway = GatewayDescription.of(workers.addresses(), Loopback.free())
                 .withAdmin(admin)
-                .withEnvoyVersion(version)
-                .withLimits(32 << 20, Duration.ofSeconds(10))
+                .withOptions(FilterOptions.of(version, 32 << 20, Duration.ofSeconds(10)))
                 .withProcessor(processor.address(), processor.address().getPort());
         envoy = new Envoy(EnvoyBootstrap.yaml(gateway), gateway.listen(), admin);
         envoy.awaitProcessor(true);

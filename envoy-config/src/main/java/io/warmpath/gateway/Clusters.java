@@ -1,28 +1,33 @@
 package io.warmpath.gateway;
 
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.Map;
 import static java.util.stream.Collectors.joining;
 
-import java.util.Map;
-
-/** The two upstream clusters: the workers, and Warmpath. */
+/** The upstream clusters: the workers, and Warmpath. */
 final class Clusters {
     /** Every request that is queued or generating holds a connection and a stream; Envoy's default allows 1,024. */
     static final int MAX_STREAMS = 100_000;
 
+    private static final String TO_ENGINES = """
+            connect_timeout: 2s
+            ${circuitBreakers}
+            ${tls}
+            typed_extension_protocol_options:
+              envoy.extensions.upstreams.http.v3.HttpProtocolOptions:
+                '@type': type.googleapis.com/envoy.extensions.upstreams.http.v3.HttpProtocolOptions
+                explicit_http_config: {http_protocol_options: {}}
+                # Engines close an idle connection after 5 s, and a request sent at that moment would be lost.
+                common_http_protocol_options: {idle_timeout: 4s}
+            """;
+
     private static final String WORKERS = """
-            - name: workers
-              connect_timeout: 2s
+            - name: ${name}
               ${endpoints}
-              load_balancing_policy:
-                policies:
-                ${policy}
-              ${circuitBreakers}
-              typed_extension_protocol_options:
-                envoy.extensions.upstreams.http.v3.HttpProtocolOptions:
-                  '@type': type.googleapis.com/envoy.extensions.upstreams.http.v3.HttpProtocolOptions
-                  explicit_http_config: {http_protocol_options: {}}
-                  # Engines close an idle connection after 5 s, and a request sent at that moment would be lost.
-                  common_http_protocol_options: {idle_timeout: 4s}
+              ${policy}
+              ${toEngines}
+              ${stats}
               health_checks:
               - http_health_check: {path: /health}
                 interval: 2s
@@ -30,7 +35,17 @@ final class Clusters {
                 timeout: 5s
                 unhealthy_threshold: 2
                 healthy_threshold: 1
+              ignore_health_on_host_removal: true
               common_lb_config: {healthy_panic_threshold: {value: 1}}  # try unhealthy workers only when none is left
+            """;
+
+    private static final String NAMED_WORKER = """
+            # Connects to any address that it is given. Only the route for requests that Warmpath has steered leads here.
+            - name: named-worker
+              type: ORIGINAL_DST
+              lb_policy: CLUSTER_PROVIDED
+              original_dst_lb_config: ${source}
+              ${toEngines}
             """;
 
     private static final String ROUND_ROBIN = """
@@ -41,17 +56,19 @@ final class Clusters {
             """;
 
     private static final String OVERRIDE_HOST = """
-            # Warmpath names workers in metadata, which no client can set. Addresses not listed above are ignored.
-            - typed_extension_config:
-                name: envoy.load_balancing_policies.override_host
-                typed_config:
-                  '@type': type.googleapis.com/envoy.extensions.load_balancing_policies.override_host.v3.OverrideHost
-                  override_host_sources:
-                  - metadata: {key: envoy.lb, path: [{key: x-gateway-destination-endpoint}]}
-                  ${servedEndpoint}
-                  fallback_policy:
-                    policies:
-                    ${fallback}
+            load_balancing_policy:
+              policies:
+              # Warmpath names workers in metadata, which no client can set. Addresses outside the cluster are ignored.
+              - typed_extension_config:
+                  name: envoy.load_balancing_policies.override_host
+                  typed_config:
+                    '@type': type.googleapis.com/envoy.extensions.load_balancing_policies.override_host.v3.OverrideHost
+                    override_host_sources:
+                    - metadata: {key: envoy.lb, path: [{key: x-gateway-destination-endpoint}]}
+                    ${servedEndpoint}
+                    fallback_policy:
+                      policies:
+                      ${fallback}
             """;
 
     private static final String PROCESSOR = """
@@ -59,6 +76,7 @@ final class Clusters {
               connect_timeout: 1s
               ${endpoints}
               ${circuitBreakers}
+              ${tls}
               typed_extension_protocol_options:
                 envoy.extensions.upstreams.http.v3.HttpProtocolOptions:
                   '@type': type.googleapis.com/envoy.extensions.upstreams.http.v3.HttpProtocolOptions
@@ -85,44 +103,88 @@ final class Clusters {
               - {max_connections: ${max}, max_pending_requests: ${max}, max_requests: ${max}, max_retries: ${max}}
             """, Map.of("max", MAX_STREAMS));
 
-    private static final String ENDPOINTS = """
+    private static final String LISTED = """
             load_assignment:
               cluster_name: ${cluster}
               endpoints:
-              - lb_endpoints:
+              - lb_endpoints:${none}
                 ${members}
+            """;
+
+    private static final String BY_DNS = """
+            type: STRICT_DNS
+            dns_lookup_family: V4_PREFERRED
+            dns_refresh_rate: 1s  # sooner than Warmpath looks
+            """;
+
+    private static final String IN_FILE = """
+            type: EDS
+            eds_cluster_config:
+              service_name: ${name}
+              eds_config: {path_config_source: {path: ${file}}}  # which Warmpath writes, so start that first
             """;
 
     private Clusters() {}
 
-    static String workers(GatewayDescription gateway) {
-        String members = gateway.workers().stream()
-                .map(address -> "- endpoint: {address: " + YamlText.address(address) + "}")
+    static String all(GatewayDescription gateway) {
+        GatewayDescription.Processor processor = gateway.processor();
+        return gateway.backends().stream().map(backend -> workers(backend, gateway)).collect(joining())
+                + (processor == null ? "" : namedWorker(gateway) + processor(processor));
+    }
+
+    private static String workers(Backend backend, GatewayDescription gateway) {
+        EnvoyVersion version = gateway.options().envoyVersion();
+        boolean steered = gateway.processor() != null;
+        return YamlText.fill(WORKERS, Map.of(
+                "name", backend.cluster(),
+                "endpoints", endpoints(backend.cluster(), backend.endpoints(), 0),
+                "policy", steered ? overrideHost(version) : "",
+                "stats", steered && !version.hasCustomStats() ? "track_cluster_stats: {per_endpoint_stats: true}" : "",
+                "toEngines", toEngines(gateway)));
+    }
+
+    private static String namedWorker(GatewayDescription gateway) {
+        SteeringMethod steering = gateway.options().steering();
+        if (steering == SteeringMethod.OVERRIDE_HOST) {
+            return "";
+        }
+        String source = steering == SteeringMethod.HOST_HEADER
+                ? "{use_http_header: true, http_header_name: ':authority'}"
+                : "{metadata_key: {key: envoy.lb, path: [{key: warmpath}, {key: worker}]}}";
+        return YamlText.fill(NAMED_WORKER, Map.of("source", source, "toEngines", toEngines(gateway)));
+    }
+
+    private static String toEngines(GatewayDescription gateway) {
+        return YamlText.fill(TO_ENGINES, Map.of("circuitBreakers", CIRCUIT_BREAKERS, "tls", ClientTls.socket(gateway.workerTls(), "http/1.1")));
+    }
+
+    private static String processor(GatewayDescription.Processor processor) {
+        return YamlText.fill(PROCESSOR, Map.of(
+                "endpoints", endpoints("warmpath", processor.replicas(), processor.healthPort()),
+                "circuitBreakers", CIRCUIT_BREAKERS,
+                "tls", ClientTls.socket(processor.tls(), "h2")));
+    }
+
+    static String overrideHost(EnvoyVersion version) {
+        return YamlText.fill(OVERRIDE_HOST, Map.of("servedEndpoint", ServedEndpoint.inPolicy(version), "fallback", ROUND_ROBIN));
+    }
+
+    private static String endpoints(String cluster, Endpoints endpoints, int healthPort) {
+        if (endpoints instanceof Endpoints.InFile eds) {
+            return YamlText.fill(IN_FILE, Map.of("name", YamlText.quoted(eds.name()), "file", YamlText.quoted(eds.file())));
+        }
+        if (endpoints instanceof Endpoints.ByDns name) {
+            return BY_DNS + listed(cluster, List.of(InetSocketAddress.createUnresolved(name.host(), name.port())), healthPort);
+        }
+        return listed(cluster, ((Endpoints.Listed) endpoints).addresses(), healthPort);
+    }
+
+    private static String listed(String cluster, List<InetSocketAddress> addresses, int healthPort) {
+        String health = healthPort == 0 ? "" : ", health_check_config: {port_value: " + healthPort + "}";
+        String members = addresses.stream()
+                .distinct()
+                .map(address -> "- endpoint: {address: " + YamlText.address(address) + health + "}")
                 .collect(joining("\n"));
-        return YamlText.fill(
-                WORKERS,
-                Map.of(
-                        "endpoints",
-                        endpoints("workers", members),
-                        "policy",
-                        gateway.processor() == null ? ROUND_ROBIN : overrideHost(gateway.envoyVersion()),
-                        "circuitBreakers",
-                        CIRCUIT_BREAKERS));
-    }
-
-    static String processor(GatewayDescription.Processor processor) {
-        String member = "- endpoint: {address: " + YamlText.address(processor.address())
-                + ", health_check_config: {port_value: " + processor.healthPort() + "}}";
-        return YamlText.fill(
-                PROCESSOR, Map.of("endpoints", endpoints("warmpath", member), "circuitBreakers", CIRCUIT_BREAKERS));
-    }
-
-    private static String overrideHost(EnvoyVersion version) {
-        return YamlText.fill(
-                OVERRIDE_HOST, Map.of("servedEndpoint", ServedEndpoint.inPolicy(version), "fallback", ROUND_ROBIN));
-    }
-
-    private static String endpoints(String cluster, String members) {
-        return YamlText.fill(ENDPOINTS, Map.of("cluster", cluster, "members", members));
+        return YamlText.fill(LISTED, Map.of("cluster", cluster, "none", members.isEmpty() ? " []" : "", "members", members));
     }
 }

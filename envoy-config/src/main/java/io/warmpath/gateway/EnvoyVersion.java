@@ -26,7 +26,15 @@ public record EnvoyVersion(int minor) {
         return new EnvoyVersion(Integer.parseInt(release.group(1)));
     }
 
-    boolean reportsServedEndpoint() {
+    boolean hasCustomStats() {
+    return minor >= 37;
+}
+
+boolean hasStatsScopes() {
+    return minor >= 39;
+}
+
+boolean reportsServedEndpoint() {
         return minor >= 38;
     }
 

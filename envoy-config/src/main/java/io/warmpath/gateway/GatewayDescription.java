@@ -1,81 +1,58 @@
 package io.warmpath.gateway;
 
+import java.time.Duration;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a gateway should do, in no gateway's terms. All addresses are resolved.
+ * What a plain Envoy should do.
  *
- * @param workers the only addresses that requests may reach; repeats are dropped
  * @param admin where Envoy's admin interface listens, or null for none
  * @param processor where Warmpath listens, or null for a plain round-robin gateway
- * @param routingDeadline the longest that Warmpath takes over one decision
+ * @param workerTls null if workers speak plain HTTP
  */
 public record GatewayDescription(
-        List<InetSocketAddress> workers,
+        List<Backend> backends,
         InetSocketAddress listen,
         @Nullable InetSocketAddress admin,
         @Nullable Processor processor,
-        BodyMode bodyMode,
-        EnvoyVersion envoyVersion,
-        int maxBodyBytes,
-        Duration routingDeadline) {
-
-    /** Warmpath's ext_proc address, and the port of its gRPC health service on the same host. */
-    public record Processor(InetSocketAddress address, int healthPort) {}
-
-    public GatewayDescription {
-        workers = workers.stream().distinct().toList();
-        if (workers.isEmpty()) {
-            throw new IllegalArgumentException("a gateway needs at least one worker");
-        }
-    }
+        @Nullable ClientTls workerTls,
+        FilterOptions options) {
+    /**
+     * Warmpath's replicas.
+     *
+     * @param healthPort 0 to check the ext_proc port itself
+     */
+    public record Processor(Endpoints replicas, int healthPort, @Nullable ClientTls tls) {}
 
     /** A gateway for a Warmpath that runs on the same host with its default settings. */
     public static GatewayDescription of(List<InetSocketAddress> workers, InetSocketAddress listen) {
         return new GatewayDescription(
-                workers,
-                listen,
-                null,
-                new Processor(new InetSocketAddress(InetAddress.getLoopbackAddress(), 9002), 9003),
-                BodyMode.BUFFERED,
-                EnvoyVersion.OLDEST,
-                32 << 20,
-                Duration.ofMillis(500));
+                        List.of(new Backend(Backend.DEFAULT_POOL, new Endpoints.Listed(workers), 100, null)),
+                        listen,
+                        null,
+                        null,
+                        null,
+                        FilterOptions.of(EnvoyVersion.OLDEST, 32 << 20, Duration.ofMillis(500)))
+                .withProcessor(new InetSocketAddress(InetAddress.getLoopbackAddress(), 9002), 9003);
     }
 
     public GatewayDescription withProcessor(InetSocketAddress extProc, int healthPort) {
-        Processor processor = new Processor(extProc, healthPort);
-        return new GatewayDescription(
-                workers, listen, admin, processor, bodyMode, envoyVersion, maxBodyBytes, routingDeadline);
+        return new GatewayDescription(backends, listen, admin, new Processor(new Endpoints.Listed(List.of(extProc)), healthPort, null), workerTls, options);
     }
 
     /** The same routes and limits with no Warmpath: workers take turns. */
     public GatewayDescription roundRobin() {
-        return new GatewayDescription(
-                workers, listen, admin, null, bodyMode, envoyVersion, maxBodyBytes, routingDeadline);
+        return new GatewayDescription(backends, listen, admin, null, workerTls, options);
     }
 
     public GatewayDescription withAdmin(@Nullable InetSocketAddress admin) {
-        return new GatewayDescription(
-                workers, listen, admin, processor, bodyMode, envoyVersion, maxBodyBytes, routingDeadline);
+        return new GatewayDescription(backends, listen, admin, processor, workerTls, options);
     }
 
-    public GatewayDescription withBodyMode(BodyMode bodyMode) {
-        return new GatewayDescription(
-                workers, listen, admin, processor, bodyMode, envoyVersion, maxBodyBytes, routingDeadline);
-    }
-
-    public GatewayDescription withEnvoyVersion(EnvoyVersion envoyVersion) {
-        return new GatewayDescription(
-                workers, listen, admin, processor, bodyMode, envoyVersion, maxBodyBytes, routingDeadline);
-    }
-
-    public GatewayDescription withLimits(int maxBodyBytes, Duration routingDeadline) {
-        return new GatewayDescription(
-                workers, listen, admin, processor, bodyMode, envoyVersion, maxBodyBytes, routingDeadline);
+    public GatewayDescription withOptions(FilterOptions options) {
+        return new GatewayDescription(backends, listen, admin, processor, workerTls, options);
     }
 }

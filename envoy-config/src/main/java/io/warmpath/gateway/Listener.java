@@ -7,16 +7,7 @@ import java.util.Map;
 
 /** The listener that clients reach, with its limits and its filters. */
 final class Listener {
-    /** Headers by which a gateway, an engine or an engine's sidecar is told where to send a request. */
-    private static final List<String> STEERING_HEADERS = List.of(
-            "x-gateway-destination-endpoint",
-            "x-data-parallel-rank",
-            "x-data-parallel-host-port",
-            "x-prefiller-host-port",
-            "x-encoder-hosts-ports",
-            "x-kv-cache-source-host-port");
-
-    private static final int SMALLEST_HTTP2_WINDOW = 65_535;
+    
 
     private static final String LISTENER = """
             - name: gateway
@@ -38,14 +29,8 @@ final class Listener {
                     normalize_path: true
                     merge_slashes: true
                     path_with_escaped_slashes_action: UNESCAPE_AND_FORWARD
-                    # A client chooses neither its destination nor its retries, even while Warmpath is down.
-                    early_header_mutation_extensions:
-                    - name: envoy.http.early_header_mutation.header_mutation
-                      typed_config:
-                        '@type': type.googleapis.com/envoy.extensions.http.early_header_mutation.header_mutation.v3.HeaderMutation
-                        mutations:
-                        ${removals}
-                        - remove_on_match: {key_matcher: {prefix: x-envoy-}}
+                    ${stripping}
+                    ${accessLogs}
                     route_config:
                       virtual_hosts:
                       ${virtualHost}
@@ -60,16 +45,15 @@ final class Listener {
     private Listener() {}
 
     static String yaml(GatewayDescription gateway) {
-        String removals =
-                STEERING_HEADERS.stream().map(name -> "- remove: " + name).collect(joining("\n"));
-        return YamlText.fill(
-                LISTENER,
-                Map.of(
-                        "address", YamlText.address(gateway.listen()),
-                        "maxBody", gateway.maxBodyBytes(),
-                        "window", Math.max(gateway.maxBodyBytes(), SMALLEST_HTTP2_WINDOW),
-                        "removals", removals,
-                        "virtualHost", Routes.virtualHost(gateway),
-                        "processorFilter", gateway.processor() == null ? "" : ProcessorFilter.yaml(gateway)));
+        FilterOptions options = gateway.options();
+boolean steered = gateway.processor() != null;
+return YamlText.fill(LISTENER, Map.of(
+        "address", YamlText.address(gateway.listen()),
+        "maxBody", options.maxBodyBytes(),
+        "window", options.streamWindowBytes(),
+        "stripping", SteeringHeaders.stripping("- remove_on_match: {key_matcher: {prefix: x-envoy-}}  # nor its retries"),
+        "accessLogs", steered ? AccessLogs.yaml(options) : "",
+        "virtualHost", Routes.virtualHosts(gateway),
+        "processorFilter", steered ? ProcessorFilter.yaml(options) : ""));
     }
 }

@@ -1,39 +1,47 @@
 package io.warmpath.gateway;
 
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
+import static java.util.stream.Collectors.joining;
 
 /** The ext_proc filter that calls Warmpath. */
 final class ProcessorFilter {
-    /** Switches the filter on for the route that it is put in. */
-    static final String ENABLE_ON_ROUTE = """
+    private static final String ENABLE = """
             typed_per_filter_config:
               warmpath:
                 '@type': type.googleapis.com/envoy.extensions.filters.http.ext_proc.v3.ExtProcPerRoute
-                overrides: {}
+                overrides: ${overrides}
             """;
-
-    private static final Duration LONGEST_MESSAGE_TIMEOUT = Duration.ofHours(1);
 
     private static final String FILTER = """
-            - name: warmpath
-              disabled: true  # except on routes that ask for it
-              typed_config:
-                '@type': type.googleapis.com/envoy.extensions.filters.http.ext_proc.v3.ExternalProcessor
-                grpc_service: {envoy_grpc: {cluster_name: warmpath}}
-                failure_mode_allow: true  # without Warmpath, workers take turns
-                metadata_options:
-                  receiving_namespaces: {untyped: [envoy.lb]}
-                  forwarding_namespaces: {untyped: [envoy.lb, warmpath]}
-                request_attributes:  # a route's metadata can fix its requests' policy class and tenant
-                - xds.route_metadata.filter_metadata.warmpath.policy_class
-                - xds.route_metadata.filter_metadata.warmpath.tenant
-                ${mode}
+            name: warmpath
+            disabled: true  # except on routes that ask for it
+            typed_config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.ext_proc.v3.ExternalProcessor
+              grpc_service:
+                envoy_grpc: ${target}
+                ${announcement}
+              failure_mode_allow: true  # without Warmpath, workers take turns
+              metadata_options:
+                receiving_namespaces: {untyped: [envoy.lb]}
+                forwarding_namespaces: {untyped: [${forwarded}]}
+              request_attributes:  # a route's metadata can fix its requests' pool, policy class and tenant
+              - xds.route_metadata.filter_metadata.warmpath.pool
+              - xds.route_metadata.filter_metadata.warmpath.policy_class
+              - xds.route_metadata.filter_metadata.warmpath.tenant
+              ${steering}
+              ${mode}
             """;
+
+    private static final String REROUTE = "route_cache_action: CLEAR  # so that a steered request takes the route for such\n";
+    private static final String MAY_REWRITE_HOST = "mutation_rules: {allow_all_routing: true}  # or Envoy would ignore the new host\n";
 
     private static final String BUFFERED = """
             message_timeout: ${messageTimeout}
-            max_message_timeout: 3600s  # Warmpath extends the timer of a request that waits in a policy class
+            max_message_timeout: 3600s  # Warmpath extends the timer of a request that waits there
             allow_mode_override: true  # Warmpath skips bodies it has no room for, and watches some responses
             processing_mode:
               request_header_mode: SEND
@@ -55,18 +63,40 @@ final class ProcessorFilter {
 
     private ProcessorFilter() {}
 
-    static String yaml(GatewayDescription gateway) {
-        String mode = switch (gateway.bodyMode()) {
-            case BUFFERED ->
-                YamlText.fill(BUFFERED, Map.of("messageTimeout", YamlText.seconds(messageTimeout(gateway))));
-            case DUPLEX -> DUPLEX;
-        };
-        return YamlText.fill(FILTER, Map.of("mode", mode)) + ServedEndpoint.filter(gateway.envoyVersion());
+    /** As items of {@code http_filters}. */
+    static String yaml(FilterOptions options) {
+        return each(options, "{cluster_name: warmpath}").stream().map(YamlText::item).collect(joining());
     }
 
-    /** Leaves room for a wait for one of Warmpath's threads, the decision itself, and the transfer of a large body. */
-    private static Duration messageTimeout(GatewayDescription gateway) {
-        Duration timeout = gateway.routingDeadline().multipliedBy(2).plusSeconds(1);
-        return timeout.compareTo(LONGEST_MESSAGE_TIMEOUT) < 0 ? timeout : LONGEST_MESSAGE_TIMEOUT;
+    /** The filter, and any that must follow it. */
+    static List<String> each(FilterOptions options, String target) {
+        String mode = switch (options.bodyMode()) {
+            case BUFFERED -> YamlText.fill(BUFFERED, Map.of("messageTimeout", YamlText.seconds(options.messageTimeout(Duration.ZERO))));
+            case DUPLEX -> DUPLEX;
+        };
+        String steering = switch (options.steering()) {
+            case OVERRIDE_HOST -> "";
+            case ORIGINAL_DST -> REROUTE;
+            case HOST_HEADER -> REROUTE + MAY_REWRITE_HOST;
+        };
+        String filter = YamlText.fill(FILTER, Map.of(
+                "target", target,
+                "announcement", options.steering() == SteeringMethod.HOST_HEADER ? "initial_metadata: [{key: x-warmpath-steering, value: host-header}]" : "",
+                "forwarded", options.forwardedNamespaces(),
+                "steering", steering,
+                "mode", mode));
+        return Stream.of(filter, ServedEndpoint.filter(options.envoyVersion())).filter(text -> !text.isEmpty()).toList();
+    }
+
+    /** Switches the filter on for the route that it is put in. A null pool is the default one. */
+    static String onRoute(@Nullable String pool, EnvoyVersion version) {
+        return YamlText.fill(ENABLE, Map.of("overrides", "{}"))
+                + (pool == null ? "" : "metadata: {filter_metadata: {warmpath: {pool: '" + pool + "'}}}\n")
+                + ServedEndpoint.onRoute(version);
+    }
+
+    /** A weighted cluster has no metadata that Envoy would send. */
+    static String onWeightedCluster(String pool) {
+        return YamlText.fill(ENABLE, Map.of("overrides", "{grpc_initial_metadata: [{key: x-warmpath-pool, value: '" + pool + "'}]}"));
     }
 }

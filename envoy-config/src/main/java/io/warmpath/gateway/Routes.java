@@ -1,6 +1,8 @@
 package io.warmpath.gateway;
 
+import java.util.List;
 import java.util.Map;
+import static java.util.stream.Collectors.joining;
 
 /**
  * Which paths reach the workers, and which of those ask Warmpath first.
@@ -15,44 +17,81 @@ import java.util.Map;
  */
 final class Routes {
     private static final String VIRTUAL_HOST = """
-            - name: workers
-              domains: ['*']
-              # Only what no worker can have started is retried, on the next worker that Warmpath named.
-              retry_policy:
-                retry_on: connect-failure,reset-before-request
-                num_retries: 2
-                host_selection_retry_max_attempts: 5
-                retry_host_predicate:
-                - name: envoy.retry_host_predicates.previous_hosts
-                  typed_config:
-                    '@type': type.googleapis.com/envoy.extensions.retry.host.previous_hosts.v3.PreviousHostsPredicate
+            - name: ${name}
+              domains: ${domains}
+              ${retries}
               routes:
-              - name: administration-under-v1
-                match: {safe_regex: {regex: '(?i)/v1/((un)?load|reset|flush|update|sleep|metrics|server_info|admin).*'}}
-                ${notFound}
-              - name: models
-                match:
-                  safe_regex: {regex: '/v1/models(/[^%;]*)?'}
-                  headers: [{name: ':method', string_match: {safe_regex: {regex: 'GET|HEAD|OPTIONS'}}}]
-                ${toWorkers}
-              - name: health
-                match: {path: /health}
-                ${toWorkers}
-              - name: inference
-                match: {safe_regex: {regex: '/v1/[^%;]*'}}
-                ${throughWarmpath}
-              - name: generation-outside-v1
-                match: {safe_regex: {regex: '/(generate|inference/v1/generate|cohere/v2/chat|invocations|(de)?tokenize)'}}
-                ${throughWarmpath}
-              - name: pooling-outside-v1
-                match: {safe_regex: {regex: '/(pooling|encode|classify|score|generative_scoring|(v2/)?rerank|v2/embed)'}}
-                ${throughWarmpath}
+              ${steered}
+              ${open}
               - name: everything-else
                 match: {prefix: /}
                 ${notFound}
             """;
 
-    private static final String TO_WORKERS = "route: {cluster: workers, timeout: 0s}\n";
+    private static final String RETRIES = """
+            # Only what no worker can have started is retried, on the next worker that Warmpath named.
+            retry_policy:
+              retry_on: connect-failure,reset-before-request
+              num_retries: 2
+              host_selection_retry_max_attempts: 5
+              retry_host_predicate:
+              - name: envoy.retry_host_predicates.previous_hosts
+                typed_config:
+                  '@type': type.googleapis.com/envoy.extensions.retry.host.previous_hosts.v3.PreviousHostsPredicate
+            """;
+
+    private static final String STEERED = """
+            # Matches only once Warmpath has named a worker. Without Warmpath, a request keeps the route that it had.
+            - name: steered
+              match:
+                prefix: /
+                dynamic_metadata: [{filter: envoy.lb, path: [{key: warmpath}, {key: worker}], value: {present_match: true}}]
+              route: {cluster: named-worker, timeout: 0s}
+            """;
+
+    private static final String OPEN = """
+            - name: administration-under-v1
+              match: {safe_regex: {regex: '(?i)/v1/((un)?load|reset|flush|update|sleep|metrics|server_info|admin).*'}}
+              ${notFound}
+            - name: one-model
+              match:
+                safe_regex: {regex: '/v1/models/[^%;]*'}
+                headers: [{name: ':method', string_match: {safe_regex: {regex: 'GET|HEAD|OPTIONS'}}}]
+              ${toWorkers}
+            - name: health
+              match: {path: /health}
+              ${toWorkers}
+            - name: inference
+              match: {safe_regex: {regex: '/v1/[^%;]*'}}
+              ${throughWarmpath}
+            - name: generation-outside-v1
+              match: {safe_regex: {regex: '/(generate|inference/v1/generate|cohere/v2/chat|invocations|(de)?tokenize)'}}
+              ${throughWarmpath}
+            - name: pooling-outside-v1
+              match: {safe_regex: {regex: '/(pooling|encode|classify|score|generative_scoring|(v2/)?rerank|v2/embed)'}}
+              ${throughWarmpath}
+            """;
+
+    private static final String TO_PASTE = """
+            - name: ${name}
+              match:
+                safe_regex: {regex: '/v1/(chat/completions|completions|embeddings|messages|models|responses(/[\\w/-]*)?)'}
+                ${host}
+              ${throughWarmpath}
+            """;
+
+    private static final String ACTION = """
+            route:
+              timeout: 0s
+              ${retries}
+              ${clusters}
+            """;
+
+    private static final String WEIGHTED = """
+            - name: ${cluster}
+              weight: ${weight}
+              ${pool}
+            """;
 
     private static final String NOT_FOUND = """
             direct_response:
@@ -64,12 +103,70 @@ final class Routes {
 
     private Routes() {}
 
-    static String virtualHost(GatewayDescription gateway) {
-        String throughWarmpath = gateway.processor() == null
-                ? TO_WORKERS
-                : TO_WORKERS + ProcessorFilter.ENABLE_ON_ROUTE + ServedEndpoint.onRoute(gateway.envoyVersion());
-        return YamlText.fill(
-                VIRTUAL_HOST,
-                Map.of("notFound", NOT_FOUND, "toWorkers", TO_WORKERS, "throughWarmpath", throughWarmpath));
+    /** One for each pool that has a host of its own, and one for all other hosts. */
+    static String virtualHosts(GatewayDescription gateway) {
+        StringBuilder hosts = new StringBuilder();
+        for (Backend backend : gateway.backends()) {
+            if (backend.host() != null) {
+                String domains = "['" + backend.host() + "', '" + backend.host() + ":*']";
+                hosts.append(virtualHost(backend.cluster(), domains, List.of(backend), gateway));
+            }
+        }
+        return hosts + virtualHost("workers", "['*']", weighted(gateway), gateway);
+    }
+
+    static String toPaste(GatewayDescription gateway) {
+        StringBuilder routes = new StringBuilder(steered(gateway));
+        for (Backend backend : gateway.backends()) {
+            String host = backend.host();
+            if (host != null) {
+                String match = "headers: [{name: ':authority', string_match: {safe_regex: {regex: '(?i)" + host.replace(".", "\\.") + "(:\\d+)?'}}}]";
+                routes.append(routeToPaste("llm-" + backend.pool(), match, List.of(backend), gateway));
+            }
+        }
+        return routes + (weighted(gateway).isEmpty() ? "" : routeToPaste("llm", "", weighted(gateway), gateway));
+    }
+
+    private static String routeToPaste(String name, String host, List<Backend> backends, GatewayDescription gateway) {
+        return YamlText.fill(TO_PASTE, Map.of("name", name, "host", host, "throughWarmpath", throughWarmpath(backends, RETRIES, gateway)));
+    }
+
+    private static List<Backend> weighted(GatewayDescription gateway) {
+        return gateway.backends().stream().filter(backend -> backend.weight() > 0).toList();
+    }
+
+    private static String virtualHost(String name, String domains, List<Backend> backends, GatewayDescription gateway) {
+        String open = backends.isEmpty()
+                ? ""
+                : YamlText.fill(OPEN, Map.of(
+                        "notFound", NOT_FOUND, "toWorkers", action(backends, "", false), "throughWarmpath", throughWarmpath(backends, "", gateway)));
+        return YamlText.fill(VIRTUAL_HOST, Map.of(
+                "name", name, "domains", domains, "retries", RETRIES, "steered", steered(gateway), "open", open, "notFound", NOT_FOUND));
+    }
+
+    private static String steered(GatewayDescription gateway) {
+        return gateway.processor() == null || gateway.options().steering() == SteeringMethod.OVERRIDE_HOST ? "" : STEERED;
+    }
+
+    private static String throughWarmpath(List<Backend> backends, String retries, GatewayDescription gateway) {
+        if (gateway.processor() == null) {
+            return action(backends, retries, false);
+        }
+        String pool = backends.get(0).pool();
+        boolean namesPool = backends.size() == 1 && !pool.equals(Backend.DEFAULT_POOL);
+        return action(backends, retries, true) + ProcessorFilter.onRoute(namesPool ? pool : null, gateway.options().envoyVersion());
+    }
+
+    private static String action(List<Backend> backends, String retries, boolean namesPools) {
+        String clusters = backends.size() == 1
+                ? "cluster: " + backends.get(0).cluster()
+                : "weighted_clusters:\n  clusters:\n" + backends.stream()
+                        .map(backend -> YamlText.fill(WEIGHTED, Map.of(
+                                "cluster", backend.cluster(),
+                                "weight", backend.weight(),
+                                "pool", namesPools ? ProcessorFilter.onWeightedCluster(backend.pool()) : "")))
+                        .collect(joining())
+                        .indent(2);
+        return YamlText.fill(ACTION, Map.of("retries", retries, "clusters", clusters));
     }
 }

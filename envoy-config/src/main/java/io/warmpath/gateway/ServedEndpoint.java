@@ -15,14 +15,14 @@ final class ServedEndpoint {
             """;
 
     private static final String FILTER = """
+            name: envoy.filters.http.header_to_metadata
             # Tells Warmpath, and not the client, which worker answered. Responses pass the filters from last to first.
-            - name: envoy.filters.http.header_to_metadata
-              typed_config:
-                '@type': type.googleapis.com/envoy.extensions.filters.http.header_to_metadata.v3.Config
-                response_rules:
-                - header: x-gateway-destination-endpoint-served
-                  on_header_present: {metadata_namespace: envoy.lb, key: x-gateway-destination-endpoint-served}
-                  remove: true
+            typed_config:
+              '@type': type.googleapis.com/envoy.extensions.filters.http.header_to_metadata.v3.Config
+              response_rules:
+              - header: x-gateway-destination-endpoint-served
+                on_header_present: {metadata_namespace: envoy.lb, key: x-gateway-destination-endpoint-served}
+                remove: true
             """;
 
     private ServedEndpoint() {}

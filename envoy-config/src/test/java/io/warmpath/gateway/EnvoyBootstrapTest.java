@@ -13,9 +13,12 @@ import org.junit.jupiter.api.Test;
 
 /** What follows from the description. How Envoy behaves with it is tested in the e2e module. */
 class EnvoyBootstrapTest {
-    private static final GatewayDescription GATEWAY = GatewayDescription.of(
-            List.of(new InetSocketAddress("10.0.0.1", 8000), new InetSocketAddress("fd00::2", 8001)),
-            new InetSocketAddress(InetAddress.getLoopbackAddress(), 10000));
+    private static final List<InetSocketAddress> WORKERS = List.of(new InetSocketAddress("10.0.0.1", 8000), new InetSocketAddress("fd00::2", 8001));
+private static final GatewayDescription GATEWAY = GatewayDescription.of(WORKERS, new InetSocketAddress(InetAddress.getLoopbackAddress(), 10000));
+
+private static GatewayDescription forEnvoy(int minor) {
+    return GATEWAY.withOptions(FilterOptions.of(new EnvoyVersion(minor), 64 << 20, Duration.ofMillis(125)));
+}
 
     private static JsonNode parsed(GatewayDescription gateway) throws IOException {
         return new YAMLMapper().readTree(EnvoyBootstrap.yaml(gateway));
@@ -26,7 +29,7 @@ class EnvoyBootstrapTest {
         assertThat(parsed(GATEWAY).at("/static_resources/clusters/0").findValues("socket_address"))
                 .map(socket -> new InetSocketAddress(
                         socket.get("address").asText(), socket.get("port_value").asInt()))
-                .isEqualTo(GATEWAY.workers());
+                .isEqualTo(WORKERS);
     }
 
     @Test
@@ -40,7 +43,7 @@ class EnvoyBootstrapTest {
 
     @Test
     void followsWarmpathsLimits() throws IOException {
-        JsonNode bootstrap = parsed(GATEWAY.withLimits(64 << 20, Duration.ofMillis(125)));
+        JsonNode bootstrap = parsed(forEnvoy(36));
 
         assertThat(bootstrap.findValue("per_connection_buffer_limit_bytes").asInt())
                 .isEqualTo(64 << 20);
@@ -61,9 +64,11 @@ class EnvoyBootstrapTest {
 
     @Test
     void usesNothingThatTheNamedEnvoyLacks() throws IOException {
-        assertThat(parsed(GATEWAY.withEnvoyVersion(new EnvoyVersion(37))).findValue("selected_host_key"))
+        assertThat(parsed(forEnvoy(36)).findValue("access_log")).isNull();
+assertThat(parsed(forEnvoy(37)).findValue("access_log")).isNotNull();
+assertThat(parsed(forEnvoy(37)).findValue("selected_host_key"))
                 .isNull();
-        assertThat(parsed(GATEWAY.withEnvoyVersion(new EnvoyVersion(38))).findValue("selected_host_key"))
+        assertThat(parsed(forEnvoy(38)).findValue("selected_host_key"))
                 .isNotNull();
     }
 

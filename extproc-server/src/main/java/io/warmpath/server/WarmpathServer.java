@@ -1,57 +1,74 @@
 package io.warmpath.server;
 
-import com.google.common.util.concurrent.Uninterruptibles;
-import io.prometheus.client.CollectorRegistry;
-import io.warmpath.fleet.Fleet;
-import io.warmpath.prompt.tokenizer.SegmentCache;
-import io.warmpath.router.FleetRouter;
 import io.warmpath.server.config.Addresses;
-import io.warmpath.server.config.ServerConfig;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.ArrayDeque;
+import java.util.concurrent.atomic.AtomicReference;
+import io.warmpath.server.extproc.ByteBudget;
+import io.prometheus.client.CollectorRegistry;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.Deque;
+import java.time.Duration;
 import io.warmpath.server.engine.EngineClient;
 import io.warmpath.server.engine.EngineTokenizer;
-import io.warmpath.server.engine.FleetMonitor;
-import io.warmpath.server.engine.TokenSources;
-import io.warmpath.server.engine.hub.ModelHub;
-import io.warmpath.server.extproc.ByteBudget;
+import io.warmpath.server.engine.Engines;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import io.warmpath.server.observe.Explanations;
+import io.warmpath.router.FleetRouter;
 import io.warmpath.server.extproc.GrpcListeners;
+import java.util.HashSet;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import io.warmpath.server.observe.Logs;
+import java.util.Map;
+import io.warmpath.server.engine.hub.ModelHub;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import io.warmpath.server.observe.Observer;
+import io.warmpath.server.observe.PoolMetrics;
+import io.warmpath.server.pools.Pools;
 import io.warmpath.server.extproc.ProcessorContext;
 import io.warmpath.server.extproc.ProcessorService;
 import io.warmpath.server.observe.QueueMetrics;
-import io.warmpath.server.observe.RequestMetrics;
-import io.warmpath.server.observe.StateMetrics;
-import io.warmpath.server.observe.StatusListener;
-import io.warmpath.server.runtime.SystemScheduler;
-import io.warmpath.server.runtime.Threads;
-import java.io.IOException;
-import java.net.InetSocketAddress;
+import io.warmpath.server.config.ReplicaConfig;
+import io.warmpath.server.replicas.ReplicaLink;
+import javax.net.ssl.SSLContext;
+import io.warmpath.server.security.Secret;
 import java.security.SecureRandom;
-import java.time.Duration;
-import java.util.ArrayDeque;
-import java.util.Deque;
+import io.warmpath.prompt.tokenizer.SegmentCache;
+import io.warmpath.server.config.ServerConfig;
+import java.util.Set;
 import java.util.SplittableRandom;
-import java.util.concurrent.ArrayBlockingQueue;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.ExecutorService;
+import io.warmpath.server.observe.StateMetrics;
+import io.warmpath.server.observe.StatusAccess;
+import io.warmpath.server.observe.StatusListener;
+import io.warmpath.server.observe.StatusPage;
+import java.util.function.Supplier;
+import io.warmpath.embed.SystemScheduler;
 import java.util.concurrent.ThreadPoolExecutor;
+import io.warmpath.server.runtime.Threads;
 import java.util.concurrent.TimeUnit;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import io.warmpath.server.security.Tls;
+import io.warmpath.server.config.TlsFiles;
+import io.warmpath.server.engine.TokenSources;
 
-/** The running service: the router, what feeds it, and the ports that serve it. */
+/** The running service: the routers, what feeds them, and the ports that serve them. */
 public final class WarmpathServer implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(WarmpathServer.class);
-
-    /** One slow worker or hub must not keep the others from being routed to. */
-    private static final Duration LONGEST_START = Duration.ofSeconds(10);
-
-    private static final long SETTLE_POLL_MILLIS = 20;
     private static final int MAX_QUEUED_TASKS = 4096;
+    private static final long SWEEP_MINUTES = 5;
 
     private final Deque<Runnable> stops = new ArrayDeque<>();
     private final CountDownLatch settled = new CountDownLatch(1);
-    private final ServerConfig config;
-    private final FleetRouter router;
+    private final Map<String, String> environment = System.getenv();
+    private final Secret secret = new Secret(environment);
+    private final CollectorRegistry registry = new CollectorRegistry();
+    private final AtomicReference<ServerConfig> inForce;
+    private final Pools pools;
     private final GrpcListeners grpc;
     private final StatusListener status;
     private volatile boolean closing;
@@ -59,85 +76,135 @@ public final class WarmpathServer implements AutoCloseable {
     /**
      * Starts listening. Readiness follows once the workers are known.
      *
-     * @throws InvalidSettingException if a file that the configuration names cannot be used
+     * @param reader gives the configuration, and is asked again whenever its files change
+     * @throws InvalidSettingException if the configuration, or a file that it names, cannot be used
      */
-    public static WarmpathServer start(ServerConfig config) throws IOException {
-        return new WarmpathServer(config);
+    public static WarmpathServer start(Supplier<ServerConfig> reader) throws IOException {
+        return new WarmpathServer(reader, reader.get());
     }
 
-    private WarmpathServer(ServerConfig config) throws IOException {
-        this.config = config;
+    @SuppressWarnings("FutureReturnValueIgnored") // a sweep cannot fail
+    private WarmpathServer(Supplier<ServerConfig> reader, ServerConfig config) throws IOException {
+        inForce = new AtomicReference<>(config);
+        Logs.use(config.observe().logFormat());
         config.warnings().forEach(LOG::warn);
         try {
-            SecureRandom secrets = new SecureRandom();
-            SegmentCache segments = new SegmentCache(config.limits().segmentCacheBytes(), secrets);
-            TokenSources tokens = new TokenSources(new ModelHub(System.getenv()), segments);
+            secret.check(config);
+            Pools.check(config);
+            SegmentCache segments = new SegmentCache(config.limits().segmentCacheBytes(), new SecureRandom());
+            TokenSources tokens = new TokenSources(new ModelHub(environment), segments);
             stops.push(tokens::close);
             CompletableFuture<Void> namedFiles = tokens.loadNamedFiles(config);
-
-            EngineClient client = new EngineClient(System.getenv());
+            EngineClient client = new EngineClient(environment, clientTls(config.workerTls()));
             stops.push(client::close);
-            Fleet fleet = new Fleet(secrets, System::nanoTime);
-            FleetMonitor monitor = new FleetMonitor(config, fleet, client, tokens);
-            stops.push(monitor::close);
+            Engines engines = Engines.open(this::config, client, tokens);
+            stops.push(engines::close);
+            Observer observer = new Observer(this::config, registry);
+            stops.push(observer::close);
+            ReplicaLink replicas = replicas(config.replicas());
+            Executor heavyWork = heavyWork();
+            pools = new Pools(engines, secret, routers(client, heavyWork, observer, replicas));
+            stops.push(pools::close);
+            pools.apply(config);
+            engines.timer().scheduleWithFixedDelay(() -> observer.metrics().sweep(models()), SWEEP_MINUTES, SWEEP_MINUTES, TimeUnit.MINUTES);
 
-            CollectorRegistry registry = new CollectorRegistry();
             ByteBudget budget = new ByteBudget(config.limits().heldBytes());
-            router = router(fleet, client, new QueueMetrics(registry));
             ProcessorService processor = new ProcessorService(new ProcessorContext(
-                    router,
-                    budget,
-                    config.limits().maxBodyBytes(),
-                    config.decisionHeaders(),
-                    config.routing().affinity().sessionHeader(),
-                    config.routing().admission().isOn(),
-                    config.rejectStatus(),
-                    new RequestMetrics(registry)));
-            registry.register(new StateMetrics(monitor::watched, budget::held, processor::openStreams, segments));
+                    this::config, pools, secret, client::admits, heavyWork, budget, config.limits().maxBodyBytes(), observer));
+            registry.register(new StateMetrics(pools, budget::held, processor::openStreams, segments));
+            registry.register(new PoolMetrics(pools, replicas));
             status = new StatusListener(
-                    new InetSocketAddress(
-                            config.server().bind(), config.server().metricsPort()),
-                    registry,
-                    () -> settled.getCount() == 0 && !closing);
+                    new InetSocketAddress(config.server().bind(), config.server().metricsPort()),
+                    new StatusListener.Pages(
+                            registry,
+                            () -> settled.getCount() == 0 && !closing,
+                            new StatusAccess(environment),
+                            new StatusPage(this::config, pools, observer),
+                            new Explanations(this::config, pools, secret, observer)));
             stops.push(status::close);
-            grpc = new GrpcListeners(processor, config.server());
-            stops.push(this::drain);
+            grpc = new GrpcListeners(processor, config.server(), tls(config.server().tls()));
+            stops.push(() -> drain(config.server().drain()));
 
             TokenSources.await(namedFiles);
-            Threads.named("start").newThread(() -> becomeReady(monitor)).start();
+            stops.push(new Reloader(inForce, reader, next -> check(next, tokens), pools, registry)::close);
+            Thread starting = Threads.named("start").newThread(() -> becomeReady(replicas));
+            stops.push(starting::interrupt);
+            starting.start();
         } catch (IOException | RuntimeException e) {
             close();
             throw e;
         }
     }
 
-    private FleetRouter router(Fleet fleet, EngineClient client, QueueMetrics meters) {
-        SystemScheduler scheduler = new SystemScheduler();
-        stops.push(scheduler::close);
+    private ServerConfig config() {
+        return Objects.requireNonNull(inForce.get());
+    }
+
+    private void check(ServerConfig config, TokenSources tokens) {
+        secret.check(config);
+        Pools.check(config);
+        TokenSources.await(tokens.loadNamedFiles(config));
+    }
+
+    private Set<String> models() {
+        Set<String> models = new HashSet<>(config().models().keySet());
+        pools.all().forEach(pool -> models.addAll(pool.fleet().models()));
+        return models;
+    }
+
+    private @Nullable Tls tls(@Nullable TlsFiles files) {
+        if (files == null) {
+            return null;
+        }
+        Tls tls = new Tls(files);
+        stops.push(tls::close);
+        return tls;
+    }
+
+    private @Nullable SSLContext clientTls(@Nullable TlsFiles files) {
+        Tls tls = tls(files);
+        return tls == null ? null : tls.clientContext();
+    }
+
+    private @Nullable ReplicaLink replicas(@Nullable ReplicaConfig config) {
+        if (config == null) {
+            return null;
+        }
+        ReplicaLink link = new ReplicaLink(config, clientTls(config.tls()), secret, environment);
+        stops.push(link::close);
+        return link;
+    }
+
+    private Executor heavyWork() {
         // At least two, so that one huge prompt does not hold up the rest.
         int threads = Math.max(2, Runtime.getRuntime().availableProcessors());
-        ExecutorService heavyWork = new ThreadPoolExecutor(
-                threads,
-                threads,
-                0,
-                TimeUnit.SECONDS,
-                new ArrayBlockingQueue<>(MAX_QUEUED_TASKS),
-                Threads.named("route"));
-        stops.push(heavyWork::shutdownNow);
-        return new FleetRouter(
+        ExecutorService pool = new ThreadPoolExecutor(
+                threads, threads, 0, TimeUnit.SECONDS, new ArrayBlockingQueue<>(MAX_QUEUED_TASKS), Threads.named("route"));
+        stops.push(pool::shutdownNow);
+        return pool;
+    }
+
+    private Pools.Routers routers(EngineClient client, Executor heavyWork, Observer observer, @Nullable ReplicaLink replicas) {
+        SystemScheduler scheduler = new SystemScheduler(Threads.named("timer"));
+        stops.push(scheduler::close);
+        EngineTokenizer tokenizer = new EngineTokenizer(client);
+        QueueMetrics meters = new QueueMetrics(registry);
+        return (pool, fleet, settings) -> new FleetRouter(
                 fleet,
-                config.routing(),
+                settings,
                 scheduler,
                 heavyWork,
-                new EngineTokenizer(client),
+                tokenizer,
                 meters,
+                observer.watcher(replicas == null ? note -> {} : note -> replicas.share(pool, note)),
                 new SplittableRandom());
     }
 
-    private void becomeReady(FleetMonitor monitor) {
-        long deadline = System.nanoTime() + LONGEST_START.toNanos();
-        while (!closing && !monitor.hasSettled() && System.nanoTime() - deadline < 0) {
-            Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(SETTLE_POLL_MILLIS));
+    private void becomeReady(@Nullable ReplicaLink replicas) {
+        try {
+            Readiness.await(pools, replicas);
+        } catch (InterruptedException closed) {
+            return;
         }
         synchronized (this) {
             if (!closing) {
@@ -169,9 +236,9 @@ public final class WarmpathServer implements AutoCloseable {
         return status.address();
     }
 
-    private void drain() {
+    private void drain(Duration patience) {
         try {
-            grpc.drain(config.server().drain(), router::stopQueueing);
+            grpc.drain(patience, pools::hasWaiters, pools::stopQueueing);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }

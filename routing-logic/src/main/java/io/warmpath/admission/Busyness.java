@@ -34,10 +34,9 @@ final class Busyness {
         if (capacity > 0 && load.activeTokens() > cacheShare * capacity) {
             return UNKNOWN;
         }
-        // At a threshold of 0, a chat turn that needs little but its step must count too. A prompt sent before that
-        // step
-        // began would share it, and the turn would wait for two long prefills. Sent during the last step, it leaves no
-        // gap.
+        // At a threshold of 0, a chat turn that needs little but its step must count too. A prompt sent before
+        // that step began would share it, and the turn would wait for two long prefills. Sent during the last step,
+        // it leaves no gap.
         double seconds = prefillTokens == 0
                 ? load.queueSeconds() - WorkerLoad.STEP_TOKENS * load.secondsPerToken()
                 : (load.queuedTokens() - prefillTokens) * load.secondsPerToken();

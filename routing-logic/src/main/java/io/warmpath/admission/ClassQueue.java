@@ -29,7 +29,11 @@ final class ClassQueue {
         this.busyness = new Busyness(rules.busy(), batchTokens);
     }
 
-    boolean isEmpty() {
+    long size() {
+    return requests;
+}
+
+boolean isEmpty() {
         return requests == 0;
     }
 

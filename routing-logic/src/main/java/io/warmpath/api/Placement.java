@@ -1,5 +1,7 @@
 package io.warmpath.api;
 
+import org.jspecify.annotations.Nullable;
+
 import java.util.List;
 import java.util.OptionalInt;
 
@@ -17,7 +19,12 @@ public interface Placement extends AutoCloseable {
     /** Addresses to try, in order, if the worker refuses the connection. */
     List<String> fallbacks();
 
-    /** Whether the router wants this response's first token, usage and id. True for few requests. */
+    /** The {@code ip:port} of a worker that should compute the prompt first; null if the chosen one does it all. */
+default @Nullable String prefillAddress() {
+    return null;
+}
+
+/** Whether the router wants this response's first token, usage and id. True for few requests. */
     boolean wantsResponseWatched();
 
     /** The proxy reached this address, which may not be the chosen one. */

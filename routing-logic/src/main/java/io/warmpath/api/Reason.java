@@ -41,7 +41,13 @@ public enum Reason {
     /** Refuse with 400: the request asks for a policy class that there is not. */
     UNKNOWN_CLASS,
     /** Refuse as overloaded: its policy class turned it away. */
-    REJECTED;
+    REJECTED,
+
+/** The model had no worker, and the request waited for one. Placed by load. */
+AWAITED_WORKER,
+
+/** The route names a pool that there is not, or none where one is needed: pass the request on unsteered. */
+UNKNOWN_POOL;
 
     private final String label = name().toLowerCase(Locale.ROOT);
 

@@ -1,5 +1,7 @@
 package io.warmpath.api;
 
+import java.util.Set;
+
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.function.Consumer;
@@ -15,20 +17,20 @@ public final class RouteRequest {
 
     private final @Nullable String session;
 
-    private final QueueHints hints;
+    private final @Nullable Set<String> subset;
+private final QueueHints hints;
     private final Consumer<Duration> onWait;
 
     private RouteRequest(String target, ByteBuffer body, @Nullable Reason whyUnread) {
-        this(target, body, whyUnread, null, QueueHints.NONE, longest -> {});
+        this(target, body, whyUnread, null, null, QueueHints.NONE, longest -> {});
     }
 
     private RouteRequest(
             String target,
             ByteBuffer body,
             @Nullable Reason whyUnread,
-            @Nullable String session,
-            QueueHints hints,
-            Consumer<Duration> onWait) {
+            @Nullable String session, @Nullable Set<String> subset, QueueHints hints, Consumer<Duration> onWait) {
+this.subset = subset;
         this.session = session;
         this.hints = hints;
         this.onWait = onWait;
@@ -53,8 +55,17 @@ public final class RouteRequest {
 
     /** The same request, as one of a session whose requests should stay on one worker. Null or empty names none. */
     public RouteRequest inSession(@Nullable String name) {
-        return new RouteRequest(path, body, whyUnread, name == null || name.isEmpty() ? null : name, hints, onWait);
-    }
+        return new RouteRequest(path, body, whyUnread, name == null || name.isEmpty() ? null : name, subset, hints, onWait);
+}
+
+/** The same request, allowed only on these servers, each an {@code ip:port} or an IP address. Null allows all. */
+public RouteRequest within(@Nullable Set<String> endpoints) {
+    return new RouteRequest(path, body, whyUnread, session, endpoints, hints, onWait);
+}
+
+public @Nullable Set<String> subset() {
+    return subset;
+}
 
     /**
      * The same request, with what decides its place in a queue.
@@ -63,7 +74,7 @@ public final class RouteRequest {
      *     thread, even just after the decision. The router then no longer needs the body.
      */
     public RouteRequest queuedBy(QueueHints hints, Consumer<Duration> onWait) {
-        return new RouteRequest(path, body, whyUnread, session, hints, onWait);
+        return new RouteRequest(path, body, whyUnread, session, subset, hints, onWait);
     }
 
     public QueueHints hints() {

@@ -1,7 +1,9 @@
 package io.warmpath.fleet;
 
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
+import java.util.Map;
 import java.util.Set;
 
 /**
@@ -10,17 +12,39 @@ import java.util.Set;
  */
 public final class LoadedAdapters {
     private static final int MAX_SLOTS = 1024;
+
     /** For an engine that does not say: SGLang's default. */
     private static final int ASSUMED_SLOTS = 8;
 
     private final Set<String> oldestFirst = new LinkedHashSet<>();
+    private final Map<String, Integer> openRequests = new HashMap<>();
+    private Set<String> reportedRunning = Set.of();
     private int slots = ASSUMED_SLOTS;
 
     public synchronized boolean isLoaded(String adapter) {
         return oldestFirst.contains(adapter);
     }
 
-    public synchronized void used(String adapter) {
+    /** Whether the adapter could run now. An engine makes a request wait while other adapters use all its slots. */
+    public synchronized boolean hasSlotFor(String adapter) {
+        if (openRequests.containsKey(adapter) || reportedRunning.contains(adapter)) {
+            return true;
+        }
+        long othersOnly = reportedRunning.stream().filter(name -> !openRequests.containsKey(name)).count();
+        return openRequests.size() + othersOnly < slots;
+    }
+
+    /** A request uses the adapter until the matching {@link #release}. */
+    public synchronized void acquire(String adapter) {
+        openRequests.merge(adapter, 1, Integer::sum);
+        used(adapter);
+    }
+
+    public synchronized void release(String adapter) {
+        openRequests.computeIfPresent(adapter, (name, open) -> open == 1 ? null : open - 1);
+    }
+
+    private void used(String adapter) {
         oldestFirst.remove(adapter);
         oldestFirst.add(adapter);
         while (oldestFirst.size() > slots) {
@@ -31,10 +55,12 @@ public final class LoadedAdapters {
     /** What the engine's metrics say; {@code reportedSlots} is 0 if they give no number. */
     public synchronized void reported(Collection<String> running, int reportedSlots) {
         slots = reportedSlots > 0 ? Math.min(reportedSlots, MAX_SLOTS) : slots;
+        reportedRunning = Set.copyOf(running);
         running.forEach(this::used);
     }
 
     synchronized void clear() {
         oldestFirst.clear();
+        reportedRunning = Set.of();
     }
 }

@@ -21,19 +21,22 @@ public final class Worker {
         }
     }
 
-    private final int slot;
+    private final WorkerId id;
+private final Role role;
+private final int slot;
     private final WorkerBlocks blocks;
     private final WorkerLoad load = new WorkerLoad();
     private final LoadedAdapters adapters = new LoadedAdapters();
     private final ErrorStreak errors = new ErrorStreak();
     private final Agreements agreements = new Agreements();
     private final AtomicInteger incarnation = new AtomicInteger();
-    private volatile WorkerId id;
+    private final Throttle samples = new Throttle();
+private final Throttle timings = new Throttle();
+private volatile boolean draining;
     private volatile @Nullable Observed<WorkerProfile> profile;
     private volatile @Nullable Observed<Health> health;
 
-    Worker(WorkerId id, int slot, WorkerBlocks blocks) {
-        this.id = id;
+    Worker(WorkerId id, Role role, int slot, WorkerBlocks blocks) { this.id = id; this.role = role;
         this.slot = slot;
         this.blocks = blocks;
     }
@@ -42,10 +45,28 @@ public final class Worker {
         return id;
     }
 
-    /** A server's ranks are known only once it answers, and can change when it restarts. */
-    public void assignRank(OptionalInt rank) {
-        id = new WorkerId(id.address(), rank);
-    }
+    public Role role() {
+    return role;
+}
+
+/** A draining worker counts as failing, whatever it answers, and keeps its cache in case it returns. */
+public void setDraining(boolean draining) {
+    this.draining = draining;
+}
+
+public boolean isDraining() {
+    return draining;
+}
+
+/** Paces the requests that the self-check compares. */
+public Throttle samples() {
+    return samples;
+}
+
+/** Paces the requests that are watched only to time it. */
+public Throttle timings() {
+    return timings;
+}
 
     /** Its number in the indexes. */
     public int slot() {
@@ -89,7 +110,10 @@ public final class Worker {
     }
 
     public Health health(long nowNanos) {
-        Observed<Health> last = health;
+        if (draining) {
+    return Health.FAILING;
+}
+Observed<Health> last = health;
         return last != null && last.isFresh(nowNanos) ? last.value() : Health.UNKNOWN;
     }
 

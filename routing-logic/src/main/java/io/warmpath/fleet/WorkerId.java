@@ -1,5 +1,7 @@
 package io.warmpath.fleet;
 
+import java.util.Set;
+
 import java.util.OptionalInt;
 
 /**
@@ -10,7 +12,13 @@ public record WorkerId(String address, OptionalInt rank) {
         return new WorkerId(address, OptionalInt.empty());
     }
 
-    @Override
+    /** Whether the list names its server, as {@code ip:port} or by its IP address alone. */
+public boolean isAmong(Set<String> endpoints) {
+    String host = address.substring(0, Math.max(0, address.lastIndexOf(':')));
+    return endpoints.contains(address) || endpoints.contains(host.replace("[", "").replace("]", ""));
+}
+
+@Override
     public String toString() {
         return rank.isEmpty() ? address : address + "@" + rank.getAsInt();
     }

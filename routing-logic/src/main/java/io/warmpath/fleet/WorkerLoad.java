@@ -16,8 +16,10 @@ public final class WorkerLoad {
         private final PrefillQueue.Entry place;
         private final long atNanos;
         private final double workUntilFirstToken;
+private final boolean mirrored;
 
-        private Booking(PrefillQueue.Entry place, long atNanos, double workUntilFirstToken) {
+        private Booking(PrefillQueue.Entry place, long atNanos, double workUntilFirstToken, boolean mirrored) {
+this.mirrored = mirrored;
             this.place = place;
             this.atNanos = atNanos;
             this.workUntilFirstToken = workUntilFirstToken;
@@ -27,6 +29,7 @@ public final class WorkerLoad {
     private final Pace pace = Pace.ofWorker();
     private final PrefillQueue queue = new PrefillQueue();
     private int active;
+private int mirrored;
     private long everBooked;
     private long lastPlacement;
     private double pinnedTokens;
@@ -41,14 +44,20 @@ public final class WorkerLoad {
         return pace;
     }
 
-    /** Books a request; {@code placement} numbers it among all workers' placements. */
-    public synchronized Booking book(double uncachedTokens, long placement, long nowNanos) {
-        drain(nowNanos);
-        active++;
-        everBooked++;
-        lastPlacement = placement;
-        return new Booking(queue.add(uncachedTokens), nowNanos, queue.work());
-    }
+    /**
+ * Books a request.
+ *
+ * @param placement its number among all workers' placements
+ * @param byReplica whether another replica placed it
+ */
+public synchronized Booking book(double uncachedTokens, long placement, boolean byReplica, long nowNanos) {
+    drain(nowNanos);
+    active++;
+    mirrored += byReplica ? 1 : 0;
+    everBooked++;
+    lastPlacement = placement;
+    return new Booking(queue.add(uncachedTokens), nowNanos, queue.work(), byReplica);
+}
 
     /**
      * A streamed response produced its first token, which ends its prefill.
@@ -68,6 +77,7 @@ public final class WorkerLoad {
         drain(nowNanos);
         queue.remove(booking.place);
         active--;
+mirrored -= booking.mirrored ? 1 : 0;
     }
 
     /** Returns the pace. */
@@ -82,7 +92,12 @@ public final class WorkerLoad {
         pinnedTokens = tokens;
     }
 
-    /** Requests that we placed and that have not ended. */
+    /** Requests that this replica placed and that have not ended. */
+public synchronized int ownRequests() {
+    return active - mirrored;
+}
+
+/** The same, for all replicas. */
     public synchronized int activeRequests() {
         return active;
     }

@@ -1,5 +1,7 @@
 package io.warmpath.policy;
 
+import java.util.function.ToDoubleFunction;
+
 import io.warmpath.settings.PolicySettings;
 import java.util.List;
 import java.util.random.RandomGenerator;
@@ -9,7 +11,17 @@ public interface Policy {
     /** The position of the choice among {@code candidates}, of which there is at least one. */
     int choose(List<Candidate> candidates, RandomGenerator random);
 
-    static Policy of(PolicySettings settings) {
+    /** Each candidate's cost, for explanations; NaN if the policy does not choose by one. */
+default ToDoubleFunction<Candidate> costAmong(List<Candidate> candidates) {
+    return candidate -> Double.NaN;
+}
+
+/** Whether, in a large pool, it is enough to offer the longest matches and a random sample of the rest. */
+default boolean choosesFromSample() {
+    return false;
+}
+
+static Policy of(PolicySettings settings) {
         return switch (settings.name()) {
             case WARMPATH -> new WarmpathPolicy();
             case CACHE_AWARE -> new CacheAwarePolicy((PolicySettings.CacheAware) settings);

@@ -1,5 +1,7 @@
 package io.warmpath.policy;
 
+import java.util.function.ToDoubleFunction;
+
 import java.util.List;
 import java.util.random.RandomGenerator;
 
@@ -58,9 +60,19 @@ final class WarmpathPolicy implements Policy {
 
     @Override
     public int choose(List<Candidate> candidates, RandomGenerator random) {
-        FleetView fleet = FleetView.of(candidates);
-        return Cheapest.of(candidates, worker -> cost(worker, fleet), random);
-    }
+        return Cheapest.of(candidates, costAmong(candidates), random);
+}
+
+@Override
+public ToDoubleFunction<Candidate> costAmong(List<Candidate> candidates) {
+    FleetView fleet = FleetView.of(candidates);
+    return worker -> cost(worker, fleet);
+}
+
+@Override
+public boolean choosesFromSample() {
+    return true;
+}
 
     private static double cost(Candidate worker, FleetView fleet) {
         Candidate.Match match = worker.match();

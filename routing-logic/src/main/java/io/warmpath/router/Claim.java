@@ -1,18 +1,28 @@
 package io.warmpath.router;
 
 import io.warmpath.api.Mode;
+import org.jspecify.annotations.Nullable;
+import io.warmpath.index.ProvisionalIndex;
 import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerLoad;
-import io.warmpath.index.ProvisionalIndex;
-import org.jspecify.annotations.Nullable;
 
 /** One request's marks on one worker: its booked load, and its prompt in the ledger. Its owner serialises calls. */
 final class Claim {
     private static final double ROOMY_SHARE = 0.9;
 
+    /**
+     * What is claimed.
+     *
+     * @param prefillTokens those that the worker will compute itself
+     */
+    record Terms(Worker worker, Mode mode, Ticket ticket, double prefillTokens, Preferences.Wish wish) {}
+
     private final Ledger ledger;
+    private final @Nullable RouterWatcher replicas;
+    private final long number;
     private final Worker worker;
     private final Mode mode;
+    private final @Nullable String adapter;
     private final WorkerLoad.Booking booking;
     private final ProvisionalIndex.Entry provisional;
     private final Runnable unpin;
@@ -21,18 +31,35 @@ final class Claim {
     private @Nullable Ticket unaccepted;
     private boolean awaitsEvents;
 
-    /** Call under the placement lock. */
-    Claim(Ledger ledger, Offer offer, double uncachedTokens, long nowNanos) {
-        Ticket ticket = offer.ticket();
+    /**
+     * Call under the placement lock.
+     *
+     * @param replicas null if the request is another replica's
+     */
+    Claim(Ledger ledger, Terms terms, @Nullable RouterWatcher replicas, long nowNanos) {
+        Ticket ticket = terms.ticket();
         this.ledger = ledger;
-        this.worker = offer.worker();
-        this.mode = offer.mode();
-        this.booking = worker.load().book(uncachedTokens, ledger.nextPlacement(), nowNanos);
+        this.replicas = replicas;
+        this.number = ledger.nextPlacement();
+        this.worker = terms.worker();
+        this.mode = terms.mode();
+        this.adapter = terms.wish().adapter();
+        this.booking = worker.load().book(terms.prefillTokens(), number, replicas == null, nowNanos);
         this.unpin = ledger.pin(worker, ticket);
         this.hadRoom = worker.load().snapshot(nowNanos).activeTokens() < ROOMY_SHARE * worker.capacityTokens();
         this.provisional = ledger.addProvisional(worker, ticket);
         this.lastAnnouncedKey = ticket.announcedKeys() == 0 ? 0 : ticket.keys()[ticket.announcedKeys() - 1];
         this.unaccepted = ticket;
+        if (adapter != null) {
+            worker.adapters().acquire(adapter);
+        }
+        share(new Note.Placed(number, worker.id(), ticket, terms.prefillTokens(), terms.wish().session()));
+    }
+
+    private void share(Note note) {
+        if (replicas != null) {
+            replicas.share(note);
+        }
     }
 
     Worker worker() {
@@ -62,6 +89,7 @@ final class Claim {
                 provisional.remove();
             }
         }
+        share(new Note.Accepted(number));
     }
 
     void firstToken(long nowNanos) {
@@ -71,7 +99,6 @@ final class Claim {
     /** Call once. A prompt that the worker never accepted leaves no trace. */
     void release(long nowNanos) {
         unaccepted = null;
-        worker.load().release(booking, nowNanos);
         synchronized (ledger) {
             unpin.run();
             if (awaitsEvents && mode == Mode.EVENTS && !isConfirmed()) {
@@ -80,6 +107,11 @@ final class Claim {
                 provisional.remove();
             }
         }
+        worker.load().release(booking, nowNanos);
+        if (adapter != null) {
+            worker.adapters().release(adapter);
+        }
+        share(new Note.Ended(number));
     }
 
     private boolean isConfirmed() {

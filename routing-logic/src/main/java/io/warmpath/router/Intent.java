@@ -1,39 +1,55 @@
 package io.warmpath.router;
 
-import io.warmpath.admission.Applicant;
-import io.warmpath.api.QueueHints;
-import io.warmpath.fleet.Fleet;
-import io.warmpath.fleet.Pool;
-import io.warmpath.fleet.Worker;
-import io.warmpath.prompt.ParsedRequest;
 import io.warmpath.settings.AffinitySettings;
-import java.util.Objects;
+import io.warmpath.prompt.Api;
+import io.warmpath.admission.Applicant;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import io.warmpath.prompt.ParsedRequest;
+import io.warmpath.fleet.Pool;
+import io.warmpath.api.QueueHints;
+import java.util.Set;
+import io.warmpath.fleet.Worker;
 
 /**
  * What is known of a request so far. It narrows as the request is understood, and is used as it stands if time runs out.
  *
  * @param keeper the worker that holds the response that the request refers to
+ * @param subset the only addresses that it may go to
  */
 record Intent(
         Pool pool,
         @Nullable Worker keeper,
         @Nullable String session,
-        Reservation.Expectation expected,
+        @Nullable Set<String> subset,
+        Expectation expected,
         QueueHints hints) {
+    /**
+     * What the request asked of its response.
+     *
+     * @param decodes whether it generates tokens, and so can be split into prefill and decode
+     */
+    record Expectation(boolean streams, boolean stored, boolean decodes) {}
 
     Intent inPool(Pool served) {
-        return new Intent(served, keeper, session, expected, hints);
+        return new Intent(served, keeper, session, subset, expected, hints);
+    }
+
+    Intent expecting(Expectation response) {
+        return new Intent(pool, keeper, session, subset, response, hints);
     }
 
     /** Adds what the body says. Headers win over it. */
-    Intent refinedBy(ParsedRequest request, Pool served, RouterParts router) {
+    Intent refinedBy(ParsedRequest request, RouterParts router) {
         boolean byCacheKey = session == null && router.settings().affinity().promptCacheKey();
+        boolean decodes = request.api() != Api.EMBEDDINGS && request.previousResponseId() == null;
         return new Intent(
-                served,
+                pool,
                 router.responses().ownerOf(request.previousResponseId()),
                 byCacheKey ? request.promptCacheKey() : session,
-                new Reservation.Expectation(request.streams(), request.storesResponse()),
+                subset,
+                new Expectation(request.streams(), request.storesResponse(), decodes),
                 new QueueHints(
                         hints.policyClass(),
                         hints.assignedClass(),
@@ -42,9 +58,23 @@ record Intent(
                         Objects.requireNonNullElseGet(hints.strictPriority(), request::strictPriority)));
     }
 
-    Applicant.Lane lane(Fleet fleet) {
-        Lanes.OfModel ofModel = new Lanes.OfModel(fleet, pool.model());
-        return keeper == null ? ofModel : new Lanes.Pinned(keeper, ofModel);
+    Applicant.Lane lane(RouterParts router) {
+        Applicant.Lane lane = new Lanes.OfModel(router.fleet(), router.rosters(), pool.model());
+        if (subset != null) {
+            lane = new Lanes.Subset(subset, lane);
+        }
+        return keeper == null || (subset != null && !keeper.id().isAmong(subset)) ? lane : new Lanes.Pinned(keeper, lane);
+    }
+
+    Roster roster(RouterParts router) {
+        return Roster.of(lane(router).workers(router.scheduler().nanoTime()));
+    }
+
+    /** The workers that could prefill for it. In shadow mode, nobody is asked to. */
+    Roster prefillers(RouterParts router) {
+        Pool now = router.fleet().poolFor(pool.model());
+        boolean splits = now != null && expected.decodes() && !router.settings().steering().shadow();
+        return Roster.of(splits && now != null ? now.eligiblePrefillers(router.scheduler().nanoTime()) : List.of());
     }
 
     Preferences.Wish wish(AffinitySettings affinity) {

@@ -24,32 +24,34 @@ final class Ledger {
     private static final long EVENT_LAG_NANOS = Duration.ofSeconds(2).toNanos();
 
     /** What was sent under another incarnation or mode says nothing about the cache now. */
-    private record Era(int incarnation, Mode mode) {}
+    private record Era(Worker worker, int incarnation, Mode mode) {}
 
     private record Lingering(ProvisionalIndex.Entry entry, Worker worker, long lastKey, long untilNanos) {}
 
     private final ProvisionalIndex provisional = new ProvisionalIndex();
     private final ProvisionalIndex running = new ProvisionalIndex();
     private final SentIndex sent = new SentIndex();
-    private final Map<Worker, Era> eras = new HashMap<>();
+    private final Map<Integer, Era> eraBySlot = new HashMap<>();
     private final Queue<Lingering> lingering = new ArrayDeque<>();
     private long placements;
 
     /** Drops what has ceased to be true. Call before reading. */
-    void refresh(List<Offer> offers, long nowNanos) {
+    void refresh(Roster roster, long nowNanos) {
         // Requests whose events are late are few, and their confirmation usually comes in order.
         for (Lingering oldest = lingering.peek();
                 oldest != null && isOver(oldest, nowNanos);
                 oldest = lingering.peek()) {
             lingering.remove().entry().remove();
         }
-        for (Offer offer : offers) {
-            Era era = eras.get(offer.worker());
-            if (era == null || era.incarnation() != offer.worker().incarnation() || era.mode() != offer.mode()) {
-                eras.put(offer.worker(), new Era(offer.worker().incarnation(), offer.mode()));
-                sent.forget(offer.worker().slot());
-            }
-        }
+        for (int i = 0; i < roster.size() && !roster.reconciled; i++) {
+    Worker worker = roster.get(i);
+    Era era = eraBySlot.get(worker.slot());
+    if (era == null || era.worker() != worker || era.incarnation() != worker.incarnation() || era.mode() != roster.mode(i)) {
+        eraBySlot.put(worker.slot(), new Era(worker, worker.incarnation(), roster.mode(i)));
+        sent.forget(worker.slot());
+    }
+}
+roster.reconciled = true;
     }
 
     private static boolean isOver(Lingering prompt, long nowNanos) {

@@ -4,4 +4,12 @@ import io.warmpath.api.Mode;
 import io.warmpath.fleet.Worker;
 
 /** A worker that could take a request, with the mode it was in when its ticket was made. */
-record Offer(Worker worker, Mode mode, Ticket ticket) {}
+record Offer(Worker worker, Mode mode, Overlap overlap) {
+    Ticket ticket() {
+        return overlap.ticket();
+    }
+
+    int cachedTokens() {
+        return overlap.cachedTokens(worker.slot(), mode);
+    }
+}

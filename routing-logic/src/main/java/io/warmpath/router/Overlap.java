@@ -1,5 +1,7 @@
 package io.warmpath.router;
 
+import java.util.stream.Stream;
+
 import io.warmpath.api.Mode;
 import io.warmpath.fleet.Worker;
 import io.warmpath.index.EventIndex;
@@ -14,6 +16,7 @@ final class Overlap {
     private final int[] sent;
     private final int[] running;
     private final int[] sharers;
+private boolean hasReadLedger;
 
     /** Reads the event index, which needs no lock. */
     Overlap(Ticket ticket, EventIndex events, int slots) {
@@ -26,19 +29,23 @@ final class Overlap {
         events.match(ticket.keys(), ticket.announcedKeys(), announced);
     }
 
-    /** Call under the placement lock. */
-    void readLedger(Ledger ledger) {
-        // A request that applies to a queue reads twice, and a match leaves other workers' counts as they are.
-        Arrays.fill(provisional, 0);
-        Arrays.fill(sent, 0);
-        Arrays.fill(running, 0);
-        Arrays.fill(sharers, 0);
-        ledger.match(ticket, provisional, sent, running, sharers);
-    }
+    Ticket ticket() {
+    return ticket;
+}
 
-    int cachedTokens(Worker worker, Mode mode) {
-        return ticket.cachedTokens(matchedKeys(worker.slot(), mode));
+/** Call under the placement lock. */
+void readLedger(Ledger ledger) {
+    // A request that applies to a queue reads twice, and a match leaves other workers' counts as they are.
+    if (hasReadLedger) {
+        Stream.of(provisional, sent, running, sharers).forEach(counts -> Arrays.fill(counts, 0));
     }
+    hasReadLedger = true;
+    ledger.match(ticket, provisional, sent, running, sharers);
+}
+
+int cachedTokens(int slot, Mode mode) {
+    return ticket.cachedTokens(matchedKeys(slot, mode));
+}
 
     Candidate.Match match(Worker worker, Mode mode) {
         int onGpu = matchedKeys(worker.slot(), mode);

@@ -1,54 +1,42 @@
 package io.warmpath.router;
 
-import io.warmpath.api.Mode;
-import io.warmpath.fleet.Pool;
-import io.warmpath.fleet.Scheduler;
-import io.warmpath.fleet.Worker;
-import io.warmpath.policy.Candidate;
-import io.warmpath.policy.Policy;
-import io.warmpath.settings.RoutingSettings;
 import java.util.ArrayList;
-import java.util.HashMap;
+import io.warmpath.policy.Candidate;
+import java.util.stream.IntStream;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
+import io.warmpath.api.Mode;
+import org.jspecify.annotations.Nullable;
 import java.util.OptionalInt;
+import io.warmpath.policy.Policy;
 import java.util.function.Predicate;
 import java.util.random.RandomGenerator;
-import java.util.stream.Stream;
+import io.warmpath.fleet.Scheduler;
+import java.util.function.ToDoubleFunction;
+import io.warmpath.fleet.Worker;
 
 /** Chooses a worker and reserves it in one atomic step, so that simultaneous requests see each other. Thread-safe. */
 final class Placer {
-    private static final int FALLBACKS = 2;
+    /**
+     * How to choose.
+     *
+     * @param remoteFromTokens from how many uncached tokens another worker will do the prefill
+     * @param books false to explain the choice, worker by worker, and leave no trace
+     */
+    record Order(
+            Policy policy, Preferences.Wish wish, Predicate<Worker> isFree, int fallbacks, double remoteFromTokens, boolean books) {}
 
-    private final Policy defaultPolicy;
-    private final Map<String, Policy> policyByModel = new HashMap<>();
     private final Scheduler scheduler;
+    private final RouterWatcher watcher;
     private final Ledger ledger = new Ledger();
 
     // Guarded by the ledger.
     private final Preferences preferences = new Preferences();
     private final RandomGenerator random;
 
-    /**
-     * A choice that has been booked.
-     *
-     * @param cachedByEvents the hit that the worker's events promise, in whatever mode; empty without events
-     */
-    record Choice(
-            Offer offer,
-            int cachedTokens,
-            OptionalInt cachedByEvents,
-            boolean bySession,
-            List<String> fallbacks,
-            Claim claim) {}
-
-    Placer(RoutingSettings settings, RandomGenerator random, Scheduler scheduler) {
-
-        this.defaultPolicy = Policy.of(settings.policy());
-        settings.policyByModel().forEach((model, policy) -> policyByModel.put(model, Policy.of(policy)));
+    Placer(RandomGenerator random, Scheduler scheduler, RouterWatcher watcher) {
         this.random = random;
         this.scheduler = scheduler;
+        this.watcher = watcher;
     }
 
     /** The longest hit that any of the workers offers. */
@@ -56,64 +44,89 @@ final class Placer {
         synchronized (ledger) {
             survey.readLedger(ledger, scheduler.nanoTime());
         }
-        return survey.offers().stream().mapToInt(survey::cachedTokens).max().orElse(0);
+        return IntStream.range(0, survey.roster().size()).map(survey::cachedTokens).max().orElse(0);
     }
 
-    Choice place(Pool pool, Survey survey, Preferences.Wish wish, Predicate<Worker> isFree) {
-        List<Offer> offers = survey.offers();
+    Choice place(Survey survey, Order order) {
+        List<Offer> offers;
         Offer chosen;
-        Claim claim;
+        List<Standing> standings;
         boolean bySession;
+        boolean remote;
+        Claim claim = null;
         synchronized (ledger) {
             long now = scheduler.nanoTime();
             survey.readLedger(ledger, now);
-            List<Offer> preferred = worthTaking(preferences.narrow(offers, wish, now), survey, isFree);
-            List<Candidate> candidates = new ArrayList<>(preferred.size());
-            for (Offer offer : preferred) {
-                candidates.add(candidate(offer, survey.overlapOf(offer), now));
-            }
-            int position = policyFor(pool).choose(candidates, random);
+            Worker home = preferences.homeOf(order.wish());
+            offers = isSampled(survey, order) ? Shortlist.of(survey, home, order.isFree(), random) : survey.offers();
+            List<Offer> preferred = worthTaking(preferences.narrow(offers, order.wish(), now), order.isFree());
+            List<Candidate> candidates = candidates(preferred, now);
+            int position = order.policy().choose(candidates, random);
             chosen = preferred.get(position);
-            claim = new Claim(ledger, chosen, candidates.get(position).match().uncachedTokens(), now);
-            bySession = chosen.worker() == preferences.homeOf(wish);
-            preferences.placed(wish, chosen.worker());
+            bySession = chosen.worker() == home;
+            double uncached = candidates.get(position).match().uncachedTokens();
+            remote = uncached >= order.remoteFromTokens();
+            if (order.books()) {
+                standings = besideRival(chosen, candidates.get(position), offers, now);
+                claim = book(
+                        new Claim.Terms(chosen.worker(), chosen.mode(), chosen.ticket(), remote ? 0 : uncached, order.wish()),
+                        watcher,
+                        now);
+            } else {
+                standings = allStandings(chosen, offers, order.policy(), now);
+            }
         }
         Worker worker = chosen.worker();
         Ticket ticket = chosen.ticket();
-        worker.blocks().routed(ticket.keys(), ticket.announcedKeys());
-        Overlap overlap = survey.overlapOf(chosen);
-        OptionalInt cachedByEvents = worker.hasEvents() && ticket.announcedKeys() > 0
-                ? OptionalInt.of(overlap.cachedTokens(worker, Mode.EVENTS))
+        if (claim != null) {
+            worker.blocks().routed(ticket.keys(), ticket.announcedKeys());
+        }
+        // An engine counts what it fetches from a prefill worker as cached.
+        OptionalInt cachedByEvents = worker.hasEvents() && ticket.announcedKeys() > 0 && !remote
+                ? OptionalInt.of(chosen.overlap().cachedTokens(worker.slot(), Mode.EVENTS))
                 : OptionalInt.empty();
-        int cachedTokens = overlap.cachedTokens(worker, chosen.mode());
-        return new Choice(chosen, cachedTokens, cachedByEvents, bySession, fallbacks(offers, worker), claim);
+        List<String> fallbacks = Fallbacks.among(offers, worker, order.fallbacks());
+        return new Choice(chosen, chosen.cachedTokens(), cachedByEvents, bySession, remote, fallbacks, standings, claim);
+    }
+
+    /** A sample could miss the few workers that have an adapter loaded. */
+    private static boolean isSampled(Survey survey, Order order) {
+        return survey.roster().size() > Shortlist.WHOLE_UP_TO
+                && order.policy().choosesFromSample()
+                && order.wish().adapter() == null
+                && order.books();
     }
 
     /** A worker that is busy for the request's class stays a candidate only if it holds more than any free one. */
-    private static List<Offer> worthTaking(List<Offer> offers, Survey survey, Predicate<Worker> isFree) {
-        List<Offer> free =
-                offers.stream().filter(offer -> isFree.test(offer.worker())).toList();
-        if (free.isEmpty() || free.size() == offers.size()) {
+    private static List<Offer> worthTaking(List<Offer> offers, Predicate<Worker> isFree) {
+        List<Offer> taken = new ArrayList<>(offers.size());
+        int mostOnFree = 0;
+        for (Offer offer : offers) {
+            if (isFree.test(offer.worker())) {
+                taken.add(offer);
+                mostOnFree = Math.max(mostOnFree, offer.cachedTokens());
+            }
+        }
+        if (taken.isEmpty() || taken.size() == offers.size()) {
             return offers;
         }
-        int mostOnFree = free.stream().mapToInt(survey::cachedTokens).max().orElseThrow();
-        return Stream.concat(free.stream(), offers.stream().filter(offer -> survey.cachedTokens(offer) > mostOnFree))
-                .toList();
-    }
-
-    /** An adapter, or another name for a model, follows the model. */
-    private Policy policyFor(Pool pool) {
-        if (policyByModel.isEmpty() || pool.model().isEmpty()) {
-            return defaultPolicy;
+        for (Offer offer : offers) {
+            if (offer.cachedTokens() > mostOnFree) {
+                taken.add(offer);
+            }
         }
-        return Stream.concat(Stream.of(pool.model()), pool.workers().get(0).profile().models().stream())
-                .map(policyByModel::get)
-                .filter(Objects::nonNull)
-                .findFirst()
-                .orElse(defaultPolicy);
+        return taken;
     }
 
-    private Candidate candidate(Offer offer, Overlap overlap, long nowNanos) {
+    private List<Candidate> candidates(List<Offer> offers, long nowNanos) {
+        List<Candidate> candidates = new ArrayList<>(offers.size());
+        for (Offer offer : offers) {
+            candidates.add(candidate(offer, nowNanos));
+        }
+        return candidates;
+    }
+
+    private Candidate candidate(Offer offer, long nowNanos) {
         Worker worker = offer.worker();
         boolean byEvents = offer.mode() == Mode.EVENTS;
         long tailAge = byEvents ? worker.blocks().tailAgeNanos() : ledger.tailAgeNanos(worker);
@@ -121,41 +134,54 @@ final class Placer {
                 ? (double) worker.blocks().blocks() * worker.blockSize()
                 : ledger.sentKeys(worker) * offer.ticket().tokensPerKey();
         return new Candidate(
-                overlap.match(worker, offer.mode()),
+                offer.overlap().match(worker, offer.mode()),
                 worker.load().snapshot(nowNanos),
                 new Candidate.Cache(
-                        worker.blockSize(),
-                        worker.capacityTokens(),
-                        (long) indexed,
-                        offer.ticket().isBlank() ? -1 : tailAge));
+                        worker.blockSize(), worker.capacityTokens(), (long) indexed, offer.ticket().isBlank() ? -1 : tailAge));
     }
 
-    /** The least busy other servers. */
-    private static List<String> fallbacks(List<Offer> offers, Worker chosen) {
-        int[] requests = offers.stream()
-                .mapToInt(offer -> offer.worker().load().activeRequests())
-                .toArray();
-        List<String> taken = new ArrayList<>(List.of(chosen.id().address()));
-        while (taken.size() <= FALLBACKS) {
-            int best = -1;
-            for (int i = 0; i < offers.size(); i++) {
-                if ((best < 0 || requests[i] < requests[best])
-                        && !taken.contains(offers.get(i).worker().id().address())) {
-                    best = i;
-                }
+    private List<Standing> besideRival(Offer chosen, Candidate asChosen, List<Offer> offers, long nowNanos) {
+        Offer rival = null;
+        for (Offer offer : offers) {
+            if (offer.worker() != chosen.worker() && (rival == null || offer.cachedTokens() > rival.cachedTokens())) {
+                rival = offer;
             }
-            if (best < 0) {
-                break;
-            }
-            taken.add(offers.get(best).worker().id().address());
         }
-        return List.copyOf(taken.subList(1, taken.size()));
+        Standing first = Standing.of(chosen, asChosen, Double.NaN, true);
+        return rival == null ? List.of(first) : List.of(first, Standing.of(rival, candidate(rival, nowNanos), Double.NaN, false));
+    }
+
+    private List<Standing> allStandings(Offer chosen, List<Offer> offers, Policy policy, long nowNanos) {
+        List<Candidate> candidates = candidates(offers, nowNanos);
+        ToDoubleFunction<Candidate> cost = policy.costAmong(candidates);
+        return IntStream.range(0, offers.size())
+                .mapToObj(i -> Standing.of(
+                        offers.get(i), candidates.get(i), cost.applyAsDouble(candidates.get(i)), offers.get(i).worker() == chosen.worker()))
+                .toList();
     }
 
     /** Books a worker that the proxy reached instead of our choice. */
-    Claim claim(Offer offer) {
+    Claim move(Claim.Terms terms) {
+        return bookUnchosen(terms, watcher);
+    }
+
+    /** Books another replica's choice. */
+    Claim mirror(Worker worker, Note.Placed note) {
+        Preferences.Wish wish = new Preferences.Wish(note.session(), null);
+        return bookUnchosen(new Claim.Terms(worker, worker.mode(), note.ticket(), note.prefillTokens(), wish), null);
+    }
+
+    private Claim bookUnchosen(Claim.Terms terms, @Nullable RouterWatcher replicas) {
+        terms.worker().blocks().routed(terms.ticket().keys(), terms.ticket().announcedKeys());
         synchronized (ledger) {
-            return new Claim(ledger, offer, offer.ticket().promptTokens(), scheduler.nanoTime());
+            long now = scheduler.nanoTime();
+            ledger.refresh(Roster.of(List.of(terms.worker())), now);
+            return book(terms, replicas, now);
         }
+    }
+
+    private Claim book(Claim.Terms terms, @Nullable RouterWatcher replicas, long nowNanos) {
+        preferences.placed(terms.wish(), terms.worker());
+        return new Claim(ledger, terms, replicas, nowNanos);
     }
 }

@@ -10,8 +10,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Narrows a choice to a session's worker, or else to workers that have the request's adapter loaded, before any policy
- * sees it. A preference gives way when its worker is much busier than the rest. Guarded by the placement lock.
+ * Narrows a choice to a session's worker, or else to workers that have the request's adapter loaded, or else a slot
+ * for it, before any policy sees it. A preference gives way when its worker is much busier than the rest. Guarded by the placement lock.
  */
 final class Preferences {
     private static final int MAX_SESSIONS = 200_000;
@@ -61,7 +61,8 @@ final class Preferences {
         String adapter = wish.adapter();
         return Stream.<Predicate<Worker>>of(
                         worker -> worker == home,
-                        worker -> adapter != null && worker.adapters().isLoaded(adapter))
+                        worker -> adapter != null && worker.adapters().isLoaded(adapter) && worker.adapters().hasSlotFor(adapter),
+worker -> adapter != null && worker.adapters().hasSlotFor(adapter))
                 .map(preferred -> withRoom.stream()
                         .filter(offer -> preferred.test(offer.worker()))
                         .toList())
@@ -79,8 +80,6 @@ final class Preferences {
         if (wish.session() != null) {
             homes.put(wish.session(), worker);
         }
-        if (wish.adapter() != null) {
-            worker.adapters().used(wish.adapter());
-        }
+        
     }
 }

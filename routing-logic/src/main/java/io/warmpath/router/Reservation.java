@@ -1,43 +1,51 @@
 package io.warmpath.router;
 
-import io.warmpath.api.Placement;
-import io.warmpath.fleet.Pool;
-import io.warmpath.fleet.Worker;
+import io.warmpath.prompt.Engine;
 import java.util.List;
-import java.util.OptionalInt;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import java.util.OptionalInt;
+import io.warmpath.api.Placement;
+import java.util.stream.Stream;
+import io.warmpath.fleet.Worker;
 
 /** The router's {@link Placement}: passes what the caller sees of a response to those who learn from it. */
 final class Reservation implements Placement {
     private static final Logger LOG = LoggerFactory.getLogger(Reservation.class);
 
-    /** What the request asked of its response. */
-    record Expectation(boolean streams, boolean stored) {
-        static final Expectation NOTHING = new Expectation(false, false);
-    }
-
     private final RouterParts router;
-    private final Pool pool;
+    private final String baseModel;
     private final List<String> fallbacks;
-    private final Expectation expected;
+    private final @Nullable String prefillAddress;
+    private final Intent.Expectation expected;
+    private final Preferences.Wish wish;
     private final int textBytes;
 
     // Guarded by this.
     private Claim claim;
+    private @Nullable Claim prefill;
     private @Nullable Sample sample;
+
+    /** In shadow mode, what each worker held at the decision, until the gateway says which one it chose. */
+    private @Nullable Survey shadowed;
+
     private boolean awaitsFirstToken;
     private boolean closed;
 
-    Reservation(RouterParts router, Pool pool, Placer.Choice choice, Expectation expected, @Nullable Sample sample) {
+    Reservation(RouterParts router, Intent intent, Legs legs, Survey survey, @Nullable Sample sample) {
         this.router = router;
-        this.pool = pool;
-        this.fallbacks = choice.fallbacks();
-        this.expected = expected;
-        this.textBytes = choice.offer().ticket().textBytes();
-        this.claim = choice.claim();
+        this.baseModel = RoutingDecision.baseOf(intent.pool());
+        this.fallbacks = legs.decode().fallbacks();
+        this.expected = intent.expected();
+        this.wish = intent.wish(router.settings().affinity());
+        this.textBytes = legs.decode().offer().ticket().textBytes();
+        this.claim = Objects.requireNonNull(legs.decode().claim());
+        this.prefill = legs.prefill() == null ? null : legs.prefill().claim();
+        this.prefillAddress = prefill == null ? null : prefill.worker().id().address();
         this.sample = sample;
+        this.shadowed = router.settings().steering().shadow() ? survey : null;
     }
 
     @Override
@@ -56,24 +64,44 @@ final class Reservation implements Placement {
     }
 
     @Override
+    public @Nullable String prefillAddress() {
+        return prefillAddress;
+    }
+
+    @Override
     public synchronized boolean wantsResponseWatched() {
-        return expected.stored() || sample != null;
+        return !closed && (expected.stored() || sample != null);
     }
 
     @Override
     public synchronized void servedBy(String address) {
         Ticket ticket = claim.ticket();
-        if (ticket == null || address.equals(address())) {
+        Worker chosen = claim.worker();
+        Worker served = address.equals(address()) ? chosen : router.fleet().nearest(address, rank());
+        if (ticket == null) {
             return;
         }
-        for (Worker worker : router.fleet().workers()) {
-            if (worker.id().address().equals(address) && worker.id().rank().orElse(0) == rank().orElse(0)) {
-                blame(claim.worker());
-                claim.release(router.scheduler().nanoTime());
-                claim = router.placer().claim(new Offer(worker, worker.mode(), ticket));
-                sample = null;
-                return;
+        Survey survey = shadowed;
+        if (survey == null && served != chosen) {
+            router.watcher().servedElsewhere(baseModel);
+        }
+        if (served == null) {
+            
+            return;
+        }
+        shadowed = null;
+        int cached = survey == null ? 0 : survey.cachedTokensOn(served);
+        if (survey != null && !ticket.isBlank()) {
+            router.watcher().compared(baseModel, ticket.promptTokens(), cached, survey.cachedTokensOn(chosen));
+        }
+        if (served != chosen) {
+            if (survey == null) {
+                blame(chosen);
             }
+            claim.release(router.scheduler().nanoTime());
+            int toCompute = prefillAddress == null ? ticket.promptTokens() - cached : 0;
+            claim = router.placer().move(new Claim.Terms(served, served.mode(), ticket, toCompute, wish));
+            sample = null;
         }
     }
 
@@ -82,15 +110,35 @@ final class Reservation implements Placement {
         if (closed) {
             return;
         }
-        if (status >= 200 && status < 300) {
-            claim.worker().errors().succeeded();
-            claim.accepted(router.scheduler().nanoTime());
-            awaitsFirstToken = expected.streams();
+        if (shadowed != null) {
+            close(); // the gateway did not say who answered
+        } else if (status >= 200 && status < 300) {
+            accepted(router.scheduler().nanoTime());
         } else if (status >= 400) {
             if (isWorkersFault(status)) {
-                blame(claim.worker());
+                // A sidecar passes on either leg's error.
+                Stream.of(claim, prefill).filter(Objects::nonNull).forEach(leg -> blame(leg.worker()));
             }
             close();
+        }
+    }
+
+    private void accepted(long nowNanos) {
+        claim.worker().errors().succeeded();
+        claim.accepted(nowNanos);
+        awaitsFirstToken = expected.streams() && prefillAddress == null;
+        Claim first = prefill;
+        if (first == null) {
+            return;
+        }
+        first.worker().errors().succeeded();
+        first.accepted(nowNanos);
+        // vLLM's legs run in turn, so its prefill is over. SGLang's run together.
+        if (first.worker().profile().engine() == Engine.VLLM) {
+            if (expected.streams()) {
+                first.firstToken(nowNanos);
+            }
+            releasePrefill();
         }
     }
 
@@ -107,10 +155,18 @@ final class Reservation implements Placement {
 
     @Override
     public synchronized void firstOutput() {
+        releasePrefill();
         if (awaitsFirstToken && !closed) {
             awaitsFirstToken = false;
             claim.firstToken(router.scheduler().nanoTime());
             router.admission().loadFell();
+        }
+    }
+
+    private void releasePrefill() {
+        if (prefill != null) {
+            prefill.release(router.scheduler().nanoTime());
+            prefill = null;
         }
     }
 
@@ -119,7 +175,7 @@ final class Reservation implements Placement {
         if (closed) {
             return;
         }
-        promptTokens.ifPresent(count -> router.density().observe(pool.model(), textBytes, count));
+        promptTokens.ifPresent(count -> router.density().observe(baseModel, textBytes, count));
         if (sample != null) {
             sample.compareUsage(promptTokens, cachedTokens);
             sample = null;
@@ -130,6 +186,7 @@ final class Reservation implements Placement {
     public synchronized void responseStored(String id) {
         if (expected.stored() && !closed) {
             router.responses().put(id, claim.worker());
+            router.watcher().share(new Note.ResponseStored(id, claim.worker().id()));
         }
     }
 
@@ -137,6 +194,8 @@ final class Reservation implements Placement {
     public synchronized void close() {
         if (!closed) {
             closed = true;
+            shadowed = null;
+            releasePrefill();
             claim.release(router.scheduler().nanoTime());
             router.admission().loadFell();
         }

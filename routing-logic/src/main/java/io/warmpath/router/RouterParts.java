@@ -1,20 +1,46 @@
 package io.warmpath.router;
 
 import io.warmpath.admission.Admission;
-import io.warmpath.fleet.Fleet;
-import io.warmpath.fleet.Scheduler;
-import io.warmpath.settings.RoutingSettings;
 import java.util.concurrent.Executor;
+import io.warmpath.fleet.Fleet;
+import io.warmpath.admission.QueueMeter;
+import io.warmpath.settings.RoutingSettings;
+import io.warmpath.fleet.Scheduler;
 
-/** What all of one router's requests share. */
+/** What all of one router's requests share. A request keeps the settings that it arrived under. */
 record RouterParts(
         Fleet fleet,
+        Rosters rosters,
         RoutingSettings settings,
+        Policies policies,
         Placer placer,
         Admission admission,
+        Vacancies vacancies,
         Scheduler scheduler,
         Executor heavyWork,
         WorkerTokenizer workerTokenizer,
         SelfCheck selfCheck,
         StoredResponses responses,
-        TextDensity density) {}
+        TextDensity density,
+        RouterWatcher watcher) {
+    /** Queues are kept unless their rules have changed. */
+    RouterParts with(RoutingSettings changed, QueueMeter.Source meters) {
+        boolean sameQueues = changed.admission().equals(settings.admission());
+        boolean sameWaits = changed.steering().waitByModel().equals(settings.steering().waitByModel());
+        return new RouterParts(
+                fleet,
+                rosters,
+                changed,
+                new Policies(changed),
+                placer,
+                sameQueues ? admission : new Admission(changed.admission(), scheduler, meters),
+                sameWaits ? vacancies : new Vacancies(changed, scheduler, meters),
+                scheduler,
+                heavyWork,
+                workerTokenizer,
+                new SelfCheck(changed.selfCheck(), scheduler, heavyWork, workerTokenizer),
+                responses,
+                density,
+                watcher);
+    }
+}

@@ -34,18 +34,13 @@ final class SelfCheck {
     private static final int MAX_COPIES = 8;
     private static final int MAX_COPY_BYTES = 2 << 20;
 
-    private static final class Pace {
-        long samples;
-        long lastNanos;
-        long timings;
-        long lastTimingNanos;
-    }
+    
 
     private final boolean enabled;
     private final Scheduler scheduler;
     private final Executor heavyWork;
     private final WorkerTokenizer workerTokenizer;
-    private final Map<Worker, Pace> paces = new ConcurrentHashMap<>();
+    
     private final Semaphore copies = new Semaphore(MAX_COPIES);
 
     SelfCheck(boolean enabled, Scheduler scheduler, Executor heavyWork, WorkerTokenizer workerTokenizer) {
@@ -57,7 +52,7 @@ final class SelfCheck {
 
     /** The sample that this request is, if it is one. */
     @Nullable
-    Sample sample(Placer.Choice choice, Api api, ByteBuffer body) {
+    Sample sample(Choice choice, Api api, ByteBuffer body) {
         Sample sample = sample(choice);
         Worker worker = choice.offer().worker();
         if (sample != null && enabled && worker.profile().tokens() instanceof TokenSource.Local local) {
@@ -68,20 +63,12 @@ final class SelfCheck {
 
     /** The same, for a request that has no body to compare. */
     @Nullable
-    Sample sample(Placer.Choice choice) {
-        Worker worker = choice.offer().worker();
-        Pace pace = paces.computeIfAbsent(worker, unused -> new Pace());
-
-        synchronized (pace) {
-            long now = scheduler.nanoTime();
-            boolean eager =
-                    pace.samples < SAMPLES_TO_SETTLE || worker.agreements().inDoubt();
-            if (pace.samples > 0 && now - pace.lastNanos < (eager ? EAGER_NANOS : SETTLED_NANOS)) {
-                return null;
-            }
-            pace.lastNanos = now;
-            pace.samples++;
-        }
+    Sample sample(Choice choice) {
+Worker worker = choice.offer().worker();
+boolean eager = worker.samples().passes() < SAMPLES_TO_SETTLE || worker.agreements().inDoubt();
+if (!worker.samples().tryPass(eager ? EAGER_NANOS : SETTLED_NANOS, scheduler.nanoTime())) {
+    return null;
+}
         boolean wholePrompt = choice.offer().ticket().shortfall() == null;
         Sample sample = new Sample(worker, enabled && wholePrompt ? choice.cachedByEvents() : OptionalInt.empty());
         if (enabled && wholePrompt && worker.profile().tokens() instanceof TokenSource.Remote) {
@@ -95,19 +82,10 @@ final class SelfCheck {
      * speed, which therefore has to be fresh, and the long prompts that wait are the best measure of it.
      */
     @Nullable
-    Sample timing(Placer.Choice choice) {
-        Worker worker = choice.offer().worker();
-        Pace pace = paces.computeIfAbsent(worker, unused -> new Pace());
-        synchronized (pace) {
-            long now = scheduler.nanoTime();
-            if (pace.timings > 0 && now - pace.lastTimingNanos < EAGER_NANOS) {
-                return null;
-            }
-            pace.lastTimingNanos = now;
-            pace.timings++;
-        }
-        return new Sample(worker, OptionalInt.empty());
-    }
+    Sample timing(Choice choice) {
+Worker worker = choice.offer().worker();
+return worker.timings().tryPass(EAGER_NANOS, scheduler.nanoTime()) ? new Sample(worker, OptionalInt.empty()) : null;
+}
 
     /** Works on a copy, and tokenizes again, so that the request neither waits nor keeps its bytes. */
     @SuppressWarnings("FutureReturnValueIgnored") // a failed comparison is no evidence

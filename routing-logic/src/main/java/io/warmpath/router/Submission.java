@@ -1,25 +1,23 @@
 package io.warmpath.router;
 
-import io.warmpath.api.Decision;
-import io.warmpath.api.Reason;
-import io.warmpath.api.RouteRequest;
-import io.warmpath.fleet.Pool;
-import io.warmpath.fleet.Worker;
 import io.warmpath.prompt.Api;
-import io.warmpath.prompt.ParsedRequest;
-import io.warmpath.prompt.UnreadableRequestException;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import io.warmpath.prompt.ParsedRequest;
+import io.warmpath.fleet.Pool;
+import io.warmpath.api.Reason;
+import java.util.concurrent.RejectedExecutionException;
+import io.warmpath.api.RouteRequest;
+import io.warmpath.prompt.UnreadableRequestException;
 
 /**
  * One request, from its bytes to its tickets. The work and the deadline race to hand it on as an {@link Application}, and
@@ -33,8 +31,8 @@ final class Submission {
     private final int bodyBytes;
     private final @Nullable Reason whyUnread;
     private final long allowedNanos;
-    private final CompletableFuture<Decision> decision = new CompletableFuture<>();
-    private final Application.Caller caller;
+    private final CompletableFuture<RoutingDecision> decision = new CompletableFuture<>();
+    private final Caller caller;
 
     /** Done once the request is handed on, answered or cancelled. */
     private final CompletableFuture<Boolean> read = new CompletableFuture<>();
@@ -44,25 +42,25 @@ final class Submission {
 
     private volatile Intent intent;
 
-    Submission(RouterParts router, RouteRequest request) {
+    Submission(RouterParts router, RouteRequest request, boolean onlyAsks) {
         this.router = router;
         this.path = request.path();
         this.body = request.body();
         this.bodyBytes = request.body().remaining();
         this.whyUnread = request.whyUnread();
         this.allowedNanos = router.settings().deadline().toNanos();
-        this.caller = new Application.Caller(
-                decision, request.onWait(), router.scheduler().nanoTime(), bodyBytes);
+        this.caller = new Caller(decision, request.onWait(), router.scheduler().nanoTime(), Duration.ZERO, bodyBytes, onlyAsks);
         this.intent = new Intent(
                 router.fleet().everyone(),
                 router.responses().ownerOf(StoredResponses.idIn(path)),
                 request.session(),
-                new Reservation.Expectation(false, Api.forPath(path) == Api.RESPONSES),
+                request.subset(),
+                new Intent.Expectation(false, Api.forPath(path) == Api.RESPONSES, false),
                 request.hints());
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // the clean-up cannot fail
-    CompletableFuture<Decision> start() {
+    CompletableFuture<RoutingDecision> start() {
         if (whyUnread != null || bodyBytes == 0) {
             placeByLoad(whyUnread != null ? whyUnread : Reason.NO_BODY);
             return decision;
@@ -78,18 +76,15 @@ final class Submission {
         return decision;
     }
 
-    CompletableFuture<Decision> startKnown(int[] tokens) {
-        intent = new Intent(
-                intent.pool(), null, intent.session(), new Reservation.Expectation(true, false), intent.hints());
-        Map<Integer, Ticket> byBlockSize = new HashMap<>();
-        List<Offer> offers = new ArrayList<>();
-        for (Worker worker : intent.pool().eligible(router.scheduler().nanoTime())) {
-            Ticket ticket = byBlockSize.computeIfAbsent(
-                    worker.blockSize(),
-                    size -> Ticket.ofPlainTokens(router.fleet().keys(), tokens, size));
-            offers.add(new Offer(worker, worker.mode(), ticket));
+    CompletableFuture<RoutingDecision> startKnown(int[] tokens) {
+        intent = intent.expecting(new Intent.Expectation(true, false, false));
+        Roster roster = intent.roster(router);
+        Map<Group, Ticket> tickets = new LinkedHashMap<>(2);
+        for (Group group : roster.groups()) {
+            int blockSize = roster.membersOf(group).findFirst().orElseThrow().blockSize();
+            tickets.put(group, Ticket.ofPlainTokens(router.fleet().keys(), tokens, blockSize));
         }
-        handOn(intent, offers, router.selfCheck()::sample);
+        handOn(intent, roster, Tickets.of(tickets), router.selfCheck()::sample);
         return decision;
     }
 
@@ -127,15 +122,20 @@ final class Submission {
             placeUnreadable(bytes, Ticketing.reasonFor(e));
             return;
         }
+        intent = intent.refinedBy(request, router);
         Pool served = router.fleet().poolFor(request.model());
+        if (isVacant(request.model(), served)) {
+            return;
+        }
         if (served == null) {
-            Reason reason = router.fleet().knowsEveryModel() ? Reason.UNKNOWN_MODEL : Reason.STALE_VIEW;
+            // With no worker at all, our discovery is as likely to be wrong as the client.
+            boolean unknown = router.fleet().knowsEveryModel() && !router.fleet().everyone().workers().isEmpty();
             if (read.complete(true)) {
-                decision.complete(RoutingDecision.unplaced(reason, ""));
+                decision.complete(RoutingDecision.unplaced(unknown ? Reason.UNKNOWN_MODEL : Reason.STALE_VIEW));
             }
             return;
         }
-        intent = intent.refinedBy(request, served, router);
+        intent = intent.inPool(served);
         if (request.previousResponseId() != null) {
             // Most of its prompt is history that only the worker has.
             placeByLoad(Reason.LOAD);
@@ -144,25 +144,37 @@ final class Submission {
         }
     }
 
+    /** Returns whether the request was handed to the vacancies. */
+    private boolean isVacant(@Nullable String model, @Nullable Pool served) {
+        if (model == null || !Vacancies.concern(router, model, served)) {
+            return false;
+        }
+        if (read.complete(true)) {
+            router.vacancies().take(router, model, intent, caller);
+        }
+        return true;
+    }
+
     private void placeUnreadable(ByteBuffer bytes, Reason why) {
-        intent = intent.inPool(Objects.requireNonNullElse(router.fleet().poolFor(ModelField.in(bytes)), intent.pool()));
-        placeByLoad(why);
+        String model = ModelField.in(bytes);
+        Pool served = router.fleet().poolFor(model);
+        if (!isVacant(model, served)) {
+            intent = intent.inPool(Objects.requireNonNullElse(served, intent.pool()));
+            placeByLoad(why);
+        }
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // every outcome ends in a placement
     private void placeByPrompt(ParsedRequest request, ByteBuffer bytes) {
-        Pool pool = intent.pool();
-        Offers offers = new Offers(
-                router, request, bytes, pool, pool.eligible(router.scheduler().nanoTime()));
+        Roster roster = intent.roster(router);
+        TicketOrder order = new TicketOrder(router, request, bytes, intent.pool(), List.of(roster, intent.prefillers(router)));
         Consumer<ByteBuffer> finish = whole -> handOn(
-                intent,
-                offers.make(this::isOutOfTime),
-                choice -> router.selfCheck().sample(choice, request.api(), whole));
-        CompletableFuture<?> workerTokens = offers.askWorkersForTokens();
+                intent, roster, order.make(this::isOutOfTime), choice -> router.selfCheck().sample(choice, request.api(), whole));
+        CompletableFuture<?> workerTokens = order.askWorkersForTokens();
         if (workerTokens.isDone()) {
             finish.accept(bytes);
         } else {
-            read.thenRun(offers::abandon);
+            read.thenRun(order::abandon);
             workerTokens.whenComplete((ignored, failure) -> offload(finish));
         }
     }
@@ -173,26 +185,12 @@ final class Submission {
 
     private void placeByLoad(Reason why) {
         Intent known = intent;
-        Ticket ticket = Ticket.blank(why, bodyBytes);
-        List<Offer> offers = known
-                .lane(router.fleet())
-                .workers(router.scheduler().nanoTime())
-                .stream()
-                .map(worker -> new Offer(worker, worker.mode(), ticket))
-                .toList();
-        handOn(known, offers, choice -> null);
+        handOn(known, known.roster(router), Tickets.blank(why, bodyBytes), Application.Sampler.NONE);
     }
 
-    private void handOn(Intent known, List<Offer> offers, Application.Sampler sampler) {
-        if (!read.complete(true)) {
-            return;
-        }
-        try {
-            new Application(router, known, caller, sampler).submit(offers);
-        } catch (RuntimeException e) {
-            FaultLog.report(LOG, "Placing failed; the request is passed on unsteered", e);
-            decision.complete(
-                    RoutingDecision.unplaced(Reason.INTERNAL_ERROR, known.pool().model()));
+    private void handOn(Intent known, Roster roster, Tickets tickets, Application.Sampler sampler) {
+        if (read.complete(true)) {
+            new Application(router, known, caller, tickets, sampler).submit(roster);
         }
     }
 }

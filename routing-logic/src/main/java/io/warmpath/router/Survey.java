@@ -1,39 +1,55 @@
 package io.warmpath.router;
 
+import java.util.ArrayList;
 import io.warmpath.fleet.Fleet;
-import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Objects;
+import io.warmpath.fleet.Worker;
 
-/** One request's offers, with what the event index says of them at one moment. */
+/** What the indexes say of one request on each of its workers, at one moment. */
 final class Survey {
-    private final List<Offer> offers;
-    private final IdentityHashMap<Ticket, Overlap> overlaps = new IdentityHashMap<>(2);
+    private final Roster roster;
+    private final Overlap[] byGroup;
 
     /** Needs no lock. */
-    Survey(List<Offer> offers, Fleet fleet) {
-        this.offers = offers;
-        int slots = fleet.workers().size();
-        for (Offer offer : offers) {
-            overlaps.computeIfAbsent(offer.ticket(), ticket -> new Overlap(ticket, fleet.events(), slots));
+    Survey(Roster roster, Tickets tickets, Fleet fleet) {
+        this.roster = roster;
+        this.byGroup = new Overlap[roster.groups().size()];
+        for (int i = 0; i < byGroup.length; i++) {
+            byGroup[i] = new Overlap(tickets.forGroup(roster.groups().get(i)), fleet.events(), fleet.slots());
         }
     }
 
-    List<Offer> offers() {
-        return offers;
+    Roster roster() {
+        return roster;
     }
 
     /** Call under the placement lock. */
     void readLedger(Ledger ledger, long nowNanos) {
-        ledger.refresh(offers, nowNanos);
-        overlaps.values().forEach(overlap -> overlap.readLedger(ledger));
+        ledger.refresh(roster, nowNanos);
+        for (Overlap overlap : byGroup) {
+            overlap.readLedger(ledger);
+        }
     }
 
-    int cachedTokens(Offer offer) {
-        return overlapOf(offer).cachedTokens(offer.worker(), offer.mode());
+    Offer offer(int position) {
+        return new Offer(roster.get(position), roster.mode(position), byGroup[roster.groupNumber(position)]);
     }
 
-    Overlap overlapOf(Offer offer) {
-        return Objects.requireNonNull(overlaps.get(offer.ticket()));
+    List<Offer> offers() {
+        List<Offer> offers = new ArrayList<>(roster.size());
+        for (int position = 0; position < roster.size(); position++) {
+            offers.add(offer(position));
+        }
+        return offers;
+    }
+
+    int cachedTokens(int position) {
+        return byGroup[roster.groupNumber(position)].cachedTokens(roster.slot(position), roster.mode(position));
+    }
+
+    /** 0 for a worker that was not surveyed. */
+    int cachedTokensOn(Worker worker) {
+        int position = roster.indexOf(worker);
+        return position < 0 ? 0 : cachedTokens(position);
     }
 }

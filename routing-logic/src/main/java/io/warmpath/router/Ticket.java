@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param shortfall why the keys cover less than the prompt, if they do
  */
 @SuppressWarnings("ArrayRecordComponent") // never compared, and too hot to copy
-record Ticket(
+public record Ticket(
         long[] keys,
         int announcedKeys,
         double tokensPerKey,

@@ -1,5 +1,10 @@
 package io.warmpath.router;
 
+import java.util.function.Consumer;
+import io.warmpath.fleet.Role;
+
+import io.warmpath.settings.SteeringSettings;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -62,6 +67,7 @@ final class Bench {
     final Map<String, PromptEncoder> engineEncoders = new HashMap<>();
 
     Executor heavyWork = Runnable::run;
+Consumer<Note> replicas = note -> {};
     WorkerTokenizer workerTokenizer =
             (worker, api, body) -> CompletableFuture.completedFuture(tokens(worker.address(), api, body));
 
@@ -75,14 +81,22 @@ final class Bench {
                 AffinitySettings.DEFAULTS,
                 selfCheck,
                 Duration.ofMillis(500),
-                AdmissionSettings.OFF));
+                AdmissionSettings.OFF, SteeringSettings.DEFAULTS));
     }
 
     Bench(RoutingSettings settings) {
         this(settings, QueueMeter.Source.NONE);
     }
 
-    Bench(RoutingSettings settings, QueueMeter.Source meters) {
+    Bench(SteeringSettings steering) {
+    this(settings(steering));
+}
+
+static RoutingSettings settings(SteeringSettings steering) {
+    return new RoutingSettings(PolicySettings.defaultsOf(PolicyName.WARMPATH), Map.of(), AffinitySettings.DEFAULTS, false, Duration.ofMillis(500), AdmissionSettings.OFF, steering);
+}
+
+Bench(RoutingSettings settings, QueueMeter.Source meters) {
         router = new FleetRouter(
                 fleet,
                 settings,
@@ -90,7 +104,13 @@ final class Bench {
                 task -> heavyWork.execute(task),
                 (worker, api, body) -> workerTokenizer.tokenize(worker, api, body),
                 meters,
-                new SplittableRandom(2));
+new RouterWatcher() {
+    @Override
+    public void share(Note note) {
+        replicas.accept(note);
+    }
+},
+new SplittableRandom(2));
     }
 
     static PromptEncoder encoder(Path template) {
@@ -125,7 +145,10 @@ final class Bench {
     }
 
     Worker add(WorkerId id, WorkerProfile profile) {
-        Worker worker = fleet.add(id);
+    return add(id, Role.DECODE, profile);
+}
+
+Worker add(WorkerId id, Role role, WorkerProfile profile) { Worker worker = fleet.add(id, role);
         fleet.describe(worker, profile, time.nanoTime());
         worker.reportHealth(Health.HEALTHY, time.nanoTime());
         cached.put(worker, new HashSet<>());

@@ -99,9 +99,9 @@ class LoadTest {
     void queuedPrefillDrainsAtTheLearnedSpeed() {
         WorkerLoad load = bench.add(1, profile(Mode.TOKENS)).get(0).load();
         for (int i = 0; i < 40; i++) {
-            load.firstToken(load.book(1700, i, i * SECOND), true, (i + 1) * SECOND);
+            load.firstToken(load.book(1700, i, false, i * SECOND), true, (i + 1) * SECOND);
         }
-        load.book(3000, 40, 40 * SECOND);
+        load.book(3000, 40, false, 40 * SECOND);
 
         assertThat(load.snapshot(41 * SECOND).queuedTokens()).isCloseTo(1000, within(5.0));
         assertThat(load.snapshot(42 * SECOND).queuedTokens()).isZero();
@@ -112,8 +112,8 @@ class LoadTest {
         List<WorkerLoad> loads =
                 bench.add(3, profile(Mode.TOKENS)).stream().map(Worker::load).toList();
         for (int i = 0; i < 20; i++) {
-            loads.get(0).firstToken(loads.get(0).book(1700, i, i * SECOND), true, i * SECOND + SECOND / 4);
-            loads.get(1).firstToken(loads.get(1).book(1700, i, i * SECOND), true, (i + 1) * SECOND);
+            loads.get(0).firstToken(loads.get(0).book(1700, i, false, i * SECOND), true, i * SECOND + SECOND / 4);
+            loads.get(1).firstToken(loads.get(1).book(1700, i, false, i * SECOND), true, (i + 1) * SECOND);
         }
         Function<Long, List<Double>> paces = seconds -> loads.stream()
                 .map(load -> load.snapshot(seconds * SECOND).secondsPerToken())

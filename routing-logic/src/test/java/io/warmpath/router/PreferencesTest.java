@@ -1,5 +1,7 @@
 package io.warmpath.router;
 
+import io.warmpath.settings.SteeringSettings;
+
 import static io.warmpath.router.Bench.chat;
 import static io.warmpath.router.Bench.profile;
 import static io.warmpath.router.Bench.with;
@@ -43,7 +45,7 @@ class PreferencesTest {
                 new AffinitySettings("s", true, true),
                 false,
                 Duration.ofSeconds(1),
-                AdmissionSettings.OFF));
+                AdmissionSettings.OFF, SteeringSettings.DEFAULTS));
         bench.add(4, profile(Mode.TOKENS));
         return bench;
     }

@@ -134,7 +134,7 @@ class SelfCheckTest {
         for (int i = 0; i < 100; i++) {
             // Load that stays spreads new chats over all four.
             Worker home = bench.workerOf(bench.serve(chat(words(i, 300), "Hello")));
-            home.load().book(0, i, bench.time.nanoTime());
+            home.load().book(0, i, false, bench.time.nanoTime());
             bench.pass(Duration.ofSeconds(1));
             if (i >= 60) {
                 homes.put(i, home);

@@ -33,7 +33,12 @@ public final class Assets {
         return fetched().resolve("venv/bin/python");
     }
 
-    private static Path fetched() {
+    /** A file that {@code scripts/fetch-cluster-tools.sh} gets. */
+public static Path cluster(String relativePath) {
+    return fetched().resolve("cluster").resolve(relativePath);
+}
+
+private static Path fetched() {
         return Path.of(System.getProperty("warmpath.test.assets"));
     }
 }

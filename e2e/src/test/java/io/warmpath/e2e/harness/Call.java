@@ -56,7 +56,12 @@ public final class Call {
         end();
     }
 
-    public Call startStream() throws IOException {
+    public Call withHeader(String name, String value) {
+    exchange.getResponseHeaders().set(name, value);
+    return this;
+}
+
+public Call startStream() throws IOException {
         sendHeaders(200, "text/event-stream", 0);
         exchange.getResponseBody().flush();
         return this;

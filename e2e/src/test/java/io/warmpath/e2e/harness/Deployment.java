@@ -1,52 +1,109 @@
 package io.warmpath.e2e.harness;
 
-import static io.warmpath.e2e.harness.Eventually.eventually;
-import static org.assertj.core.api.Assertions.assertThat;
-
+import java.util.ArrayList;
 import io.warmpath.gateway.BodyMode;
-import java.net.InetSocketAddress;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.EnumMap;
+import java.nio.file.Files;
+import java.util.HashMap;
+import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.nio.file.Path;
 import java.util.function.UnaryOperator;
+import static io.warmpath.e2e.harness.Eventually.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
 
 /**
- * The jar's {@code serve}, and in front of it one Envoy for each body mode, configured by the jar's
- * {@code envoy-config} from the same file. An Envoy starts when it is first asked for.
+ * The jar's {@code serve}, and in front of it Envoys that the jar's {@code envoy-config} configures from the same file.
+ * The Envoy of a body mode starts when it is first asked for.
  */
 public final class Deployment implements AutoCloseable {
-    private final Server.Ports ports = Server.Ports.free();
-    private final Path config;
-    private final Map<BodyMode, Envoy> envoys = new EnumMap<>(BodyMode.class);
-    private final UnaryOperator<String> editBootstrap;
-    private Server server;
+    /** What a deployment is made from. */
+    public static final class Setup {
+        private final String settings;
+        private final Map<String, String> environment = new HashMap<>();
+        private List<String> jvmFlags = List.of("-Xmx1g");
 
-    /** Takes a configuration without its {@code server} and {@code routing} sections. */
-    public Deployment(String settings) throws Exception {
         // The deadline is long so that a busy machine does not change decisions.
-        this(settings, Duration.ofSeconds(10), 120, UnaryOperator.identity());
+        private Duration deadline = Duration.ofSeconds(10);
+        private int drainSeconds = 120;
+        private String routingKeys = "";
+        private String serverKeys = "";
+        private UnaryOperator<String> editBootstrap = UnaryOperator.identity();
+
+        /** Takes a configuration without its {@code server} and {@code routing} sections. */
+        public Setup(String settings) {
+            this.settings = settings;
+        }
+
+        public Setup deadline(Duration deadline) {
+            this.deadline = deadline;
+            return this;
+        }
+
+        public Setup drainSeconds(int drainSeconds) {
+            this.drainSeconds = drainSeconds;
+            return this;
+        }
+
+        public Setup routing(String keys) {
+            routingKeys = keys;
+            return this;
+        }
+
+        public Setup server(String keys) {
+            serverKeys = keys;
+            return this;
+        }
+
+        public Setup variable(String name, String value) {
+            environment.put(name, value);
+            return this;
+        }
+
+        public Setup jvm(String... flags) {
+            jvmFlags = List.of(flags);
+            return this;
+        }
+
+        public Setup editBootstrap(UnaryOperator<String> edit) {
+            editBootstrap = edit;
+            return this;
+        }
+
+        public Deployment start() throws Exception {
+            return new Deployment(this);
+        }
     }
 
-    public Deployment(String settings, Duration deadline, int drainSeconds, UnaryOperator<String> editBootstrap)
-            throws Exception {
-        this.editBootstrap = editBootstrap;
-        config = Files.writeString(
-                Jar.scratchFile(".yaml"),
-                settings
-                        + """
-                server: {port: %d, health_port: %d, metrics_port: %d, drain_seconds: %d}
-                routing: {decision_headers: true, deadline_ms: %d}
+    private final Setup setup;
+    private final Server.Ports ports = Server.Ports.free();
+    private final Path config = Jar.scratchFile(".yaml");
+    private final Map<BodyMode, Envoy> byMode = new EnumMap<>(BodyMode.class);
+    private final List<Envoy> envoys = new ArrayList<>();
+    private Server server;
+
+    public Deployment(String settings) throws Exception {
+        this(new Setup(settings));
+    }
+
+    private Deployment(Setup setup) throws Exception {
+        this.setup = setup;
+        rewrite(setup.settings);
+        server = Server.start(config, ports, setup.jvmFlags, setup.environment);
+    }
+
+    /** Replaces the configuration's file. */
+    public void rewrite(String settings) throws IOException {
+        Files.writeString(config, settings + """
+                server: {port: %d, health_port: %d, metrics_port: %d, drain_seconds: %d, %s}
+                routing: {decision_headers: true, deadline_ms: %d, %s}
                 """.formatted(
-                                        ports.extProc().getPort(),
-                                        ports.health().getPort(),
-                                        ports.metrics().getPort(),
-                                        drainSeconds,
-                                        deadline.toMillis()));
-        server = Server.start(config, ports);
+                        ports.extProc().getPort(), ports.health().getPort(), ports.metrics().getPort(), setup.drainSeconds, setup.serverKeys,
+                        setup.deadline.toMillis(), setup.routingKeys));
     }
 
     public Server server() {
@@ -62,30 +119,40 @@ public final class Deployment implements AutoCloseable {
     }
 
     public Envoy envoy(BodyMode mode) throws Exception {
-        if (!envoys.containsKey(mode)) {
-            InetSocketAddress listen = Loopback.free();
-            InetSocketAddress admin = Loopback.free();
-            Jar.Result generated = Jar.run(
-                    "envoy-config",
-                    "--config=" + config,
-                    "--listen=" + Loopback.name(listen),
-                    "--admin=" + Loopback.name(admin),
-                    "--body-mode=" + mode.name().toLowerCase(Locale.ROOT));
-            assertThat(generated.status()).as(generated.err()).isZero();
-            envoys.put(mode, new Envoy(editBootstrap.apply(generated.out()), listen, admin));
-            envoys.get(mode).awaitProcessor(server.isAlive());
+        if (!byMode.containsKey(mode)) {
+            byMode.put(mode, envoy(setup.editBootstrap, "--body-mode=" + mode.name().toLowerCase(Locale.ROOT)));
         }
-        return envoys.get(mode);
+        return byMode.get(mode);
+    }
+
+    /** Starts a further Envoy on what {@code envoy-config} prints with these flags, once it is made into a bootstrap. */
+    public Envoy envoy(UnaryOperator<String> toBootstrap, String... flags) throws Exception {
+        InetSocketAddress listen = Loopback.free();
+        InetSocketAddress admin = Loopback.free();
+        List<String> command = new ArrayList<>(
+                List.of("envoy-config", "--config=" + config, "--listen=" + Loopback.name(listen), "--admin=" + Loopback.name(admin)));
+        command.addAll(List.of(flags));
+        Jar.Result generated = Jar.run(command.toArray(String[]::new));
+        assertThat(generated.status()).as(generated.err()).isZero();
+        String bootstrap = toBootstrap.apply(generated.out())
+                .replace("LISTEN_PORT", Integer.toString(listen.getPort()))
+                .replace("ADMIN_PORT", Integer.toString(admin.getPort()));
+        Envoy envoy = new Envoy(bootstrap, listen, admin);
+        envoys.add(envoy);
+        if (bootstrap.contains("grpc_health_check") && command.stream().noneMatch(flag -> flag.startsWith("--replicas"))) {
+            envoy.awaitProcessor(server.isAlive());
+        }
+        return envoy;
     }
 
     /** Kills the server, and starts another in its place. */
     public void restartServer() throws Exception {
         server.close();
-        for (Envoy envoy : envoys.values()) {
+        for (Envoy envoy : byMode.values()) {
             envoy.awaitProcessor(false);
         }
-        server = Server.start(config, ports);
-        for (Envoy envoy : envoys.values()) {
+        server = Server.start(config, ports, setup.jvmFlags, setup.environment);
+        for (Envoy envoy : byMode.values()) {
             envoy.awaitProcessor(true);
         }
     }
@@ -106,19 +173,19 @@ public final class Deployment implements AutoCloseable {
 
     /** Hangs up, and checks what must hold after any request, however it ended. */
     public void assertLeftClean() throws Exception {
-        for (Envoy envoy : envoys.values()) {
+        for (Envoy envoy : envoys) {
             envoy.client().hangUp();
         }
         server.awaitIdle();
         assertThat(server.log()).doesNotContain("\tat ");
-        for (Envoy envoy : envoys.values()) {
+        for (Envoy envoy : envoys) {
             envoy.assertDidNotFailOpen();
         }
     }
 
     @Override
     public void close() {
-        envoys.values().forEach(Envoy::close);
+        envoys.forEach(Envoy::close);
         server.close();
     }
 }

@@ -21,20 +21,42 @@ public final class Envoy implements AutoCloseable {
     private static final String FAULTS =
             "ext_proc.(failure_mode_allowed|spurious_msgs_received|message_timeouts|rejected_header_mutations)$";
 
-    private final EnvoyProcess process;
+    /** As a process or as a container. */
+interface Running {
+    String log() throws IOException;
+
+    void close();
+}
+
+private record Child(EnvoyProcess process) implements Running {
+    @Override
+    public String log() throws IOException {
+        return process.log();
+    }
+
+    @Override
+    public void close() {
+        process.close();
+    }
+}
+
+private final Running process;
     private final Client client;
     private final Client admin;
     private List<String> faults = List.of();
 
     public Envoy(String bootstrap, InetSocketAddress listen, InetSocketAddress admin) throws Exception {
-        this.process = EnvoyProcess.start(binary(), bootstrap, listen);
         this.client = new Client(listen);
-        this.admin = new Client(admin);
+this.admin = new Client(admin);
+this.process = EnvoyContainer.isPreferred() ? new EnvoyContainer(bootstrap, this.admin) : new Child(EnvoyProcess.start(binary(), bootstrap, listen));
     }
 
     /** The version of the Envoy that the tests run. */
     public static EnvoyVersion version() throws Exception {
-        String banner =
+        if (EnvoyContainer.isPreferred()) {
+    return EnvoyVersion.parse(EnvoyBinary.VERSION);
+}
+String banner =
                 Jar.finish(new ProcessBuilder(binary().toString(), "--version")).out();
         Matcher release = Pattern.compile("/(1\\.\\d+)\\.\\d").matcher(banner);
         assertThat(release.find()).as(banner).isTrue();
@@ -62,8 +84,16 @@ public final class Envoy implements AutoCloseable {
 
     /** Waits until Envoy's health check has found Warmpath serving, or not. */
     public void awaitProcessor(boolean healthy) throws Exception {
-        eventually(() -> assertThat(stat("cluster.warmpath.membership_healthy")).isEqualTo(healthy ? 1 : 0));
-    }
+        awaitProcessors(healthy ? 1 : 0);
+}
+
+public void awaitProcessors(int healthy) throws Exception {
+    eventually(() -> assertThat(stat("cluster.warmpath.membership_healthy")).isEqualTo(healthy));
+}
+
+public Metrics prometheus() throws Exception {
+    return new Metrics(admin.get("/stats/prometheus").text());
+}
 
     /** Since the last call. Failing open hides a broken processor from clients, so tests ask Envoy too. */
     public void assertDidNotFailOpen() throws Exception {

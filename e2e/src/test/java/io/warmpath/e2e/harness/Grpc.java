@@ -1,5 +1,8 @@
 package io.warmpath.e2e.harness;
 
+import java.io.IOException;
+import java.net.Socket;
+
 import io.grpc.CallOptions;
 import io.grpc.ManagedChannel;
 import io.grpc.MethodDescriptor;
@@ -20,7 +23,16 @@ public final class Grpc implements AutoCloseable {
         channel = NettyChannelBuilder.forAddress(address).usePlaintext().build();
     }
 
-    public ServingStatus status(String service) {
+    public static boolean isListening(InetSocketAddress address) {
+    try (Socket socket = new Socket()) {
+        socket.connect(address);
+        return true;
+    } catch (IOException refused) {
+        return false;
+    }
+}
+
+public ServingStatus status(String service) {
         HealthCheckRequest request =
                 HealthCheckRequest.newBuilder().setService(service).build();
         return ClientCalls.blockingUnaryCall(channel, HealthGrpc.getCheckMethod(), patiently(), request)

@@ -40,7 +40,7 @@ public final class Jar {
         return Path.of(System.getProperty("java.home"), "bin", name).toString();
     }
 
-    static Result finish(ProcessBuilder command) throws IOException, InterruptedException {
+    public static Result finish(ProcessBuilder command) throws IOException, InterruptedException {
         Path out = scratchFile(".out");
         Path err = scratchFile(".err");
         Process process =
@@ -55,7 +55,13 @@ public final class Jar {
         }
     }
 
-    /** A new file under {@code target}, where it can be read after a failure. */
+    public static Path scratchFolder() throws IOException {
+    Path place = scratchFile("");
+    Files.delete(place);
+    return Files.createDirectory(place);
+}
+
+/** A new file under {@code target}, where it can be read after a failure. */
     public static Path scratchFile(String suffix) throws IOException {
         return Files.createTempFile(Files.createDirectories(Path.of("target", "scratch")), "warmpath-", suffix)
                 .toAbsolutePath();

@@ -1,5 +1,11 @@
 package io.warmpath.e2e.harness;
 
+import io.warmpath.server.config.Addresses;
+import com.sun.net.httpserver.HttpsConfigurator;
+import com.sun.net.httpserver.HttpsServer;
+import java.util.stream.IntStream;
+import javax.net.ssl.SSLContext;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -50,7 +56,13 @@ public final class ScriptedWorkers implements AutoCloseable {
     private final BlockingQueue<Call> unclaimed = new LinkedBlockingQueue<>();
     private final Queue<Call> all = new ConcurrentLinkedQueue<>();
     private final Map<String, LongAdder> scrapes = new ConcurrentHashMap<>();
-    private volatile Script script = SUCCEED;
+    private final Map<String, LongAdder> modelLists = new ConcurrentHashMap<>();
+private final Map<String, String> adapters = new ConcurrentHashMap<>();
+private SSLContext tls;
+private volatile String apiKey;
+private volatile int ranks = 1;
+private volatile boolean behindProxy;
+private volatile Script script = SUCCEED;
     private volatile Condition condition = Condition.WELL;
 
     public ScriptedWorkers(int count) throws IOException {
@@ -64,7 +76,37 @@ public final class ScriptedWorkers implements AutoCloseable {
         }
     }
 
-    public List<String> names() {
+    /** One that speaks only TLS, and lists its models only to those who have the key. */
+public ScriptedWorkers(SSLContext tls, String apiKey) throws IOException {
+    this(0);
+    this.tls = tls;
+    this.apiKey = apiKey;
+    start(Loopback.name(Loopback.free()));
+}
+
+public ScriptedWorkers withRanks(int ranks) {
+    this.ranks = ranks;
+    return this;
+}
+
+/** Polls then look forwarded too, so only chats count as calls. */
+public void behindProxy() {
+    behindProxy = true;
+}
+
+public void loadAdapter(String worker, String name) {
+    adapters.put(worker, name);
+}
+
+public long modelLists(String worker) {
+    return modelLists.get(worker).sum();
+}
+
+public long scrapesOf(String worker) {
+    return scrapes.get(worker).sum();
+}
+
+public List<String> names() {
         return List.copyOf(servers.keySet());
     }
 
@@ -136,8 +178,12 @@ public final class ScriptedWorkers implements AutoCloseable {
     }
 
     public void start(String name) throws IOException {
-        HttpServer server =
-                HttpServer.create(Loopback.at(Integer.parseInt(name.substring(name.indexOf(':') + 1))), BACKLOG);
+        InetSocketAddress address = Addresses.parse(name);
+HttpServer server = tls == null ? HttpServer.create(address, BACKLOG) : HttpsServer.create(address, BACKLOG);
+if (server instanceof HttpsServer secure) {
+    secure.setHttpsConfigurator(new HttpsConfigurator(tls));
+}
+modelLists.putIfAbsent(name, new LongAdder());
         scrapes.putIfAbsent(name, new LongAdder());
         server.createContext("/", exchange -> handle(name, exchange));
         server.setExecutor(threads);
@@ -147,7 +193,7 @@ public final class ScriptedWorkers implements AutoCloseable {
 
     private void handle(String name, HttpExchange exchange) throws IOException {
         Call call = new Call(name, exchange);
-        if (call.header("x-forwarded-for") == null) {
+        if (behindProxy ? !call.target().equals(Client.CHAT) : call.header("x-forwarded-for") == null) {
             answerPoll(call);
             return;
         }
@@ -166,24 +212,30 @@ public final class ScriptedWorkers implements AutoCloseable {
         }
         switch (call.target()) {
             case "/health" -> call.reply(condition == Condition.WELL ? 200 : 503, "");
-            case "/v1/models" -> call.reply(200, """
-                    {"object":"list","data":[{"id":"%s","object":"model","owned_by":"vllm","root":"/models/chat"}]}
-                    """.formatted(model));
-            case "/metrics" -> {
-                scrapes.get(call.worker()).increment();
-                call.reply(200, "text/plain", """
-                        vllm:num_requests_running{engine="0"} 0.0
-                        vllm:num_requests_waiting{engine="0"} 0.0
-                        vllm:kv_cache_usage_perc{engine="0"} 0.0
-                        vllm:cache_config_info{block_size="16",engine="0",num_gpu_blocks="32768"} 1.0
-                        """.getBytes(UTF_8));
-            }
+            case "/v1/models" -> listModels(call);
+case "/metrics" -> {
+    scrapes.get(call.worker()).increment();
+    String page = IntStream.range(0, ranks).mapToObj(rank -> """
+            vllm:num_requests_running{engine="%1$d"} 0.0
+            vllm:num_requests_waiting{engine="%1$d"} 0.0
+            vllm:kv_cache_usage_perc{engine="%1$d"} 0.0
+            vllm:cache_config_info{block_size="16",engine="%1$d",num_gpu_blocks="32768"} 1.0
+            """.formatted(rank)).collect(Collectors.joining());
+    call.reply(200, "text/plain", page.getBytes(UTF_8));
+}
             default -> call.reply(404, "{\"detail\":\"Not Found\"}");
         }
     }
 
-    @Override
-    public void close() {
+    private void listModels(Call call) throws IOException {
+    modelLists.get(call.worker()).increment();
+    String adapter = adapters.containsKey(call.worker()) ? ",{\"id\":\"" + adapters.get(call.worker()) + "\",\"parent\":\"" + model + "\"}" : "";
+    call.reply(apiKey == null || ("Bearer " + apiKey).equals(call.header("authorization")) ? 200 : 401, """
+            {"object":"list","data":[{"id":"%s","object":"model","owned_by":"vllm","root":"/models/chat"}%s]}
+            """.formatted(model, adapter));
+}
+
+@Override public void close() {
         names().forEach(this::stop);
         threads.shutdownNow();
     }

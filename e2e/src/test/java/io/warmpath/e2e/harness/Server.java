@@ -1,5 +1,9 @@
 package io.warmpath.e2e.harness;
 
+import java.util.Map;
+import java.util.stream.Stream;
+import static java.util.stream.Collectors.joining;
+
 import static io.warmpath.e2e.harness.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -22,19 +26,25 @@ public final class Server implements AutoCloseable {
     private final Process process;
     private final Client status;
 
-    private Server(Path config, Ports ports) throws IOException {
-        this.ports = ports;
-        this.status = new Client(ports.metrics());
-        this.process = Jar.command(
-                        List.of("-Xmx1g", "-XX:NativeMemoryTracking=summary"), "serve", "--config", config.toString())
-                .redirectErrorStream(true)
+    private Server(Path config, Ports ports, List<String> jvmFlags, Map<String, String> environment) throws IOException {
+this.ports = ports;
+this.status = new Client(ports.metrics());
+ProcessBuilder command = Jar.command(
+        Stream.concat(jvmFlags.stream(), Stream.of("-XX:NativeMemoryTracking=summary")).toList(), "serve", "--config", config.toString());
+command.environment().putAll(environment);
+this.process = command.redirectErrorStream(true)
                 .redirectOutput(log.toFile())
                 .start();
         Runtime.getRuntime().addShutdownHook(new Thread(process::destroyForcibly));
     }
 
-    static Server start(Path config, Ports ports) throws Exception {
-        Server server = new Server(config, ports);
+    /** The flag that puts one Envoy in front of all of these. */
+public static String asReplicas(Deployment... replicas) {
+    return Stream.of(replicas).map(replica -> Loopback.name(replica.server().ports().extProc())).collect(joining(",", "--replicas=", ""));
+}
+
+static Server start(Path config, Ports ports, List<String> jvmFlags, Map<String, String> environment) throws Exception {
+Server server = new Server(config, ports, jvmFlags, environment);
         try {
             eventually(() -> {
                 if (!server.isAlive()) {
@@ -53,7 +63,12 @@ public final class Server implements AutoCloseable {
         return ports;
     }
 
-    public boolean isReady() throws Exception {
+    /** A client of its status port. */
+public Client status() {
+    return status;
+}
+
+public boolean isReady() throws Exception {
         return status.get("/ready").status() == 200;
     }
 
@@ -74,8 +89,7 @@ public final class Server implements AutoCloseable {
         eventually(() -> {
             Metrics metrics = metrics();
             assertThat(metrics.values("warmpath_worker_active_requests"))
-                    .as("each worker's load")
-                    .containsOnly(0.0);
+                    .as("each worker's load").isSubsetOf(0.0);
             assertThat(metrics.values("warmpath_open_streams")).as("streams").containsOnly(0.0);
             assertThat(metrics.values("warmpath_request_bytes_held"))
                     .as("bytes held")

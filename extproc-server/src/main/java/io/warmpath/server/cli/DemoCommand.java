@@ -1,5 +1,7 @@
 package io.warmpath.server.cli;
 
+import io.warmpath.server.observe.Logs;
+
 import io.warmpath.server.demo.Demo;
 import io.warmpath.settings.InvalidSettingException;
 import java.io.IOException;
@@ -42,10 +44,10 @@ final class DemoCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        requireWithin("--seconds", seconds, 1, MAX_SECONDS);
-        requireWithin("--port", port, 0, 65535);
+        Flags.requireWithin("--seconds", seconds, 1, MAX_SECONDS);
+        Flags.requireWithin("--port", port, 0, 65535);
         // The server's account of its workers would bury the demo's own.
-        System.getProperties().putIfAbsent("org.slf4j.simpleLogger.defaultLogLevel", "warn");
+        Logs.warningsOnly();
 
         Thread demo = Thread.currentThread();
         CompletableFuture<Boolean> cleanedUp = new CompletableFuture<>();
@@ -82,9 +84,5 @@ final class DemoCommand implements Callable<Integer> {
         }
     }
 
-    private static void requireWithin(String flag, int value, int least, int most) {
-        if (value < least || value > most) {
-            throw new InvalidSettingException(flag + ": expected " + least + " to " + most + ", not " + value);
-        }
-    }
+    
 }

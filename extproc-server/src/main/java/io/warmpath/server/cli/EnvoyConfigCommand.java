@@ -1,60 +1,70 @@
 package io.warmpath.server.cli;
 
-import io.warmpath.gateway.BodyMode;
-import io.warmpath.gateway.EnvoyBootstrap;
-import io.warmpath.gateway.EnvoyVersion;
-import io.warmpath.gateway.GatewayDescription;
-import io.warmpath.gateway.GatewayWarnings;
 import io.warmpath.server.config.Addresses;
-import io.warmpath.server.config.ServerConfig;
-import io.warmpath.server.config.WorkerConfig;
-import io.warmpath.settings.InvalidSettingException;
-import java.io.PrintWriter;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
-import java.util.HashMap;
+import io.warmpath.settings.AdmissionSettings;
+import io.warmpath.gateway.BodyMode;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import java.util.Comparator;
+import java.time.Duration;
+import io.warmpath.gateway.EnvoyBootstrap;
+import io.warmpath.gateway.EnvoyParts;
+import io.warmpath.gateway.EnvoyVersion;
+import io.warmpath.gateway.FilterOptions;
+import io.warmpath.gateway.GatewayWarnings;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.concurrent.Callable;
-import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
+import java.nio.file.Path;
+import io.warmpath.server.config.PoolConfig;
+import java.io.PrintWriter;
+import io.warmpath.server.config.ServerConfig;
+import java.util.Set;
 import picocli.CommandLine.Spec;
+import io.warmpath.gateway.SteeringMethod;
 
-/** Prints a bootstrap for the Envoy in front of a {@code serve} with the same settings. It contacts no worker. */
-@Command(
-        name = "envoy-config",
-        description = "Prints an Envoy configuration that routes through Warmpath.",
-        sortOptions = false)
+/** Prints the configuration of the gateway in front of a {@code serve} with the same settings. It contacts nothing. */
+@Command(name = "envoy-config", description = "Prints a gateway configuration that routes through Warmpath.", sortOptions = false)
 final class EnvoyConfigCommand implements Callable<Integer> {
+    private enum Target {
+        BOOTSTRAP,
+        FILTER,
+        ISTIO,
+        INFERENCE_POOL,
+        ENVOY_GATEWAY
+    }
+
     @Mixin
     private WorkerSource source = new WorkerSource();
 
     @Option(
-            names = "--listen",
-            paramLabel = "HOST:PORT",
-            description = "Where clients reach Envoy. Default: ${DEFAULT-VALUE}.")
-    private String listen = "127.0.0.1:10000";
+            names = "--target",
+            paramLabel = "NAME",
+            description = "bootstrap (the default), filter (parts to paste), istio, inference-pool (for Istio) or envoy-gateway.")
+    private String target = "bootstrap";
 
-    @Option(names = "--admin", paramLabel = "HOST:PORT", description = "Envoy's admin interface. Default: none.")
-    private @Nullable String admin;
-
-    @Option(
-            names = "--envoy-version",
-            paramLabel = "VERSION",
-            description = "The oldest Envoy that must run it. Default: ${DEFAULT-VALUE}.")
+    @Option(names = "--envoy-version", paramLabel = "VERSION", description = "The oldest Envoy that must run it. From 1.37 it gets stats. Default: ${DEFAULT-VALUE}.")
     private String envoyVersion = EnvoyVersion.OLDEST.toString();
 
-    @Option(
-            names = "--body-mode",
-            paramLabel = "buffered|duplex",
-            description = "How Envoy hands over bodies. Default: buffered, which fails open.")
+    @Option(names = "--body-mode", paramLabel = "buffered|duplex", description = "How Envoy hands over bodies. Default: buffered, which fails open.")
     private BodyMode bodyMode = BodyMode.BUFFERED;
+
+    @Option(names = "--steering", paramLabel = "METHOD", description = "override-host (the default), original-dst or host-header.")
+    private String steering = "override-host";
+
+    @Option(names = "--access-log", paramLabel = "FILE", description = "Log each request with its decision, as JSON. Try /dev/stdout.")
+    private @Nullable Path accessLog;
+
+    @Mixin
+    private PlainGatewayOptions plain = new PlainGatewayOptions();
+
+    @Mixin
+    private KubernetesGatewayOptions kubernetes = new KubernetesGatewayOptions();
 
     @Spec
     @SuppressWarnings("NullAway.Init") // set by picocli
@@ -62,77 +72,49 @@ final class EnvoyConfigCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
+        Target chosen = Flags.choice("--target", target, Target.class);
         ServerConfig config = source.read();
-        GatewayDescription gateway = describe(config);
-        requireOwnAddresses(gateway, config.server());
-        warnings(config).forEach(warning -> spec.commandLine().getErr().println("warning: " + warning));
+        FilterOptions options = options(config);
+        Set<String> warnings = new LinkedHashSet<>();
+        config.pools().forEach(pool -> warnings.addAll(warnings(pool, config, chosen == Target.INFERENCE_POOL ? BodyMode.DUPLEX : bodyMode)));
+        if (config.tenants().salted()) {
+            warnings.add("While Warmpath is down, requests go on without their tenants' salts. Turn failing open off if that must not be.");
+        }
+        String yaml = switch (chosen) {
+            case BOOTSTRAP -> EnvoyBootstrap.yaml(plain.describe(config, options, warnings::add));
+            case FILTER -> EnvoyParts.yaml(plain.describe(config, options, warnings::add));
+            case ISTIO -> kubernetes.istio(config, options);
+            case INFERENCE_POOL -> kubernetes.inferencePool(config, options);
+            case ENVOY_GATEWAY -> kubernetes.envoyGateway(config, options);
+        };
+        warnings.forEach(warning -> spec.commandLine().getErr().println("warning: " + warning));
         PrintWriter out = spec.commandLine().getOut();
-        out.print(EnvoyBootstrap.yaml(gateway));
+        out.print(yaml);
         out.flush();
         return 0;
     }
 
-    private GatewayDescription describe(ServerConfig config) {
-        return new GatewayDescription(
-                config.workers().stream().map(WorkerConfig::address).toList(),
-                flag("--listen", listen, Addresses::parse),
-                admin == null ? null : flag("--admin", admin, Addresses::parse),
-                processor(config.server()),
+    private FilterOptions options(ServerConfig config) {
+        AdmissionSettings classes = config.routing().admission();
+        Duration forWorker = config.routing().steering().waitByModel().values().stream().max(Comparator.naturalOrder()).orElse(Duration.ZERO);
+        return new FilterOptions(
                 bodyMode,
-                flag("--envoy-version", envoyVersion, EnvoyVersion::parse),
+                Flags.choice("--steering", steering, SteeringMethod.class),
+                Flags.parsed("--envoy-version", envoyVersion, EnvoyVersion::parse),
                 config.limits().maxBodyBytes(),
-                config.routing().deadline());
+                config.routing().deadline(),
+                classes.isOn() ? forWorker.plus(classes.longestWait()) : forWorker,
+                config.tenants().metadata().stream().map(place -> place.get(0)).toList(),
+                accessLog);
     }
 
-    private static GatewayDescription.Processor processor(ServerConfig.Listeners server) {
-        if (server.port() == 0 || server.healthPort() == 0) {
-            throw new InvalidSettingException(
-                    "server.port and server.health_port cannot be 0 (any free port), since Envoy must be told them");
-        }
-        InetAddress host = server.bind().isAnyLocalAddress() ? InetAddress.getLoopbackAddress() : server.bind();
-        return new GatewayDescription.Processor(new InetSocketAddress(host, server.port()), server.healthPort());
-    }
-
-    /** An Envoy that listens where a worker is listed would forward requests to itself without end. */
-    private static void requireOwnAddresses(GatewayDescription gateway, ServerConfig.Listeners server) {
-        Map<InetSocketAddress, String> owners = new HashMap<>();
-        gateway.workers().forEach(worker -> owners.put(worker, "a worker"));
-        for (int port : List.of(server.port(), server.healthPort(), server.metricsPort())) {
-            owners.put(new InetSocketAddress(server.bind(), port), "Warmpath");
-        }
-        claim("--listen", gateway.listen(), owners);
-        InetSocketAddress admin = gateway.admin();
-        if (admin != null) {
-            claim("--admin", admin, owners);
-        }
-    }
-
-    private static void claim(String flag, InetSocketAddress address, Map<InetSocketAddress, String> owners) {
-        owners.forEach((taken, owner) -> {
-            boolean coversLoopback = address.getAddress().isAnyLocalAddress()
-                    && taken.getAddress().isLoopbackAddress()
-                    && taken.getPort() == address.getPort();
-            if (taken.equals(address) || coversLoopback) {
-                throw new InvalidSettingException(
-                        flag + ": " + Addresses.text(taken) + " is already the address of " + owner);
-            }
-        });
-        owners.put(address, flag);
-    }
-
-    private List<String> warnings(ServerConfig config) {
+    private static List<String> warnings(PoolConfig pool, ServerConfig config, BodyMode mode) {
         Map<String, Set<String>> modelsByWorker = new LinkedHashMap<>();
-        for (WorkerConfig worker : config.workers()) {
-            modelsByWorker.put(Addresses.text(worker.address()), Set.copyOf(worker.models()));
+        pool.listedWorkers().forEach(worker -> modelsByWorker.put(Addresses.text(worker.address()), Set.copyOf(worker.models())));
+        if (modelsByWorker.isEmpty()) {
+            modelsByWorker.put("any discovered worker", Set.of());
         }
-        return GatewayWarnings.of(bodyMode, modelsByWorker, config.models().keySet());
-    }
-
-    private static <T> T flag(String name, String text, Function<String, T> parser) {
-        try {
-            return parser.apply(text);
-        } catch (InvalidSettingException | IllegalArgumentException e) {
-            throw new InvalidSettingException(name + ": " + e.getMessage());
-        }
+        // With several pools, each model may well have its own.
+        return GatewayWarnings.of(mode, modelsByWorker, config.pools().size() == 1 ? config.models().keySet() : Set.of());
     }
 }

@@ -1,5 +1,7 @@
 package io.warmpath.server.cli;
 
+import java.security.Security;
+
 import io.warmpath.settings.InvalidSettingException;
 import io.warmpath.settings.PolicyName;
 import java.io.IOException;
@@ -21,7 +23,7 @@ import picocli.CommandLine.ScopeType;
             EnvoyConfigCommand.class,
             TokenizeCommand.class,
             CheckCommand.class,
-            DemoCommand.class,
+            ExplainCommand.class, DemoCommand.class,
             ReplayCommand.class,
             CommandLine.HelpCommand.class,
         })
@@ -29,7 +31,10 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] arguments) {
-        System.exit(commandLine().execute(arguments));
+        // The JDK would keep an answer for 30 s, and discovery by DNS would lag behind Envoy's.
+Security.setProperty("networkaddress.cache.ttl", "1");
+Security.setProperty("networkaddress.cache.negative.ttl", "1");
+System.exit(commandLine().execute(arguments));
     }
 
     static CommandLine commandLine() {

@@ -1,5 +1,8 @@
 package io.warmpath.server.config;
 
+import java.net.URI;
+import java.net.URISyntaxException;
+
 import com.google.common.net.HostAndPort;
 import com.google.common.net.InetAddresses;
 import io.warmpath.settings.InvalidSettingException;
@@ -13,6 +16,12 @@ public final class Addresses {
 
     /** Reads {@code HOST:PORT}, looking a name up once. */
     public static InetSocketAddress parse(String hostPort) {
+    InetSocketAddress named = unresolved(hostPort);
+    return new InetSocketAddress(host(named.getHostString()), named.getPort());
+}
+
+/** Reads {@code HOST:PORT}, and looks nothing up. */
+public static InetSocketAddress unresolved(String hostPort) {
         String expected = "'" + hostPort + "' is not HOST:PORT, such as 10.0.0.1:8000 or [fd00::1]:8000";
         HostAndPort parts;
         try {
@@ -23,8 +32,21 @@ public final class Addresses {
         if (parts.getHost().isEmpty() || parts.getPortOrDefault(0) == 0) {
             throw new InvalidSettingException(expected);
         }
-        return new InetSocketAddress(host(parts.getHost()), parts.getPort());
+        return InetSocketAddress.createUnresolved(parts.getHost(), parts.getPort());
+}
+
+public static URI httpUrl(String text, String example) {
+    String expected = "'" + text + "' is not a URL such as " + example;
+    try {
+        URI url = new URI(text);
+        if (url.getHost() == null || !("http".equals(url.getScheme()) || "https".equals(url.getScheme()))) {
+            throw new InvalidSettingException(expected);
+        }
+        return url;
+    } catch (URISyntaxException e) {
+        throw new InvalidSettingException(expected);
     }
+}
 
     public static InetAddress host(String name) {
         try {

@@ -14,12 +14,14 @@ final class AdmissionReader {
 
     private final Function<String, Setting> keys;
     private final PolicyClassFile classes;
+private final @Nullable Path file;
 
     AdmissionReader(Setting section, Path configFile, @Nullable Path flag) {
         keys = section.section(
                 "policy_classes", "max_num_batched_tokens", "max_wait_ms", "queued_mib", "reject_status");
         Setting named = keys.apply("policy_classes");
-        if (flag != null) {
+        file = flag != null ? flag : named.pathBeside(configFile);
+if (flag != null) {
             classes = PolicyClassFile.read(flag);
         } else if (named.isSet()) {
             classes = named.parsed("a file's path", path -> PolicyClassFile.read(configFile.resolveSibling(path)));
@@ -45,7 +47,12 @@ final class AdmissionReader {
                 queuedBytes);
     }
 
-    int rejectStatus() {
+    @Nullable
+Path file() {
+    return file;
+}
+
+int rejectStatus() {
         return keys.apply("reject_status").number(400, 599, 429);
     }
 

@@ -1,5 +1,9 @@
 package io.warmpath.server.config;
 
+import java.util.ArrayList;
+import java.util.List;
+import io.warmpath.settings.SteeringSettings;
+
 import io.warmpath.settings.AdmissionSettings;
 import io.warmpath.settings.AffinitySettings;
 import io.warmpath.settings.InvalidSettingException;
@@ -23,6 +27,9 @@ import org.jspecify.annotations.Nullable;
 public final class ConfigReader {
 
     private static final int MAX_MIB = 1 << 20;
+
+/** With a policy class's longest wait, it still fits the hour to which Envoy's timer can be extended. */
+private static final int LONGEST_WORKER_WAIT_MILLIS = 25 * 60 * 1000;
     private static final int HEAP_MIB =
             (int) Math.min(MAX_MIB, Runtime.getRuntime().maxMemory() >> 20);
 
@@ -30,24 +37,27 @@ public final class ConfigReader {
 
     public static ServerConfig read(String yaml, String fileName) {
         Path file = Path.of(fileName);
-        return read(YamlFile.parse(new StringReader(yaml), file), file, Overrides.NONE);
+        return read(YamlFile.parse(new StringReader(yaml), file), file, null, Overrides.NONE);
     }
 
     /** With no file, the flags and the defaults make the whole configuration. */
     public static ServerConfig read(@Nullable Path file, Overrides flags) {
-        return file == null ? read(Setting.root("", null), Path.of(""), flags) : read(YamlFile.read(file), file, flags);
+        return file == null ? read(Setting.root("", null), Path.of(""), null, flags) : read(YamlFile.read(file), file, file, flags);
     }
 
-    private static ServerConfig read(Setting root, Path file, Overrides flags) {
-        Function<String, Setting> top =
-                root.section("workers", "kv_events", "models", "routing", "admission", "server", "limits");
-        ModelSettings modelSettings = new ModelSettings(file);
-        WorkerList workers = new WorkerList(top.apply("kv_events"), flags, modelSettings);
-        workers.read(top.apply("workers"));
-        Map<String, ModelConfig> models = new LinkedHashMap<>();
+    private static ServerConfig read(Setting root, Path file, @Nullable Path onDisk, Overrides flags) {
+Function<String, Setting> top = root.section(
+        "workers", "discovery", "eds_file", "pools", "kv_events", "worker_tls", "models", "routing", "admission", "tenants", "replicas", "observe", "server", "limits");
+ModelSettings modelSettings = new ModelSettings(file);
+EventPorts eventPorts = EventPorts.read(top.apply("kv_events"), flags);
+WorkerList workers = new WorkerList(eventPorts, modelSettings);
+List<PoolConfig> pools = new PoolReader(file, workers).read(top, flags.workers());
+Map<String, Duration> waits = new HashMap<>();
+Map<String, ModelConfig> models = new LinkedHashMap<>();
         Map<String, PolicySettings> policies = new HashMap<>();
         top.apply("models").entries().forEach((name, model) -> {
-            Function<String, Setting> keys = model.section("tokenizer", "template", "chat_template_kwargs", "policy");
+            Function<String, Setting> keys = model.section("tokenizer", "template", "chat_template_kwargs", "policy", "wait_for_worker_ms");
+waits.put(name, Duration.ofMillis(keys.apply("wait_for_worker_ms").number(0, LONGEST_WORKER_WAIT_MILLIS, 0)));
             models.put(name, modelSettings.read(keys));
             if (keys.apply("policy").isSet()) {
                 policies.put(name, PolicyReader.read(keys.apply("policy")));
@@ -61,25 +71,36 @@ public final class ConfigReader {
                         "deadline_ms",
                         "session_header",
                         "session_from_prompt_cache_key",
-                        "prefer_loaded_adapters");
-        ServerConfig.Limits limits = limits(top.apply("limits"));
+                        "prefer_loaded_adapters", "shadow", "fallbacks", "remote_prefill_tokens"); ServerConfig.Limits limits = limits(top.apply("limits"));
         AdmissionReader admission = new AdmissionReader(top.apply("admission"), file, flags.policyClasses());
-        return new ServerConfig(
-                workers.workers(),
-                models,
-                new ModelConfig(flags.tokenizer(), null, Map.of()),
-                routing(routing, policies, admission.settings(limits.heldBytes()), flags.serving()),
-                routing.apply("decision_headers").flag(false) || flags.serving().decisionHeaders(),
-                admission.rejectStatus(),
-                listeners(top.apply("server"), flags.serving()),
-                limits,
-                Stream.concat(workers.warnings().stream(), admission.warnings().stream())
-                        .toList());
-    }
+        RoutingSettings settings = routing(routing, policies, waits, admission.settings(limits.heldBytes()), flags.serving());
+List<String> warnings = new ArrayList<>(workers.warnings());
+warnings.addAll(admission.warnings());
+if (settings.admission().isOn() && !top.apply("tenants").isSet()) {
+    warnings.add("Clients choose their own class, priority and tenant. List those that they may under"
+            + " tenants.trust_headers, or write [] there.");
+}
+return new ServerConfig(
+        pools,
+        eventPorts,
+        models,
+        new ModelConfig(flags.tokenizer(), null, Map.of()),
+        settings,
+        routing.apply("decision_headers").flag(false) || flags.serving().decisionHeaders(),
+        admission.rejectStatus(),
+        TenantConfig.read(top.apply("tenants")),
+        listeners(top.apply("server"), file, flags.serving()),
+        limits,
+        TlsFiles.ofClient(top.apply("worker_tls"), file),
+        ReplicaConfig.read(top.apply("replicas"), file),
+        ObserveConfig.read(top.apply("observe")),
+        Stream.of(onDisk, admission.file()).filter(Objects::nonNull).toList(),
+        List.copyOf(warnings));
+}
 
     private static RoutingSettings routing(
             Function<String, Setting> keys,
-            Map<String, PolicySettings> byModel,
+            Map<String, PolicySettings> byModel, Map<String, Duration> waits,
             AdmissionSettings admission,
             Overrides.Serving flags) {
         PolicySettings inFile = PolicyReader.read(keys.apply("policy"));
@@ -94,8 +115,12 @@ public final class ConfigReader {
                         keys.apply("session_from_prompt_cache_key").flag(AffinitySettings.DEFAULTS.promptCacheKey()),
                         keys.apply("prefer_loaded_adapters").flag(AffinitySettings.DEFAULTS.loadedAdapters())),
                 keys.apply("self_check").flag(true) && !flags.noSelfCheck(),
-                Duration.ofMillis(keys.apply("deadline_ms").number(1, 60_000, defaultMillis)),
-                admission);
+                Duration.ofMillis(keys.apply("deadline_ms").number(1, 60_000, defaultMillis)), admission,
+new SteeringSettings(
+        keys.apply("shadow").flag(false) || flags.shadow(),
+        keys.apply("fallbacks").number(0, 8, SteeringSettings.DEFAULTS.fallbacks()),
+        keys.apply("remote_prefill_tokens").number(1, Integer.MAX_VALUE, SteeringSettings.DEFAULTS.remotePrefillTokens()),
+        Map.copyOf(waits)));
     }
 
     private static String headerName(String text) {
@@ -105,9 +130,9 @@ public final class ConfigReader {
         return text.toLowerCase(Locale.ROOT);
     }
 
-    private static ServerConfig.Listeners listeners(Setting section, Overrides.Serving flags) {
+    private static ServerConfig.Listeners listeners(Setting section, Path file, Overrides.Serving flags) {
         Function<String, Setting> keys =
-                section.section("bind", "port", "health_port", "metrics_port", "drain_seconds");
+                section.section("bind", "port", "health_port", "metrics_port", "drain_seconds", "tls");
         Setting bind = keys.apply("bind");
         InetAddress inFile = bind.isSet() ? bind.parsed("an IP address", Addresses::host) : Addresses.host("127.0.0.1");
         int port = keys.apply("port").number(0, 65535, 9002);
@@ -123,7 +148,7 @@ public final class ConfigReader {
                 port,
                 healthPort,
                 metricsPort,
-                Duration.ofSeconds(keys.apply("drain_seconds").number(0, 3600, 25)));
+                Duration.ofSeconds(keys.apply("drain_seconds").number(0, 3600, 25)), TlsFiles.ofServer(keys.apply("tls"), file));
     }
 
     private static ServerConfig.Limits limits(Setting section) {

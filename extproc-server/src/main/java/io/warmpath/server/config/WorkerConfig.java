@@ -3,6 +3,7 @@ package io.warmpath.server.config;
 import java.net.InetSocketAddress;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import io.warmpath.fleet.Role;
 
 /**
  * One engine server.
@@ -11,19 +12,13 @@ import org.jspecify.annotations.Nullable;
  * @param models what the user says it serves, for generating a gateway before it runs
  * @param model overrides its model's settings
  */
-public record WorkerConfig(
-        InetSocketAddress address, @Nullable Events events, List<String> models, ModelConfig model) {
-
+public record WorkerConfig(InetSocketAddress address, Role role, @Nullable Events events, List<String> models, ModelConfig model) {
     /**
      * The ZeroMQ endpoints of its first data-parallel rank.
      *
      * @param engineDials whether the endpoint is ours, for the engine to connect to
      */
-    public record Events(
-            InetSocketAddress endpoint,
-            boolean engineDials,
-            @Nullable InetSocketAddress replay) {
-
+    public record Events(InetSocketAddress endpoint, boolean engineDials, @Nullable InetSocketAddress replay) {
         /** Engines add the rank to both ports. */
         public Events ofRank(int rank) {
             return new Events(shift(endpoint, rank), engineDials, replay == null ? null : shift(replay, rank));
@@ -32,5 +27,9 @@ public record WorkerConfig(
         private static InetSocketAddress shift(InetSocketAddress address, int ports) {
             return new InetSocketAddress(address.getAddress(), address.getPort() + ports);
         }
+    }
+
+    public WorkerConfig withEvents(@Nullable Events other) {
+        return new WorkerConfig(address, role, other, models, model);
     }
 }

@@ -1,5 +1,7 @@
 package io.warmpath.server.config;
 
+import io.warmpath.fleet.Role;
+
 import io.warmpath.settings.InvalidSettingException;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
@@ -18,70 +20,52 @@ import org.jspecify.annotations.Nullable;
 final class WorkerList {
     static final int MAX_WORKERS = 4096;
 
-    private static final int DEFAULT_EVENT_PORT = 5557;
+    
     private static final String ENDPOINT = "HOST:PORT, a port on the worker's host, or none";
 
     /** A worker, and where the user named its event endpoint, if they did. */
     private record Entry(WorkerConfig worker, @Nullable Setting ownEndpoint) {}
 
-    private final Overrides flags;
-    private final ModelSettings modelSettings;
-    private final int eventPort;
-    private final int replayPort;
-    private final Map<InetSocketAddress, Entry> entries = new LinkedHashMap<>();
-    private final List<WorkerConfig> workers = new ArrayList<>();
-    private final Set<String> warnings = new LinkedHashSet<>();
+    private final EventPorts ports;
+private final ModelSettings modelSettings;
+private final Map<InetSocketAddress, Entry> entries = new LinkedHashMap<>();
+private final Set<String> warnings = new LinkedHashSet<>();
 
-    WorkerList(Setting events, Overrides flags, ModelSettings modelSettings) {
-        Function<String, Setting> keys = events.section("port", "replay_port");
-        this.flags = flags;
-        this.modelSettings = modelSettings;
-        this.eventPort = port("--kv-events-port", flags.eventPort(), keys.apply("port"), DEFAULT_EVENT_PORT);
-        this.replayPort = port("--kv-replay-port", flags.replayPort(), keys.apply("replay_port"), 0);
+WorkerList(EventPorts ports, ModelSettings modelSettings) {
+    this.ports = ports;
+    this.modelSettings = modelSettings;
+}
+
+/** One pool's workers, none of which may be in a list read before. */
+List<WorkerConfig> read(Setting list) {
+    int before = entries.size();
+    list.items().forEach(this::add);
+    return withOwnEventEndpoints(before);
+}
+
+/** The flag's workers. The list that they replace must still be valid. Call before {@link #read}. */
+List<WorkerConfig> ofFlag(List<String> given, Setting replaced) {
+    replaced.items().forEach(this::add);
+    entries.clear();
+    try {
+        given.stream().filter(text -> !text.isBlank()).forEach(text -> add(ports.workerAt(newAddress(text), Role.DECODE), null));
+    } catch (InvalidSettingException e) {
+        throw new InvalidSettingException("--workers: " + e.getMessage());
     }
+    return withOwnEventEndpoints(0);
+}
 
-    private static int port(String flag, @Nullable Integer given, Setting inFile, int unset) {
-        int port = Objects.requireNonNullElse(given, inFile.number(0, 65535, unset));
-        if (port < 0 || port > 65535) {
-            throw new InvalidSettingException(flag + ": expected a port up to 65535, or 0 for none, not " + port);
-        }
-        return port;
-    }
-
-    void read(Setting list) {
-        list.items().forEach(this::add);
-        List<String> given = flags.workers();
-        if (given != null) {
-            entries.clear();
-            try {
-                given.stream().filter(text -> !text.isBlank()).forEach(text -> add(plain(newAddress(text)), null));
-            } catch (InvalidSettingException e) {
-                throw new InvalidSettingException("--workers: " + e.getMessage());
-            }
-        }
-        if (entries.isEmpty()) {
-            throw new InvalidSettingException(
-                    "no workers: give --workers HOST:PORT,... or list them under 'workers' in a --config file");
-        }
-        separateEventEndpoints();
-    }
-
-    List<WorkerConfig> workers() {
-        return List.copyOf(workers);
-    }
-
-    List<String> warnings() {
+List<String> warnings() {
         return List.copyOf(warnings);
     }
 
     private void add(Setting item) {
         if (!item.isMapping()) {
-            add(plain(item.parsed("HOST:PORT", this::newAddress)), null);
+            add(ports.workerAt(item.parsed("HOST:PORT", this::newAddress), Role.DECODE), null);
             return;
         }
         Function<String, Setting> keys = item.section(
-                "address",
-                "kv_events",
+                "address", "role", "kv_events",
                 "kv_events_listen",
                 "kv_replay",
                 "models",
@@ -95,13 +79,14 @@ final class WorkerList {
             throw listen.error("an engine either binds (kv_events) or dials us (kv_events_listen); keep one");
         }
         InetSocketAddress endpoint =
-                listen.isSet() ? listen.parsed("our HOST:PORT", Addresses::parse) : endpoint(dial, address, eventPort);
-        InetSocketAddress replay = endpoint(keys.apply("kv_replay"), address, replayPort);
-        List<String> models = keys.apply("models").items().stream()
+                listen.isSet() ? listen.parsed("our HOST:PORT", Addresses::parse) : endpoint(dial, address, ports.events());
+        InetSocketAddress replay = endpoint(keys.apply("kv_replay"), address, ports.replay());
+Role role = keys.apply("role").isSet() ? keys.apply("role").oneOf(Role.class) : Role.DECODE;
+List<String> models = keys.apply("models").items().stream()
                 .map(name -> name.scalar("a model's name"))
                 .toList();
         add(
-                new WorkerConfig(address, events(endpoint, listen.isSet(), replay), models, modelSettings.read(keys)),
+                new WorkerConfig(address, role, ports.permit(endpoint, listen.isSet(), replay), models, modelSettings.read(keys)),
                 listen.isSet() ? listen : dial.isSet() ? dial : null);
     }
 
@@ -123,37 +108,19 @@ final class WorkerList {
         return address;
     }
 
-    private WorkerConfig plain(InetSocketAddress address) {
-        return new WorkerConfig(
-                address,
-                events(onHost(address, eventPort), false, onHost(address, replayPort)),
-                List.of(),
-                ModelConfig.UNSET);
-    }
-
-    private WorkerConfig.@Nullable Events events(
-            @Nullable InetSocketAddress endpoint, boolean engineDials, @Nullable InetSocketAddress replay) {
-        if (endpoint == null || Objects.equals(flags.eventPort(), 0)) {
-            return null;
-        }
-        return new WorkerConfig.Events(endpoint, engineDials, Objects.equals(flags.replayPort(), 0) ? null : replay);
-    }
-
     private static @Nullable InetSocketAddress endpoint(Setting setting, InetSocketAddress worker, int defaultPort) {
         if (!setting.isSet() || setting.scalar(ENDPOINT).matches("\\d+")) {
-            return onHost(worker, setting.number(0, 65535, defaultPort));
+            return EventPorts.onHost(worker, setting.number(0, 65535, defaultPort));
         }
         return setting.scalar(ENDPOINT).equalsIgnoreCase("none")
                 ? null
                 : setting.parsed(ENDPOINT, text -> Addresses.parse(text.replaceFirst("(?i)^tcp://", "")));
     }
 
-    private static @Nullable InetSocketAddress onHost(InetSocketAddress worker, int port) {
-        return port == 0 ? null : new InetSocketAddress(worker.getAddress(), port);
-    }
+    
 
     /** One cache's events credited to another worker would be worse than none. */
-    private void separateEventEndpoints() {
+    private List<WorkerConfig> withOwnEventEndpoints(int skipped) {
         Map<InetSocketAddress, Integer> users = new HashMap<>();
         Set<InetSocketAddress> named = new HashSet<>();
         for (Entry entry : entries.values()) {
@@ -169,16 +136,16 @@ final class WorkerList {
                 throw entry.ownEndpoint().error("another worker has this endpoint; each needs its own");
             }
         }
-        for (Entry entry : entries.values()) {
-            WorkerConfig worker = entry.worker();
+        List<WorkerConfig> workers = new ArrayList<>();
+for (Entry entry : entries.values().stream().skip(skipped).toList()) { WorkerConfig worker = entry.worker();
             WorkerConfig.Events events = worker.events();
             if (events != null && entry.ownEndpoint() == null && isShared(events.endpoint(), users, "kv_events")) {
                 events = null;
             } else if (events != null && events.replay() != null && isShared(events.replay(), users, "kv_replay")) {
                 events = new WorkerConfig.Events(events.endpoint(), events.engineDials(), null);
             }
-            workers.add(new WorkerConfig(worker.address(), events, worker.models(), worker.model()));
-        }
+            workers.add(worker.withEvents(events)); }
+return List.copyOf(workers);
     }
 
     private boolean isShared(InetSocketAddress endpoint, Map<InetSocketAddress, Integer> users, String key) {

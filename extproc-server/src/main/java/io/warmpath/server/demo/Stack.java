@@ -64,7 +64,7 @@ final class Stack implements AutoCloseable {
             yaml.append("- {address: '" + worker.name() + "', kv_events: " + worker.eventPort() + ", kv_replay: "
                     + worker.replayPort() + "}\n");
         }
-        WarmpathServer warmpath = WarmpathServer.start(ConfigReader.read(yaml.toString(), "demo.yaml"));
+        WarmpathServer warmpath = WarmpathServer.start(() -> ConfigReader.read(yaml.toString(), "demo.yaml"));
         stops.push(warmpath::close);
         if (!warmpath.awaitReady(READY_PATIENCE)) {
             throw new IOException("Warmpath was not ready after " + READY_PATIENCE.toSeconds() + " s");

@@ -60,7 +60,7 @@ public final class Diagnosis {
         }
         if (served != null) {
             findings.add(new TokenProbe(address, served, client)
-                    .run(tokens.sourceFor(config.modelOf(server, served.names()), served)));
+                    .run(tokens.sourceFor(config.modelOf(server.model(), served.names()), served)));
         }
         return findings;
     }

@@ -1,5 +1,10 @@
 package io.warmpath.server.engine;
 
+import java.security.MessageDigest;
+import org.jspecify.annotations.Nullable;
+import javax.net.ssl.SSLContext;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.warmpath.server.runtime.Threads;
 import io.warmpath.settings.InvalidSettingException;
 import java.io.IOException;
@@ -43,14 +48,15 @@ public final class EngineClient implements AutoCloseable {
     }
 
     private final ExecutorService threads = Executors.newFixedThreadPool(THREADS, Threads.named("engine-http"));
-    private final HttpClient http = HttpClient.newBuilder()
-            .version(HttpClient.Version.HTTP_1_1)
-            .proxy(HttpClient.Builder.NO_PROXY)
-            .executor(threads)
-            .build();
-    private final String apiKey;
+    private final HttpClient http;
+private final String scheme;
+private final String apiKey;
 
-    public EngineClient(Map<String, String> environment) {
+/** A null context means plain HTTP. */
+public EngineClient(Map<String, String> environment, @Nullable SSLContext tls) {
+HttpClient.Builder builder = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).proxy(HttpClient.Builder.NO_PROXY).executor(threads);
+http = (tls == null ? builder : builder.sslContext(tls)).build();
+scheme = tls == null ? "http://" : "https://";
         apiKey = environment.getOrDefault(API_KEY_VARIABLE, "").strip();
         // The JDK would quote an illegal header value in its exception.
         if (!apiKey.matches("\\p{Print}*")) {
@@ -58,7 +64,13 @@ public final class EngineClient implements AutoCloseable {
         }
     }
 
-    CompletableFuture<Answer> get(String address, String path) {
+    /** Whether the workers would let in a request that has this header. */
+public boolean admits(@Nullable String authorization) {
+    return apiKey.isEmpty()
+            || (authorization != null && MessageDigest.isEqual(authorization.getBytes(UTF_8), ("Bearer " + apiKey).getBytes(UTF_8)));
+}
+
+CompletableFuture<Answer> get(String address, String path) {
         return send(request(address, path).build());
     }
 
@@ -71,7 +83,7 @@ public final class EngineClient implements AutoCloseable {
     }
 
     private HttpRequest.Builder request(String address, String path) {
-        HttpRequest.Builder request = HttpRequest.newBuilder(URI.create("http://" + address + path));
+        HttpRequest.Builder request = HttpRequest.newBuilder(URI.create(scheme + address + path));
         return apiKey.isEmpty() ? request : request.header("authorization", "Bearer " + apiKey);
     }
 

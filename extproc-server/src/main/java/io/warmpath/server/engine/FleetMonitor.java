@@ -1,51 +1,130 @@
 package io.warmpath.server.engine;
 
-import io.warmpath.fleet.Fleet;
-import io.warmpath.fleet.Worker;
-import io.warmpath.router.FaultLog;
-import io.warmpath.server.config.ServerConfig;
+import io.warmpath.server.config.Addresses;
+import java.time.Duration;
 import io.warmpath.server.engine.events.EventStats;
-import io.warmpath.server.engine.events.KvEventService;
-import io.warmpath.server.runtime.Threads;
+import io.warmpath.router.FaultLog;
+import io.warmpath.fleet.Fleet;
+import java.util.concurrent.Future;
+import java.util.HashMap;
+import java.net.InetSocketAddress;
 import io.warmpath.settings.InvalidSettingException;
-import java.util.ArrayList;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import java.util.Map;
+import io.warmpath.server.config.Member;
+import org.jspecify.annotations.Nullable;
+import io.warmpath.fleet.Role;
+import java.util.SortedMap;
+import io.warmpath.fleet.Throttle;
+import java.util.concurrent.TimeUnit;
+import java.util.TreeMap;
+import io.warmpath.fleet.Worker;
+import static java.util.stream.Collectors.joining;
 
-/** Keeps a fleet up to date from its workers' pages and events. Thread-safe. */
-public final class FleetMonitor implements AutoCloseable {
+/** Keeps a fleet up to date with its members, and with their pages and events. Thread-safe. */
+public final class FleetMonitor {
     private static final Logger LOG = LoggerFactory.getLogger(FleetMonitor.class);
-    private static final long TICK_MILLIS = 1000;
+    private static final long TICK_MICROS = 1_000_000;
+
+    /** Gives the gateway time to learn of a new member, since it silently ignores an address that it does not know. */
+    private static final long JOIN_MICROS = 500_000;
+
+    private static final int MAX_SERVERS = 4096;
 
     /** One worker, with the counts of its event stream if it has one. */
-    public record Watched(Worker worker, @Nullable EventStats events) {}
+    public record Watched(Worker worker, String pod, @Nullable EventStats events) {}
 
-    private final KvEventService events = new KvEventService();
-    private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(Threads.named("poll"));
-    private final List<WorkerMonitor> monitors = new ArrayList<>();
+    private record Entry(Member member, WorkerMonitor monitor, Future<?> polling) {}
 
-    /** @throws InvalidSettingException if an address for events cannot be bound */
-    @SuppressWarnings("FutureReturnValueIgnored") // ticks catch what they throw, and end with the timer
-    public FleetMonitor(ServerConfig config, Fleet fleet, EngineClient client, TokenSources tokens) {
-        WorkerMonitor.Shared shared = new WorkerMonitor.Shared(config, fleet, client, tokens, events);
+    private final Engines engines;
+    private final Fleet fleet;
+    private final Throttle warnings = new Throttle();
+    private volatile Map<InetSocketAddress, Entry> entries = Map.of();
+    private boolean hasStarted;
+
+    public FleetMonitor(Engines engines, Fleet fleet) {
+        this.engines = engines;
+        this.fleet = fleet;
+    }
+
+    /** Stops watching the servers that are not among these. */
+    public synchronized void keepOnly(List<Member> members) {
+        Map<InetSocketAddress, Member> wanted = new HashMap<>();
+        members.forEach(member -> wanted.put(member.worker().address(), member));
+        Map<InetSocketAddress, Entry> kept = new LinkedHashMap<>();
+        entries.forEach((address, entry) -> {
+            Member now = wanted.get(address);
+            if (now != null && now.isSameServer(entry.member())) {
+                entry.monitor().setDraining(now.draining());
+                kept.put(address, new Entry(now, entry.monitor(), entry.polling()));
+            } else {
+                entry.polling().cancel(false);
+                entry.monitor().close();
+                engines.watched().remove(address);
+                LOG.info("Worker {} has left", Addresses.text(address));
+            }
+        });
+        entries = kept;
+    }
+
+    /**
+     * Watches these and no others. One that is draining already, such as a pod that is still loading, joins later.
+     *
+     * @return whether none had to be left out
+     * @throws InvalidSettingException if an address for events cannot be bound
+     */
+    public synchronized boolean become(List<Member> members) {
+        keepOnly(members);
+        List<Member> joining = members.stream()
+                .filter(member -> !member.draining() && !entries.containsKey(member.worker().address()))
+                .toList();
+        // Spread over the second, a large fleet's polls do not all land on the same requests.
+        long spacingMicros = Math.min(5_000, TICK_MICROS / Math.max(1, joining.size()));
+        long delayMicros = hasStarted ? JOIN_MICROS : 0;
+        hasStarted = true;
+        Map<InetSocketAddress, Entry> all = new LinkedHashMap<>(entries);
+        boolean whole = true;
         try {
-            config.workers().forEach(server -> monitors.add(new WorkerMonitor(shared, server)));
+            for (Member member : joining) {
+                if (mayJoin(member.worker().address(), all.size())) {
+                    all.put(member.worker().address(), join(member, delayMicros));
+                    delayMicros += spacingMicros;
+                } else {
+                    whole = false;
+                }
+            }
+        } finally {
+            entries = all;
+        }
+        fleet.discovered();
+        return whole;
+    }
+
+    private boolean mayJoin(InetSocketAddress address, int servers) {
+        boolean may = servers < MAX_SERVERS && engines.watched().add(address);
+        if (!may && warnings.tryPass(Duration.ofMinutes(1).toNanos(), System.nanoTime())) {
+            LOG.warn(
+                    "Worker {} is left out: {}",
+                    Addresses.text(address),
+                    servers < MAX_SERVERS ? "it is in another pool" : "a pool has at most " + MAX_SERVERS + " servers");
+        }
+        return may;
+    }
+
+    private Entry join(Member member, long delayMicros) {
+        WorkerMonitor monitor;
+        try {
+            monitor = new WorkerMonitor(engines, fleet, member.worker());
         } catch (InvalidSettingException e) {
-            close();
+            engines.watched().remove(member.worker().address());
             throw e;
         }
-        // Spread over the second, a large fleet's polls do not all land on the same requests.
-        long spacingMicros = Math.min(5_000, TICK_MILLIS * 1000 / Math.max(1, monitors.size()));
-        for (int i = 0; i < monitors.size(); i++) {
-            WorkerMonitor monitor = monitors.get(i);
-            timer.scheduleWithFixedDelay(
-                    () -> tick(monitor), i * spacingMicros, TICK_MILLIS * 1000, TimeUnit.MICROSECONDS);
-        }
+        return new Entry(
+                member, monitor, engines.timer().scheduleWithFixedDelay(() -> tick(monitor), delayMicros, TICK_MICROS, TimeUnit.MICROSECONDS));
     }
 
     private static void tick(WorkerMonitor monitor) {
@@ -56,23 +135,34 @@ public final class FleetMonitor implements AutoCloseable {
         }
     }
 
+    public List<Member> members() {
+        return entries.values().stream().map(Entry::member).toList();
+    }
+
     /** Whether every worker has answered or failed once, with its tokenizer loaded and its history replayed. */
     public boolean hasSettled() {
-        return monitors.stream().allMatch(WorkerMonitor::hasSettled);
+        return entries.values().stream().allMatch(entry -> entry.monitor().hasSettled());
+    }
+
+    public boolean isReplaying() {
+        return entries.values().stream().anyMatch(entry -> entry.monitor().isReplaying());
     }
 
     public List<Watched> watched() {
-        return monitors.stream()
-                .flatMap(monitor -> monitor.ranks().stream())
-                .map(rank -> new Watched(
-                        rank.worker(),
-                        rank.events() == null ? null : rank.events().stats()))
+        return entries.values().stream()
+                .flatMap(entry -> entry.monitor().ranks().stream()
+                        .map(rank -> new Watched(rank.worker(), entry.member().pod(), rank.events() == null ? null : rank.events().stats())))
                 .toList();
     }
 
-    @Override
-    public void close() {
-        timer.shutdownNow();
-        events.close();
+    /** What the workers that take requests say of each model and adapter, by its name. */
+    public SortedMap<String, JsonNode> modelCards() {
+        SortedMap<String, JsonNode> cards = new TreeMap<>();
+        for (Entry entry : entries.values()) {
+            if (entry.member().worker().role() == Role.DECODE && !entry.member().draining()) {
+                entry.monitor().modelCards().forEach(cards::putIfAbsent);
+            }
+        }
+        return cards;
     }
 }

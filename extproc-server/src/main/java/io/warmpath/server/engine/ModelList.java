@@ -1,5 +1,8 @@
 package io.warmpath.server.engine;
 
+import java.util.HashMap;
+import java.util.Map;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.warmpath.prompt.Engine;
@@ -18,12 +21,13 @@ import org.jspecify.annotations.Nullable;
  *
  * @param names those of its base model
  * @param root what the engine loaded the base model from: a hub name, or often a folder inside its pod
+ * @param cards its whole entry for each name
  */
 record ModelList(
         Engine engine,
         List<String> names,
         Set<String> adapters,
-        @Nullable String root) {
+        @Nullable String root, Map<String, JsonNode> cards) {
     private static final ObjectMapper JSON = new ObjectMapper();
     private static final Pattern HUB_CACHE_FOLDER = Pattern.compile("/models--([\\w.-]+?)--([\\w.-]+)/snapshots/");
 
@@ -34,13 +38,15 @@ record ModelList(
         Engine engine = Engine.VLLM;
         List<String> names = new ArrayList<>();
         Set<String> adapters = new HashSet<>();
-        String root = null;
+        Map<String, JsonNode> cards = new HashMap<>();
+String root = null;
         for (JsonNode model : JSON.readTree(answer.okBody()).path("data")) {
             String id = model.path("id").textValue();
             if (id == null) {
                 continue;
             }
-            if (model.path("parent").isTextual()) {
+            cards.put(id, model);
+if (model.path("parent").isTextual()) {
                 adapters.add(id);
             } else if (!names.contains(id)) {
                 names.add(id);
@@ -53,7 +59,7 @@ record ModelList(
         if (names.isEmpty()) {
             throw new IOException("it lists no model");
         }
-        return new ModelList(engine, List.copyOf(names), Set.copyOf(adapters), root);
+        return new ModelList(engine, List.copyOf(names), Set.copyOf(adapters), root, cards);
     }
 
     /** Where the base model's tokenizer may be found, likeliest first. */

@@ -27,8 +27,7 @@ final class Ranks {
     private final WorkerConfig server;
     private final Fleet fleet;
     private final KvEventService eventService;
-    /** Every worker made so far. The fleet cannot drop one, so a rank that goes leaves its worker for the next. */
-    private final List<Worker> workers = new ArrayList<>();
+    private boolean draining;
 
     private volatile List<Rank> current = List.of();
 
@@ -44,10 +43,22 @@ final class Ranks {
         return current;
     }
 
-    /** Workers whose rank is gone. */
-    List<Worker> retired() {
-        return workers.subList(current.size(), workers.size());
+    void setDraining(boolean draining) {
+    this.draining = draining;
+    current.forEach(rank -> rank.worker().setDraining(draining));
+}
+
+/** Takes all its workers out of the fleet. */
+void leave() {
+    List<Rank> leaving = current;
+    current = List.of();
+    for (Rank rank : leaving) {
+        if (rank.events() != null) {
+            rank.events().close();
+        }
+        fleet.remove(rank.worker());
     }
+}
 
     /** A server with one cache is taken as configured, whatever number it gives that cache. */
     void become(Collection<Integer> reported) {
@@ -56,18 +67,14 @@ final class Ranks {
         if (numbers.equals(current.stream().map(Rank::number).toList())) {
             return;
         }
-        current.stream().map(Rank::events).filter(Objects::nonNull).forEach(EventStream::close);
-        current = List.of();
-        List<Rank> ranks = new ArrayList<>();
-        for (int number : numbers) {
-            if (ranks.size() == workers.size()) {
-                workers.add(fleet.add(WorkerId.of(Addresses.text(server.address()))));
-            }
-            Worker worker = workers.get(ranks.size());
-            worker.assignRank(several ? OptionalInt.of(number) : OptionalInt.empty());
-            worker.restarted();
-            ranks.add(new Rank(number, worker, follow(worker, number, several)));
-        }
+        leave();
+List<Rank> ranks = new ArrayList<>();
+for (int number : numbers) {
+    WorkerId id = new WorkerId(Addresses.text(server.address()), several ? OptionalInt.of(number) : OptionalInt.empty());
+    Worker worker = fleet.add(id, server.role());
+    worker.setDraining(draining);
+    ranks.add(new Rank(number, worker, follow(worker, number, several)));
+}
         current = List.copyOf(ranks);
     }
 
@@ -84,6 +91,7 @@ final class Ranks {
                     : eventService.subscribe(name, events.endpoint(), events.replay(), worker.blocks());
         } catch (InvalidSettingException | IllegalArgumentException e) {
             if (!foundWhileRunning) {
+fleet.remove(worker);
                 throw e;
             }
             LoggerFactory.getLogger(Ranks.class).warn("Worker {} is routed without events: {}", name, e.getMessage());

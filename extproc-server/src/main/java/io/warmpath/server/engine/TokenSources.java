@@ -1,5 +1,8 @@
 package io.warmpath.server.engine;
 
+import io.warmpath.server.config.Members;
+import io.warmpath.server.config.WorkerConfig;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.cache.CacheBuilder;
@@ -81,13 +84,16 @@ public final class TokenSources implements AutoCloseable {
      * absence should not. Pass the result to {@link #await}.
      */
     public CompletableFuture<Void> loadNamedFiles(ServerConfig config) {
-        List<List<String>> models = new ArrayList<>();
-        config.models().keySet().forEach(name -> models.add(List.of(name)));
-        List<ModelConfig> named = config.workers().stream()
-                .flatMap(worker -> (models.isEmpty() ? Stream.of(List.<String>of()) : models.stream())
-                        .map(names -> config.modelOf(worker, names)))
-                .distinct()
-                .toList();
+        List<List<String>> models = config.models().isEmpty()
+        ? List.of(List.of())
+        : config.models().keySet().stream().map(List::of).toList();
+boolean discovers = config.pools().stream().anyMatch(pool -> !(pool.members() instanceof Members.Listed));
+List<ModelConfig> named = Stream.concat(
+                config.workers().stream().map(WorkerConfig::model), discovers ? Stream.of(ModelConfig.UNSET) : Stream.empty())
+        .distinct()
+        .flatMap(own -> models.stream().map(names -> config.modelOf(own, names)))
+        .distinct()
+        .toList();
         return CompletableFuture.allOf(named.stream().map(this::loadIfLocal).toArray(CompletableFuture[]::new));
     }
 
@@ -108,7 +114,7 @@ public final class TokenSources implements AutoCloseable {
                     ? CompletableFuture.completedFuture(null)
                     : CompletableFuture.runAsync(() -> checkTemplate(template), loaders);
         }
-        return attempts.computeIfAbsent(recipe(model, List.of()), recipe -> start(recipe, 0))
+        return attempts.compute(recipe(model, List.of()), (recipe, last) -> last == null || last.encoder().isCompletedExceptionally() ? start(recipe, 0) : last)
                 .encoder();
     }
 

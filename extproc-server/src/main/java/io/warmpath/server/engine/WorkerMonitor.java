@@ -1,5 +1,7 @@
 package io.warmpath.server.engine;
 
+import com.fasterxml.jackson.databind.JsonNode;
+
 import io.warmpath.fleet.Fleet;
 import io.warmpath.fleet.Health;
 import io.warmpath.fleet.TokenSource;
@@ -32,8 +34,7 @@ final class WorkerMonitor {
     private static final Logger LOG = LoggerFactory.getLogger(WorkerMonitor.class);
     private static final int TICKS_PER_MODEL_LIST = 2;
 
-    /** What all monitors share. */
-    record Shared(ServerConfig config, Fleet fleet, EngineClient client, TokenSources tokens, KvEventService events) {}
+    
 
     private interface Reader {
         void read(EngineClient.Answer answer) throws IOException;
@@ -53,7 +54,8 @@ final class WorkerMonitor {
         }
     }
 
-    private final Shared shared;
+    private final Engines shared;
+private final Fleet fleet;
     private final WorkerConfig server;
     private final String address;
     private final Ranks ranks;
@@ -63,19 +65,34 @@ final class WorkerMonitor {
 
     private long ticks;
     private EngineMetrics metrics = EngineMetrics.NONE;
-    private @Nullable ModelList models;
+    private volatile @Nullable ModelList models;
+private boolean closed;
     private long listedAtNanos;
     private double startSeconds;
     private boolean wasDown;
     private boolean loadsTokenizer;
     private String announced = "";
 
-    WorkerMonitor(Shared shared, WorkerConfig server) {
+    WorkerMonitor(Engines shared, Fleet fleet, WorkerConfig server) {
+this.fleet = fleet;
         this.shared = shared;
         this.server = server;
         this.address = Addresses.text(server.address());
-        this.ranks = new Ranks(server, shared.fleet(), shared.events());
-    }
+        this.ranks = new Ranks(server, fleet, shared.events()); }
+
+synchronized void setDraining(boolean draining) {
+    ranks.setDraining(draining);
+}
+
+synchronized void close() {
+    closed = true;
+    ranks.leave();
+}
+
+Map<String, JsonNode> modelCards() {
+    ModelList served = models;
+    return served == null ? Map.of() : served.cards();
+}
 
     List<Ranks.Rank> ranks() {
         return ranks.current();
@@ -104,7 +121,10 @@ final class WorkerMonitor {
 
     private synchronized void finish(
             Page page, Reader reader, EngineClient.@Nullable Answer answer, @Nullable Throwable failure) {
-        open.remove(page);
+        if (closed) {
+    return;
+}
+open.remove(page);
         tried.add(page);
         try {
             if (answer != null) {
@@ -208,7 +228,7 @@ final class WorkerMonitor {
             return;
         }
         CompletableFuture<TokenSource> loading =
-                shared.tokens().sourceFor(shared.config().modelOf(server, served.names()), served);
+                shared.tokens().sourceFor(shared.config().get().modelOf(server.model(), served.names()), served);
         loadsTokenizer = !loading.isDone();
         TokenSource tokens =
                 loadsTokenizer || loading.isCompletedExceptionally() ? new TokenSource.Missing() : loading.join();
@@ -222,13 +242,8 @@ final class WorkerMonitor {
                     figures.blockSize(),
                     figures.capacityTokens(),
                     rank.events() != null && rank.events().connected());
-            shared.fleet().describe(rank.worker(), profile, listedAtNanos);
-        }
-        for (Worker gone : ranks.retired()) {
-            shared.fleet().describe(gone, WorkerProfile.UNKNOWN, listedAtNanos);
-            gone.reportHealth(Health.FAILING, System.nanoTime());
-        }
-        announce(LogText.of(String.join(", ", served.names())));
+            fleet.describe(rank.worker(), profile, listedAtNanos); }
+announce(LogText.of(String.join(", ", served.names())));
     }
 
     private void announce(String names) {
@@ -242,9 +257,9 @@ final class WorkerMonitor {
     synchronized boolean hasSettled() {
         publish();
         return tried.size() == Page.values().length
-                && !loadsTokenizer
-                && ranks().stream()
-                        .map(Ranks.Rank::events)
-                        .allMatch(events -> events == null || !events.connected() || events.caughtUp());
-    }
+                && !loadsTokenizer && !isReplaying(); }
+
+boolean isReplaying() {
+    return ranks().stream().map(Ranks.Rank::events).anyMatch(events -> events != null && events.connected() && !events.caughtUp());
+}
 }

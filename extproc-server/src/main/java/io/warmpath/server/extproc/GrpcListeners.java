@@ -1,8 +1,15 @@
 package io.warmpath.server.extproc;
 
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+import io.warmpath.server.security.Tls;
+import javax.net.ssl.TrustManager;
+
 import io.envoyproxy.envoy.service.ext_proc.v3.ExternalProcessorGrpc;
 import io.grpc.DecompressorRegistry;
 import io.grpc.Server;
+import io.grpc.InsecureServerCredentials;
+import io.grpc.TlsServerCredentials;
 import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
 import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
 import io.grpc.protobuf.services.HealthStatusManager;
@@ -30,7 +37,8 @@ public final class GrpcListeners {
     /** For Envoy's health check to see that we are leaving. A duplex request fails if its stream is refused. */
     private static final Duration NOTICE = Duration.ofSeconds(2);
 
-    private static final long DRAIN_POLL_MILLIS = 20;
+    private static final Duration LAST_CALL = Duration.ofSeconds(1);
+private static final long DRAIN_POLL_MILLIS = 20;
 
     /** Held, since a logger that is collected loses its filter. */
     private static final java.util.logging.Logger TRANSPORT_LOG =
@@ -46,11 +54,11 @@ public final class GrpcListeners {
     private final Server extProcServer;
     private final Server healthServer;
 
-    public GrpcListeners(ProcessorService processor, ServerConfig.Listeners ports) throws IOException {
+    public GrpcListeners(ProcessorService processor, ServerConfig.Listeners ports, @Nullable Tls tls) throws IOException {
         this.processor = processor;
         health.setStatus("liveness", ServingStatus.SERVING);
         setReady(false);
-        NettyServerBuilder extProc = builder(new InetSocketAddress(ports.bind(), ports.port()))
+        NettyServerBuilder extProc = builder(new InetSocketAddress(ports.bind(), ports.port()), tls)
                 .addService(processor.definition())
                 .addStreamTracerFactory(ArrivalMeter.FACTORY)
                 .flowControlWindow(WINDOW_BYTES)
@@ -58,16 +66,25 @@ public final class GrpcListeners {
         extProcServer = start(extProc, "ext_proc", ports.port());
         try {
             healthServer = start(
-                    builder(new InetSocketAddress(ports.bind(), ports.healthPort())), "health", ports.healthPort());
+                    builder(new InetSocketAddress(ports.bind(), ports.healthPort()), null), "health", ports.healthPort());
         } catch (IOException e) {
             extProcServer.shutdownNow();
             throw e;
         }
     }
 
-    @SuppressWarnings("deprecation") // many clients still speak only the older reflection protocol
-    private NettyServerBuilder builder(InetSocketAddress address) {
-        return NettyServerBuilder.forAddress(address)
+    private static io.grpc.ServerCredentials credentials(@Nullable Tls tls) {
+    if (tls == null) {
+        return InsecureServerCredentials.create();
+    }
+    TlsServerCredentials.Builder credentials = TlsServerCredentials.newBuilder().keyManager(tls.identity());
+    TrustManager trust = tls.trust();
+    return trust == null ? credentials.build() : credentials.trustManager(trust).clientAuth(TlsServerCredentials.ClientAuth.REQUIRE).build();
+}
+
+@SuppressWarnings("deprecation") // many clients still speak only the older reflection protocol
+private NettyServerBuilder builder(InetSocketAddress address, @Nullable Tls tls) {
+return NettyServerBuilder.forAddress(address, credentials(tls))
                 .directExecutor()
                 .decompressorRegistry(DecompressorRegistry.emptyInstance().with(io.grpc.Codec.Identity.NONE, false))
                 .permitKeepAliveTime(1, TimeUnit.SECONDS)
@@ -104,23 +121,26 @@ public final class GrpcListeners {
     /**
      * Gives notice, then takes no new streams, waits for those that need us, and stops.
      *
-     * @param lastCall answers the requests that still wait. It runs first, since each stream that we leave looks like a
-     *     request that has ended, and would let a waiter through
+     * @param lastCall answers the requests that still wait when time is nearly up
      */
-    public void drain(Duration patience, Runnable lastCall) throws InterruptedException {
-        setReady(false);
-        long deadline = System.nanoTime() + patience.toNanos();
-        try {
-            Thread.sleep(Math.min(NOTICE.toMillis(), patience.toMillis() / 2));
-            lastCall.run();
-            extProcServer.shutdown();
-            do {
-                processor.leaveUnneededStreams();
-                // The pause also lets the last replies, and streams that Envoy had just opened, cross the wire.
-                extProcServer.awaitTermination(DRAIN_POLL_MILLIS, TimeUnit.MILLISECONDS);
-            } while (processor.openStreams() > 0 && System.nanoTime() - deadline < 0);
-
-            if (processor.openStreams() > 0) {
+public void drain(Duration patience, BooleanSupplier hasWaiters, Runnable lastCall) throws InterruptedException {
+setReady(false);
+long deadline = System.nanoTime() + patience.toNanos();
+try {
+Thread.sleep(Math.min(NOTICE.toMillis(), patience.toMillis() / 2));
+extProcServer.shutdown();
+do {
+    if (deadline - System.nanoTime() < LAST_CALL.toNanos()) {
+        lastCall.run();
+    }
+    // Each stream that we leave looks like a request that has ended, and would let a waiter through.
+    if (!hasWaiters.getAsBoolean()) {
+        processor.leaveUnneededStreams();
+    }
+    // The pause also lets the last replies, and streams that Envoy had just opened, cross the wire.
+    extProcServer.awaitTermination(DRAIN_POLL_MILLIS, TimeUnit.MILLISECONDS);
+} while (processor.openStreams() > 0 && System.nanoTime() - deadline < 0);
+if (processor.openStreams() > 0) {
                 LOG.warn(
                         "{} streams were still open after {} s of draining",
                         processor.openStreams(),

@@ -32,11 +32,12 @@ record HeaderBlock(String path, int status, OptionalLong contentLength, boolean 
 
     /** The first value of a header whose name is in lower case, as Envoy's are. */
     static @Nullable String valueOf(String name, HttpHeaders headers) {
-        return headers.getHeaders().getHeadersList().stream()
-                .filter(header -> header.getKey().equals(name))
-                .map(HeaderBlock::text)
-                .findFirst()
-                .orElse(null);
+        for (HeaderValue header : headers.getHeaders().getHeadersList()) {
+    if (header.getKey().equals(name)) {
+        return text(header);
+    }
+}
+return null;
     }
 
     private static String text(HeaderValue header) {

@@ -49,7 +49,12 @@ final class Lease {
         return whole;
     }
 
-    /** The router has let go, and only the bytes themselves remain. */
+    /** An edited copy takes the body's place, within what was charged for routing it. */
+void replace(ByteBuffer edited) {
+    body = Wire.view(edited);
+}
+
+/** The router has let go, and only the bytes themselves remain. */
     ByteString routed() {
         long needed = Math.min(charged, body.size());
         budget.giveBack(charged - needed);

@@ -39,7 +39,7 @@ public final class ProcessorService {
 
     private ProcessorStream open(ServerCall<ProcessingRequest, ProcessingResponse> call, Metadata headers) {
         call.setOnReadyThreshold(WRITE_AHEAD_BYTES);
-        ProcessorStream stream = new ProcessorStream(context, call, open::remove);
+        ProcessorStream stream = new ProcessorStream(context, StreamOptions.of(headers), call, open::remove);
         open.add(stream);
         ArrivalMeter.listen(stream::onBytes);
         stream.start();

@@ -1,5 +1,7 @@
 package io.warmpath.server.extproc;
 
+import io.warmpath.server.config.ServerConfig;
+
 import io.envoyproxy.envoy.service.ext_proc.v3.ProcessingRequest;
 import io.envoyproxy.envoy.service.ext_proc.v3.ProcessingResponse;
 import io.grpc.Metadata;
@@ -24,6 +26,7 @@ final class ProcessorStream extends ServerCall.Listener<ProcessingRequest> {
     private record Sides(BodyModes modes, RequestSide request, ResponseSide response) {}
 
     private final ProcessorContext context;
+private final StreamOptions options;
     private final ServerCall<ProcessingRequest, ProcessingResponse> call;
     private final Consumer<ProcessorStream> onEnd;
     private final Outbox outbox;
@@ -37,10 +40,8 @@ final class ProcessorStream extends ServerCall.Listener<ProcessingRequest> {
     /** A decision that is ready at once comes back while its message is still being handled. */
     private int depth;
 
-    ProcessorStream(
-            ProcessorContext context,
-            ServerCall<ProcessingRequest, ProcessingResponse> call,
-            Consumer<ProcessorStream> onEnd) {
+    ProcessorStream(ProcessorContext context, StreamOptions options, ServerCall<ProcessingRequest, ProcessingResponse> call, Consumer<ProcessorStream> onEnd) {
+this.options = options;
         this.context = context;
         this.call = call;
         this.onEnd = onEnd;
@@ -72,10 +73,8 @@ final class ProcessorStream extends ServerCall.Listener<ProcessingRequest> {
     private Sides sidesFor(ProcessingRequest message) {
         if (sides == null) {
             BodyModes modes = BodyModes.announcedBy(message);
-            sides = new Sides(
-                    modes,
-                    new RequestSide(context, modes, outbox, this::step),
-                    new ResponseSide(modes, outbox, context.decisionHeaders()));
+            ServerConfig config = context.config().get();
+sides = new Sides(modes, new RequestSide(context, config, options, modes, outbox, this::step), new ResponseSide(modes, outbox, config.decisionHeaders()));
         }
         return sides;
     }

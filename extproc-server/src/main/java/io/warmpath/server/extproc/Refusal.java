@@ -20,7 +20,9 @@ record Refusal(
         String code,
         String message,
         @Nullable Rejection rejection) {
-    private static final Map<Reason, Refusal> BY_REASON = Map.of(
+    private static final int NO_WORKER_RETRY_SECONDS = 10;
+
+private static final Map<Reason, Refusal> BY_REASON = Map.of(
             Reason.UNKNOWN_MODEL,
             new Refusal(404, "invalid_request_error", "model_not_found", "No worker serves the requested model.", null),
             Reason.NO_HEALTHY_WORKER,
@@ -57,9 +59,8 @@ record Refusal(
                 rejection);
     }
 
-    ProcessingResponse reply(HeaderMutation extraHeaders) {
-        HeaderMutation.Builder headers =
-                extraHeaders.toBuilder().addSetHeaders(Steering.header("content-type", "application/json"));
+    ProcessingResponse.Builder reply(HeaderMutation extraHeaders) {
+HeaderMutation.Builder headers = extraHeaders.toBuilder();
         ObjectNode body = JsonNodeFactory.instance.objectNode().put("type", "error");
         body.putObject("error")
                 .put("message", message)
@@ -72,14 +73,9 @@ record Refusal(
                     .put("policy_class", rejection.policyClass())
                     .put("limit_kind", rejection.kind().label())
                     .put("current", rejection.current())
-                    .put("limit", rejection.limit());
-        }
-        return ProcessingResponse.newBuilder()
-                .setImmediateResponse(ImmediateResponse.newBuilder()
-                        .setStatus(HttpStatus.newBuilder().setCodeValue(status))
-                        .setHeaders(headers)
-                        .setBody(ByteString.copyFromUtf8(body.toString()))
-                        .setDetails("warmpath_" + code))
-                .build();
+                    .put("limit", rejection.limit()); } else if (status == 503) {
+headers.addSetHeaders(Steering.header("retry-after", Integer.toString(NO_WORKER_RETRY_SECONDS)));
+}
+return Replies.immediate(status, body, headers, "warmpath_" + code);
     }
 }

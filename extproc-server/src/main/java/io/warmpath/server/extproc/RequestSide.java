@@ -1,22 +1,28 @@
 package io.warmpath.server.extproc;
 
+import io.warmpath.server.security.BodyEdit;
+import java.nio.ByteBuffer;
 import com.google.protobuf.ByteString;
-import io.envoyproxy.envoy.extensions.filters.http.ext_proc.v3.ProcessingMode.BodySendMode;
+import java.util.concurrent.CompletableFuture;
+import io.warmpath.server.observe.Decided;
+import io.warmpath.api.Decision;
+import java.time.Duration;
+import java.util.concurrent.Executor;
 import io.envoyproxy.envoy.service.ext_proc.v3.HeaderMutation;
 import io.envoyproxy.envoy.service.ext_proc.v3.HttpBody;
 import io.envoyproxy.envoy.service.ext_proc.v3.HttpHeaders;
+import org.jspecify.annotations.Nullable;
+import io.warmpath.api.Placement;
 import io.envoyproxy.envoy.service.ext_proc.v3.ProcessingRequest;
 import io.envoyproxy.envoy.service.ext_proc.v3.ProcessingResponse;
-import io.warmpath.api.Decision;
-import io.warmpath.api.Placement;
-import io.warmpath.api.QueueHints;
 import io.warmpath.api.Reason;
+import java.util.concurrent.RejectedExecutionException;
 import io.warmpath.api.RouteRequest;
-import java.nio.ByteBuffer;
-import java.time.Duration;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
-import org.jspecify.annotations.Nullable;
+import io.warmpath.router.RoutingDecision;
+import io.warmpath.server.config.ServerConfig;
+import io.warmpath.server.pools.WorkerPool;
+
+import io.envoyproxy.envoy.extensions.filters.http.ext_proc.v3.ProcessingMode.BodySendMode;
 
 /**
  * The request half of a stream: gathers the body, asks the router, and steers. Its stream serialises all calls, and
@@ -30,55 +36,83 @@ final class RequestSide {
         READING,
         ROUTING,
         STEERED,
+        /** Answered in a worker's place. */
         REFUSED
     }
 
     private final ProcessorContext context;
+    private final ServerConfig config;
+    private final StreamOptions options;
     private final BodyModes modes;
     private final Outbox outbox;
     private final Executor onStream;
     private final Lease lease;
+    private final boolean shadow;
 
     private State state = State.READING;
     private HeaderBlock headers = HeaderBlock.UNSEEN;
-    private @Nullable String session;
-    private QueueHints hints = QueueHints.NONE;
+    private Envelope envelope = Envelope.UNSEEN;
     private boolean owesHeadersReply;
     private long bodyBytes;
     private boolean bodyEnded;
     private boolean endedByTrailers;
+    private boolean edited;
+    private boolean extendedTimer;
     private boolean closed;
-    private @Nullable CompletableFuture<Decision> pending;
+    private long routingSinceNanos;
+    private @Nullable CompletableFuture<RoutingDecision> pending;
     private @Nullable Decision decision;
 
     /** Decisions come back through {@code onStream}, which serialises them with the other calls. */
-    RequestSide(ProcessorContext context, BodyModes modes, Outbox outbox, Executor onStream) {
+    RequestSide(ProcessorContext context, ServerConfig config, StreamOptions options, BodyModes modes, Outbox outbox, Executor onStream) {
         this.context = context;
+        this.config = config;
+        this.options = options;
         this.modes = modes;
         this.outbox = outbox;
         this.onStream = onStream;
         this.lease = new Lease(context.budget());
+        this.shadow = config.routing().steering().shadow();
     }
 
     void onHeaders(ProcessingRequest message) {
-        HttpHeaders all = message.getRequestHeaders();
-        hints = context.queues() ? Hints.of(message) : QueueHints.NONE;
-        HeaderBlock received = HeaderBlock.of(all);
-        session = context.sessionHeader() == null ? null : HeaderBlock.valueOf(context.sessionHeader(), all);
-        headers = received;
+        headers = HeaderBlock.of(message.getRequestHeaders());
+        envelope = Envelope.of(message, options, config);
         owesHeadersReply = true;
-        if (received.contentLength().orElse(0) > context.maxBodyBytes()) {
+        if (listedModels(message.getRequestHeaders())) {
+            state = State.REFUSED;
+        } else if (isTooLarge(headers.contentLength().orElse(0))) {
             refuseAsTooLarge();
-        } else if (received.endsStream() || !(modes.buffersRequest() || modes.echoesRequest())) {
+        } else if (headers.endsStream() || !(modes.buffersRequest() || modes.echoesRequest())) {
             routeUnread(Reason.NO_BODY);
-        } else if (received.compressed()) {
+        } else if (headers.compressed()) {
             routeUnread(Reason.COMPRESSED);
-        } else if (!lease.hasRoomFor(received.contentLength())) {
+        } else if (headers.contentLength().orElse(0) > context.maxBodyBytes() || !lease.hasRoomFor(headers.contentLength())) {
             routeUnread(Reason.OVER_BUDGET);
         } else if (modes.buffersRequest()) {
             owesHeadersReply = false;
-            outbox.send(Replies.REQUEST_HEADERS_STRIPPED);
+            outbox.send(shadow ? Replies.REQUEST_HEADERS_UNCHANGED : Replies.REQUEST_HEADERS_STRIPPED);
         }
+    }
+
+    /** A client without the workers' key is left to a worker, which will refuse it. */
+    private boolean listedModels(HttpHeaders all) {
+        WorkerPool pool = context.pools().named(envelope.pool());
+        if (shadow
+                || pool == null
+                || !ModelListing.isAskedFor(headers.path(), all)
+                || !context.admitsToWorkers().test(HeaderBlock.valueOf("authorization", all))) {
+            return false;
+        }
+        ProcessingResponse listing = ModelListing.reply(pool, config.routing().steering());
+        if (listing != null) {
+            outbox.send(listing);
+        }
+        return listing != null;
+    }
+
+    private boolean isTooLarge(long bytes) {
+        return !shadow && bytes > context.maxBodyBytes();
     }
 
     /**
@@ -99,7 +133,7 @@ final class RequestSide {
         }
         bodyEnded = chunk.getEndOfStream();
         bodyBytes += chunk.getBody().size();
-        if (bodyBytes > context.maxBodyBytes()) {
+        if (isTooLarge(bodyBytes)) {
             refuseAsTooLarge();
         } else if (state == State.STEERED) {
             passOn(chunk.getBody());
@@ -129,84 +163,133 @@ final class RequestSide {
 
     private void routeBody() {
         ByteBuffer body = lease.openForRouting();
-        route(
-                body == null
-                        ? RouteRequest.unread(headers.path(), Reason.OVER_BUDGET)
-                        : RouteRequest.of(headers.path(), body));
+        if (body == null) {
+            routeUnread(Reason.OVER_BUDGET);
+            return;
+        }
+        startRouting();
+        BodyEdit edit = BodyEdit.of(headers.path(), envelope.hints().tenant(), envelope.modelRewrite(), config, context.secret());
+        if (edit.isEmpty()) {
+            route(RouteRequest.of(headers.path(), body));
+            return;
+        }
+        try {
+            context.heavyWork().execute(() -> {
+                ByteBuffer result = edit.applyTo(body);
+                onStream.execute(() -> routeEdited(body, result));
+            });
+        } catch (RejectedExecutionException e) {
+            route(RouteRequest.unread(headers.path(), Reason.OVERLOADED));
+        }
+    }
+
+    private void routeEdited(ByteBuffer original, @Nullable ByteBuffer result) {
+        if (closed) {
+            return;
+        }
+        if (result != null) {
+            edited = true;
+            lease.replace(result);
+        }
+        route(RouteRequest.of(headers.path(), result == null ? original : result));
     }
 
     private void routeUnread(Reason why) {
+        startRouting();
         route(RouteRequest.unread(headers.path(), why));
+    }
+
+    private void startRouting() {
+        state = State.ROUTING;
+        routingSinceNanos = System.nanoTime();
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // the stream handles what its tasks throw
     private void route(RouteRequest request) {
-        state = State.ROUTING;
-        long startNanos = System.nanoTime();
-        pending = context.router()
-                .submit(request.inSession(session).queuedBy(hints, longest -> onStream.execute(() -> waits(longest))));
-        pending.thenAcceptAsync(
-                made -> decided(
-                        made, System.nanoTime() - startNanos - made.waited().toNanos()),
-                onStream);
+        if (config.tenants().salted() && !edited && !headers.endsStream()) {
+            context.observer().metrics().unsalted();
+        }
+        WorkerPool pool = context.pools().named(envelope.pool());
+        if (pool == null) {
+            decided(RoutingDecision.unplaced(Reason.UNKNOWN_POOL));
+            return;
+        }
+        pending = pool.router().route(request.inSession(envelope.session())
+                .within(envelope.subset())
+                .queuedBy(envelope.hints(), longest -> onStream.execute(() -> waits(longest))));
+        pending.thenAcceptAsync(this::decided, onStream);
     }
 
     /** Envoy would give up on us, and send the request on around the queue. In duplex it has no timer, and we the only copy. */
     private void waits(Duration longest) {
-        if (state != State.ROUTING || closed) {
+        if (state != State.ROUTING || closed || extendedTimer) {
             return;
         }
         lease.routed();
         if (!modes.echoesRequest()) {
-            context.metrics().releasedEarly(lease.release());
+            if (!edited) {
+                context.observer().metrics().releasedEarly(lease.release());
+            }
+            extendedTimer = true;
             outbox.send(Replies.extendTimer(longest));
         }
     }
 
     private void refuseAsTooLarge() {
+        startRouting();
+        Decided tooLarge = describe(RoutingDecision.unplaced(Reason.TOO_LARGE));
         // A request that was steered before its length showed has been counted already.
         if (decision == null) {
-            context.metrics().decided(new TooLarge(), 0);
+            context.observer().decided(tooLarge);
         }
-        answer(new TooLarge());
+        answer(tooLarge);
     }
 
-    private void decided(Decision made, long nanos) {
+    private void decided(RoutingDecision made) {
         decision = made;
         if (closed) {
             close();
         } else {
-            context.metrics().decided(made, nanos);
-            answer(made);
+            Decided decided = describe(made);
+            context.observer().decided(decided);
+            answer(decided);
         }
     }
 
-    private void answer(Decision made) {
-        Refusal refusal = Refusal.of(made, context.rejectStatus());
+    private Decided describe(RoutingDecision made) {
+        long nanos = System.nanoTime() - routingSinceNanos - made.waited().toNanos();
+        // A name that no pool has could be anything.
+        String pool = context.pools().named(envelope.pool()) == null ? "" : envelope.pool();
+        return new Decided(made, pool, envelope.ids(), Math.max(0, nanos));
+    }
+
+    private void answer(Decided decided) {
+        Decision made = decided.decision();
+        Refusal refusal = shadow ? null : Refusal.of(made, config.rejectStatus());
         if (refusal == null) {
             state = State.STEERED;
-            steer(made.placement());
+            steer(decided, shadow ? null : made.placement());
         } else {
             state = State.REFUSED;
-            outbox.send(refusal.reply(
-                    context.decisionHeaders() ? Steering.explanation(made) : HeaderMutation.getDefaultInstance()));
+            outbox.send(refusal.reply(config.decisionHeaders() ? Steering.explanation(made) : HeaderMutation.getDefaultInstance())
+                    .setDynamicMetadata(DecisionMetadata.of(decided, null))
+                    .build());
         }
     }
 
-    private void steer(@Nullable Placement placement) {
-        HeaderMutation changes = placement == null ? Steering.STRIP : Steering.requestHeaders(placement);
+    private void steer(Decided decided, @Nullable Placement placement) {
+        HeaderMutation unsteered = shadow ? HeaderMutation.getDefaultInstance() : Steering.STRIP;
+        HeaderMutation changes = placement == null ? unsteered : Steering.requestHeaders(placement, options.rewritesHost());
+        ByteString body = lease.routed();
         ProcessingResponse.Builder reply =
-                owesHeadersReply ? Replies.requestHeaders(changes) : Replies.bufferedRequestBody(changes);
-        if (placement != null) {
-            reply.setDynamicMetadata(Steering.metadata(placement));
-        }
+                owesHeadersReply ? Replies.requestHeaders(changes) : Replies.bufferedRequestBody(changes, edited ? body : null);
+        reply.setDynamicMetadata(DecisionMetadata.of(decided, placement));
         if (owesHeadersReply && modes.buffersRequest() && !headers.endsStream()) {
             reply.setModeOverride(Replies.bodyModes(BodySendMode.NONE, modes.response()));
         }
         if (owesHeadersReply || !modes.echoesRequest()) {
             outbox.send(reply.build());
         }
-        ByteString body = lease.routed();
         if (modes.echoesRequest()) {
             Replies.echoRequest(body, bodyEnded, outbox);
         }
@@ -218,7 +301,7 @@ final class RequestSide {
     /** Every reply so far is with the transport. */
     void flushed() {
         if (isAnswered()) {
-            context.metrics().releasedEarly(lease.release());
+            context.observer().metrics().releasedEarly(lease.release());
         }
     }
 

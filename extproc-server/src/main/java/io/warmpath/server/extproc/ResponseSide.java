@@ -47,9 +47,9 @@ final class ResponseSide {
                 decisionHeaders && decision != null
                         ? Steering.explanation(decision)
                         : HeaderMutation.getDefaultInstance());
-        if (watcher != null && modes.response() == BodySendMode.NONE) {
-            reply.setModeOverride(Replies.bodyModes(modes.request(), BodySendMode.STREAMED));
-        }
+        if (placed != null && modes.response() == BodySendMode.NONE) {
+    reply.setModeOverride(Replies.bodyModes(modes.request(), watcher == null ? BodySendMode.NONE : BodySendMode.STREAMED));
+}
         outbox.send(reply.build());
         if (headers.endsStream()) {
             end();

@@ -63,7 +63,8 @@ public final class QueueMetrics implements QueueMeter.Source {
     /** Creates every series at once, so that a first rejection shows as a rise from 0. */
     private final class OfClass implements QueueMeter {
         private final List<Gauge.Child> held;
-        private final Counter.Child admitted;
+        private long[] reported = new long[4];
+private final Counter.Child admitted;
         private final Counter.Child left;
         private final Counter.Child unknownNames;
         private final Histogram.Child waits;
@@ -84,10 +85,12 @@ public final class QueueMetrics implements QueueMeter.Source {
 
         @Override
         public void holds(long waiting, long prompt, long cached, long charged) {
-            held.get(0).set((double) waiting);
-            held.get(1).set((double) prompt);
-            held.get(2).set((double) cached);
-            held.get(3).set((double) charged);
+            // By differences, since pools share a series, as do a class's queues from before and after a reload.
+long[] now = {waiting, prompt, cached, charged};
+for (int i = 0; i < now.length; i++) {
+    held.get(i).inc((double) (now[i] - reported[i]));
+}
+reported = now;
         }
 
         @Override

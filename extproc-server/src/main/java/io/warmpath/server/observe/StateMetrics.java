@@ -1,5 +1,9 @@
 package io.warmpath.server.observe;
 
+import java.util.Locale;
+import io.prometheus.client.Collector.MetricFamilySamples;
+import io.warmpath.server.pools.Pools;
+
 import io.prometheus.client.Collector;
 import io.warmpath.api.Mode;
 import io.warmpath.fleet.Agreement;
@@ -20,17 +24,16 @@ import java.util.function.Supplier;
 public final class StateMetrics extends Collector {
     private static final List<Mode> MODES = List.of(Mode.EVENTS, Mode.TOKENS, Mode.TEXT);
 
-    private final Supplier<List<FleetMonitor.Watched>> fleet;
+    private final Pools pools;
     private final LongSupplier bytesHeld;
     private final LongSupplier openStreams;
     private final SegmentCache segments;
 
     public StateMetrics(
-            Supplier<List<FleetMonitor.Watched>> fleet,
-            LongSupplier bytesHeld,
+            Pools pools, LongSupplier bytesHeld,
             LongSupplier openStreams,
             SegmentCache segments) {
-        this.fleet = fleet;
+        this.pools = pools;
         this.bytesHeld = bytesHeld;
         this.openStreams = openStreams;
         this.segments = segments;
@@ -38,45 +41,50 @@ public final class StateMetrics extends Collector {
 
     @Override
     public List<MetricFamilySamples> collect() {
-        Page page = new Page();
+        MetricsPage page = new MetricsPage();
         page.gauge("request_bytes_held", "The memory charged to requests now.", bytesHeld.getAsLong());
         page.gauge("open_streams", "Open ext_proc streams.", openStreams.getAsLong());
         page.gauge("segment_cache_bytes", "The size of the cache of tokenized text.", segments.bytesHeld());
         String lookups = "Pieces of text looked up in the segment cache.";
         page.counter("segment_cache_lookups_total", lookups, segments.hits(), "result", "hit");
         page.counter("segment_cache_lookups_total", lookups, segments.misses(), "result", "miss");
-        for (FleetMonitor.Watched watched : fleet.get()) {
-            Worker worker = watched.worker();
-            String id = worker.id().toString();
-            addWorker(page, worker, id);
-            addCheck(page, id, "token_ids", worker.agreements().tokenIds());
-            addCheck(page, id, "prompt_tokens", worker.agreements().promptCount());
-            addCheck(page, id, "cached_tokens", worker.agreements().cachedCount());
-            if (watched.events() != null) {
-                addEvents(page, id, watched.events());
-            }
-        }
-        return List.copyOf(page.families.values());
-    }
+        pools.all().forEach(pool -> pool.monitor().watched().forEach(watched -> add(page, pool.name(), watched)));
+return page.families();
+}
 
-    private static void addWorker(Page page, Worker worker, String id) {
+private static void add(MetricsPage page, String pool, FleetMonitor.Watched watched) {
+    Worker worker = watched.worker();
+    String id = worker.id().toString();
+    String role = worker.role().name().toLowerCase(Locale.ROOT);
+    page.gauge("worker_info", "Always 1.", 1, "worker", id, "pool", pool, "role", role, "pod", watched.pod());
+    page.flag("worker_draining", "1 while its pod is terminating or not ready.", worker.isDraining(), "worker", id);
+    addWorker(page, worker, id);
+    addCheck(page, id, "token_ids", worker.agreements().tokenIds());
+    addCheck(page, id, "prompt_tokens", worker.agreements().promptCount());
+    addCheck(page, id, "cached_tokens", worker.agreements().cachedCount());
+    if (watched.events() != null) {
+        addEvents(page, id, watched.events());
+    }
+}
+
+    private static void addWorker(MetricsPage page, Worker worker, String id) {
         long now = System.nanoTime();
         page.gauge(
                 "worker_active_requests",
                 "Requests placed here and not yet ended.",
-                worker.load().activeRequests(),
+                worker.load().ownRequests(),
                 "worker",
                 id);
-        page.gauge(
+        page.flag(
                 "worker_healthy",
                 "1 while its health check passes.",
-                bit(worker.health(now) == Health.HEALTHY),
+                worker.health(now) == Health.HEALTHY,
                 "worker",
                 id);
-        page.gauge(
+        page.flag(
                 "worker_set_aside",
                 "1 while it is avoided for failing requests.",
-                bit(worker.errors().isSetAside(now)),
+                worker.errors().isSetAside(now),
                 "worker",
                 id);
         page.gauge(
@@ -85,18 +93,18 @@ public final class StateMetrics extends Collector {
                 worker.blocks().blocks(),
                 "worker",
                 id);
-        page.gauge(
+        page.flag(
                 "worker_events_connected",
                 "1 while its KV events can reach us.",
-                bit(worker.profile().eventsConnected()),
+                worker.profile().eventsConnected(),
                 "worker",
                 id);
         Mode current = worker.mode();
         for (Mode mode : MODES) {
-            page.gauge(
+            page.flag(
                     "worker_mode",
                     "1 for the evidence that it is routed by.",
-                    bit(mode == current),
+                    mode == current,
                     "worker",
                     id,
                     "mode",
@@ -104,7 +112,7 @@ public final class StateMetrics extends Collector {
         }
     }
 
-    private static void addCheck(Page page, String id, String check, Agreement agreement) {
+    private static void addCheck(MetricsPage page, String id, String check, Agreement agreement) {
         String help = "Predictions compared with the engine's own account.";
         page.counter("self_check_total", help, agreement.agreed(), "worker", id, "check", check, "result", "agreed");
         page.counter(
@@ -122,7 +130,7 @@ public final class StateMetrics extends Collector {
         }
     }
 
-    private static void addEvents(Page page, String id, EventStats stats) {
+    private static void addEvents(MetricsPage page, String id, EventStats stats) {
         page.counter("kv_events_total", "KV events applied.", stats.events(), "worker", id);
         page.gauge(
                 "kv_event_backlog_bytes", "Events received and not yet applied.", stats.backlogBytes(), "worker", id);
@@ -135,34 +143,5 @@ public final class StateMetrics extends Collector {
                         "dropped", stats.droppedBatches()))
                 .forEach((kind, count) -> page.counter(
                         "kv_event_faults_total", "Trouble in a worker's events.", count, "worker", id, "kind", kind));
-    }
-
-    private static int bit(boolean value) {
-        return value ? 1 : 0;
-    }
-
-    /** Samples, gathered by family. Labels come as alternating names and values. */
-    private static final class Page {
-        final Map<String, MetricFamilySamples> families = new LinkedHashMap<>();
-
-        void gauge(String name, String help, Number value, String... labels) {
-            add(Type.GAUGE, "warmpath_" + name, help, value, labels);
-        }
-
-        void counter(String name, String help, Number value, String... labels) {
-            add(Type.COUNTER, "warmpath_" + name, help, value, labels);
-        }
-
-        private void add(Type type, String name, String help, Number value, String[] labels) {
-            List<String> names = new ArrayList<>();
-            List<String> values = new ArrayList<>();
-            for (int i = 0; i < labels.length; i += 2) {
-                names.add(labels[i]);
-                values.add(labels[i + 1]);
-            }
-            families.computeIfAbsent(name, unused -> new MetricFamilySamples(name, type, help, new ArrayList<>()))
-                    .samples
-                    .add(new MetricFamilySamples.Sample(name, names, values, value.doubleValue()));
-        }
     }
 }

@@ -1,47 +1,57 @@
 package io.warmpath.server.observe;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import com.google.common.base.Strings;
 
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.function.BooleanSupplier;
+import java.util.Collections;
+import io.prometheus.client.CollectorRegistry;
+import java.util.Comparator;
+import java.util.concurrent.ExecutorService;
+import java.util.HashMap;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
-import io.prometheus.client.Collector.MetricFamilySamples;
-import io.prometheus.client.CollectorRegistry;
-import io.prometheus.client.exporter.common.TextFormat;
-import io.warmpath.server.runtime.Threads;
 import java.io.IOException;
-import java.io.StringWriter;
 import java.net.InetSocketAddress;
-import java.util.Collections;
-import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.ArrayBlockingQueue;
-import java.util.concurrent.ExecutorService;
+import com.google.common.base.Splitter;
+import java.io.StringWriter;
 import java.util.concurrent.ThreadPoolExecutor;
+import io.warmpath.server.runtime.Threads;
 import java.util.concurrent.TimeUnit;
-import java.util.function.BooleanSupplier;
+import java.net.URLDecoder;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
-/** Serves {@code /metrics} and {@code /ready}. */
+import io.prometheus.client.Collector.MetricFamilySamples;
+import io.prometheus.client.exporter.common.TextFormat;
+
+/** Serves metrics and readiness to anyone, and the status page and explanations to those who may see them. */
 public final class StatusListener implements AutoCloseable {
     private static final int THREADS = 4;
     private static final int MAX_WAITING = 64;
 
-    private final CollectorRegistry registry;
-    private final BooleanSupplier ready;
+    /** What is served. */
+    public record Pages(CollectorRegistry registry, BooleanSupplier ready, StatusAccess access, StatusPage status, Explanations explanations) {}
+
+    private final Pages pages;
     private final HttpServer server;
     private final ExecutorService threads = new ThreadPoolExecutor(
             THREADS, THREADS, 0, TimeUnit.SECONDS, new ArrayBlockingQueue<>(MAX_WAITING), Threads.named("status"));
 
-    public StatusListener(InetSocketAddress address, CollectorRegistry registry, BooleanSupplier ready)
-            throws IOException {
-        this.registry = registry;
-        this.ready = ready;
+    public StatusListener(InetSocketAddress address, Pages pages) throws IOException {
+        this.pages = pages;
         try {
             server = HttpServer.create(address, 0);
         } catch (IOException e) {
             throw new IOException("cannot listen for metrics on port " + address.getPort() + ": " + e.getMessage(), e);
         }
-        server.createContext("/", this::answer);
+        server.createContext("/", exchange -> {
+            try (exchange) {
+                send(exchange, answer(exchange));
+            }
+        });
         server.setExecutor(threads);
         server.start();
     }
@@ -50,21 +60,44 @@ public final class StatusListener implements AutoCloseable {
         return server.getAddress();
     }
 
-    private void answer(HttpExchange exchange) throws IOException {
-        try (exchange) {
-            switch (exchange.getRequestURI().getPath()) {
-                case "/metrics" -> send(exchange, 200, metrics());
-                case "/ready" -> {
-                    boolean isReady = ready.getAsBoolean();
-                    send(exchange, isReady ? 200 : 503, isReady ? "ready\n" : "not ready\n");
-                }
-                default -> send(exchange, 404, "Try /metrics or /ready.\n");
+    private Answer answer(HttpExchange exchange) throws IOException {
+        return switch (exchange.getRequestURI().getPath()) {
+            case "/metrics" -> new Answer(200, TextFormat.CONTENT_TYPE_004, metrics());
+            case "/ready" -> pages.ready().getAsBoolean() ? Answer.text(200, "ready") : Answer.text(503, "not ready");
+            case "/" -> mayLook(exchange) ? pages.status().render() : refusal(exchange);
+            case "/explain" -> mayLook(exchange) ? explain(exchange) : refusal(exchange);
+            default -> Answer.text(404, "Try /, /metrics or /ready.");
+        };
+    }
+
+    private boolean mayLook(HttpExchange exchange) {
+        return pages.access().allows(
+                exchange.getRemoteAddress().getAddress(),
+                exchange.getLocalAddress().getAddress(),
+                exchange.getRequestHeaders().getFirst("host"),
+                exchange.getRequestHeaders().getFirst("authorization"));
+    }
+
+    private static Answer refusal(HttpExchange exchange) {
+        exchange.getResponseHeaders().set("www-authenticate", "Basic realm=\"Warmpath\"");
+        return Answer.text(401, "Off loopback, this needs the server's " + StatusAccess.TOKEN_VARIABLE + ".");
+    }
+
+    private Answer explain(HttpExchange exchange) throws IOException {
+        Map<String, String> query = new HashMap<>();
+        for (String pair : Splitter.on('&').split(Strings.nullToEmpty(exchange.getRequestURI().getRawQuery()))) {
+            int equals = pair.indexOf('=');
+            if (equals > 0) {
+                query.put(pair.substring(0, equals), URLDecoder.decode(pair.substring(equals + 1), UTF_8));
             }
         }
+        return exchange.getRequestMethod().equals("POST")
+                ? pages.explanations().ofRequest(query, exchange.getRequestBody())
+                : pages.explanations().ofPast(query.getOrDefault("id", ""));
     }
 
     private String metrics() throws IOException {
-        List<MetricFamilySamples> families = Collections.list(registry.metricFamilySamples()).stream()
+        List<MetricFamilySamples> families = Collections.list(pages.registry().metricFamilySamples()).stream()
                 .map(family -> family.filter(name -> !name.endsWith("_created")))
                 .filter(Objects::nonNull)
                 .sorted(Comparator.comparing(family -> family.name))
@@ -74,10 +107,13 @@ public final class StatusListener implements AutoCloseable {
         return text.toString();
     }
 
-    private static void send(HttpExchange exchange, int status, String text) throws IOException {
-        byte[] body = exchange.getRequestMethod().equals("HEAD") ? new byte[0] : text.getBytes(UTF_8);
-        exchange.getResponseHeaders().set("content-type", TextFormat.CONTENT_TYPE_004);
-        exchange.sendResponseHeaders(status, body.length == 0 ? -1 : body.length);
+    private static void send(HttpExchange exchange, Answer answer) throws IOException {
+        byte[] body = exchange.getRequestMethod().equals("HEAD") ? new byte[0] : answer.body().getBytes(UTF_8);
+        exchange.getResponseHeaders().set("content-type", answer.contentType());
+        exchange.getResponseHeaders().set("content-security-policy", "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'");
+        exchange.getResponseHeaders().set("x-content-type-options", "nosniff");
+        exchange.getResponseHeaders().set("cache-control", "no-store");
+        exchange.sendResponseHeaders(answer.status(), body.length == 0 ? -1 : body.length);
         exchange.getResponseBody().write(body);
     }
 

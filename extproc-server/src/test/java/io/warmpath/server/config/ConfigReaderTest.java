@@ -52,7 +52,7 @@ class ConfigReaderTest {
                         Addresses.parse("10.0.0.1:5557"), false, Addresses.parse("10.0.0.1:5600")));
         assertThat(config.workers().get(1).events())
                 .isEqualTo(new WorkerConfig.Events(Addresses.parse("10.0.0.2:6000"), false, null));
-        assertThat(config.modelOf(config.workers().get(0), List.of("alias", "m")))
+        assertThat(config.modelOf(config.workers().get(0).model(), List.of("alias", "m")))
                 .isEqualTo(new ModelConfig("org/name", null, Map.of("enable_thinking", false, "depth", 2L)));
         assertThat(config.routing().selfCheck()).isFalse();
         assertThat(config.server().port()).isEqualTo(9002);
@@ -134,7 +134,7 @@ class ConfigReaderTest {
                 ConfigReader.read(file, new Overrides(null, "org/other", 0, null, null, Overrides.Serving.NONE));
 
         assertThat(config.workers()).allMatch(worker -> worker.events() == null);
-        assertThat(config.modelOf(config.workers().get(0), List.of("m")).tokenizer())
+        assertThat(config.modelOf(config.workers().get(0).model(), List.of("m")).tokenizer())
                 .isEqualTo("org/other");
     }
 }

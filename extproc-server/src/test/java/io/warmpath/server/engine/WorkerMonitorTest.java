@@ -1,5 +1,7 @@
 package io.warmpath.server.engine;
 
+import java.util.Set;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -41,9 +43,9 @@ class WorkerMonitorTest {
     private final Fleet fleet = new Fleet(new SplittableRandom(1), System::nanoTime);
     private final KvEventService events = new KvEventService();
     private final Queue<SubstituteLoggingEvent> tokenizerLog = new LinkedBlockingQueue<>();
-    private final EngineClient client = new EngineClient(Map.of(EngineClient.API_KEY_VARIABLE, "secret"));
+    private final EngineClient client = new EngineClient(Map.of(EngineClient.API_KEY_VARIABLE, "secret"), null);
 
-    @TempDir
+@TempDir
     Path folder;
 
     private PageServer engine;
@@ -64,7 +66,7 @@ class WorkerMonitorTest {
         ServerConfig config =
                 ConfigReader.read("{workers: ['" + engine.address() + "'], kv_events: {port: 0}}", "w.yaml");
         monitor = new WorkerMonitor(
-                new WorkerMonitor.Shared(config, fleet, client, tokens, events),
+                new Engines(() -> config, client, tokens, events, null, Set.of()), fleet,
                 config.workers().get(0));
         worker = fleet.workers().get(0);
     }

@@ -1,19 +1,20 @@
-package io.warmpath.server.runtime;
+package io.warmpath.embed;
 
-import io.warmpath.fleet.Scheduler;
-import java.time.ZoneId;
-import java.time.ZonedDateTime;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
+import io.warmpath.fleet.Scheduler;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.time.ZoneId;
+import java.time.ZonedDateTime;
 
 /** Real time, in this machine's zone. */
 public final class SystemScheduler implements Scheduler, AutoCloseable {
-    private final ScheduledThreadPoolExecutor timer =
-            new ScheduledThreadPoolExecutor(1, Threads.named("timer"), new ThreadPoolExecutor.DiscardPolicy());
+    private final ScheduledThreadPoolExecutor timer;
 
-    public SystemScheduler() {
+    public SystemScheduler(ThreadFactory threads) {
+        timer = new ScheduledThreadPoolExecutor(1, threads, new ThreadPoolExecutor.DiscardPolicy());
         timer.setRemoveOnCancelPolicy(true);
     }
 

@@ -1,0 +1,84 @@
+package io.warmpath.gateway;
+
+import java.util.Map;
+import java.nio.file.Path;
+
+/** Turns the decisions in Envoy's metadata into its own stats and access log. */
+final class AccessLogs {
+    private static final String NO_STATS = """
+            # No envoy_warmpath_* stats: they need --envoy-version 1.37, or 1.38 under Istio. An older Envoy has the filter's
+            # own counters, its clusters' stats, and the log of decisions that --access-log adds.
+            """;
+
+    /** Envoy logs an error for each value that it cannot find. */
+    private static final String ONLY_DECIDED = """
+            filter:
+              metadata_filter:
+                matcher: {filter: envoy.lb, path: [{key: warmpath}, {key: reason}], value: {present_match: true}}
+                match_if_key_not_found: false
+            """;
+
+    private static final String STATS = """
+            - name: envoy.access_loggers.stats
+              ${filter}
+              typed_config:
+                '@type': type.googleapis.com/envoy.extensions.access_loggers.stats.v3.Config
+                ${prefix}
+                counters:
+                - stat:
+                    name: requests
+                    tags:
+                    - {name: model, value_format: <model>}
+                    - {name: mode, value_format: <mode>}
+                    - {name: reason, value_format: <reason>}
+                  value_fixed: 1
+                - stat: {name: prompt_tokens, tags: [{name: model, value_format: <model>}]}
+                  value_format: <prompt_tokens>
+                - stat: {name: cached_tokens, tags: [{name: model, value_format: <model>}]}
+                  value_format: <cached_tokens>
+                histograms:
+                - stat: {name: routing_us, tags: [{name: model, value_format: <model>}]}
+                  unit: Microseconds
+                  value_format: <routing_us>
+                - stat: {name: queue_ms, tags: [{name: model, value_format: <model>}]}
+                  unit: Milliseconds
+                  value_format: <queue_ms>
+            """;
+
+    private static final String LINES = """
+            - name: envoy.access_loggers.file
+              typed_config:
+                '@type': type.googleapis.com/envoy.extensions.access_loggers.file.v3.FileAccessLog
+                path: ${file}
+                log_format:
+                  json_format:
+                    time: '%START_TIME%'
+                    request_id: '%REQ(X-REQUEST-ID)%'
+                    method: '%REQ(:METHOD)%'
+                    path: '%PATH(NQ)%'
+                    status: '%RESPONSE_CODE%'
+                    details: '%RESPONSE_CODE_DETAILS%'
+                    duration_ms: '%DURATION%'
+                    upstream: '%UPSTREAM_HOST%'
+                    warmpath: '%DYNAMIC_METADATA(envoy.lb:warmpath)%'
+            """;
+
+    private AccessLogs() {}
+
+    /** Part of a connection manager. */
+    static String yaml(FilterOptions options) {
+    return yaml(options, options.envoyVersion().hasCustomStats());
+}
+
+static String yaml(FilterOptions options, boolean hasStats) {
+    Path file = options.accessLog();
+    String loggers = (hasStats ? stats(options.envoyVersion()) : "") + (file == null ? "" : YamlText.fill(LINES, Map.of("file", YamlText.quoted(file))));
+    return (hasStats ? "" : NO_STATS) + (loggers.isEmpty() ? "" : "access_log:\n" + loggers);
+}
+
+    private static String stats(EnvoyVersion version) {
+        String prefix = version.hasStatsScopes() ? "stats_scope: {prefix: warmpath}" : "stat_prefix: warmpath";
+        return YamlText.fill(STATS, Map.of("filter", ONLY_DECIDED, "prefix", prefix))
+                .replaceAll("<(\\w+)>", "'%DYNAMIC_METADATA(envoy.lb:warmpath:$1)%'");
+    }
+}

@@ -1,0 +1,40 @@
+package io.warmpath.gateway;
+
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import java.nio.file.Path;
+
+/**
+ * How Envoy speaks TLS to a cluster. The files are on Envoy's host.
+ *
+ * @param ca null to accept any certificate
+ */
+public record ClientTls(@Nullable Path ca, @Nullable Path cert, @Nullable Path key) {
+    private static final String SOCKET = """
+            transport_socket:
+              name: envoy.transport_sockets.tls
+              typed_config:
+                '@type': type.googleapis.com/envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext
+                common_tls_context:
+                  alpn_protocols: [${protocol}]
+                  tls_params: {tls_maximum_protocol_version: TLSv1_3}
+                  ${trust}
+                  ${identity}
+            """;
+
+    static String socket(@Nullable ClientTls tls, String protocol) {
+        if (tls == null) {
+            return "";
+        }
+        return YamlText.fill(SOCKET, Map.of(
+                "protocol", protocol,
+                "trust", tls.ca == null ? "" : "validation_context: {trusted_ca: " + file(tls.ca) + "}",
+                "identity", tls.cert == null || tls.key == null
+                        ? ""
+                        : "tls_certificates: [{certificate_chain: " + file(tls.cert) + ", private_key: " + file(tls.key) + "}]"));
+    }
+
+    private static String file(Path path) {
+        return "{filename: " + YamlText.quoted(path) + "}";
+    }
+}

@@ -1,0 +1,16 @@
+package io.warmpath.gateway;
+
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.nio.file.Path;
+
+/** Where Envoy learns a cluster's members. */
+public sealed interface Endpoints {
+    /** None, if only Warmpath knows them. */
+    record Listed(List<InetSocketAddress> addresses) implements Endpoints {}
+
+    record ByDns(String host, int port) implements Endpoints {}
+
+    /** An EDS file, in which they stand under the given name. */
+    record InFile(Path file, String name) implements Endpoints {}
+}

@@ -1,0 +1,48 @@
+package io.warmpath.gateway;
+
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import static java.util.stream.Collectors.joining;
+
+/**
+ * How any gateway should call Warmpath.
+ *
+ * @param routingDeadline the longest that Warmpath takes over one decision
+ * @param longestWait the longest that a request may then wait there
+ * @param tenantNamespaces the metadata that names tenants
+ * @param accessLog the file for a line about each request; null for none
+ */
+public record FilterOptions(
+        BodyMode bodyMode,
+        SteeringMethod steering,
+        EnvoyVersion envoyVersion,
+        int maxBodyBytes,
+        Duration routingDeadline,
+        Duration longestWait,
+        List<String> tenantNamespaces,
+        @Nullable Path accessLog) {
+    private static final Duration LONGEST_MESSAGE_TIMEOUT = Duration.ofHours(1);
+
+    /** For a Warmpath with its default settings. */
+    public static FilterOptions of(EnvoyVersion version, int maxBodyBytes, Duration routingDeadline) {
+        return new FilterOptions(BodyMode.BUFFERED, SteeringMethod.OVERRIDE_HOST, version, maxBodyBytes, routingDeadline, Duration.ZERO, List.of(), null);
+    }
+
+    /** Leaves room for a wait for one of Warmpath's threads, the decision itself, and the transfer of a large body. */
+    Duration messageTimeout(Duration more) {
+        Duration timeout = routingDeadline.multipliedBy(2).plusSeconds(1).plus(more);
+        return timeout.compareTo(LONGEST_MESSAGE_TIMEOUT) < 0 ? timeout : LONGEST_MESSAGE_TIMEOUT;
+    }
+
+    /** HTTP/2's limit on a body. */
+    int streamWindowBytes() {
+        return Math.max(maxBodyBytes, 65_535);
+    }
+
+    String forwardedNamespaces() {
+        return Stream.concat(Stream.of("envoy.lb", "envoy.lb.subset_hint", "warmpath"), tenantNamespaces.stream()).distinct().collect(joining(", "));
+    }
+}

@@ -1,0 +1,73 @@
+package io.warmpath.server;
+
+import java.util.concurrent.atomic.AtomicReference;
+import io.prometheus.client.CollectorRegistry;
+import java.util.function.Consumer;
+import io.warmpath.server.runtime.FileWatch;
+import io.prometheus.client.Gauge;
+import io.warmpath.settings.InvalidSettingException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import io.warmpath.server.observe.Logs;
+import java.util.Objects;
+import io.warmpath.server.pools.Pools;
+import io.warmpath.server.config.ServerConfig;
+import java.util.function.Supplier;
+
+/** Applies the configuration's files again when they change. One that cannot be used changes nothing. */
+final class Reloader implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(Reloader.class);
+
+    private final AtomicReference<ServerConfig> inForce;
+    private final ServerConfig started;
+    private final Supplier<ServerConfig> reader;
+    private final Consumer<ServerConfig> check;
+    private final Pools pools;
+    private final Gauge refused;
+    private final FileWatch watch;
+
+    Reloader(
+            AtomicReference<ServerConfig> inForce, Supplier<ServerConfig> reader, Consumer<ServerConfig> check, Pools pools, CollectorRegistry registry) {
+        this.inForce = inForce;
+        this.started = Objects.requireNonNull(inForce.get());
+        this.reader = reader;
+        this.check = check;
+        this.pools = pools;
+        this.refused = Gauge.build("warmpath_config_refused", "1 while the configuration's files hold one that was refused.").register(registry);
+        this.watch = new FileWatch(() -> Objects.requireNonNull(inForce.get()).files(), this::reload);
+    }
+
+    private void reload() {
+        ServerConfig before = Objects.requireNonNull(inForce.get());
+        try {
+            ServerConfig next = reader.get();
+            check.accept(next);
+            apply(next, before);
+            refused.set(0);
+            Logs.use(next.observe().logFormat());
+            next.warnings().forEach(LOG::warn);
+            next.needingRestart(started).forEach(part -> LOG.warn("The change to '{}' takes effect at the next start", part));
+            LOG.info("Reloaded the configuration");
+        } catch (InvalidSettingException e) {
+            refused.set(1);
+            LOG.error("Kept the old configuration: {}", e.getMessage());
+        }
+    }
+
+    /** A port for events shows that it is taken only when it is bound. */
+    private void apply(ServerConfig next, ServerConfig before) {
+        try {
+            inForce.set(next);
+            pools.apply(next);
+        } catch (InvalidSettingException e) {
+            inForce.set(before);
+            pools.apply(before);
+            throw e;
+        }
+    }
+
+    @Override
+    public void close() {
+        watch.close();
+    }
+}

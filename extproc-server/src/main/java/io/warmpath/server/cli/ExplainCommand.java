@@ -1,0 +1,133 @@
+package io.warmpath.server.cli;
+
+import io.warmpath.server.config.Addresses;
+import io.warmpath.prompt.Api;
+import java.util.Base64;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import java.util.Comparator;
+import java.net.ConnectException;
+import java.time.Duration;
+import java.nio.file.Files;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.io.IOException;
+import io.warmpath.settings.InvalidSettingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import picocli.CommandLine.Option;
+import java.nio.file.Path;
+import io.warmpath.server.config.PoolConfig;
+import java.io.PrintWriter;
+import picocli.CommandLine.Spec;
+import io.warmpath.server.observe.StatusAccess;
+import java.net.URLEncoder;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.net.http.HttpResponse;
+import picocli.CommandLine.Parameters;
+
+@Command(name = "explain", description = "Shows how a running server would place a request, or why it placed one as it did.", sortOptions = false)
+final class ExplainCommand implements Callable<Integer> {
+    private static final Duration PATIENCE = Duration.ofSeconds(90);
+    private static final String ROW = "%s %-24s %-8s %-7s %8s %9s %9s %9s%n";
+
+    @Parameters(arity = "0..1", paramLabel = "FILE", description = "A request's JSON body. Default: standard input.")
+    private @Nullable Path file;
+
+    @Option(names = "--id", paramLabel = "ID", description = "Explain a recent request instead, by its x-request-id or trace id.")
+    private @Nullable String id;
+
+    @Option(names = "--server", paramLabel = "URL", description = "The server's status port. Default: ${DEFAULT-VALUE}.")
+    private String server = "http://127.0.0.1:9090";
+
+    @Option(names = "--path", paramLabel = "PATH", description = "The request's path. Default: ${DEFAULT-VALUE}.")
+    private String path = Api.CHAT.path();
+
+    @Option(names = "--pool", paramLabel = "NAME", description = "Its route's pool. Default: ${DEFAULT-VALUE}.")
+    private String pool = PoolConfig.DEFAULT;
+
+    @Option(names = "--tenant", paramLabel = "NAME", description = "Its tenant, where tenants are salted.")
+    private String tenant = "";
+
+    @Spec
+    private CommandSpec command = CommandSpec.create();
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+        if (id != null && file != null) {
+            throw new InvalidSettingException("give a FILE or --id, not both");
+        }
+        HttpResponse<String> response;
+        try {
+            response = HttpClient.newHttpClient().send(request(), HttpResponse.BodyHandlers.ofString());
+        } catch (ConnectException e) {
+            throw new IOException("no server answers at " + server + "; name its status port with --server", e);
+        }
+        if (response.statusCode() != 200) {
+            throw new IOException(server + " answered " + response.statusCode() + ": " + response.body().strip());
+        }
+        print(new ObjectMapper().readTree(response.body()), command.commandLine().getOut());
+        return 0;
+    }
+
+    private HttpRequest request() throws IOException {
+        String query = id != null ? "id=" + encoded(id) : "path=" + encoded(path) + "&pool=" + encoded(pool) + "&tenant=" + encoded(tenant);
+        HttpRequest.Builder request = HttpRequest.newBuilder(Addresses.httpUrl(server, "http://127.0.0.1:9090").resolve("/explain?" + query))
+                .version(HttpClient.Version.HTTP_1_1)
+                .timeout(PATIENCE);
+        String token = System.getenv().getOrDefault(StatusAccess.TOKEN_VARIABLE, "").strip();
+        if (!token.isEmpty()) {
+            request.header("authorization", "Basic " + Base64.getEncoder().encodeToString((":" + token).getBytes(UTF_8)));
+        }
+        return id != null ? request.build() : request.POST(HttpRequest.BodyPublishers.ofByteArray(body())).build();
+    }
+
+    private byte[] body() throws IOException {
+        if (file != null && !Files.isReadable(file)) {
+            throw new InvalidSettingException(file + ": there is no such file");
+        }
+        return file == null ? System.in.readAllBytes() : Files.readAllBytes(file);
+    }
+
+    private static String encoded(String text) {
+        return URLEncoder.encode(text, UTF_8);
+    }
+
+    private static void print(JsonNode decision, PrintWriter out) {
+        out.printf(
+                "Model %s in pool %s: reason %s, mode %s, %d of %d prompt tokens cached.%n",
+                decision.has("model") ? decision.get("model") : "unknown",
+                decision.path("pool").asText("none"),
+                decision.path("reason").asText(),
+                decision.path("mode").asText(),
+                decision.path("cached_tokens").asInt(),
+                decision.path("prompt_tokens").asInt());
+        if (decision.path("workers").isEmpty()) {
+            out.println("No worker was chosen.");
+        } else {
+            out.printf("%n" + ROW, " ", "worker", "role", "mode", "cached", "requests", "queue ms", "cost ms");
+        }
+        decision.path("workers").valueStream()
+                .sorted(Comparator.comparing((JsonNode worker) -> worker.path("role").asText())
+                        .thenComparingDouble(worker -> worker.path("cost_ms").asDouble()))
+                .forEach(worker -> out.printf(
+                        ROW,
+                        worker.path("chosen").asBoolean() ? "*" : " ",
+                        worker.path("worker").asText(),
+                        worker.path("role").asText(),
+                        worker.path("mode").asText(),
+                        worker.path("cached_tokens").asInt(),
+                        worker.path("requests").asInt(),
+                        millis(worker.path("queue_ms")),
+                        millis(worker.path("cost_ms"))));
+        out.flush();
+    }
+
+    private static String millis(JsonNode value) {
+        return value.isNumber() ? String.format(Locale.ROOT, "%.1f", value.asDouble()) : "-";
+    }
+}

@@ -1,0 +1,153 @@
+package io.warmpath.server.cli;
+
+import io.warmpath.server.config.Addresses;
+import java.util.ArrayList;
+import io.warmpath.gateway.Backend;
+import io.warmpath.gateway.ClientTls;
+import java.util.function.Consumer;
+import io.warmpath.gateway.Endpoints;
+import io.warmpath.gateway.FilterOptions;
+import io.warmpath.gateway.GatewayDescription;
+import java.util.HashMap;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import io.warmpath.settings.InvalidSettingException;
+import java.util.List;
+import java.util.Map;
+import io.warmpath.server.config.Members;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import java.nio.file.Path;
+import io.warmpath.server.config.PoolConfig;
+import io.warmpath.fleet.Role;
+import io.warmpath.server.config.ServerConfig;
+import io.warmpath.gateway.SteeringMethod;
+import io.warmpath.server.config.TlsFiles;
+import io.warmpath.server.config.WorkerConfig;
+
+/** The flags of {@code envoy-config} that describe an Envoy which the user configures directly. */
+final class PlainGatewayOptions {
+    @Option(names = "--listen", paramLabel = "HOST:PORT", description = "Where clients reach Envoy. Default: ${DEFAULT-VALUE}.")
+    private String listen = "127.0.0.1:10000";
+
+    @Option(names = "--admin", paramLabel = "HOST:PORT", description = "Envoy's admin interface. Default: none.")
+    private @Nullable String admin;
+
+    @Option(
+            names = "--replicas",
+            paramLabel = "HOST:PORT",
+            split = ",",
+            description = "Where Envoy reaches Warmpath: IP addresses, or one name that it keeps looking up. Default: this host.")
+    private List<String> replicas = new ArrayList<>();
+
+    @Option(
+            names = "--tls-dir",
+            paramLabel = "DIR",
+            description = "A folder on Envoy's host with ca.crt to check Warmpath by and, for mutual TLS, tls.crt and tls.key.")
+    private @Nullable Path tlsDir;
+
+    GatewayDescription describe(ServerConfig config, FilterOptions options, Consumer<String> warn) {
+        int named = config.pools().stream().mapToInt(PoolConfig::weight).sum();
+        List<Backend> backends = new ArrayList<>();
+        for (PoolConfig pool : config.pools()) {
+            int weight = pool.name().equals(PoolConfig.DEFAULT) ? 100 - named : pool.weight();
+            if (weight == 0 && pool.host() == null) {
+                warn.accept("Pool " + pool.name() + " has no weight and no host, so no route leads to it.");
+            }
+            backends.add(new Backend(pool.name(), endpoints(pool, options.steering(), warn), weight, pool.host()));
+        }
+        TlsFiles workerTls = config.workerTls();
+        GatewayDescription gateway = new GatewayDescription(
+                backends,
+                Flags.parsed("--listen", listen, Addresses::parse),
+                admin == null ? null : Flags.parsed("--admin", admin, Addresses::parse),
+                processor(config.server(), warn),
+                workerTls == null ? null : new ClientTls(workerTls.ca(), workerTls.cert(), workerTls.key()),
+                options);
+        requireOwnAddresses(gateway, config);
+        return gateway;
+    }
+
+    private static Endpoints endpoints(PoolConfig pool, SteeringMethod steering, Consumer<String> warn) {
+        if (pool.edsFile() != null) {
+            return new Endpoints.InFile(pool.edsFile(), pool.name());
+        }
+        if (pool.members() instanceof Members.ByDns name) {
+            return new Endpoints.ByDns(name.host(), name.port());
+        }
+        if (!(pool.members() instanceof Members.Listed)) {
+            if (steering == SteeringMethod.OVERRIDE_HOST) {
+                throw new InvalidSettingException(
+                        "Envoy must know the members of pool " + pool.name() + ": give the pool an 'eds_file', or use --steering original-dst");
+            }
+            warn.accept("Envoy does not know the members of pool " + pool.name() + ", so its requests get 503 while Warmpath is down. An 'eds_file' avoids that.");
+        }
+        return new Endpoints.Listed(
+                pool.listedWorkers().stream().filter(worker -> worker.role() == Role.DECODE).map(WorkerConfig::address).toList());
+    }
+
+    private GatewayDescription.Processor processor(ServerConfig.Listeners server, Consumer<String> warn) {
+        ClientTls tls = tls(server.tls(), warn);
+        if (!replicas.isEmpty()) {
+            return new GatewayDescription.Processor(replicaEndpoints(), 0, tls);
+        }
+        if (server.port() == 0 || server.healthPort() == 0) {
+            throw new InvalidSettingException("server.port and server.health_port cannot be 0 (any free port), since Envoy must be told them");
+        }
+        InetAddress host = server.bind().isAnyLocalAddress() ? InetAddress.getLoopbackAddress() : server.bind();
+        // A cluster's health checks use its TLS, which the health port lacks.
+        return new GatewayDescription.Processor(
+                new Endpoints.Listed(List.of(new InetSocketAddress(host, server.port()))), tls == null ? server.healthPort() : 0, tls);
+    }
+
+    private Endpoints replicaEndpoints() {
+        InetSocketAddress first = Flags.parsed("--replicas", replicas.get(0), Addresses::unresolved);
+        return replicas.size() == 1 && !com.google.common.net.InetAddresses.isInetAddress(first.getHostString())
+                ? new Endpoints.ByDns(first.getHostString(), first.getPort())
+                : new Endpoints.Listed(replicas.stream().map(text -> Flags.parsed("--replicas", text, Addresses::parse)).toList());
+    }
+
+    private @Nullable ClientTls tls(@Nullable TlsFiles served, Consumer<String> warn) {
+        if (tlsDir != null && (served == null || served.cert() == null)) {
+            throw new InvalidSettingException("--tls-dir: server.tls has no certificate to check");
+        }
+        if (served == null) {
+            return null;
+        }
+        if (tlsDir != null) {
+            Path folder = tlsDir.toAbsolutePath();
+            boolean mutual = served.ca() != null;
+            return new ClientTls(folder.resolve("ca.crt"), mutual ? folder.resolve("tls.crt") : null, mutual ? folder.resolve("tls.key") : null);
+        }
+        if (served.ca() != null) {
+            throw new InvalidSettingException("server.tls.client_ca needs Envoy to show a certificate: give --tls-dir");
+        }
+        warn.accept("Envoy will encrypt its calls to Warmpath without checking who answers. A signed certificate and --tls-dir change that.");
+        return new ClientTls(null, null, null);
+    }
+
+    /** An Envoy that listens where a worker is listed would forward requests to itself without end. */
+    private static void requireOwnAddresses(GatewayDescription gateway, ServerConfig config) {
+        ServerConfig.Listeners server = config.server();
+        Map<InetSocketAddress, String> owners = new HashMap<>();
+        config.workers().forEach(worker -> owners.put(worker.address(), "a worker"));
+        for (int port : List.of(server.port(), server.healthPort(), server.metricsPort())) {
+            owners.put(new InetSocketAddress(server.bind(), port), "Warmpath");
+        }
+        claim("--listen", gateway.listen(), owners);
+        InetSocketAddress admin = gateway.admin();
+        if (admin != null) {
+            claim("--admin", admin, owners);
+        }
+    }
+
+    private static void claim(String flag, InetSocketAddress address, Map<InetSocketAddress, String> owners) {
+        owners.forEach((taken, owner) -> {
+            boolean coversLoopback = address.getAddress().isAnyLocalAddress() && taken.getAddress().isLoopbackAddress() && taken.getPort() == address.getPort();
+            if (taken.equals(address) || coversLoopback) {
+                throw new InvalidSettingException(flag + ": " + Addresses.text(taken) + " is already the address of " + owner);
+            }
+        });
+        owners.put(address, flag);
+    }
+}

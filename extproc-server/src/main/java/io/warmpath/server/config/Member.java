@@ -1,0 +1,21 @@
+package io.warmpath.server.config;
+
+import java.util.List;
+
+/**
+ * One server of a pool, as discovery last saw it.
+ *
+ * @param pod its name in Kubernetes, or empty
+ * @param uid tells it from an earlier pod with the same name and address
+ * @param draining whether it should finish its requests and get no more
+ */
+public record Member(WorkerConfig worker, String pod, String uid, boolean draining) {
+    public static List<Member> allOf(List<WorkerConfig> workers) {
+        return workers.stream().map(worker -> new Member(worker, "", "", false)).toList();
+    }
+
+    /** Whether what is known of one, such as its cache, holds for the other. */
+    public boolean isSameServer(Member other) {
+        return worker.equals(other.worker) && uid.equals(other.uid);
+    }
+}

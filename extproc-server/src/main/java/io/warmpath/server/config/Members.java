@@ -1,0 +1,22 @@
+package io.warmpath.server.config;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.nio.file.Path;
+
+/** Where a pool's members come from. */
+public sealed interface Members {
+    record Listed(List<WorkerConfig> workers) implements Members {}
+
+    /** A file that holds what would stand under {@code workers}. */
+    record InFile(Path file) implements Members {}
+
+    /** Every address of a name. */
+    record ByDns(String host, int port) implements Members {}
+
+    /** Pods by label. A null namespace is our own. */
+    record Pods(@Nullable String namespace, String selector, List<Integer> ports) implements Members {}
+
+    /** The pods and ports that an InferencePool selects. */
+    record OfInferencePool(@Nullable String namespace, String name) implements Members {}
+}

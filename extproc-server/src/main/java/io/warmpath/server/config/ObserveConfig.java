@@ -1,0 +1,33 @@
+package io.warmpath.server.config;
+
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import java.net.URI;
+
+/**
+ * What is logged and traced.
+ *
+ * @param otlpEndpoint where spans go, over OTLP/HTTP; null for nowhere
+ */
+public record ObserveConfig(LogFormat logFormat, boolean logDecisions, @Nullable URI otlpEndpoint) {
+    /** How a line of the log is written. */
+    public enum LogFormat {
+        TEXT,
+        JSON
+    }
+
+    static ObserveConfig read(Setting section) {
+        Function<String, Setting> keys = section.section("log_format", "log_decisions", "otlp_endpoint");
+        Setting format = keys.apply("log_format");
+        Setting endpoint = keys.apply("otlp_endpoint");
+        return new ObserveConfig(
+                format.isSet() ? format.oneOf(LogFormat.class) : LogFormat.TEXT,
+                keys.apply("log_decisions").flag(false),
+                endpoint.isSet() ? endpoint.parsed("a URL", ObserveConfig::tracesUrl) : null);
+    }
+
+    private static URI tracesUrl(String text) {
+        URI url = Addresses.httpUrl(text, "http://collector:4318");
+        return url.getPath().length() <= 1 ? url.resolve("/v1/traces") : url;
+    }
+}

@@ -1,0 +1,49 @@
+package io.warmpath.server.config;
+
+import java.util.stream.Collectors;
+import java.util.function.Function;
+import io.warmpath.settings.InvalidSettingException;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * Who a request is from, and how far its client is believed.
+ *
+ * @param metadata places in Envoy's dynamic metadata, each a namespace and then keys
+ * @param salted whether each tenant's prompts are cached apart
+ */
+public record TenantConfig(List<List<String>> metadata, Set<Trust> trusted, boolean salted) {
+    /** What a client can be trusted to say about its own request. */
+    public enum Trust {
+        TENANT,
+        PRIORITY,
+        CLASS,
+        MODEL_REWRITE
+    }
+
+    /** Without the section, policy classes take a client's word, as Dynamo and llm-d do. */
+    static final TenantConfig UNSET = new TenantConfig(List.of(), Set.of(Trust.TENANT, Trust.PRIORITY, Trust.CLASS), false);
+
+    static TenantConfig read(Setting section) {
+        if (!section.isSet()) {
+            return UNSET;
+        }
+        Function<String, Setting> keys = section.section("metadata", "trust_headers", "salt");
+        return new TenantConfig(
+                keys.apply("metadata").items().stream().map(item -> item.parsed("NAMESPACE:KEY", TenantConfig::place)).toList(),
+                keys.apply("trust_headers").items().stream().map(item -> item.oneOf(Trust.class)).collect(Collectors.toUnmodifiableSet()),
+                keys.apply("salt").flag(false));
+    }
+
+    private static List<String> place(String text) {
+        if (!text.matches("[\\w.-]+(:[^:]+)+")) {
+            throw new InvalidSettingException(
+                    "expected NAMESPACE:KEY, such as envoy.filters.http.jwt_authn:payload:sub, not '" + text + "'");
+        }
+        return List.of(text.split(":", -1));
+    }
+
+    public boolean trusts(Trust what) {
+        return trusted.contains(what);
+    }
+}

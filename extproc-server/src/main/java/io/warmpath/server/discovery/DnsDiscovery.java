@@ -1,0 +1,83 @@
+package io.warmpath.server.discovery;
+
+import java.util.Comparator;
+import java.util.function.Consumer;
+import io.warmpath.server.config.EventPorts;
+import java.util.concurrent.Executors;
+import io.warmpath.router.FaultLog;
+import java.net.Inet4Address;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import io.warmpath.server.config.Member;
+import io.warmpath.server.config.Members;
+import io.warmpath.fleet.Role;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.stream.Stream;
+import io.warmpath.server.runtime.Threads;
+import java.util.concurrent.TimeUnit;
+import java.net.UnknownHostException;
+
+/** Follows the addresses of a name, such as a headless Service's. */
+final class DnsDiscovery implements Discovery {
+    private static final Logger LOG = LoggerFactory.getLogger(DnsDiscovery.class);
+    private static final long PERIOD_SECONDS = 2;
+
+    interface Resolver {
+        InetAddress[] resolve(String host) throws UnknownHostException;
+    }
+
+    private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(Threads.named("dns"));
+    private final Members.ByDns name;
+    private final EventPorts ports;
+    private final Resolver resolver;
+    private final Consumer<List<Member>> onChange;
+    private boolean hasReported;
+    private boolean failing;
+
+    @SuppressWarnings("FutureReturnValueIgnored") // looks catch what they throw
+    DnsDiscovery(Members.ByDns name, EventPorts ports, Resolver resolver, Consumer<List<Member>> onChange) {
+        this.name = name;
+        this.ports = ports;
+        this.resolver = resolver;
+        this.onChange = onChange;
+        timer.scheduleWithFixedDelay(this::look, 0, PERIOD_SECONDS, TimeUnit.SECONDS);
+    }
+
+    private void look() {
+        try {
+            report(resolver.resolve(name.host()));
+            failing = false;
+        } catch (UnknownHostException e) {
+            // The JDK does not tell an empty answer from none. Workers that are really gone fail their health checks.
+            if (!failing) {
+                LOG.warn("{} has no address. Its last workers are kept.", name.host());
+            }
+            failing = true;
+            if (!hasReported) {
+                report(new InetAddress[0]);
+            }
+        } catch (RuntimeException e) {
+            FaultLog.report(LOG, "Following " + name.host() + " failed", e);
+        }
+    }
+
+    /** A pod with both kinds of address is one worker. Envoy is told to prefer IPv4 too. */
+    private void report(InetAddress[] addresses) {
+        boolean hasFour = Stream.of(addresses).anyMatch(Inet4Address.class::isInstance);
+        hasReported = true;
+        onChange.accept(Member.allOf(Stream.of(addresses)
+                .filter(address -> address instanceof Inet4Address || !hasFour)
+                .distinct()
+                .sorted(Comparator.comparing(InetAddress::getHostAddress))
+                .map(address -> ports.workerAt(new InetSocketAddress(address, name.port()), Role.DECODE))
+                .toList()));
+    }
+
+    @Override
+    public void close() {
+        timer.shutdownNow();
+    }
+}

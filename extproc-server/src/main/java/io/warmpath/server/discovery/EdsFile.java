@@ -1,0 +1,41 @@
+package io.warmpath.server.discovery;
+
+import io.warmpath.gateway.EndpointFile;
+
+import java.nio.file.Files;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.LinkedHashMap;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import java.util.Map;
+import io.warmpath.server.config.Member;
+import java.nio.file.Path;
+import io.warmpath.fleet.Role;
+import java.nio.file.StandardCopyOption;
+import java.util.UUID;
+
+/** Keeps a pool's members in a file that Envoy watches, so that both know the same ones. */
+public final class EdsFile {
+    private static final Logger LOG = LoggerFactory.getLogger(EdsFile.class);
+
+    private EdsFile() {}
+
+    /** Envoy notices only a rename. */
+    public static void write(Path file, String pool, List<Member> members) throws IOException {
+        Map<InetSocketAddress, Boolean> draining = new LinkedHashMap<>();
+        members.stream()
+                .filter(member -> member.worker().role() == Role.DECODE)
+                .forEach(member -> draining.put(member.worker().address(), member.draining()));
+        Path draft = file.resolveSibling("." + file.getFileName() + "." + UUID.randomUUID());
+        try {
+            Files.writeString(draft, EndpointFile.yaml(pool, draining));
+            Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+        } catch (IOException e) {
+            Files.deleteIfExists(draft);
+            throw new IOException("cannot write the eds_file " + file + ": " + e, e);
+        }
+        LOG.debug("Wrote {} workers to {}", draining.size(), file);
+    }
+}

@@ -1,0 +1,58 @@
+package io.warmpath.server.discovery;
+
+import io.warmpath.server.config.EventPorts;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import io.warmpath.server.config.Member;
+import io.warmpath.fleet.Role;
+import io.warmpath.server.config.WorkerConfig;
+
+import com.google.common.net.InetAddresses;
+import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodBuilder;
+
+/** What pods mean as members. */
+final class Pods {
+    private static final String ROLE_LABEL = "llm-d.ai/role";
+
+    private Pods() {}
+
+    /** An address that two pods have, one going and one coming, is the one's that serves. */
+    static List<Member> members(List<Pod> pods, List<Integer> serverPorts, EventPorts eventPorts) {
+        Map<InetSocketAddress, Member> members = new LinkedHashMap<>();
+        for (Pod pod : pods) {
+            String role = pod.getMetadata().getLabels().getOrDefault(ROLE_LABEL, "");
+            if (!isRunning(pod) || role.equals("encode")) {
+                continue;
+            }
+            InetAddress ip = InetAddresses.forString(pod.getStatus().getPodIP());
+            boolean draining = pod.getMetadata().getDeletionTimestamp() != null || !isReady(pod);
+            for (int rank = 0; rank < serverPorts.size(); rank++) {
+                WorkerConfig worker = eventPorts.workerAt(
+                        new InetSocketAddress(ip, serverPorts.get(rank)), role.endsWith("prefill") ? Role.PREFILL : Role.DECODE);
+                // Several ports are a port for each data-parallel rank, whose events are at the first's plus the rank.
+                WorkerConfig.Events events = worker.events();
+                Member member = new Member(
+                        worker.withEvents(events == null ? null : events.ofRank(rank)),
+                        pod.getMetadata().getName(),
+                        pod.getMetadata().getUid(),
+                        draining);
+                members.merge(worker.address(), member, (one, other) -> one.draining() ? other : one);
+            }
+        }
+        return List.copyOf(members.values());
+    }
+
+    private static boolean isRunning(Pod pod) {
+        return pod.getStatus() != null && pod.getStatus().getPodIP() != null && "Running".equals(pod.getStatus().getPhase());
+    }
+
+    private static boolean isReady(Pod pod) {
+        return pod.getStatus().getConditions().stream()
+                .anyMatch(condition -> "Ready".equals(condition.getType()) && "True".equals(condition.getStatus()));
+    }
+}

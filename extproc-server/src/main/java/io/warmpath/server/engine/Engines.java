@@ -1,0 +1,38 @@
+package io.warmpath.server.engine;
+
+import java.util.concurrent.ConcurrentHashMap;
+import java.net.InetSocketAddress;
+import io.warmpath.server.engine.events.KvEventService;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import io.warmpath.server.config.ServerConfig;
+import java.util.Set;
+import java.util.function.Supplier;
+import io.warmpath.server.runtime.Threads;
+
+/**
+ * What the monitors of all pools share.
+ *
+ * @param config the one in force
+ * @param watched every server's address, since a server belongs to one pool
+ */
+public record Engines(
+        Supplier<ServerConfig> config,
+        EngineClient client,
+        TokenSources tokens,
+        KvEventService events,
+        ScheduledExecutorService timer,
+        Set<InetSocketAddress> watched)
+        implements AutoCloseable {
+    public static Engines open(Supplier<ServerConfig> config, EngineClient client, TokenSources tokens) {
+        ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(1, Threads.named("poll"));
+        timer.setRemoveOnCancelPolicy(true);
+        return new Engines(config, client, tokens, new KvEventService(), timer, ConcurrentHashMap.newKeySet());
+    }
+
+    @Override
+    public void close() {
+        timer.shutdownNow();
+        events.close();
+    }
+}

@@ -1,0 +1,52 @@
+package io.warmpath.server.extproc;
+
+import io.warmpath.server.observe.Decided;
+import org.jspecify.annotations.Nullable;
+import io.warmpath.api.Placement;
+import io.warmpath.router.RoutingDecision;
+
+import com.google.protobuf.Struct;
+import com.google.protobuf.Value;
+
+/**
+ * A decision as dynamic metadata, for Envoy's load balancer, stats and logs. All of it is under {@code envoy.lb}, the
+ * only namespace that Istio lets a picker write.
+ */
+final class DecisionMetadata {
+    private DecisionMetadata() {}
+
+    /** @param steered null if the gateway is to choose */
+    static Struct of(Decided decided, @Nullable Placement steered) {
+        RoutingDecision decision = decided.decision();
+        Struct.Builder fields = Struct.newBuilder()
+                .putFields("pool", text(decided.pool()))
+                .putFields("model", text(decision.baseModel()))
+                .putFields("mode", text(decision.mode().label()))
+                .putFields("reason", text(decision.reason().label()))
+                .putFields("prompt_tokens", number(decision.promptTokens()))
+                .putFields("cached_tokens", number(decision.cachedTokens()))
+                .putFields("routing_us", number(decided.routingNanos() / 1000))
+                .putFields("queue_ms", number(decision.waited().toMillis()));
+        if (!decision.policyClass().isEmpty()) {
+            fields.putFields("policy_class", text(decision.policyClass()));
+        }
+        Struct.Builder namespace = Struct.newBuilder();
+        Placement placement = decision.placement();
+        if (placement != null) {
+            fields.putFields(steered == null ? "shadow_worker" : "worker", text(placement.address()));
+        }
+        if (steered != null) {
+            namespace.putFields(Steering.DESTINATION, text(Steering.destinations(steered)));
+        }
+        namespace.putFields("warmpath", Value.newBuilder().setStructValue(fields).build());
+        return Struct.newBuilder().putFields(Steering.NAMESPACE, Value.newBuilder().setStructValue(namespace).build()).build();
+    }
+
+    private static Value text(String text) {
+        return Value.newBuilder().setStringValue(text).build();
+    }
+
+    private static Value number(long number) {
+        return Value.newBuilder().setNumberValue((double) number).build();
+    }
+}

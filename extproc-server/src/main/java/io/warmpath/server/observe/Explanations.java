@@ -1,0 +1,91 @@
+package io.warmpath.server.observe;
+
+import io.warmpath.prompt.Api;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import io.warmpath.server.security.BodyEdit;
+import java.nio.ByteBuffer;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Locale;
+import java.util.Map;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.Objects;
+import io.warmpath.server.config.PoolConfig;
+import io.warmpath.server.pools.Pools;
+import io.warmpath.api.RouteRequest;
+import io.warmpath.router.RoutingDecision;
+import io.warmpath.server.security.Secret;
+import java.util.concurrent.Semaphore;
+import io.warmpath.server.config.ServerConfig;
+import io.warmpath.router.Standing;
+import java.util.function.Supplier;
+import io.warmpath.server.pools.WorkerPool;
+import static java.util.stream.Collectors.joining;
+
+/** Answers {@code /explain}: why a recent request went where it did, or where one would go. */
+public final class Explanations {
+    private static final ObjectMapper JSON = new ObjectMapper();
+
+    private final Supplier<ServerConfig> config;
+    private final Pools pools;
+    private final Secret secret;
+    private final Observer observer;
+
+    /** Bodies here are outside the byte budget. */
+    private final Semaphore oneBody = new Semaphore(1);
+
+    public Explanations(Supplier<ServerConfig> config, Pools pools, Secret secret, Observer observer) {
+        this.config = config;
+        this.pools = pools;
+        this.secret = secret;
+        this.observer = observer;
+    }
+
+    Answer ofPast(String id) {
+        return observer.recent.find(id).filter(found -> !id.isEmpty()).map(Explanations::json).orElseGet(() -> Answer.text(
+                404, "None of this replica's last " + RecentDecisions.KEPT + " requests has that request or trace id."));
+    }
+
+    Answer ofRequest(Map<String, String> query, InputStream in) throws IOException {
+        WorkerPool pool = pools.named(query.getOrDefault("pool", PoolConfig.DEFAULT));
+        if (pool == null) {
+            return Answer.text(404, "The pools are: " + pools.all().stream().map(WorkerPool::name).collect(joining(", ")));
+        }
+        if (!oneBody.tryAcquire()) {
+            return Answer.text(429, "Another request is being explained.");
+        }
+        try {
+            int limit = config.get().limits().maxBodyBytes();
+            ByteBuffer body = ByteBuffer.wrap(in.readNBytes(limit + 1));
+            if (body.remaining() > limit) {
+                return Answer.text(413, "The body is over limits.max_body_mib.");
+            }
+            String path = query.getOrDefault("path", Api.CHAT.path());
+            BodyEdit edit = BodyEdit.of(path, query.get("tenant"), null, config.get(), secret);
+            ByteBuffer routed = edit.isEmpty() ? body : Objects.requireNonNullElse(edit.applyTo(body), body);
+            long start = System.nanoTime();
+            RoutingDecision decision = pool.router().explain(RouteRequest.of(path, routed)).join();
+            return json(DecisionRecord.of(new Decided(decision, pool.name(), RequestIds.NONE, System.nanoTime() - start)));
+        } finally {
+            oneBody.release();
+        }
+    }
+
+    private static Answer json(DecisionRecord decision) {
+        ObjectNode answer = JSON.valueToTree(decision.fields());
+        ArrayNode workers = answer.put("time", decision.time().toString()).putArray("workers");
+        for (Standing standing : decision.standings()) {
+            workers.addObject()
+                    .put("worker", standing.worker().toString())
+                    .put("role", standing.role().name().toLowerCase(Locale.ROOT))
+                    .put("chosen", standing.chosen())
+                    .put("mode", standing.mode().label())
+                    .put("cached_tokens", standing.cachedTokens())
+                    .put("requests", standing.requests())
+                    .put("queue_ms", standing.queueSeconds() * 1000)
+                    .put("cost_ms", Double.isNaN(standing.cost()) ? null : Double.valueOf(standing.cost() * 1000));
+        }
+        return new Answer(200, "application/json", answer.toString());
+    }
+}

@@ -1,0 +1,73 @@
+package io.warmpath.server.observe;
+
+import java.time.format.DateTimeFormatter;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.List;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.Objects;
+import io.warmpath.server.config.ObserveConfig;
+import java.time.ZoneId;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import ch.qos.logback.classic.spi.ILoggingEvent;
+import ch.qos.logback.classic.spi.ThrowableProxyUtil;
+import ch.qos.logback.core.encoder.EncoderBase;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import org.slf4j.event.KeyValuePair;
+
+/** Writes one event of the log. A field's text is always quoted as JSON, since a client may have chosen it. */
+final class LogLines extends EncoderBase<ILoggingEvent> {
+    private static final DateTimeFormatter TIME = DateTimeFormatter.ofPattern("yyyy-MM-dd'T'HH:mm:ss.SSSXXX").withZone(ZoneId.systemDefault());
+
+    private volatile ObserveConfig.LogFormat format = ObserveConfig.LogFormat.TEXT;
+
+    void setFormat(ObserveConfig.LogFormat format) {
+        this.format = format;
+    }
+
+    @Override
+    public byte[] encode(ILoggingEvent event) {
+        return ((format == ObserveConfig.LogFormat.JSON ? json(event) : text(event)) + "\n").getBytes(UTF_8);
+    }
+
+    private static String json(ILoggingEvent event) {
+        ObjectNode line = JsonNodeFactory.instance.objectNode()
+                .put("time", TIME.format(event.getInstant()))
+                .put("level", event.getLevel().toString())
+                .put("message", event.getFormattedMessage());
+        fieldsOf(event).forEach(field -> line.set(field.key, value(field)));
+        if (event.getThrowableProxy() != null) {
+            line.put("exception", ThrowableProxyUtil.asString(event.getThrowableProxy()));
+        }
+        return line.toString();
+    }
+
+    private static String text(ILoggingEvent event) {
+        StringBuilder line = new StringBuilder(TIME.format(event.getInstant()) + " " + event.getLevel() + " " + event.getFormattedMessage());
+        fieldsOf(event).forEach(field -> line.append(' ').append(field.key).append('=').append(value(field)));
+        if (event.getThrowableProxy() != null) {
+            line.append('\n').append(ThrowableProxyUtil.asString(event.getThrowableProxy()).stripTrailing());
+        }
+        return line.toString();
+    }
+
+    private static List<KeyValuePair> fieldsOf(ILoggingEvent event) {
+        return Objects.requireNonNullElse(event.getKeyValuePairs(), List.of());
+    }
+
+    private static JsonNode value(KeyValuePair field) {
+        return field.value instanceof Number number
+                ? JsonNodeFactory.instance.numberNode(number.longValue())
+                : JsonNodeFactory.instance.textNode(String.valueOf(field.value));
+    }
+
+    @Override
+    public byte[] headerBytes() {
+        return new byte[0];
+    }
+
+    @Override
+    public byte[] footerBytes() {
+        return new byte[0];
+    }
+}

@@ -1,0 +1,42 @@
+package io.warmpath.server.observe;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+import io.prometheus.client.Collector.MetricFamilySamples;
+import io.prometheus.client.Collector.Type;
+
+/** Samples, gathered by family. Labels come as alternating names and values. */
+final class MetricsPage {
+    private final Map<String, MetricFamilySamples> families = new LinkedHashMap<>();
+
+    void gauge(String name, String help, Number value, String... labels) {
+        add(Type.GAUGE, "warmpath_" + name, help, value, labels);
+    }
+
+    void flag(String name, String help, boolean value, String... labels) {
+        gauge(name, help, value ? 1 : 0, labels);
+    }
+
+    void counter(String name, String help, Number value, String... labels) {
+        add(Type.COUNTER, "warmpath_" + name, help, value, labels);
+    }
+
+    private void add(Type type, String name, String help, Number value, String[] labels) {
+        List<String> names = new ArrayList<>();
+        List<String> values = new ArrayList<>();
+        for (int i = 0; i < labels.length; i += 2) {
+            names.add(labels[i]);
+            values.add(labels[i + 1]);
+        }
+        families.computeIfAbsent(name, unused -> new MetricFamilySamples(name, type, help, new ArrayList<>()))
+                .samples
+                .add(new MetricFamilySamples.Sample(name, names, values, value.doubleValue()));
+    }
+
+    List<MetricFamilySamples> families() {
+        return List.copyOf(families.values());
+    }
+}

@@ -1,0 +1,93 @@
+package io.warmpath.server.pools;
+
+import java.util.Collection;
+import io.warmpath.server.engine.Engines;
+import java.nio.file.Files;
+import io.warmpath.fleet.Fleet;
+import io.warmpath.router.FleetRouter;
+import io.warmpath.settings.InvalidSettingException;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import io.warmpath.server.config.Members;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import java.nio.file.Path;
+import io.warmpath.server.config.PoolConfig;
+import io.warmpath.settings.RoutingSettings;
+import io.warmpath.server.security.Secret;
+import io.warmpath.server.config.ServerConfig;
+import io.warmpath.server.config.WorkerFile;
+
+/** All pools, kept in line with the configuration. Thread-safe. */
+public final class Pools implements AutoCloseable {
+    /** Makes a pool's router. */
+    public interface Routers {
+        FleetRouter over(String pool, Fleet fleet, RoutingSettings settings);
+    }
+
+    private final Engines engines;
+    private final Secret secret;
+    private final Routers routers;
+    private volatile Map<String, WorkerPool> byName = Map.of();
+
+    public Pools(Engines engines, Secret secret, Routers routers) {
+        this.engines = engines;
+        this.secret = secret;
+        this.routers = routers;
+    }
+
+    public @Nullable WorkerPool named(String name) {
+        return byName.get(name);
+    }
+
+    public Collection<WorkerPool> all() {
+        return byName.values();
+    }
+
+    /** @throws InvalidSettingException for what {@link #apply} would otherwise fail on halfway */
+    public static void check(ServerConfig config) {
+        for (PoolConfig pool : config.pools()) {
+            if (pool.members() instanceof Members.InFile source) {
+                WorkerFile.read(source.file(), config.eventPorts());
+            }
+            Path edsFile = pool.edsFile();
+            if (edsFile != null && !Files.isWritable(edsFile.resolveSibling("."))) {
+                throw new InvalidSettingException(edsFile + ": the eds_file's folder is missing or read-only");
+            }
+        }
+    }
+
+    public synchronized void apply(ServerConfig config) {
+        RoutingSettings settings = config.routing().sharedBy(config.pools().size());
+        Map<String, WorkerPool> before = byName;
+        Map<String, WorkerPool> next = new LinkedHashMap<>();
+        for (PoolConfig wanted : config.pools()) {
+            WorkerPool pool = before.get(wanted.name());
+            if (pool == null) {
+                Fleet fleet = new Fleet(secret.blockSeeds(), System::nanoTime);
+                pool = new WorkerPool(wanted.name(), fleet, routers.over(wanted.name(), fleet, settings), engines);
+            } else {
+                pool.router().reconfigure(settings);
+            }
+            next.put(wanted.name(), pool);
+        }
+        byName = next;
+        before.values().stream().filter(pool -> !next.containsKey(pool.name())).forEach(WorkerPool::dissolve);
+        for (PoolConfig wanted : config.pools()) {
+            Objects.requireNonNull(next.get(wanted.name())).follow(wanted, config.eventPorts());
+        }
+    }
+
+    public boolean hasWaiters() {
+        return all().stream().anyMatch(pool -> pool.router().hasWaiters());
+    }
+
+    public void stopQueueing() {
+        all().forEach(pool -> pool.router().stopQueueing());
+    }
+
+    @Override
+    public void close() {
+        all().forEach(WorkerPool::stopFollowing);
+    }
+}

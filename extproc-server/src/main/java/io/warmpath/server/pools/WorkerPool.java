@@ -1,0 +1,153 @@
+package io.warmpath.server.pools;
+
+import io.warmpath.server.discovery.Discovery;
+import io.warmpath.server.discovery.EdsFile;
+import io.warmpath.server.engine.Engines;
+import io.warmpath.server.config.EventPorts;
+import io.warmpath.fleet.Fleet;
+import io.warmpath.server.engine.FleetMonitor;
+import io.warmpath.router.FleetRouter;
+import java.io.IOException;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import io.warmpath.server.config.Member;
+import org.jspecify.annotations.Nullable;
+import java.nio.file.Path;
+import io.warmpath.server.config.PoolConfig;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+
+/** One pool: its members, and a router that knows no others. Thread-safe. */
+public final class WorkerPool {
+    private static final Logger LOG = LoggerFactory.getLogger(WorkerPool.class);
+    private static final long RETRY_SECONDS = 2;
+
+    private final String name;
+    private final Fleet fleet;
+    private final FleetRouter router;
+    private final FleetMonitor monitor;
+    private final ScheduledExecutorService timer;
+
+    // Guarded by this.
+    private @Nullable Following following;
+    private List<Member> found = List.of();
+    private boolean willRetry;
+
+    private volatile boolean discovered;
+
+    /** One run of discovery. What an earlier one reports late is ignored. */
+    private final class Following {
+        final PoolConfig config;
+        final EventPorts ports;
+        Discovery discovery = () -> {};
+        List<Member> written = List.of();
+        boolean hasWritten;
+
+        Following(PoolConfig config, EventPorts ports) {
+            this.config = config;
+            this.ports = ports;
+        }
+
+        void report(List<Member> members) {
+            synchronized (WorkerPool.this) {
+                if (following == this) {
+                    found = members;
+                    reconcile(this);
+                }
+            }
+        }
+    }
+
+    WorkerPool(String name, Fleet fleet, FleetRouter router, Engines engines) {
+        this.name = name;
+        this.fleet = fleet;
+        this.router = router;
+        this.monitor = new FleetMonitor(engines, fleet);
+        this.timer = engines.timer();
+    }
+
+    public String name() {
+        return name;
+    }
+
+    public Fleet fleet() {
+        return fleet;
+    }
+
+    public FleetRouter router() {
+        return router;
+    }
+
+    public FleetMonitor monitor() {
+        return monitor;
+    }
+
+    /** Whether its source has answered once. */
+    public boolean isDiscovered() {
+        return discovered;
+    }
+
+    /** Members that the new source also has keep their caches and their load. */
+    synchronized void follow(PoolConfig config, EventPorts ports) {
+        if (following != null && following.config.equals(config) && following.ports.equals(ports)) {
+            return;
+        }
+        stopFollowing();
+        Following next = new Following(config, ports);
+        following = next;
+        next.discovery = Discovery.start(config.members(), ports, next::report);
+    }
+
+    private void reconcile(Following by) {
+        boolean whole = false;
+        try {
+            whole = monitor.become(found);
+            Path edsFile = by.config.edsFile();
+            List<Member> members = monitor.members();
+            if (edsFile != null && !(by.hasWritten && members.equals(by.written))) {
+                EdsFile.write(edsFile, name, members);
+                by.written = members;
+                by.hasWritten = true;
+            }
+            discovered = true;
+        } catch (IOException e) {
+            whole = false;
+            LOG.warn("Envoy may not know the workers of pool {}: {}", name, e.getMessage());
+        } finally {
+            if (!whole) {
+                retryLater();
+            }
+        }
+    }
+
+    /** What stood in the way, such as another pool's hold on a relabelled pod, may end without news from our source. */
+    @SuppressWarnings("FutureReturnValueIgnored") // a failed retry has scheduled the next
+    private void retryLater() {
+        if (!willRetry) {
+            willRetry = true;
+            timer.schedule(this::retry, RETRY_SECONDS, TimeUnit.SECONDS);
+        }
+    }
+
+    private synchronized void retry() {
+        willRetry = false;
+        if (following != null) {
+            reconcile(following);
+        }
+    }
+
+    synchronized void stopFollowing() {
+        if (following != null) {
+            following.discovery.close();
+            following = null;
+        }
+    }
+
+    /** Requests that it has placed run on. */
+    synchronized void dissolve() {
+        stopFollowing();
+        router.stopQueueing();
+        monitor.keepOnly(List.of());
+    }
+}

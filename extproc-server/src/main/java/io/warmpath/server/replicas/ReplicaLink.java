@@ -1,0 +1,200 @@
+package io.warmpath.server.replicas;
+
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.Collection;
+import java.util.stream.Collectors;
+import java.time.Duration;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import io.warmpath.router.FaultLog;
+import java.util.HashMap;
+import java.io.IOException;
+import java.util.IdentityHashMap;
+import java.time.Instant;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import java.util.Map;
+import io.warmpath.router.Note;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+import io.warmpath.server.config.ReplicaConfig;
+import javax.net.ssl.SSLContext;
+import io.warmpath.server.security.Secret;
+import java.security.SecureRandom;
+import java.util.stream.Stream;
+import java.util.function.Supplier;
+import io.warmpath.server.runtime.Threads;
+import io.warmpath.fleet.Throttle;
+import java.util.concurrent.TimeUnit;
+import io.warmpath.server.pools.WorkerPool;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import redis.clients.jedis.Jedis;
+import redis.clients.jedis.StreamEntryID;
+import redis.clients.jedis.params.XAddParams;
+import redis.clients.jedis.params.XReadParams;
+import redis.clients.jedis.resps.StreamEntryBinary;
+
+/**
+ * Carries notes between replicas on two threads of its own, so that no request waits for it. They travel through two
+ * capped streams, from whose history a new replica learns what was placed lately and who keeps which response.
+ */
+public final class ReplicaLink implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(ReplicaLink.class);
+    private static final byte[] FIELD = {'n'};
+    private static final long BEAT_MILLIS = 1000;
+
+    /** Gathers a busy replica's notes into fewer round trips. */
+    private static final long GATHER_MILLIS = 2;
+
+    private static final long PLACEMENT_HISTORY_BYTES = 64 << 20;
+    private static final Duration PLACEMENT_HISTORY = Duration.ofMinutes(10);
+    private static final long MAX_ENTRIES = 200_000;
+    private static final long KEPT_SECONDS = Duration.ofDays(1).toSeconds();
+    private static final int ENTRIES_PER_READ = 64;
+
+    private interface Session {
+        void run(Jedis server) throws InterruptedException;
+    }
+
+    private final Valkey valkey;
+    private final String placements;
+    private final String responses;
+    private final long self = new SecureRandom().nextLong();
+    private final Outgoing outgoing = new Outgoing();
+    private final ExecutorService threads = Executors.newFixedThreadPool(2, Threads.named("replicas"));
+    private final Map<String, StreamEntryID> readUpTo = new HashMap<>();
+    private final AtomicBoolean failing = new AtomicBoolean();
+    private volatile Supplier<Collection<WorkerPool>> pools = List::of;
+    private volatile boolean connected;
+    private volatile boolean caughtUp;
+    private double usualEntryBytes = 1024;
+
+    public ReplicaLink(ReplicaConfig config, @Nullable SSLContext tls, Secret secret, Map<String, String> environment) {
+        valkey = new Valkey(config, tls, environment);
+        String prefix = "warmpath:{" + secret.fingerprint() + "}:" + Notes.VERSION;
+        placements = prefix + ":placements";
+        responses = prefix + ":responses";
+        readUpTo.put(placements, new StreamEntryID(Instant.now().minus(PLACEMENT_HISTORY).toEpochMilli(), 0));
+        readUpTo.put(responses, new StreamEntryID(0, 0));
+    }
+
+    /** Call once the workers are known, since notes about others are ignored. */
+    public void start(Supplier<Collection<WorkerPool>> shared) {
+        pools = shared;
+        threads.execute(() -> keepRunning(this::send, outgoing::discard));
+        threads.execute(() -> keepRunning(this::receive, () -> {
+            connected = false;
+            caughtUp = true;
+            forgetSilent();
+        }));
+    }
+
+    public void share(String pool, Note note) {
+        outgoing.add(pool, note);
+    }
+
+    public boolean isConnected() {
+        return connected;
+    }
+
+    /** Whether the history has been read, or could not be. */
+    public boolean hasCaughtUp() {
+        return caughtUp;
+    }
+
+    public long droppedNotes() {
+        return outgoing.dropped();
+    }
+
+    private void keepRunning(Session session, Runnable afterFailure) {
+        try {
+            while (!threads.isShutdown()) {
+                try (Jedis server = valkey.connect()) {
+                    session.run(server);
+                } catch (RuntimeException e) {
+                    if (!threads.isShutdown() && failing.compareAndSet(false, true)) {
+                        LOG.warn("Sharing through {} fails, so this replica routes alone meanwhile: {}", valkey, e.getMessage());
+                    }
+                    afterFailure.run();
+                    Thread.sleep(BEAT_MILLIS);
+                }
+            }
+        } catch (InterruptedException closed) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void send(Jedis server) throws InterruptedException {
+        Throttle beats = new Throttle();
+        while (!threads.isShutdown()) {
+            boolean beat = beats.tryPass(TimeUnit.MILLISECONDS.toNanos(BEAT_MILLIS), System.nanoTime());
+            if (beat) {
+                pools.get().forEach(pool -> outgoing.reportOpen(pool.name()));
+            }
+            Map<Boolean, List<Notes.Addressed>> byIsResponse = outgoing.take(BEAT_MILLIS).stream()
+                    .collect(Collectors.groupingBy(addressed -> addressed.note() instanceof Note.ResponseStored));
+            byIsResponse.forEach((isResponse, notes) -> append(server, isResponse, Notes.write(new Notes.Batch(self, notes))));
+            if (beat) {
+                Stream.of(placements, responses).forEach(stream -> server.expire(stream, KEPT_SECONDS));
+                if (connected && failing.compareAndSet(true, false)) {
+                    LOG.info("Sharing through {} works again", valkey);
+                }
+            }
+            Thread.sleep(GATHER_MILLIS);
+        }
+    }
+
+    /** A stream is capped by its count of entries, so that follows their size. */
+    private void append(Jedis server, boolean isResponse, byte[] entry) {
+        long kept = MAX_ENTRIES;
+        if (!isResponse) {
+            usualEntryBytes += (entry.length - usualEntryBytes) / 64;
+            kept = Math.min(MAX_ENTRIES, (long) (PLACEMENT_HISTORY_BYTES / usualEntryBytes));
+        }
+        server.xadd((isResponse ? responses : placements).getBytes(UTF_8), XAddParams.xAddParams().maxLen(kept).approximateTrimming(), Map.of(FIELD, entry));
+    }
+
+    private void receive(Jedis server) {
+        while (!threads.isShutdown()) {
+            Map<byte[], StreamEntryID> from = new IdentityHashMap<>();
+            readUpTo.forEach((stream, id) -> from.put(stream.getBytes(UTF_8), id));
+            List<Map.Entry<byte[], List<StreamEntryBinary>>> streams = Objects.requireNonNullElse(
+                    server.xreadBinary(XReadParams.xReadParams().count(ENTRIES_PER_READ).block((int) BEAT_MILLIS), from), List.of());
+            connected = true;
+            for (Map.Entry<byte[], List<StreamEntryBinary>> stream : streams) {
+                for (StreamEntryBinary entry : stream.getValue()) {
+                    readUpTo.put(new String(stream.getKey(), UTF_8), entry.getID());
+                    entry.getFields().values().forEach(this::hear);
+                }
+            }
+            if (streams.stream().allMatch(stream -> stream.getValue().size() < ENTRIES_PER_READ)) {
+                caughtUp = true;
+            }
+            forgetSilent();
+        }
+    }
+
+    private void hear(byte[] entry) {
+        try {
+            Notes.Batch batch = Notes.read(entry);
+            for (WorkerPool pool : batch.sender() == self ? List.<WorkerPool>of() : pools.get()) {
+                batch.notes().stream()
+                        .filter(addressed -> addressed.pool().equals(pool.name()))
+                        .forEach(addressed -> pool.router().mirrors().hear(batch.sender(), addressed.note()));
+            }
+        } catch (IOException e) {
+            FaultLog.report(LOG, "Another replica's notes could not be read, and are skipped", e);
+        }
+    }
+
+    private void forgetSilent() {
+        pools.get().forEach(pool -> pool.router().mirrors().forgetSilent());
+    }
+
+    @Override
+    public void close() {
+        threads.shutdownNow();
+    }
+}

@@ -1,0 +1,70 @@
+package io.warmpath.server.runtime;
+
+import java.util.concurrent.Executors;
+import io.warmpath.router.FaultLog;
+import java.io.IOException;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import java.util.Optional;
+import java.nio.file.Path;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.Supplier;
+import java.util.concurrent.TimeUnit;
+
+import com.google.common.hash.HashCode;
+import com.google.common.hash.Hashing;
+
+/**
+ * Notices that files have changed. It compares contents, since Kubernetes replaces a mounted file by swapping a link
+ * above it, and waits until they have stood still for one look, so that it never reports half a write.
+ */
+public final class FileWatch implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(FileWatch.class);
+    private static final long PERIOD_MILLIS = 500;
+
+    private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(Threads.named("watch"));
+    private final Supplier<List<Path>> files;
+    private final Runnable onChange;
+    private List<Optional<HashCode>> reported;
+    private List<Optional<HashCode>> seen;
+
+    @SuppressWarnings("FutureReturnValueIgnored") // looks catch what they throw
+    public FileWatch(Supplier<List<Path>> files, Runnable onChange) {
+        this.files = files;
+        this.onChange = onChange;
+        this.reported = digests(files.get());
+        this.seen = reported;
+        timer.scheduleWithFixedDelay(this::look, PERIOD_MILLIS, PERIOD_MILLIS, TimeUnit.MILLISECONDS);
+    }
+
+    private void look() {
+        List<Optional<HashCode>> before = seen;
+        seen = digests(files.get());
+        if (seen.equals(before) && !seen.equals(reported)) {
+            reported = seen;
+            try {
+                onChange.run();
+            } catch (RuntimeException e) {
+                FaultLog.report(LOG, "Applying a changed file failed", e);
+            }
+        }
+    }
+
+    private static List<Optional<HashCode>> digests(List<Path> paths) {
+        return paths.stream().map(FileWatch::digest).toList();
+    }
+
+    private static Optional<HashCode> digest(Path file) {
+        try {
+            return Optional.of(com.google.common.io.MoreFiles.asByteSource(file).hash(Hashing.murmur3_128()));
+        } catch (IOException unreadable) {
+            return Optional.empty();
+        }
+    }
+
+    @Override
+    public void close() {
+        timer.shutdownNow();
+    }
+}

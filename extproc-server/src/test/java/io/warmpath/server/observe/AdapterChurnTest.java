@@ -1,0 +1,79 @@
+package io.warmpath.server.observe;
+
+import io.warmpath.settings.AdmissionSettings;
+import java.util.ArrayList;
+import java.nio.ByteBuffer;
+import java.util.Collections;
+import io.prometheus.client.CollectorRegistry;
+import java.util.function.Consumer;
+import io.warmpath.prompt.Engine;
+import io.warmpath.fleet.Fleet;
+import io.warmpath.router.FleetRouter;
+import io.warmpath.fleet.Health;
+import java.util.List;
+import java.util.OptionalInt;
+import io.warmpath.settings.PolicyName;
+import io.warmpath.admission.QueueMeter;
+import io.warmpath.api.RouteRequest;
+import io.warmpath.router.RoutingDecision;
+import io.warmpath.settings.RoutingSettings;
+import java.util.Set;
+import java.util.SplittableRandom;
+import io.warmpath.embed.SystemScheduler;
+import org.junit.jupiter.api.Test;
+import io.warmpath.server.runtime.Threads;
+import io.warmpath.fleet.TokenSource;
+import io.warmpath.fleet.Worker;
+import io.warmpath.fleet.WorkerId;
+import io.warmpath.fleet.WorkerProfile;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.lang.ref.WeakReference;
+
+class AdapterChurnTest {
+    @Test
+    void aThousandAdaptersLeaveNoThreadSeriesOrName() throws Exception {
+        CollectorRegistry registry = new CollectorRegistry();
+        RequestMetrics metrics = new RequestMetrics(registry);
+        Fleet fleet = new Fleet(new SplittableRandom(1), System::nanoTime);
+        Worker worker = fleet.add(WorkerId.of("10.0.0.1:8000"));
+        try (SystemScheduler scheduler = new SystemScheduler(Threads.named("timer"))) {
+            FleetRouter router = new FleetRouter(
+                    fleet, RoutingSettings.of(PolicyName.WARMPATH, AdmissionSettings.OFF), scheduler, Runnable::run, null, QueueMeter.Source.NONE, new SplittableRandom(1));
+            Consumer<String> loadAndServe = name -> {
+                Set<String> adapters = name.equals("m") ? Set.of() : Set.of(name);
+                fleet.describe(worker, new WorkerProfile(Engine.VLLM, List.of("m"), adapters, new TokenSource.Missing(), 16, 4096, false), System.nanoTime());
+                worker.reportHealth(Health.HEALTHY, System.nanoTime());
+                String body = "{\"model\":\"" + name + "\",\"prompt\":\"" + "word ".repeat(400) + "\"}";
+                RoutingDecision decision = router.route(RouteRequest.of("/v1/completions", ByteBuffer.wrap(body.getBytes(UTF_8)))).join();
+                metrics.decided(new Decided(decision, "default", RequestIds.NONE, 0));
+                decision.placement().responded(200);
+                decision.placement().usage(OptionalInt.of(400), OptionalInt.empty());
+                decision.placement().close();
+            };
+            loadAndServe.accept("m");
+            long series = seriesIn(registry);
+            Set<Thread> threads = Thread.getAllStackTraces().keySet();
+
+            List<WeakReference<String>> names = new ArrayList<>();
+            for (int i = 0; i < 1000; i++) {
+                String name = "adapter-" + i;
+                names.add(new WeakReference<>(name));
+                loadAndServe.accept(name);
+            }
+            loadAndServe.accept("m");
+            assertThat(seriesIn(registry)).isGreaterThan(series + 1000);
+            metrics.sweep(Set.copyOf(fleet.models()));
+            System.gc();
+
+            assertThat(seriesIn(registry)).isEqualTo(series);
+            assertThat(threads).containsAll(Thread.getAllStackTraces().keySet());
+            assertThat(names).filteredOn(name -> name.get() != null).as("those still in the worker's slots").hasSizeLessThanOrEqualTo(8);
+        }
+    }
+
+    private static long seriesIn(CollectorRegistry registry) {
+        return Collections.list(registry.metricFamilySamples()).stream().mapToLong(family -> family.samples.size()).sum();
+    }
+}

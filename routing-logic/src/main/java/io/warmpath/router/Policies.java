@@ -1,0 +1,22 @@
+package io.warmpath.router;
+
+import java.util.HashMap;
+import java.util.Map;
+import io.warmpath.policy.Policy;
+import io.warmpath.fleet.Pool;
+import io.warmpath.settings.RoutingSettings;
+
+/** Which policy each model follows. */
+final class Policies {
+    private final Policy usual;
+    private final Map<String, Policy> byModel = new HashMap<>();
+
+    Policies(RoutingSettings settings) {
+        usual = Policy.of(settings.policy());
+        settings.policyByModel().forEach((model, policy) -> byModel.put(model, Policy.of(policy)));
+    }
+
+    Policy of(Pool pool) {
+        return byModel.isEmpty() || pool.model().isEmpty() ? usual : byModel.getOrDefault(pool.nameIn(byModel), usual);
+    }
+}

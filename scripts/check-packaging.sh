@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# Builds the last commit from a fresh clone, and uses the jar, the library and the image from outside it.
+set -euo pipefail
+checkout=$(cd "$(dirname "$0")/.." && pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+
+# An empty base keeps this from needing a registry. The image's own command is then run on this machine's Java.
+git clone --quiet "file://$checkout" clone
+mvn --quiet --file clone -Dquick -DskipTests -Pimage -Dimage.base=scratch --projects extproc-server --also-make install
+mv clone/extproc-server/target/{warmpath.jar,jib-image.tar} clone/examples/library .
+rm -rf clone
+
+java -jar warmpath.jar demo --seconds 4 | grep 'Cache hits'
+
+tokenizer=$(dirname "$(find "${HF_HOME:-$HOME/.cache/huggingface}" "$HOME/.cache/warmpath" -ipath '*smollm2*' -name tokenizer.json -print -quit 2> /dev/null)")
+mvn --quiet --file library compile exec:java -Dexec.args="$tokenizer" | grep 'reason prefix'
+
+mkdir image
+tar -xf jib-image.tar -C image
+for layer in image/*.tar.gz; do
+  tar -xf "$layer" -C image
+done
+grep -q '"User":"65532:65532"' image/config.json
+java -cp "$(sed "s|/app/|$work/image/app/|g" image/app/jib-classpath-file)" "$(cat image/app/jib-main-class-file)" --version | grep 'warmpath [0-9]'

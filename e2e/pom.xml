@@ -11,6 +11,7 @@
 
   <properties>
     <tags>none()</tags>
+    <warmpath.optimise>false</warmpath.optimise>
   </properties>
 
   <dependencies>
@@ -62,6 +63,7 @@
             <warmpath.test.assets>${warmpath.test.assets}</warmpath.test.assets>
             <junit.jupiter.execution.timeout.default>180s</junit.jupiter.execution.timeout.default>
             <junit.jupiter.execution.timeout.thread.mode.default>SEPARATE_THREAD</junit.jupiter.execution.timeout.thread.mode.default>
+            <warmpath.optimise>${warmpath.optimise}</warmpath.optimise>
             <jdk.httpclient.allowRestrictedHeaders>host</jdk.httpclient.allowRestrictedHeaders>
             <sun.net.httpserver.nodelay>true</sun.net.httpserver.nodelay>
             <!-- Past its default of 200, the JDK's server closes connections that Envoy is about to reuse. -->
@@ -110,6 +112,14 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+    <!-- Half an hour of faults and pressure, in place of the other end-to-end tests. -->
+    <profile>
+      <id>soak</id>
+      <properties>
+        <tags>soak</tags>
+        <warmpath.optimise>true</warmpath.optimise>
+      </properties>
     </profile>
     <!-- Two real vLLM servers, in place of the other end-to-end tests. See docs/real-engines.md. -->
     <profile>

@@ -20,9 +20,12 @@ if [ ! -x bin/promtool ]; then
   ln -sf ../prometheus/usr/bin/prometheus ../prometheus/usr/bin/promtool bin/
 fi
 
-# module NAME@VERSION: prints the folder of a Go module, which is only read and so may want a newer Go.
+# These modules want a newer Go than most machines have.
+export GOTOOLCHAIN=go1.27.4
+
+# module NAME@VERSION: prints the folder of a Go module.
 module() {
-  go mod download "$1" 2> /dev/null || true
+  go mod download "$1"
   echo "$(go env GOMODCACHE)/$1"
 }
 

@@ -79,7 +79,8 @@ class PoolsIT {
     void weightedPoolsOfOneModelEachKeepTheirAffinity() throws Exception {
         List<String> bodies = Stream.generate(() -> new Conversation().body()).limit(4).toList();
         Map<String, Set<String>> servers = new HashMap<>();
-        int toCanary = 0;
+        long before = deployment.metrics().sum("warmpath_pool_requests_total", "pool", "canary");
+int toCanary = 0;
         for (int i = 0; i < 400; i++) {
             Reply reply = weighted.chat(bodies.get(i % 4)).ok();
             assertThat(reply.worker()).isEqualTo(reply.decision("worker"));
@@ -89,7 +90,7 @@ class PoolsIT {
         }
         assertThat(toCanary).isBetween(12, 80);
         assertThat(servers.values()).allSatisfy(workers -> assertThat(workers).hasSize(1));
-        assertThat(deployment.metrics().sum("warmpath_pool_requests_total", "pool", "canary")).isEqualTo(toCanary);
+        assertThat(deployment.metrics().sum("warmpath_pool_requests_total", "pool", "canary")).isEqualTo(before + toCanary);
     }
 
     @Test

@@ -112,9 +112,12 @@ final class Clusters {
             """;
 
     private static final String BY_DNS = """
-            type: STRICT_DNS
-            dns_lookup_family: V4_PREFERRED
-            dns_refresh_rate: 1s  # sooner than Warmpath looks
+            cluster_type:  # STRICT_DNS, in the form that is not deprecated
+              name: envoy.cluster.dns
+              typed_config:
+                '@type': type.googleapis.com/envoy.extensions.clusters.dns.v3.DnsCluster
+                dns_lookup_family: V4_PREFERRED
+                dns_refresh_rate: 1s  # sooner than Warmpath looks
             """;
 
     private static final String IN_FILE = """

@@ -10,8 +10,13 @@ import org.slf4j.LoggerFactory;
 public final class ProvisionalIndex {
     private static final Logger LOG = LoggerFactory.getLogger(ProvisionalIndex.class);
 
-    /** Over 5,000 prompts of 100,000 tokens. Further prompts are routed without being recorded. */
-    private static final int MAX_KEYS = 1 << 25;
+    private static final long HEAP_BYTES = Runtime.getRuntime().maxMemory();
+
+/** What tokenizers, caches and bodies need of a small heap. */
+private static final long OTHER_BYTES = 192 << 20;
+
+/** Over 5,000 prompts of 100,000 tokens, if the heap allows. Further prompts are routed without being recorded. */
+private static final int MAX_KEYS = (int) Math.min(1 << 25, Math.max(HEAP_BYTES / 8, HEAP_BYTES - OTHER_BYTES) / Long.BYTES);
 
     /** One recorded prompt. */
     public final class Entry {
@@ -48,7 +53,7 @@ public final class ProvisionalIndex {
         }
     }
 
-    private final RunTree<Count> tree = new RunTree<>();
+    private final RunTree<Count> tree = new RunTree<>(false);
     private final Map<Integer, Long> distinctKeysBySlot = new HashMap<>();
     private final int maxKeys;
     private long heldKeys;
@@ -62,9 +67,10 @@ public final class ProvisionalIndex {
         this.maxKeys = maxKeys;
     }
 
-    public Entry add(int slot, long[] keys, int count) {
+    /** The array is kept until the entry is removed, and must not change. */
+public Entry add(int slot, long[] keys, int count) {
         int weight = count + RunTree.RUN_OVERHEAD_KEYS;
-        if (count == 0 || !hasRoomFor(weight)) {
+        if (count == 0 || !hasRoomFor(count)) {
             return new Entry(slot, 0, null);
         }
         RunTree.Run<Count> last = tree.insert(keys, count);
@@ -95,8 +101,7 @@ public final class ProvisionalIndex {
         return tree.runCount();
     }
 
-    private boolean hasRoomFor(int weight) {
-        boolean hasRoom = heldKeys + weight <= maxKeys;
+    public boolean hasRoomFor(int keys) { boolean hasRoom = heldKeys + keys + RunTree.RUN_OVERHEAD_KEYS <= maxKeys;
         if (!hasRoom && !hasWarned) {
             hasWarned = true;
             LOG.warn("Prompts in flight exceed {} blocks; further ones attract no requests until cached", maxKeys);

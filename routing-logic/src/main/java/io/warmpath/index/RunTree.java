@@ -38,30 +38,43 @@ final class RunTree<H extends RunTree.Hold<H>> {
         private @Nullable Run<H> parent;
         private long[] keys;
 
-        private Run(long[] keys) {
-            this.keys = keys;
-        }
+/** The run is {@code keys[from, to)}. */
+private int from;
 
-        int length() {
-            return keys.length;
-        }
+private int to;
 
-        private void adopt(Run<H> child) {
-            children.put(child.keys[0], child);
-            child.parent = this;
-        }
+private Run(long[] keys, int from, int to) {
+    this.keys = keys;
+    this.from = from;
+    this.to = to;
+}
+
+int length() {
+    return to - from;
+}
+
+private void adopt(Run<H> child) {
+    children.put(child.keys[child.from], child);
+    child.parent = this;
+}
+
+private void takeOwnCopy() {
+    keys = Arrays.copyOfRange(keys, from, to);
+    from = 0;
+    to = keys.length;
+}
 
         private Run<H> parent() {
             return Objects.requireNonNull(parent);
         }
 
-        /** How many of this run's keys equal those of {@code prompt[from..to)}, given that the first does. */
-        private int sharedWith(long[] prompt, int from, int to) {
-            int low = 1;
-            int high = Math.min(keys.length, to - from);
-            for (int probe = high; low < high; probe = (low + high + 1) >>> 1) {
-                if (keys[probe - 1] == prompt[from + probe - 1]) {
-                    low = probe;
+        /** How many of this run's keys equal those of {@code prompt[start..end)}, given that the first does. */
+private int sharedWith(long[] prompt, int start, int end) {
+int low = 1;
+int high = Math.min(length(), end - start);
+for (int probe = high; low < high; probe = (low + high + 1) >>> 1) {
+if (keys[from + probe - 1] == prompt[start + probe - 1]) {
+low = probe;
                 } else {
                     high = probe - 1;
                 }
@@ -70,7 +83,26 @@ final class RunTree<H extends RunTree.Hold<H>> {
         }
     }
 
-    private final Run<H> root = new Run<>(new long[0]);
+    private final Run<H> root = new Run<>(new long[0], 0, 0);
+private final boolean copiesKeys;
+
+/**
+ * Creates a tree.
+ *
+ * @param copiesKeys false to point into the prompts' own arrays, which costs nothing while their requests are open
+ *     but would keep a whole prompt for the sake of one run
+ */
+RunTree(boolean copiesKeys) {
+    this.copiesKeys = copiesKeys;
+}
+
+private Run<H> newRun(long[] keys, int from, int to) {
+    Run<H> run = new Run<>(keys, from, to);
+    if (copiesKeys) {
+        run.takeOwnCopy();
+    }
+    return run;
+}
 
     /** Told of each hold on a prompt's path, from the top down, with the keys matched up to its run's end. */
     interface Visitor<H> {
@@ -104,7 +136,7 @@ final class RunTree<H extends RunTree.Hold<H>> {
         for (int position = 0; position < count; position += run.length()) {
             Run<H> child = run.children.get(keys[position]);
             if (child == null) {
-                child = new Run<>(Arrays.copyOfRange(keys, position, count));
+                child = newRun(keys, position, count);
                 run.adopt(child);
             }
             int shared = child.sharedWith(keys, position, count);
@@ -115,8 +147,11 @@ final class RunTree<H extends RunTree.Hold<H>> {
 
     /** Moves a run's first keys to a new run above it, which is returned. A run always keeps its last key. */
     Run<H> cut(Run<H> run, int upperLength) {
-        Run<H> upper = new Run<>(Arrays.copyOf(run.keys, upperLength));
-        run.keys = Arrays.copyOfRange(run.keys, upperLength, run.length());
+        Run<H> upper = newRun(run.keys, run.from, run.from + upperLength);
+run.from += upperLength;
+if (copiesKeys) {
+    run.takeOwnCopy();
+}
         run.parent().adopt(upper);
         upper.adopt(run);
         run.holds.forEach((slot, hold) -> upper.holds.put(slot, hold.copyFor(upper)));
@@ -153,20 +188,29 @@ final class RunTree<H extends RunTree.Hold<H>> {
 
     private void tidy(Run<H> run) {
         if (run.holds.isEmpty()) {
-            run.parent().children.remove(run.keys[0]);
+            run.parent().children.remove(run.keys[run.from]);
         } else if (run.children.size() == 1) {
             Run<H> lower = run.children.values().iterator().next();
             if (isHeldAlike(run, lower)) {
-                long[] joined = Arrays.copyOf(run.keys, run.length() + lower.length());
-                System.arraycopy(lower.keys, 0, joined, run.length(), lower.length());
-                lower.keys = joined;
+                join(run, lower);
                 run.parent().adopt(lower);
                 run.holds.values().forEach(Hold::absorbed);
             }
         }
     }
 
-    private boolean isHeldAlike(Run<H> upper, Run<H> lower) {
+    private void join(Run<H> upper, Run<H> lower) {
+    if (!copiesKeys) {
+        lower.from -= upper.length(); // its prompt has the upper run's keys too
+        return;
+    }
+    long[] joined = Arrays.copyOf(upper.keys, upper.length() + lower.length());
+    System.arraycopy(lower.keys, 0, joined, upper.length(), lower.length());
+    lower.keys = joined;
+    lower.to = joined.length;
+}
+
+private boolean isHeldAlike(Run<H> upper, Run<H> lower) {
         if (upper.holds.size() != lower.holds.size()) {
             return false;
         }

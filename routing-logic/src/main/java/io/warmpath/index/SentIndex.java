@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
  * first, and a prompt's tail before its head. Not thread-safe.
  */
 public final class SentIndex {
-    /** About 128 MiB for the fleet. Past this, the worker with the most forgets early. */
-    private static final int MAX_KEYS = 1 << 24;
+    /** 128 MiB for the fleet, or an eighth of the heap. Past this, the worker with the most forgets early. */
+private static final int MAX_KEYS = (int) Math.min(1 << 24, Runtime.getRuntime().maxMemory() / 8 / Long.BYTES);
 
     /** One worker's uses, in a ring: {@code newer} from the sentinel is the next to be evicted. */
     private static final class Cache {
@@ -76,7 +76,7 @@ public final class SentIndex {
         }
     }
 
-    private final RunTree<Use> tree = new RunTree<>();
+    private final RunTree<Use> tree = new RunTree<>(true);
     private final Map<Integer, Cache> caches = new HashMap<>();
     private final int maxKeys;
     private long prompts;

@@ -37,7 +37,7 @@ final class Claim {
      * @param replicas null if the request is another replica's
      */
     Claim(Ledger ledger, Terms terms, @Nullable RouterWatcher replicas, long nowNanos) {
-        Ticket ticket = terms.ticket();
+        Ticket ticket = ledger.affordable(terms.ticket());
         this.ledger = ledger;
         this.replicas = replicas;
         this.number = ledger.nextPlacement();

@@ -64,7 +64,12 @@ roster.reconciled = true;
         running.match(ticket.keys(), inRunning, sharers);
     }
 
-    long nextPlacement() {
+    /** The ticket, or one without keys if open requests already hold too many. */
+Ticket affordable(Ticket ticket) {
+    return running.hasRoomFor(ticket.keys().length) ? ticket : ticket.withoutKeys();
+}
+
+long nextPlacement() {
         return ++placements;
     }
 

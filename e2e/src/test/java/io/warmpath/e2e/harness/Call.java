@@ -56,7 +56,14 @@ public final class Call {
         end();
     }
 
-    public Call withHeader(String name, String value) {
+    /** Reads the body and keeps none of it. */
+public synchronized Call discardBody() throws IOException {
+    body();
+    body = new byte[0];
+    return this;
+}
+
+public Call withHeader(String name, String value) {
     exchange.getResponseHeaders().set(name, value);
     return this;
 }

@@ -39,7 +39,13 @@ public final class SimulatedWorkers implements AutoCloseable {
         return List.copyOf(workers);
     }
 
-    public List<String> names() {
+    /** Starts one that was closed, on the same ports and with an empty cache. */
+public void restart(int position) throws IOException {
+    SimulatedWorker old = workers.get(position);
+    workers.set(position, SimulatedWorker.start(options.withPorts(old.address(), old.eventPort(), old.replayPort())));
+}
+
+public List<String> names() {
         return workers.stream().map(SimulatedWorker::name).toList();
     }
 

@@ -23,7 +23,7 @@ import picocli.CommandLine.ScopeType;
             EnvoyConfigCommand.class,
             TokenizeCommand.class,
             CheckCommand.class,
-            ExplainCommand.class, DemoCommand.class,
+            ExplainCommand.class, BenchCommand.class, DemoCommand.class,
             ReplayCommand.class,
             CommandLine.HelpCommand.class,
         })

@@ -44,8 +44,7 @@ public final class TokenSources implements AutoCloseable {
 
     private static final int THREADS = 4;
     private static final Duration FIRST_RETRY = Duration.ofSeconds(10);
-    private static final ByteBuffer FIRST_REQUEST =
-            UTF_8.encode("{\"messages\":[{\"role\":\"user\",\"content\":\"Hello\"}]}");
+    
 
     /** @param names folders or hub names, tried in order */
     private record Recipe(List<String> names, @Nullable Path template, Map<String, Object> templateKwargs) {}
@@ -182,7 +181,7 @@ List<ModelConfig> named = Stream.concat(
         for (String name : recipe.names()) {
             try {
                 ModelFiles files = ModelFiles.load(hub.folderFor(name), recipe.template(), segments);
-                return exercised(new PromptEncoder(files, recipe.templateKwargs()));
+                return WarmUp.of(new PromptEncoder(files, recipe.templateKwargs()));
             } catch (IOException e) {
                 problems.add(EngineClient.describe(e));
             }
@@ -190,17 +189,7 @@ List<ModelConfig> named = Stream.concat(
         throw new InvalidSettingException(problems.toString());
     }
 
-    /** Loads the classes and tables that a first request would otherwise wait for. */
-    private static PromptEncoder exercised(PromptEncoder encoder) {
-        try {
-            ParsedRequest request = ParsedRequest.parse(
-                    Api.CHAT, FIRST_REQUEST.array(), FIRST_REQUEST.arrayOffset(), FIRST_REQUEST.limit());
-            encoder.encode(request, Engine.VLLM, ZonedDateTime.now(ZoneOffset.UTC), () -> false);
-        } catch (UnreadableRequestException e) {
-            // A base model has no chat template, and is none the worse for it.
-        }
-        return encoder;
-    }
+    
 
     @Override
     public void close() {

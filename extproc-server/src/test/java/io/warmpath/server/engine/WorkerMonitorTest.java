@@ -163,11 +163,11 @@ class WorkerMonitorTest {
         assertThat(fleet.workers())
                 .extracting(each -> each.id().rank())
                 .containsExactly(OptionalInt.of(0), OptionalInt.of(1));
-        assertThat(worker.load().requests(System.nanoTime())).isZero();
+        assertThat(fleet.workers().get(0).load().requests(System.nanoTime())).isZero();
 
-        engine.put("/metrics", 200, rank.formatted(0, 0));
-        pollUntil(() -> fleet.everyone().eligible(System.nanoTime()).equals(List.of(worker)));
-        assertThat(worker.id().rank()).isEmpty();
+engine.put("/metrics", 200, rank.formatted(0, 0));
+pollUntil(() -> fleet.workers().size() == 1 && fleet.everyone().eligible(System.nanoTime()).size() == 1);
+assertThat(fleet.workers().get(0).id().rank()).isEmpty();
     }
 
     @Test

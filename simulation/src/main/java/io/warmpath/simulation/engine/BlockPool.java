@@ -47,7 +47,12 @@ final class BlockPool {
         return empty;
     }
 
-    double usage() {
+    /** Copies of a block count once. */
+long distinctStored() {
+    return IntStream.rangeClosed(1, capacity).filter(block -> stored[block] && find(hashes[block]) == block).count();
+}
+
+double usage() {
         return (double) used / capacity;
     }
 

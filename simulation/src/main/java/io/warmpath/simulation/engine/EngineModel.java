@@ -96,7 +96,12 @@ public final class EngineModel {
                 running.size(), waiting.size(), cache.usage(), promptTokens, cachedTokens, generatedTokens);
     }
 
-    private boolean admitNext() {
+    /** How many different blocks a prompt could find. It takes a look at each. */
+public long cachedBlocks() {
+    return cache.distinctBlocks();
+}
+
+private boolean admitNext() {
         if (waiting.isEmpty() || running.size() == spec.maxSequences()) {
             return false;
         }

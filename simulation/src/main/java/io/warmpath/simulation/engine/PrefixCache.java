@@ -96,7 +96,11 @@ final class PrefixCache {
         sequence.heldBlocks = 0;
     }
 
-    double usage() {
+    long distinctBlocks() {
+    return pool.distinctStored();
+}
+
+double usage() {
         return pool.usage();
     }
 

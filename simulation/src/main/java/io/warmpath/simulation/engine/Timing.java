@@ -42,7 +42,7 @@ public record Timing(long prefillBaseNanos, long prefillTokenNanos, long emptyDe
                 Math.round(fullDecodeNanos / decode));
     }
 
-    long passNanos(int prefillTokens, boolean decodes, double kvUsage) {
+    public long passNanos(int prefillTokens, boolean decodes, double kvUsage) {
         long prefill = prefillTokens == 0 ? 0 : prefillBaseNanos + prefillTokenNanos * prefillTokens;
         long slowdown = Math.round((fullDecodeNanos - emptyDecodeNanos) * kvUsage * (2 - kvUsage));
         return decodes ? prefill + emptyDecodeNanos + slowdown : prefill;

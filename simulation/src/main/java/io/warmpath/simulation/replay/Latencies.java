@@ -10,7 +10,7 @@ public final class Latencies {
     private long count;
     private double sum;
 
-    void add(double millis) {
+    public void add(double millis) {
         counts[(int) Math.min(BUCKETS - 1, Math.log(Math.max(1, millis / LEAST)) / LOG_STEP)]++;
         count++;
         sum += millis;

@@ -10,7 +10,7 @@ import java.util.SplittableRandom;
  * Tokens for a request that has only block ids. Half of an id's 64 bits are its block's first token, and the other half
  * fills the rest. What follows the ids, the output included, is the request's own.
  */
-final class TraceTokens implements Tokens {
+public final class TraceTokens implements Tokens {
     private static final long ODD = 0x9E3779B97F4A7C15L;
 
     private final long[] ids;
@@ -18,7 +18,7 @@ final class TraceTokens implements Tokens {
     private final int namedTokens;
     private final long ownId;
 
-    TraceTokens(TraceRequest request) {
+    public TraceTokens(TraceRequest request) {
         TracePrompt prompt = request.prompt();
         this.ids = prompt.ids();
         this.tokensPerId = prompt.tokensPerId();

@@ -77,17 +77,10 @@ final class VirtualWorker {
     private void finishPass() {
         List<CacheEvent> events = engine.finishPass();
         if (!events.isEmpty()) {
-            agenda.after(EVENT_DELAY_NANOS, () -> events.forEach(this::deliver));
+            agenda.after(EVENT_DELAY_NANOS, () -> events.forEach(event -> event.applyTo(known.blocks())));
         }
         startPass();
     }
 
-    private void deliver(CacheEvent event) {
-        if (event instanceof CacheEvent.Stored stored) {
-            known.blocks()
-                    .store(StoredBlocks.onGpu(stored.hashes(), stored.parent(), stored.tokens(), stored.blockSize()));
-        } else if (event instanceof CacheEvent.Removed removed) {
-            known.blocks().remove(removed.hashes(), Tier.GPU, StoredBlocks.NO_GROUP);
-        }
-    }
+    
 }

@@ -36,7 +36,11 @@ final class RealTimeEngine implements AutoCloseable {
         model.cancel(sequence);
     }
 
-    synchronized EngineStats stats() {
+    synchronized long cachedBlocks() {
+    return model.cachedBlocks();
+}
+
+synchronized EngineStats stats() {
         return model.stats();
     }
 

@@ -76,7 +76,11 @@ public final class SimulatedWorker implements AutoCloseable {
         return events.replayPort();
     }
 
-    public EngineStats stats() {
+    public long cachedBlocks() {
+    return engine.cachedBlocks();
+}
+
+public EngineStats stats() {
         return engine.stats();
     }
 

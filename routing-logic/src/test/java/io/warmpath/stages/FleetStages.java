@@ -1,0 +1,124 @@
+package io.warmpath.stages;
+
+import io.warmpath.settings.AdmissionSettings;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.time.Duration;
+import io.warmpath.prompt.Engine;
+import java.util.concurrent.Executors;
+import io.warmpath.fleet.Fleet;
+import io.warmpath.router.FleetRouter;
+import io.warmpath.fleet.Health;
+import java.util.stream.IntStream;
+import io.warmpath.router.KnownPrompt;
+import java.util.List;
+import io.warmpath.api.Placement;
+import io.warmpath.settings.PolicyName;
+import io.warmpath.api.QueueHints;
+import io.warmpath.admission.QueueMeter;
+import java.util.Random;
+import java.util.random.RandomGenerator;
+import io.warmpath.settings.RoutingSettings;
+import java.util.Set;
+import java.util.SplittableRandom;
+import io.warmpath.index.StoredBlocks;
+import java.util.stream.Stream;
+import io.warmpath.embed.SystemScheduler;
+import io.warmpath.index.Tier;
+import io.warmpath.fleet.TokenSource;
+import io.warmpath.fleet.Worker;
+import io.warmpath.index.WorkerBlocks;
+import io.warmpath.fleet.WorkerId;
+import io.warmpath.fleet.WorkerProfile;
+
+import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.Param;
+import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.Setup;
+import org.openjdk.jmh.annotations.State;
+import org.openjdk.jmh.annotations.TearDown;
+
+/**
+ * The index and the choice. Each worker holds 32 prompts of 2,048 tokens, whose first quarter all workers share, and
+ * every call takes another of them.
+ */
+@State(Scope.Benchmark)
+public class FleetStages {
+    private static final int PROMPT_TOKENS = 2048;
+    private static final int PROMPTS_PER_WORKER = 32;
+    private static final int BLOCK = 16;
+    private static final int PROBES = 256;
+
+    @Param({"10", "100", "500", "1000"})
+    public int workers;
+
+    private final RandomGenerator random = new SplittableRandom(1);
+    private final int[] shared = random.ints(PROMPT_TOKENS / 4, 0, 150_000).toArray();
+    private final Fleet fleet = new Fleet(random, System::nanoTime);
+    private final SystemScheduler scheduler = new SystemScheduler(Executors.defaultThreadFactory());
+    private final List<int[]> probes = new ArrayList<>();
+    private List<long[]> probeKeys;
+    private List<StoredBlocks> fresh;
+    private FleetRouter router;
+    private int calls;
+
+    @Setup
+    public void prepare() {
+        WorkerProfile profile = new WorkerProfile(Engine.VLLM, List.of("m"), Set.of(), new TokenSource.Remote("m"), BLOCK, 1 << 16, true);
+        for (int i = 0; i < workers; i++) {
+            Worker worker = fleet.add(WorkerId.of("worker-" + i + ":8000"));
+            fleet.describe(worker, profile, System.nanoTime());
+            for (int held = 0; held < PROMPTS_PER_WORKER; held++) {
+                StoredBlocks prompt = prompt();
+                worker.blocks().store(prompt);
+                probes.add(prompt.tokens());
+            }
+        }
+        Collections.shuffle(probes, new Random(1));
+        probes.subList(PROBES, probes.size()).clear();
+        probeKeys = probes.stream().map(ids -> fleet.keys().ofTokens(ids, ids.length, BLOCK, null, null)).toList();
+        fresh = Stream.generate(this::prompt).limit(PROBES).toList();
+        router = new FleetRouter(fleet, RoutingSettings.of(PolicyName.WARMPATH, AdmissionSettings.OFF), scheduler, Runnable::run, null, QueueMeter.Source.NONE, new SplittableRandom(2));
+        poll();
+    }
+
+    private void poll() {
+        fleet.workers().forEach(worker -> worker.reportHealth(Health.HEALTHY, System.nanoTime()));
+        scheduler.schedule(Duration.ofSeconds(1).toNanos(), this::poll);
+    }
+
+    private StoredBlocks prompt() {
+        int[] ids = IntStream.concat(IntStream.of(shared), random.ints(PROMPT_TOKENS - shared.length, 0, 150_000)).toArray();
+        return StoredBlocks.onGpu(fleet.keys().ofTokens(ids, ids.length, BLOCK, null, "the engine's own"), null, ids, BLOCK);
+    }
+
+    @TearDown
+    public void stop() {
+        scheduler.close();
+    }
+
+    @Benchmark
+    public int[] lookUp() {
+        long[] keys = probeKeys.get(calls++ % PROBES);
+        int[] matched = new int[workers];
+        fleet.events().match(keys, keys.length, matched);
+        return matched;
+    }
+
+    /** One store and one removal. */
+    @Benchmark
+    public void applyEvents() {
+        StoredBlocks prompt = fresh.get(calls++ % PROBES);
+        WorkerBlocks blocks = fleet.workers().get(calls % workers).blocks();
+        blocks.store(prompt);
+        blocks.remove(prompt.handles(), Tier.GPU, StoredBlocks.NO_GROUP);
+    }
+
+    /** Hashing, the look-up, the choice, the reservation and its end. */
+    @Benchmark
+    public void select() {
+        try (Placement placement = router.submit(new KnownPrompt(probes.get(calls++ % PROBES), null, QueueHints.NONE)).join().placement()) {
+            placement.responded(200);
+        }
+    }
+}

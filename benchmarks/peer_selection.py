@@ -1,11 +1,12 @@
 """CPU for each selection in Dynamo's SelectionService, on the corpus of `bench selection`. Argument: that file.
 
-Its index stays empty, as no worker publishes events, so it is spared matching prefixes and applying events.
+No worker publishes events, so it runs in its mode without them, and is spared applying any.
 """
 
 import asyncio
 import importlib
 import json
+import os
 import sys
 import time
 from collections.abc import Iterator
@@ -34,6 +35,7 @@ def tokens_of(turn: Turn) -> list[int]:
 
 
 async def main(corpus: str) -> None:
+    os.environ["DYN_ROUTER_USE_KV_EVENTS"] = os.environ["DYN_USE_KV_EVENTS"] = "false"
     service = importlib.import_module("dynamo._core").SelectionService(indexer_threads=1)
     for worker in range(WORKERS):
         await service.upsert_worker(

@@ -121,6 +121,11 @@
       <scope>runtime</scope>
     </dependency>
     <dependency>
+      <groupId>net.java.dev.jna</groupId>
+      <artifactId>jna</artifactId>
+      <version>5.17.0</version>
+    </dependency>
+    <dependency>
       <groupId>redis.clients</groupId>
       <artifactId>jedis</artifactId>
       <version>7.5.3</version>
@@ -254,7 +259,6 @@
                 <ports>9002,9003,9090</ports>
                 <jvmFlags>
                   <jvmFlag>-XX:MaxRAMPercentage=50</jvmFlag>
-                  <jvmFlag>-XX:+ExitOnOutOfMemoryError</jvmFlag>
                   <jvmFlag>--enable-native-access=ALL-UNNAMED</jvmFlag>
                 </jvmFlags>
                 <environment>

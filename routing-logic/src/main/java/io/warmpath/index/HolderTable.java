@@ -1,13 +1,12 @@
 package io.warmpath.index;
 
-import java.util.HashMap;
-import java.util.Map;
-import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.concurrent.atomic.AtomicReferenceArray;
-import org.jspecify.annotations.Nullable;
+
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 
 /**
- * The fleet's map from key to holders, for one tier. One writer at a time; readers never wait or retry.
+ * The fleet's map from key to holders, for one tier. One writer at a time; readers never wait.
  *
  * <p>Each shard is open-addressed, and a cell's key is written once. A key that nobody holds keeps its cell until the
  * shard fills and is replaced by a copy of its live cells. So a reader that finds its key can only ever read that key's
@@ -23,70 +22,83 @@ final class HolderTable {
     private static final double MAX_LOAD = 0.8;
     private static final double MIN_LOAD = 0.15;
 
+    /** A large table's cells are not in the processor's cache, and it can fetch about this many at once. */
+    private static final int FETCHED_AHEAD = 16;
+
+    private static final VarHandle INTS = MethodHandles.arrayElementVarHandle(int[].class);
+
+    /** A cell is a key's two halves and its set's number, side by side so that one fetch brings all three. */
     private static final class Shard {
-        final AtomicLongArray keys;
-        final AtomicReferenceArray<@Nullable Holders> holders;
+        private static final int CELL_INTS = 3;
+
+        final int[] ints;
+        final int cells;
         int used;
         int live;
 
         Shard(int cells) {
-            keys = new AtomicLongArray(cells);
-            holders = new AtomicReferenceArray<>(cells);
+            this.cells = cells;
+            this.ints = new int[cells * CELL_INTS];
         }
 
-        /** The key's cell, or the complement of the free cell where it would go. */
+        /** The top bit chose the shard, so it is free to mark the cell as taken. */
+        private static int high(long key) {
+            return (int) (key >>> Integer.SIZE) | Integer.MIN_VALUE;
+        }
+
+        int home(long key) {
+            return (int) ((((key << SHARD_BITS) >>> 32) * cells) >>> 32) * CELL_INTS;
+        }
+
+        /** The offset of the key's cell, or the complement of the free cell's where it would go. */
         int find(long key) {
-            int cells = keys.length();
-            int cell = (int) ((((key << SHARD_BITS) >>> 32) * cells) >>> 32);
-            while (true) {
-                long found = keys.getAcquire(cell);
+            int high = high(key);
+            for (int cell = home(key); ; cell = cell + CELL_INTS == ints.length ? 0 : cell + CELL_INTS) {
+                int found = (int) INTS.getAcquire(ints, cell);
                 if (found == 0) {
                     return ~cell;
                 }
-                if (found == key) {
+                if (found == high && ints[cell + 1] == (int) key) {
                     return cell;
                 }
-                cell = cell + 1 == cells ? 0 : cell + 1;
             }
         }
 
-        Holders at(int cell) {
-            Holders found = cell < 0 ? null : holders.getAcquire(cell);
-            return found == null ? Holders.NONE : found;
+        int setAt(int cell) {
+            return cell < 0 ? HolderSets.NONE : (int) INTS.getAcquire(ints, cell + 2);
         }
 
-        void fill(int freeCell, long key, Holders set) {
-            holders.setRelease(freeCell, set);
-            keys.setRelease(freeCell, key);
+        void fill(int freeCell, long key, int set) {
+            ints[freeCell + 1] = (int) key;
+            ints[freeCell + 2] = set;
+            INTS.setRelease(ints, freeCell, high(key));
             used++;
             live++;
         }
 
+        void change(int cell, int set) {
+            live += (ints[cell + 2] == HolderSets.NONE ? 1 : 0) - (set == HolderSets.NONE ? 1 : 0);
+            INTS.setRelease(ints, cell + 2, set);
+        }
+
         Shard compacted() {
             Shard copy = new Shard(MIN_CELLS + (int) (live / LOAD_WHEN_COPIED));
-            for (int cell = 0; cell < keys.length(); cell++) {
-                Holders set = holders.getPlain(cell);
-                if (set != null) {
-                    long key = keys.getPlain(cell);
-                    copy.fill(~copy.find(key), key, set);
+            for (int cell = 0; cell < ints.length; cell += CELL_INTS) {
+                if (ints[cell + 2] != HolderSets.NONE) {
+                    long key = (long) ints[cell] << Integer.SIZE | Integer.toUnsignedLong(ints[cell + 1]);
+                    copy.fill(~copy.find(key), key, ints[cell + 2]);
                 }
             }
             return copy;
         }
 
         boolean needsCompacting() {
-            int cells = keys.length();
             return used > cells * MAX_LOAD || live < (cells - 2 * MIN_CELLS) * MIN_LOAD;
         }
     }
 
     private final AtomicReferenceArray<Shard> shards = new AtomicReferenceArray<>(1 << SHARD_BITS);
-    private final Map<Holders, Holders> interned = new HashMap<>();
-
-    // Consecutive blocks nearly always make the same change to the same set.
-    private Holders lastBefore = Holders.NONE;
-    private Holders lastAfter = Holders.NONE;
-    private int lastSlot = -1;
+    private final HolderSets sets = new HolderSets();
 
     HolderTable() {
         for (int i = 0; i < shards.length(); i++) {
@@ -95,26 +107,51 @@ final class HolderTable {
     }
 
     Holders get(long key) {
+        Holders holders = null;
+        while (holders == null) {
+            holders = sets.find(setOf(key));
+        }
+        return holders;
+    }
+
+    private int setOf(long key) {
         Shard shard = shards.getAcquire(shardOf(key));
-        return shard.at(shard.find(key));
+        return shard.setAt(shard.find(key));
     }
 
     /** For each slot, how many leading keys it holds. Slots that hold none are left as they are. */
-    @SuppressWarnings("ReferenceEquality") // Interned.
     void match(long[] keys, int count, int[] matchedBySlot) {
         if (count == 0) {
             return;
         }
-        Holders previous = get(keys[0]);
-        long[] unbroken = previous.copyOfWords();
-        boolean anyLeft = !previous.isEmpty();
+        Holders first = get(keys[0]);
+        long[] unbroken = first.copyOfWords();
+        boolean anyLeft = !first.isEmpty();
+        int previous = HolderSets.NONE;
         for (int position = 1; anyLeft; position++) {
-            Holders holders = position < count ? get(keys[position]) : Holders.NONE;
-            if (holders != previous) {
-                anyLeft = keepOnly(holders, unbroken, position, matchedBySlot);
-                previous = holders;
+            if (position % FETCHED_AHEAD == 1) {
+                fetch(keys, position, Math.min(count, position + FETCHED_AHEAD));
+            }
+            int set = position < count ? setOf(keys[position]) : HolderSets.NONE;
+            if (set != previous || set == HolderSets.NONE) {
+                Holders holders = sets.find(set);
+                anyLeft = keepOnly(holders != null ? holders : get(keys[position]), unbroken, position, matchedBySlot);
+                previous = set;
             }
         }
+    }
+
+    /** Reads the keys' cells with no branch between them, so that the waits for memory overlap. */
+    private void fetch(long[] keys, int from, int to) {
+        int sum = 0;
+for (int i = from; i < to; i++) {
+    Shard shard = shards.getAcquire(shardOf(keys[i]));
+    sum += shard.ints[shard.home(keys[i])];
+}
+// Almost never true, but the compiler cannot know, and must keep the reads.
+if (sum == Integer.MAX_VALUE) {
+    Thread.onSpinWait();
+}
     }
 
     private static boolean keepOnly(Holders holders, long[] unbroken, int position, int[] matchedBySlot) {
@@ -136,16 +173,15 @@ final class HolderTable {
     boolean set(long key, int slot, boolean held) {
         Shard shard = shards.getPlain(shardOf(key));
         int cell = shard.find(key);
-        Holders before = shard.at(cell);
-        if (before.contains(slot) == held) {
+        int before = shard.setAt(cell);
+        if (sets.get(before).contains(slot) == held) {
             return false;
         }
-        Holders after = toggle(before, slot);
+        int after = sets.toggle(before, slot);
         if (cell < 0) {
             shard.fill(~cell, key, after);
         } else {
-            shard.holders.setRelease(cell, after.isEmpty() ? null : after);
-            shard.live += (before.isEmpty() ? 1 : 0) - (after.isEmpty() ? 1 : 0);
+            shard.change(cell, after);
         }
         if (shard.needsCompacting()) {
             shards.setRelease(shardOf(key), shard.compacted());
@@ -154,24 +190,7 @@ final class HolderTable {
     }
 
     int distinctHolderSets() {
-        return interned.size();
-    }
-
-    @SuppressWarnings("ReferenceEquality") // Interned.
-    private Holders toggle(Holders before, int slot) {
-        if (before != lastBefore || slot != lastSlot) {
-            Holders toggled = before.toggled(slot);
-            lastAfter = toggled.isEmpty() ? Holders.NONE : interned.computeIfAbsent(toggled, set -> set);
-            lastBefore = before;
-            lastSlot = slot;
-        }
-        if (!lastAfter.isEmpty()) {
-            lastAfter.uses++;
-        }
-        if (!before.isEmpty() && --before.uses == 0) {
-            interned.remove(before);
-        }
-        return lastAfter;
+        return sets.size();
     }
 
     private static int shardOf(long key) {

@@ -10,8 +10,7 @@ final class Holders {
 
     private final long[] words;
 
-    /** How many keys have this set. Only the writer touches it. */
-    int uses;
+    
 
     private Holders(long[] words) {
         this.words = words;

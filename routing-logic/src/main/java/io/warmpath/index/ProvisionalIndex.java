@@ -1,5 +1,8 @@
 package io.warmpath.index;
 
+import java.util.stream.IntStream;
+import java.util.List;
+
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -42,6 +45,12 @@ private static final int MAX_KEYS = (int) Math.min(1 << 25, Math.max(HEAP_BYTES 
 
     /** How many of one worker's prompts pass through a run. */
     private record Count(int prompts) implements RunTree.Hold<Count> {
+/** Shared, so that reading a whole fleet's counts touches few objects. */
+private static final List<Count> SMALL = IntStream.range(0, 64).mapToObj(Count::new).toList();
+
+static Count of(int prompts) {
+    return prompts < SMALL.size() ? SMALL.get(prompts) : new Count(prompts);
+}
         @Override
         public Count copyFor(RunTree.Run<Count> upper) {
             return this;
@@ -118,7 +127,7 @@ public Entry add(int slot, long[] keys, int count) {
         if (prompts == 0) {
             run.holds.remove(slot);
         } else {
-            run.holds.put(slot, new Count(prompts));
+            run.holds.put(slot, Count.of(prompts));
         }
     }
 }

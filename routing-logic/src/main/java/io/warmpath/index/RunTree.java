@@ -33,7 +33,7 @@ final class RunTree<H extends RunTree.Hold<H>> {
     }
 
     static final class Run<H> {
-        final Map<Integer, H> holds = new HashMap<>(2);
+        final Holds<H> holds = new Holds<>();
         private final Map<Long, Run<H>> children = new HashMap<>(2);
         private @Nullable Run<H> parent;
         private long[] keys;
@@ -119,11 +119,9 @@ private Run<H> newRun(long[] keys, int from, int to) {
         while (position < keys.length && (run = run.children.get(keys[position])) != null) {
             int shared = run.sharedWith(keys, position, keys.length);
             position += shared;
-            for (Map.Entry<Integer, H> hold : run.holds.entrySet()) {
-                if (hold.getKey() < slots) {
-                    visitor.held(hold.getKey(), hold.getValue(), position);
-                }
-            }
+            for (int i = 0; i < run.holds.size() && run.holds.slotAt(i) < slots; i++) {
+    visitor.held(run.holds.slotAt(i), run.holds.at(i), position);
+}
             if (shared < run.length()) {
                 return;
             }
@@ -154,7 +152,9 @@ if (copiesKeys) {
 }
         run.parent().adopt(upper);
         upper.adopt(run);
-        run.holds.forEach((slot, hold) -> upper.holds.put(slot, hold.copyFor(upper)));
+        for (int i = 0; i < run.holds.size(); i++) {
+    upper.holds.put(run.holds.slotAt(i), run.holds.at(i).copyFor(upper));
+}
         return upper;
     }
 
@@ -187,14 +187,16 @@ if (copiesKeys) {
     }
 
     private void tidy(Run<H> run) {
-        if (run.holds.isEmpty()) {
+        if (run.holds.size() == 0) {
             run.parent().children.remove(run.keys[run.from]);
         } else if (run.children.size() == 1) {
             Run<H> lower = run.children.values().iterator().next();
             if (isHeldAlike(run, lower)) {
                 join(run, lower);
                 run.parent().adopt(lower);
-                run.holds.values().forEach(Hold::absorbed);
+                for (int i = 0; i < run.holds.size(); i++) {
+    run.holds.at(i).absorbed();
+}
             }
         }
     }
@@ -214,9 +216,8 @@ private boolean isHeldAlike(Run<H> upper, Run<H> lower) {
         if (upper.holds.size() != lower.holds.size()) {
             return false;
         }
-        for (Map.Entry<Integer, H> hold : upper.holds.entrySet()) {
-            H below = lower.holds.get(hold.getKey());
-            if (below == null || !hold.getValue().isImpliedBy(below)) {
+        for (int i = 0; i < upper.holds.size(); i++) {
+if (upper.holds.slotAt(i) != lower.holds.slotAt(i) || !upper.holds.at(i).isImpliedBy(lower.holds.at(i))) {
                 return false;
             }
         }

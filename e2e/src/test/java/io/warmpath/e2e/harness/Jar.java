@@ -24,7 +24,7 @@ public final class Jar {
         List<String> command = new ArrayList<>(List.of(jdkTool("java")));
         // Only a benchmark runs long enough to repay the optimising compiler.
         if (!Boolean.getBoolean("warmpath.optimise")) {
-            command.add("-XX:TieredStopAtLevel=1");
+            command.addAll(List.of("-XX:TieredStopAtLevel=1", "-Dwarmpath.jvm-defaults=false"));
         }
         command.addAll(jvmFlags);
         command.addAll(List.of("-jar", System.getProperty("warmpath.jar")));

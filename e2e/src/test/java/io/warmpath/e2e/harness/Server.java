@@ -102,7 +102,11 @@ public boolean isReady() throws Exception {
                 assertThat(metrics().sum("warmpath_open_streams")).as("streams").isEqualTo(count));
     }
 
-    public boolean isAlive() {
+    public List<String> arguments() {
+    return List.of(process.info().arguments().orElseThrow());
+}
+
+public boolean isAlive() {
         return process.isAlive();
     }
 

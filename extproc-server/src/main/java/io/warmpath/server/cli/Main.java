@@ -1,5 +1,7 @@
 package io.warmpath.server.cli;
 
+import java.util.List;
+
 import java.security.Security;
 
 import io.warmpath.settings.InvalidSettingException;
@@ -31,7 +33,10 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] arguments) {
-        // The JDK would keep an answer for 30 s, and discovery by DNS would lag behind Envoy's.
+        if (arguments.length > 0 && List.of("serve", "bench").contains(arguments[0])) {
+    JvmDefaults.apply(arguments);
+}
+// The JDK would keep an answer for 30 s, and discovery by DNS would lag behind Envoy's.
 Security.setProperty("networkaddress.cache.ttl", "1");
 Security.setProperty("networkaddress.cache.negative.ttl", "1");
 System.exit(commandLine().execute(arguments));

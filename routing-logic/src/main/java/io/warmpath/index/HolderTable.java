@@ -142,7 +142,7 @@ final class HolderTable {
     }
 
     /** Reads the keys' cells with no branch between them, so that the waits for memory overlap. */
-    private void fetch(long[] keys, int from, int to) {
+    void fetch(long[] keys, int from, int to) {
         int sum = 0;
 for (int i = from; i < to; i++) {
     Shard shard = shards.getAcquire(shardOf(keys[i]));

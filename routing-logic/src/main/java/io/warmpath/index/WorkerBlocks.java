@@ -131,8 +131,8 @@ public final class WorkerBlocks {
                 return;
             }
             TierBlocks tier = tier(from);
-            for (long handle : handles) {
-                if (tier.remove(handle) && from == Tier.GPU) {
+            tier.expectRemoval(handles);
+for (long handle : handles) { if (tier.remove(handle) && from == Tier.GPU) {
                     orphans.removed(handle);
                 }
             }
@@ -186,12 +186,17 @@ public final class WorkerBlocks {
             orphans.add(parent, handles, contents, blockSize);
             return Outcome.ORPHANED;
         }
-        for (int i = 0; i < handles.length; i++) {
-            key = BlockKeys.child(key, contents[i]);
-            tier.add(handles[i], key);
-            orphans.named(handles[i], key);
-        }
-        return Outcome.INDEXED;
+        long[] chain = new long[handles.length];
+for (int i = 0; i < handles.length; i++) {
+    key = BlockKeys.child(key, contents[i]);
+    chain[i] = key;
+}
+tier.expect(chain);
+for (int i = 0; i < handles.length; i++) {
+    tier.add(handles[i], chain[i]);
+    orphans.named(handles[i], chain[i]);
+}
+return Outcome.INDEXED;
     }
 
     private Outcome storeByHandle(long[] handles, TierBlocks tier) {

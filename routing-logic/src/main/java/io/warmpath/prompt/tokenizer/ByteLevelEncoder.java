@@ -1,5 +1,8 @@
 package io.warmpath.prompt.tokenizer;
 
+import io.warmpath.prompt.tokenizer.SegmentEncoder.Position;
+import java.util.function.Supplier;
+
 import static io.warmpath.prompt.tokenizer.CharClasses.LETTER;
 import static io.warmpath.prompt.tokenizer.CharClasses.NFC_ACTIVE;
 import static io.warmpath.prompt.tokenizer.CharClasses.NUMBER;
@@ -18,8 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The fast path: optional NFC, normalized added tokens, a {@link Scanner}, then byte-level BPE. */
 final class ByteLevelEncoder implements SegmentEncoder {
-    private final ScanAutomaton scanner;
-    private final BpeModel model;
+    private final Supplier<PreTokenCache> newCaches;
     private final boolean appliesNfc;
     private final AddedTokenSplitter normalizedTokens;
     private final boolean hasCuts;
@@ -29,8 +31,7 @@ final class ByteLevelEncoder implements SegmentEncoder {
     private final Deque<PreTokenCache> idleCaches = new ConcurrentLinkedDeque<>();
 
     private ByteLevelEncoder(Scanner scanner, BpeModel model, boolean appliesNfc, List<AddedToken> normalized) {
-        this.scanner = new ScanAutomaton(scanner);
-        this.model = model;
+        this.newCaches = PreTokenCache.primed(new ScanAutomaton(scanner), model);
         this.appliesNfc = appliesNfc;
         normalizedTokens = new AddedTokenSplitter(normalized);
         hasCuts = normalized.stream().noneMatch(AddedToken::dependsOnNeighbours);
@@ -112,7 +113,7 @@ final class ByteLevelEncoder implements SegmentEncoder {
 
     private boolean encodeNormalized(byte[] text, int from, int to, TokenBuffer out, BooleanSupplier outOfTime) {
         PreTokenCache idle = idleCaches.pollFirst();
-        PreTokenCache cache = idle != null ? idle : new PreTokenCache(scanner, model);
+        PreTokenCache cache = idle != null ? idle : newCaches.get();
         int reached = normalizedTokens.split(
                 text, from, to, out, (start, end) -> cache.encode(text, start, end, out, outOfTime) ? end : start);
         idleCaches.addFirst(cache);

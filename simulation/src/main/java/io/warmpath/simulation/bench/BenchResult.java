@@ -11,9 +11,9 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 
 /** What a run measured in its window. Only the driver's thread writes it. */
 public final class BenchResult {
-    // Two shared cores can meet these. A collection, or a neighbour, stops a thread for tens of milliseconds.
-    private static final double LATENESS_LIMIT_MILLIS = 100;
-    private static final double ADMISSION_LIMIT_MILLIS = 200;
+    // Two shared cores can meet these. With the default fleet in the heap, one collection there takes up to 100 ms.
+private static final double LATENESS_LIMIT_MILLIS = 250;
+private static final double ADMISSION_LIMIT_MILLIS = 500;
     private static final long BACKLOG_LIMIT = 20_000;
     private static final double HELD_BACK_LIMIT = 0.05;
     private static final double OVERRUN_LIMIT = 1.1;

@@ -1,32 +1,33 @@
 package io.warmpath.e2e;
 
-import org.junit.jupiter.api.AfterAll;
-import java.util.ArrayList;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.BeforeEach;
-import io.warmpath.gateway.BodyMode;
-import io.warmpath.e2e.harness.Call;
-import io.warmpath.e2e.harness.Client;
-import java.util.concurrent.CompletableFuture;
-import io.warmpath.e2e.harness.Connection;
-import io.warmpath.e2e.harness.Conversation;
-import io.warmpath.e2e.harness.Deployment;
-import java.time.Duration;
-import io.warmpath.e2e.harness.Envoy;
-import java.nio.file.Files;
-import java.util.stream.IntStream;
-import io.warmpath.e2e.harness.Jar;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import java.nio.file.Path;
-import io.warmpath.e2e.harness.Reply;
-import io.warmpath.e2e.harness.ScriptedWorkers;
-import java.nio.file.StandardOpenOption;
-import io.warmpath.e2e.harness.SteadyTraffic;
-import org.junit.jupiter.api.Test;
 import static io.warmpath.e2e.harness.Eventually.eventually;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.warmpath.e2e.harness.Call;
+import io.warmpath.e2e.harness.Client;
+import io.warmpath.e2e.harness.Connection;
+import io.warmpath.e2e.harness.Conversation;
+import io.warmpath.e2e.harness.Deployment;
+import io.warmpath.e2e.harness.Envoy;
+import io.warmpath.e2e.harness.Jar;
+import io.warmpath.e2e.harness.Reply;
+import io.warmpath.e2e.harness.ScriptedWorkers;
+import io.warmpath.e2e.harness.SteadyTraffic;
+import io.warmpath.gateway.BodyMode;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 
 /** Members and settings that change under traffic, and models that come and go. */
 class DiscoveryIT {
@@ -48,7 +49,8 @@ class DiscoveryIT {
                 eds_file: '%s'
                 models: {chat: {}, sleeping: {wait_for_worker_ms: 120000}, absent: {}}
                 """.formatted(members, folder.resolve("eds.yaml"));
-        deployment = new Deployment.Setup(settings).deadline(Duration.ofSeconds(1)).start();
+        deployment =
+                new Deployment.Setup(settings).deadline(Duration.ofSeconds(1)).start();
         client = deployment.client(BodyMode.BUFFERED);
     }
 
@@ -60,10 +62,13 @@ class DiscoveryIT {
 
     private static void list(int... positions) throws Exception {
         List<String> entries = workers.entries().lines().toList();
-        Files.writeString(members, IntStream.of(positions).mapToObj(entries::get).collect(joining("\n")));
-        List<String> names = IntStream.of(positions).mapToObj(workers.names()::get).toList();
+        Files.writeString(
+                members, IntStream.of(positions).mapToObj(entries::get).collect(joining("\n")));
+        List<String> names =
+                IntStream.of(positions).mapToObj(workers.names()::get).toList();
         deployment.awaitUsable(names);
-        eventually(() -> assertThat(deployment.metrics().values("warmpath_worker_info")).hasSize(names.size()));
+        eventually(() ->
+                assertThat(deployment.metrics().values("warmpath_worker_info")).hasSize(names.size()));
     }
 
     @AfterAll
@@ -77,10 +82,13 @@ class DiscoveryIT {
         try (SteadyTraffic traffic = new SteadyTraffic(client, workers)) {
             traffic.awaitMore(30);
             list(1, 2);
-            eventually(() -> assertThat(workers.calls()).map(Call::worker).contains(workers.names().get(2)));
+            eventually(() -> assertThat(workers.calls())
+                    .map(Call::worker)
+                    .contains(workers.names().get(2)));
             int before = workers.calls().size();
             traffic.awaitMore(60);
-            assertThat(workers.calls().stream().skip(before + 6L).map(Call::worker)).doesNotContain(workers.names().get(0));
+            assertThat(workers.calls().stream().skip(before + 6L).map(Call::worker))
+                    .doesNotContain(workers.names().get(0));
         }
         deployment.assertLeftClean();
     }
@@ -96,13 +104,15 @@ class DiscoveryIT {
 
         list(1, 0, 2);
         deployment.rewrite(settings + "limts: {}\n");
-        eventually(() -> assertThat(deployment.metrics().sum("warmpath_config_refused")).isEqualTo(1));
+        eventually(() ->
+                assertThat(deployment.metrics().sum("warmpath_config_refused")).isEqualTo(1));
         assertThat(deployment.server().log()).contains("Kept the old configuration", ":4: limts: unknown key");
         Files.writeString(members, "- nowhere\n");
         eventually(() -> assertThat(deployment.server().log()).contains("Kept the old workers", "workers.yaml:1"));
         list(1, 0, 2);
         deployment.rewrite(settings + "observe: {log_decisions: true}\n");
-        eventually(() -> assertThat(deployment.metrics().sum("warmpath_config_refused")).isZero());
+        eventually(() ->
+                assertThat(deployment.metrics().sum("warmpath_config_refused")).isZero());
         assertThat(deployment.metrics().load()).isEqualTo(10);
 
         for (Call call : calls) {
@@ -128,14 +138,17 @@ class DiscoveryIT {
         eventually(() -> assertThat(workers.modelLists(holder)).isGreaterThanOrEqualTo(lists + 2));
 
         for (int i = 0; i < 6; i++) {
-            assertThat(client.chat(new Conversation(MARKUP).body()).ok().worker()).isEqualTo(holder);
+            assertThat(client.chat(new Conversation(MARKUP).body()).ok().worker())
+                    .isEqualTo(holder);
         }
         for (BodyMode mode : BodyMode.values()) {
             JsonNode listing = deployment.client(mode).get("/v1/models").ok().json();
             assertThat(listing.findValuesAsText("id")).containsExactly(MARKUP, "chat", "sleeping");
             assertThat(listing.at("/data/1/root").asText()).isEqualTo("/models/chat");
         }
-        assertThat(deployment.server().status().get("/").ok().text()).contains("&lt;script&gt;").doesNotContain("<script");
+        assertThat(deployment.server().status().get("/").ok().text())
+                .contains("&lt;script&gt;")
+                .doesNotContain("<script");
     }
 
     @Test
@@ -144,9 +157,13 @@ class DiscoveryIT {
         for (BodyMode mode : BodyMode.values()) {
             waiters.add(deployment.client(mode).postAsync(Client.CHAT, new Conversation("sleeping").body()));
         }
-        eventually(() -> assertThat(deployment.metrics().sum("warmpath_model_demand", "model", "sleeping", "state", "waiting")).isEqualTo(2));
+        eventually(() -> assertThat(
+                        deployment.metrics().sum("warmpath_model_demand", "model", "sleeping", "state", "waiting"))
+                .isEqualTo(2));
         long scrapes = workers.scrapesOf(workers.names().get(0));
-        eventually(() -> assertThat(workers.scrapesOf(workers.names().get(0))).as("seconds, past Envoy's timer").isGreaterThan(scrapes + 3));
+        eventually(() -> assertThat(workers.scrapesOf(workers.names().get(0)))
+                .as("seconds, past Envoy's timer")
+                .isGreaterThan(scrapes + 3));
 
         try (ScriptedWorkers woken = new ScriptedWorkers("sleeping", 1)) {
             Files.writeString(members, "\n" + woken.entries(), StandardOpenOption.APPEND);
@@ -164,12 +181,15 @@ class DiscoveryIT {
 
         assertThat(reply.status()).isEqualTo(503);
         assertThat(reply.header("retry-after")).isEqualTo("10");
-        assertThat(deployment.metrics().sum("warmpath_model_demand", "model", "absent", "state", "refused")).isEqualTo(1);
+        assertThat(deployment.metrics().sum("warmpath_model_demand", "model", "absent", "state", "refused"))
+                .isEqualTo(1);
     }
 
     @Test
     void tenThousandMadeUpModelsAddNoSeries() throws Exception {
-        Client counting = deployment.envoy(yaml -> yaml, "--envoy-version=" + Envoy.version()).client();
+        Client counting = deployment
+                .envoy(yaml -> yaml, "--envoy-version=" + Envoy.version())
+                .client();
         counting.chat("{\"model\":\"made-up\"}");
         long series = deployment.metrics().page().lines().count();
 
@@ -188,7 +208,9 @@ class DiscoveryIT {
         int port = workers.addresses().get(2).getPort();
         try (Deployment byName = new Deployment("discovery: {dns: 'localhost:" + port + "'}\nkv_events: {port: 0}\n")) {
             byName.awaitHealthy(true, workers.names().subList(2, 3));
-            Envoy envoy = byName.envoy(yaml -> yaml, "--replicas=localhost:" + byName.server().ports().extProc().getPort());
+            Envoy envoy = byName.envoy(
+                    yaml -> yaml,
+                    "--replicas=localhost:" + byName.server().ports().extProc().getPort());
             envoy.awaitProcessor(true);
 
             Reply reply = envoy.client().chat(new Conversation().body()).ok();

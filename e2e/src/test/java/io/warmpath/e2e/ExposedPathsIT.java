@@ -1,8 +1,5 @@
 package io.warmpath.e2e;
 
-import io.warmpath.gateway.EnvoyVersion;
-import io.warmpath.gateway.FilterOptions;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.warmpath.e2e.harness.Connection;
@@ -12,6 +9,8 @@ import io.warmpath.e2e.harness.Reply;
 import io.warmpath.e2e.harness.ScriptedWorkers;
 import io.warmpath.e2e.harness.StubProcessor;
 import io.warmpath.gateway.EnvoyBootstrap;
+import io.warmpath.gateway.EnvoyVersion;
+import io.warmpath.gateway.FilterOptions;
 import io.warmpath.gateway.GatewayDescription;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -63,7 +62,8 @@ class ExposedPathsIT {
                 "POST /v1/messages",
                 "POST /v1/audio/transcriptions",
                 "POST /v1/an/api/of/next/year",
-                "GET /v1/models", "GET /v1/responses/resp_1",
+                "GET /v1/models",
+                "GET /v1/responses/resp_1",
                 "POST /v1/responses/resp_1/cancel",
                 "POST /generate",
                 "POST /tokenize",

@@ -1,42 +1,42 @@
 package io.warmpath.e2e;
 
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
 import io.warmpath.e2e.harness.Call;
 import io.warmpath.e2e.harness.Client;
 import io.warmpath.e2e.harness.Connection;
 import io.warmpath.e2e.harness.Conversation;
 import io.warmpath.e2e.harness.Deployment;
 import io.warmpath.e2e.harness.Envoy;
-import java.nio.file.Files;
 import io.warmpath.e2e.harness.Gateways;
 import io.warmpath.e2e.harness.GreetingSocket;
 import io.warmpath.e2e.harness.Grpc;
-import java.io.IOException;
 import io.warmpath.e2e.harness.Jar;
-import java.util.LinkedHashMap;
-import java.util.List;
 import io.warmpath.e2e.harness.Loopback;
-import java.util.Map;
-import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
 import io.warmpath.e2e.harness.Reply;
 import io.warmpath.e2e.harness.ScriptedWorkers;
 import io.warmpath.e2e.harness.Server;
-import java.util.Set;
 import io.warmpath.e2e.harness.SteeringHeaders;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
+import java.io.IOException;
 import java.net.URI;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** Everything that {@code envoy-config} can print, in a real Envoy: first with Warmpath, then without. */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
@@ -59,19 +59,40 @@ class GatewayTargetsIT {
         Server.Ports ports = deployment.server().ports();
         for (String steering : List.of("original-dst", "host-header")) {
             for (String mode : List.of("buffered", "duplex")) {
-                GATEWAYS.put(steering + " " + mode, deployment.envoy(yaml -> yaml, version, "--steering=" + steering, "--body-mode=" + mode));
+                GATEWAYS.put(
+                        steering + " " + mode,
+                        deployment.envoy(yaml -> yaml, version, "--steering=" + steering, "--body-mode=" + mode));
             }
         }
-        GATEWAYS.put("filter", deployment.envoy(
-                parts -> Gateways.pasted(parts, outsider.addresses().get(0), sockets.address(), ports.health()), version, "--target=filter"));
+        GATEWAYS.put(
+                "filter",
+                deployment.envoy(
+                        parts -> Gateways.pasted(parts, outsider.addresses().get(0), sockets.address(), ports.health()),
+                        version,
+                        "--target=filter"));
         boolean reportsServed = Envoy.version().minor() >= 38;
-        GATEWAYS.put("istio", deployment.envoy(
-                yaml -> Gateways.istio(yaml, false, reportsServed, ports.extProc(), workers.addresses()), version, "--target=istio", "--gateway=edge", "--workers-service=vllm"));
+        GATEWAYS.put(
+                "istio",
+                deployment.envoy(
+                        yaml -> Gateways.istio(yaml, false, reportsServed, ports.extProc(), workers.addresses()),
+                        version,
+                        "--target=istio",
+                        "--gateway=edge",
+                        "--workers-service=vllm"));
         Path inPool = Files.writeString(Jar.scratchFile(".yaml"), "discovery: {inference_pool: llm}\n");
-        String forPool = Jar.run("envoy-config", "--config=" + inPool, version, "--target=inference-pool", "--gateway=edge").out();
-        GATEWAYS.put("inference-pool", deployment.envoy(unused -> Gateways.istio(forPool, true, reportsServed, ports.extProc(), workers.addresses())));
-        GATEWAYS.put("envoy-gateway", deployment.envoy(
-                yaml -> Gateways.envoyGateway(yaml, ports.extProc(), workers.addresses()), "--target=envoy-gateway", "--gateway=edge"));
+        String forPool = Jar.run(
+                        "envoy-config", "--config=" + inPool, version, "--target=inference-pool", "--gateway=edge")
+                .out();
+        GATEWAYS.put(
+                "inference-pool",
+                deployment.envoy(
+                        unused -> Gateways.istio(forPool, true, reportsServed, ports.extProc(), workers.addresses())));
+        GATEWAYS.put(
+                "envoy-gateway",
+                deployment.envoy(
+                        yaml -> Gateways.envoyGateway(yaml, ports.extProc(), workers.addresses()),
+                        "--target=envoy-gateway",
+                        "--gateway=edge"));
     }
 
     static Set<String> gateways() {
@@ -99,16 +120,21 @@ class GatewayTargetsIT {
         Client client = GATEWAYS.get(gateway).client();
         for (int i = 0; i < 4; i++) {
             Conversation chat = new Conversation();
-            Reply first = client.chat(chat.body(), SteeringHeaders.naming(outsider.names().get(0))).ok();
+            Reply first = client.chat(
+                            chat.body(), SteeringHeaders.naming(outsider.names().get(0)))
+                    .ok();
             Reply second = client.chat(chat.nextTurn().body()).ok();
-            assertThat(List.of(first.decision("worker"), second.decision("worker"), second.worker())).containsOnly(first.worker());
+            assertThat(List.of(first.decision("worker"), second.decision("worker"), second.worker()))
+                    .containsOnly(first.worker());
             assertThat(second.decision("reason")).isEqualTo("prefix");
         }
         assertThat(workers.calls()).allSatisfy(call -> {
             assertThat(call.header("host").equals(call.worker())).isEqualTo(gateway.startsWith("host-header"));
             assertThat(SteeringHeaders.OTHERS).map(call::header).containsOnlyNulls();
         });
-        assertThat(GATEWAYS.get(gateway).log()).doesNotContainIgnoringCase("deprecated").doesNotContain("[error]");
+        assertThat(GATEWAYS.get(gateway).log())
+                .doesNotContainIgnoringCase("deprecated")
+                .doesNotContain("[error]");
     }
 
     @Order(1)
@@ -138,14 +164,18 @@ class GatewayTargetsIT {
         Envoy envoy = GATEWAYS.get("filter");
         long calls = envoy.processorCalls();
 
-        assertThat(envoy.client().post("/v1/orders", "{}").ok().worker()).isEqualTo(outsider.names().get(0));
+        assertThat(envoy.client().post("/v1/orders", "{}").ok().worker())
+                .isEqualTo(outsider.names().get(0));
         try (Grpc grpc = new Grpc(envoy.client().address())) {
             assertThat(grpc.status("liveness")).isEqualTo(ServingStatus.SERVING);
         }
-        assertThat(GreetingSocket.greetingFrom(URI.create("ws://" + Loopback.name(envoy.client().address()) + "/v1/realtime"))).isEqualTo("hi");
+        assertThat(GreetingSocket.greetingFrom(
+                        URI.create("ws://" + Loopback.name(envoy.client().address()) + "/v1/realtime")))
+                .isEqualTo("hi");
         assertThat(envoy.processorCalls()).isEqualTo(calls);
 
-        assertThat(envoy.client().chat(new Conversation().body()).ok().decision("mode")).isEqualTo("tokens");
+        assertThat(envoy.client().chat(new Conversation().body()).ok().decision("mode"))
+                .isEqualTo("tokens");
         assertThat(envoy.processorCalls()).isEqualTo(calls + 1);
     }
 
@@ -159,8 +189,10 @@ class GatewayTargetsIT {
             envoy.awaitProcessor(false);
         }
         for (String wish : List.of(workers.names().get(0), outsider.names().get(0))) {
-            StringBuilder request = new StringBuilder("POST " + Client.CHAT + " HTTP/1.1\r\ncontent-length: 2\r\nhost: " + wish + "\r\n");
-            Stream.concat(Stream.of(SteeringHeaders.DESTINATION), SteeringHeaders.OTHERS.stream()).forEach(name -> request.append(name + ": " + wish + "\r\n"));
+            StringBuilder request = new StringBuilder(
+                    "POST " + Client.CHAT + " HTTP/1.1\r\ncontent-length: 2\r\nhost: " + wish + "\r\n");
+            Stream.concat(Stream.of(SteeringHeaders.DESTINATION), SteeringHeaders.OTHERS.stream())
+                    .forEach(name -> request.append(name + ": " + wish + "\r\n"));
             for (int i = 0; i < 3; i++) {
                 try (Connection connection = envoy.client().connect()) {
                     assertThat(connection.write(request + "\r\n{}").status()).isEqualTo(200);
@@ -168,7 +200,9 @@ class GatewayTargetsIT {
             }
             List<Call> calls = workers.next(3);
             assertThat(calls).map(Call::worker).containsAll(workers.names());
-            assertThat(calls).allSatisfy(call -> assertThat(SteeringHeaders.OTHERS).map(call::header).containsOnlyNulls());
+            assertThat(calls)
+                    .allSatisfy(call ->
+                            assertThat(SteeringHeaders.OTHERS).map(call::header).containsOnlyNulls());
         }
         assertThat(outsider.calls()).isEmpty();
     }

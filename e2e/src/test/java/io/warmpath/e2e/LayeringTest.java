@@ -32,7 +32,8 @@ class LayeringTest {
         "io.warmpath.index..",
         "io.warmpath.fleet..",
         "io.warmpath.policy..",
-        "io.warmpath.admission..", "io.warmpath.embed..",
+        "io.warmpath.admission..",
+        "io.warmpath.embed..",
         "io.warmpath.router.."
     };
 
@@ -95,7 +96,11 @@ class LayeringTest {
     void routingLogicIsGivenItsClockAndRandomness() {
         noClasses()
                 .that()
-                .resideInAnyPackage(ROUTING_LOGIC).and().resideOutsideOfPackage("io.warmpath.embed").should() .callMethod(System.class, "nanoTime")
+                .resideInAnyPackage(ROUTING_LOGIC)
+                .and()
+                .resideOutsideOfPackage("io.warmpath.embed")
+                .should()
+                .callMethod(System.class, "nanoTime")
                 .orShould()
                 .callMethod(System.class, "currentTimeMillis")
                 .orShould()
@@ -116,7 +121,8 @@ class LayeringTest {
                 .resideOutsideOfPackage("io.warmpath.server.extproc..")
                 .should()
                 // gRPC's utilities include the managers of reloadable certificates.
-.dependOnClassesThat(resideInAnyPackage("io.envoyproxy..", "io.grpc..").and(resideOutsideOfPackage("io.grpc.util")))
+                .dependOnClassesThat(
+                        resideInAnyPackage("io.envoyproxy..", "io.grpc..").and(resideOutsideOfPackage("io.grpc.util")))
                 .check(PRODUCT);
     }
 

@@ -1,37 +1,37 @@
 package io.warmpath.e2e;
 
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
-import java.util.concurrent.BlockingQueue;
-import io.warmpath.gateway.BodyMode;
+import static io.warmpath.e2e.harness.Eventually.eventually;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.sun.net.httpserver.HttpServer;
 import io.warmpath.e2e.harness.Client;
 import io.warmpath.e2e.harness.Conversation;
 import io.warmpath.e2e.harness.Deployment;
 import io.warmpath.e2e.harness.Envoy;
-import java.nio.file.Files;
-import java.util.HashSet;
-import java.util.HexFormat;
-import com.sun.net.httpserver.HttpServer;
-import java.io.IOException;
 import io.warmpath.e2e.harness.Jar;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.List;
 import io.warmpath.e2e.harness.Loopback;
 import io.warmpath.e2e.harness.Metrics;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import java.nio.file.Path;
 import io.warmpath.e2e.harness.Reply;
 import io.warmpath.e2e.harness.ScriptedWorkers;
-import java.util.Set;
 import io.warmpath.e2e.harness.SimulatedWorkers;
-import org.junit.jupiter.api.Test;
 import io.warmpath.e2e.harness.Workers;
-import static io.warmpath.e2e.harness.Eventually.eventually;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import io.warmpath.gateway.BodyMode;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 
 /** What an operator sees of decisions: in Envoy, in the log, in traces, through {@code explain}, and in shadow mode. */
 class ObserveIT {
@@ -55,7 +55,8 @@ class ObserveIT {
         collector.start();
         workers = new ScriptedWorkers(3);
         deployment = new Deployment.Setup("workers:\n" + workers.entries()
-                        + "observe: {log_format: json, log_decisions: true, otlp_endpoint: 'http://" + Loopback.name(collector.getAddress()) + "'}\n")
+                        + "observe: {log_format: json, log_decisions: true, otlp_endpoint: 'http://"
+                        + Loopback.name(collector.getAddress()) + "'}\n")
                 .variable("WARMPATH_STATUS_TOKEN", "the-token")
                 .start();
         deployment.awaitUsable(workers.names());
@@ -77,7 +78,8 @@ class ObserveIT {
         for (int turn = 0; turn < 3; turn++) {
             envoy.client().chat(chat.nextTurn().body()).ok();
         }
-        assertThat(envoy.client().chat(new Conversation("unknown").body()).status()).isEqualTo(404);
+        assertThat(envoy.client().chat(new Conversation("unknown").body()).status())
+                .isEqualTo(404);
         envoy.client().chat("not JSON").ok();
         envoy.client().get("/health").ok();
         envoy.client().get("/v1/models").ok();
@@ -88,13 +90,17 @@ class ObserveIT {
         eventually(() -> {
             Metrics theirs = envoy.prometheus();
             for (String name : List.of("prompt_tokens", "cached_tokens")) {
-                assertThat(theirs.sum("envoy_warmpath_" + name, "model", "chat")).isEqualTo(ours.sum("warmpath_" + name + "_total"));
+                assertThat(theirs.sum("envoy_warmpath_" + name, "model", "chat"))
+                        .isEqualTo(ours.sum("warmpath_" + name + "_total"));
             }
             for (String reason : List.of("prefix", "load", "unknown_model", "malformed_json")) {
-                assertThat(theirs.sum("envoy_warmpath_requests", "reason", reason)).isPositive().isEqualTo(ours.requests(reason));
+                assertThat(theirs.sum("envoy_warmpath_requests", "reason", reason))
+                        .isPositive()
+                        .isEqualTo(ours.requests(reason));
             }
             for (String histogram : List.of("routing_us", "queue_ms")) {
-                assertThat(theirs.sum("envoy_warmpath_" + histogram + "_count")).isEqualTo(ours.sum("warmpath_requests_total"));
+                assertThat(theirs.sum("envoy_warmpath_" + histogram + "_count"))
+                        .isEqualTo(ours.sum("warmpath_requests_total"));
             }
         });
         assertThat(envoy.log()).doesNotContain("[error]", "[warning]");
@@ -104,7 +110,14 @@ class ObserveIT {
     void oneRequestCanBeFollowedThroughLogsTraceAndExplain() throws Exception {
         Conversation chat = new Conversation(Workers.MODEL, "A confidential instruction.", 300);
         envoy.client().chat(chat.body()).ok();
-        Reply reply = envoy.client().chat(chat.nextTurn().body(), "x-request-id", "a \"quoted\" id", "traceparent", "00-" + TRACE + "-" + PARENT + "-01").ok();
+        Reply reply = envoy.client()
+                .chat(
+                        chat.nextTurn().body(),
+                        "x-request-id",
+                        "a \"quoted\" id",
+                        "traceparent",
+                        "00-" + TRACE + "-" + PARENT + "-01")
+                .ok();
 
         eventually(() -> assertThat(lines(deployment.server().log())).anySatisfy(line -> {
             assertThat(line.path("request_id").asText()).isEqualTo("a \"quoted\" id");
@@ -114,7 +127,10 @@ class ObserveIT {
         assertThat(deployment.server().log()).doesNotContain("confidential");
         eventually(() -> assertThat(lines(Files.readString(accessLog))).anySatisfy(line -> {
             assertThat(line.path("request_id").asText()).isEqualTo("a \"quoted\" id");
-            assertThat(List.of(line.path("upstream").asText(), line.at("/warmpath/worker").asText())).containsOnly(reply.worker());
+            assertThat(List.of(
+                            line.path("upstream").asText(),
+                            line.at("/warmpath/worker").asText()))
+                    .containsOnly(reply.worker());
         }));
         assertThat(EXPORTS.take())
                 .containsSequence(HexFormat.of().parseHex(TRACE))
@@ -124,17 +140,25 @@ class ObserveIT {
 
         long requests = deployment.metrics().sum("warmpath_requests_total");
         Path next = Files.writeString(Jar.scratchFile(".json"), chat.nextTurn().body());
-        assertThat(explain(next.toString()).out()).contains("reason prefix", "* " + reply.worker()).contains(workers.names());
+        assertThat(explain(next.toString()).out())
+                .contains("reason prefix", "* " + reply.worker())
+                .contains(workers.names());
         assertThat(deployment.metrics().sum("warmpath_requests_total")).isEqualTo(requests);
         deployment.server().awaitIdle();
     }
 
     private static List<JsonNode> lines(String log) throws IOException {
-        return new ObjectMapper().readerFor(JsonNode.class).<JsonNode>readValues(log).readAll();
+        return new ObjectMapper()
+                .readerFor(JsonNode.class)
+                .<JsonNode>readValues(log)
+                .readAll();
     }
 
     private static Jar.Result explain(String argument) throws Exception {
-        return Jar.run("explain", "--server=http://" + Loopback.name(deployment.server().ports().metrics()), argument);
+        return Jar.run(
+                "explain",
+                "--server=http://" + Loopback.name(deployment.server().ports().metrics()),
+                argument);
     }
 
     @Test
@@ -142,15 +166,26 @@ class ObserveIT {
         Client status = deployment.server().status();
 
         assertThat(status.get("/", "host", "warmpath.example").status()).isEqualTo(401);
-        assertThat(status.post("/explain", new Conversation().body(), "host", "warmpath.example", "authorization", "Bearer guess").status()).isEqualTo(401);
-        status.get("/", "host", "warmpath.example", "authorization", "Bearer the-token").ok();
+        assertThat(status.post(
+                                "/explain",
+                                new Conversation().body(),
+                                "host",
+                                "warmpath.example",
+                                "authorization",
+                                "Bearer guess")
+                        .status())
+                .isEqualTo(401);
+        status.get("/", "host", "warmpath.example", "authorization", "Bearer the-token")
+                .ok();
         status.get("/metrics", "host", "warmpath.example").ok();
     }
 
     @Test
     void shadowModeSteersNothingAndReportsBothChoosersHits() throws Exception {
         try (SimulatedWorkers engines = new SimulatedWorkers(Workers.MODEL, 4, null);
-                Deployment shadow = new Deployment.Setup("workers:\n" + engines.entriesWithoutEvents()).routing("shadow: true").start()) {
+                Deployment shadow = new Deployment.Setup("workers:\n" + engines.entriesWithoutEvents())
+                        .routing("shadow: true")
+                        .start()) {
             shadow.awaitUsable(engines.names());
             Client client = shadow.client(BodyMode.BUFFERED);
             long hits = 0;
@@ -164,10 +199,13 @@ class ObserveIT {
                 }
                 assertThat(servers).as("workers, taking turns").hasSize(3);
             }
-            assertThat(client.chat(new Conversation("unknown").body()).worker()).as("who refuses").isIn(engines.names());
+            assertThat(client.chat(new Conversation("unknown").body()).worker())
+                    .as("who refuses")
+                    .isIn(engines.names());
 
             Metrics metrics = shadow.metrics();
-            assertThat(metrics.sum("warmpath_shadow_cached_tokens_total", "chooser", "gateway")).isEqualTo(hits);
+            assertThat(metrics.sum("warmpath_shadow_cached_tokens_total", "chooser", "gateway"))
+                    .isEqualTo(hits);
             assertThat(metrics.sum("warmpath_shadow_cached_tokens_total", "chooser", "warmpath"))
                     .isGreaterThan(metrics.sum("warmpath_shadow_prompt_tokens_total") / 2)
                     .isGreaterThan(hits + 3000);

@@ -21,6 +21,8 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 
 /** What clients see when Warmpath stops. */
 class OutageIT {
@@ -150,19 +152,22 @@ class OutageIT {
     }
 
     @Test
-@org.junit.jupiter.api.condition.EnabledOnOs(org.junit.jupiter.api.condition.OS.LINUX)
-void aServerThatGaveItselfJvmFlagsKeepsTheUsersAndStillHearsSigterm() throws Exception {
-    try (Deployment tuned = new Deployment.Setup("workers:\n" + workers.entries()).jvm("-Dwarmpath.jvm-defaults=true", "-XX:MaxInlineLevel=9").start()) {
-        assertThat(tuned.server().arguments()).containsSubsequence("-XX:MaxInlineLevel=6", "-XX:MaxInlineLevel=9", "serve");
+    @EnabledOnOs(OS.LINUX)
+    void aServerThatGaveItselfJvmFlagsKeepsTheUsersAndStillHearsSigterm() throws Exception {
+        try (Deployment tuned = new Deployment.Setup("workers:\n" + workers.entries())
+                .jvm("-Dwarmpath.jvm-defaults=true", "-XX:MaxInlineLevel=9")
+                .start()) {
+            assertThat(tuned.server().arguments())
+                    .containsSubsequence("-XX:MaxInlineLevel=6", "-XX:MaxInlineLevel=9", "serve");
 
-        tuned.server().terminate();
+            tuned.server().terminate();
 
-        eventually(() -> assertThat(tuned.server().isAlive()).isFalse());
-        assertThat(tuned.server().log()).contains("Draining").doesNotContain("WARN");
+            eventually(() -> assertThat(tuned.server().isAlive()).isFalse());
+            assertThat(tuned.server().log()).contains("Draining").doesNotContain("WARN");
+        }
     }
-}
 
-private static Generation generate(Client client, String path) throws Exception {
+    private static Generation generate(Client client, String path) throws Exception {
         workers.hold();
         Connection connection = client.open(path, STORED_STREAM);
         Call call = workers.next().startStream().send("data: first\n\n");

@@ -1,26 +1,27 @@
 package io.warmpath.e2e;
 
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
-import io.warmpath.gateway.BodyMode;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.warmpath.e2e.harness.Client;
 import io.warmpath.e2e.harness.Conversation;
 import io.warmpath.e2e.harness.Deployment;
 import io.warmpath.e2e.harness.Envoy;
 import io.warmpath.e2e.harness.Gateways;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Map;
 import io.warmpath.e2e.harness.Reply;
 import io.warmpath.e2e.harness.ScriptedWorkers;
-import java.util.Set;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
 import io.warmpath.e2e.harness.Workers;
-import static org.assertj.core.api.Assertions.assertThat;
+import io.warmpath.gateway.BodyMode;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 
 /** Which workers a request may reach: pools, subsets, ranks and roles. */
 class PoolsIT {
@@ -54,10 +55,17 @@ class PoolsIT {
                 + pool("canary", "weight: 10", canary.entries())
                 + pool("own", "host: own.example", own.entries())
                 + pool("ranked", "host: ranked.example", ranked.entries())
-                + pool("split", "host: split.example", decoders.entries() + prefillers.entries().replace("}\n", ", role: prefill}\n")));
-        deployment.awaitUsable(Stream.of(stable, canary, own, decoders, prefillers).flatMap(group -> group.names().stream()).toList());
+                + pool(
+                        "split",
+                        "host: split.example",
+                        decoders.entries() + prefillers.entries().replace("}\n", ", role: prefill}\n")));
+        deployment.awaitUsable(Stream.of(stable, canary, own, decoders, prefillers)
+                .flatMap(group -> group.names().stream())
+                .toList());
         weighted = deployment.client(BodyMode.BUFFERED);
-        hinted = deployment.envoy(yaml -> Gateways.withFirstFilter(yaml, SUBSET_FROM_HEADER), "--envoy-version=" + Envoy.version()).client();
+        hinted = deployment
+                .envoy(yaml -> Gateways.withFirstFilter(yaml, SUBSET_FROM_HEADER), "--envoy-version=" + Envoy.version())
+                .client();
     }
 
     private static String pool(String name, String key, String entries) {
@@ -77,33 +85,43 @@ class PoolsIT {
 
     @Test
     void weightedPoolsOfOneModelEachKeepTheirAffinity() throws Exception {
-        List<String> bodies = Stream.generate(() -> new Conversation().body()).limit(4).toList();
+        List<String> bodies =
+                Stream.generate(() -> new Conversation().body()).limit(4).toList();
         Map<String, Set<String>> servers = new HashMap<>();
         long before = deployment.metrics().sum("warmpath_pool_requests_total", "pool", "canary");
-int toCanary = 0;
+        int toCanary = 0;
         for (int i = 0; i < 400; i++) {
             Reply reply = weighted.chat(bodies.get(i % 4)).ok();
             assertThat(reply.worker()).isEqualTo(reply.decision("worker"));
             boolean isCanary = canary.names().contains(reply.worker());
             toCanary += isCanary ? 1 : 0;
-            servers.computeIfAbsent(i % 4 + " " + isCanary, unused -> new HashSet<>()).add(reply.worker());
+            servers.computeIfAbsent(i % 4 + " " + isCanary, unused -> new HashSet<>())
+                    .add(reply.worker());
         }
         assertThat(toCanary).isBetween(12, 80);
         assertThat(servers.values()).allSatisfy(workers -> assertThat(workers).hasSize(1));
-        assertThat(deployment.metrics().sum("warmpath_pool_requests_total", "pool", "canary")).isEqualTo(before + toCanary);
+        assertThat(deployment.metrics().sum("warmpath_pool_requests_total", "pool", "canary"))
+                .isEqualTo(before + toCanary);
     }
 
     @Test
     void aClientCannotLeaveOrEnterAPool() throws Exception {
-        Reply reply = weighted.chat(new Conversation().body(), "host", "own.example", "x-warmpath-pool", "canary").ok();
+        Reply reply = weighted.chat(new Conversation().body(), "host", "own.example", "x-warmpath-pool", "canary")
+                .ok();
         assertThat(reply.worker()).isIn(own.names()).isEqualTo(reply.decision("worker"));
-        assertThat(weighted.chat(new Conversation().body(), "x-warmpath-pool", "own").ok().decision("worker")).isNotIn(own.names());
+        assertThat(weighted.chat(new Conversation().body(), "x-warmpath-pool", "own")
+                        .ok()
+                        .decision("worker"))
+                .isNotIn(own.names());
     }
 
     @Test
     void aRouteThatNamesAnUnknownPoolIsLeftToTheGateway() throws Exception {
-        Client client = deployment.envoy(yaml -> yaml.replace("{pool: 'own'}", "{pool: 'onw'}")).client();
-        Reply reply = client.chat(new Conversation().body(), "host", "own.example").ok();
+        Client client = deployment
+                .envoy(yaml -> yaml.replace("{pool: 'own'}", "{pool: 'onw'}"))
+                .client();
+        Reply reply =
+                client.chat(new Conversation().body(), "host", "own.example").ok();
         assertThat(reply.decision("reason")).isEqualTo("unknown_pool");
         assertThat(reply.worker()).isIn(own.names());
     }
@@ -112,21 +130,36 @@ int toCanary = 0;
     void aSubsetHintOutweighsTheCache() throws Exception {
         String body = new Conversation().body();
         for (String worker : own.names()) {
-            assertThat(hinted.chat(body, "host", "own.example", "subset", worker + ", 10.9.9.9:1").ok().worker()).isEqualTo(worker);
+            assertThat(hinted.chat(body, "host", "own.example", "subset", worker + ", 10.9.9.9:1")
+                            .ok()
+                            .worker())
+                    .isEqualTo(worker);
         }
-        assertThat(hinted.chat(body, "host", "own.example", "subset", stable.names().get(0)).status()).isEqualTo(503);
+        assertThat(hinted.chat(
+                                body,
+                                "host",
+                                "own.example",
+                                "subset",
+                                stable.names().get(0))
+                        .status())
+                .isEqualTo(503);
     }
 
     @Test
     void aPromptReturnsToItsRank() throws Exception {
-        deployment.awaitUsable(IntStream.range(0, 4).mapToObj(rank -> ranked.names().get(0) + "@" + rank).toList());
+        deployment.awaitUsable(IntStream.range(0, 4)
+                .mapToObj(rank -> ranked.names().get(0) + "@" + rank)
+                .toList());
         Set<String> ranks = new HashSet<>();
         for (int i = 0; i < 16; i++) {
             String body = new Conversation().body();
             weighted.chat(body, "host", "ranked.example").ok();
-            weighted.chat(body, "host", "ranked.example", "x-data-parallel-rank", "9").ok();
+            weighted.chat(body, "host", "ranked.example", "x-data-parallel-rank", "9")
+                    .ok();
             String rank = ranked.next().header("x-data-parallel-rank");
-            assertThat(ranked.next().header("x-data-parallel-rank")).isEqualTo(rank).isIn("0", "1", "2", "3");
+            assertThat(ranked.next().header("x-data-parallel-rank"))
+                    .isEqualTo(rank)
+                    .isIn("0", "1", "2", "3");
             ranks.add(rank);
         }
         assertThat(ranks).hasSizeGreaterThan(1);
@@ -135,10 +168,14 @@ int toCanary = 0;
     @Test
     void aLongColdPromptNamesAPrefillerAndItsNextTurnDoesNot() throws Exception {
         Conversation chat = new Conversation(Workers.MODEL, "Answer briefly.", 2000);
-        String decoder = weighted.chat(chat.body(), "host", "split.example").ok().worker();
+        String decoder =
+                weighted.chat(chat.body(), "host", "split.example").ok().worker();
         assertThat(decoders.next().header("x-prefiller-host-port")).isIn(prefillers.names());
 
-        assertThat(weighted.chat(chat.nextTurn().body(), "host", "split.example").ok().worker()).isEqualTo(decoder);
+        assertThat(weighted.chat(chat.nextTurn().body(), "host", "split.example")
+                        .ok()
+                        .worker())
+                .isEqualTo(decoder);
         assertThat(decoders.next().header("x-prefiller-host-port")).isNull();
         assertThat(prefillers.calls()).isEmpty();
     }

@@ -59,12 +59,14 @@ class QueueIT {
     /** Envoy's timer is then 3 s, which "hasty" outlasts. One route has its class and tenant fixed. */
     private static Deployment deploy(ScriptedWorkers workers, String moreKeys, int drainSeconds) throws Exception {
         Path classes = Files.writeString(Jar.scratchFile(".yaml"), CLASSES);
-        Deployment deployment = new Deployment.Setup("workers:\n" + workers.entries() + "admission: {policy_classes: '" + classes + "'" + moreKeys + "}\n")
-        .deadline(Duration.ofSeconds(1))
-        .drainSeconds(drainSeconds)
-        .editBootstrap(bootstrap -> bootstrap.replaceFirst(
-                "( +)- name: generation-outside-v1\n", "$0$1  metadata: {filter_metadata: {warmpath: {policy_class: now}}}\n"))
-        .start();
+        Deployment deployment = new Deployment.Setup("workers:\n" + workers.entries() + "admission: {policy_classes: '"
+                        + classes + "'" + moreKeys + "}\n")
+                .deadline(Duration.ofSeconds(1))
+                .drainSeconds(drainSeconds)
+                .editBootstrap(bootstrap -> bootstrap.replaceFirst(
+                        "( +)- name: generation-outside-v1\n",
+                        "$0$1  metadata: {filter_metadata: {warmpath: {policy_class: now}}}\n"))
+                .start();
         deployment.awaitUsable(workers.names());
         return deployment;
     }

@@ -1,23 +1,24 @@
 package io.warmpath.e2e;
 
-import java.util.ArrayList;
+import static io.warmpath.e2e.harness.Eventually.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.warmpath.e2e.harness.Call;
 import io.warmpath.e2e.harness.Client;
-import java.util.concurrent.CompletableFuture;
 import io.warmpath.e2e.harness.Conversation;
 import io.warmpath.e2e.harness.Deployment;
 import io.warmpath.e2e.harness.Envoy;
-import java.nio.file.Files;
 import io.warmpath.e2e.harness.Grpc;
 import io.warmpath.e2e.harness.Jar;
-import java.util.List;
-import java.nio.file.Path;
 import io.warmpath.e2e.harness.Reply;
 import io.warmpath.e2e.harness.ScriptedWorkers;
 import io.warmpath.e2e.harness.Server;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-import static io.warmpath.e2e.harness.Eventually.eventually;
 
 /** Two replicas behind one Envoy, on a worker that counts as busy while it has any request of theirs. */
 class RollingRestartIT {
@@ -31,7 +32,8 @@ class RollingRestartIT {
                 """);
         try (ScriptedWorkers workers = new ScriptedWorkers(1)) {
             String settings = "workers:\n" + workers.entries() + "admission: {policy_classes: '" + classes + "'}\n";
-            try (Deployment first = new Deployment(settings); Deployment second = new Deployment(settings)) {
+            try (Deployment first = new Deployment(settings);
+                    Deployment second = new Deployment(settings)) {
                 Envoy envoy = first.envoy(yaml -> yaml, "--body-mode=duplex", Server.asReplicas(first, second));
                 for (Deployment leaving : List.of(first, second)) {
                     envoy.awaitProcessors(2);
@@ -48,7 +50,8 @@ class RollingRestartIT {
         List<CompletableFuture<Reply>> streams = new ArrayList<>();
         List<Call> generating = new ArrayList<>();
         while (leaving.metrics().load() == 0) {
-            streams.add(envoy.client().postAsync(Client.CHAT, new Conversation().body(), "x-warmpath-policy-class", "open"));
+            streams.add(envoy.client()
+                    .postAsync(Client.CHAT, new Conversation().body(), "x-warmpath-policy-class", "open"));
             generating.add(workers.next().startStream().send("first "));
         }
         workers.answerWith(call -> call.reply(200, "{}"));
@@ -60,8 +63,12 @@ class RollingRestartIT {
 
         leaving.server().terminate();
         eventually(() -> {
-            envoy.client().chat(new Conversation().body(), "x-warmpath-policy-class", "open").ok();
-            assertThat(Grpc.isListening(leaving.server().ports().extProc())).as("taking new streams").isFalse();
+            envoy.client()
+                    .chat(new Conversation().body(), "x-warmpath-policy-class", "open")
+                    .ok();
+            assertThat(Grpc.isListening(leaving.server().ports().extProc()))
+                    .as("taking new streams")
+                    .isFalse();
         });
         assertThat(leaving.metrics().sum("warmpath_queue_requests")).isGreaterThan(1);
         for (Call call : generating) {

@@ -1,7 +1,5 @@
 package io.warmpath.e2e;
 
-import io.warmpath.gateway.FilterOptions;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.warmpath.e2e.harness.Call;
@@ -12,6 +10,7 @@ import io.warmpath.e2e.harness.ScriptedWorkers;
 import io.warmpath.e2e.harness.StubProcessor;
 import io.warmpath.gateway.EnvoyBootstrap;
 import io.warmpath.gateway.EnvoyVersion;
+import io.warmpath.gateway.FilterOptions;
 import io.warmpath.gateway.GatewayDescription;
 import java.net.InetSocketAddress;
 import java.time.Duration;

@@ -1,27 +1,27 @@
 package io.warmpath.e2e;
 
-import org.junit.jupiter.api.AfterEach;
-import java.util.Base64;
-import org.junit.jupiter.api.BeforeEach;
-import io.warmpath.gateway.BodyMode;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.common.hash.Hashing;
 import io.warmpath.e2e.harness.Client;
 import io.warmpath.e2e.harness.Conversation;
 import io.warmpath.e2e.harness.Deployment;
-import org.junit.jupiter.params.provider.EnumSource;
-import org.junit.jupiter.api.extension.ExtendWith;
 import io.warmpath.e2e.harness.Gateways;
-import org.junit.jupiter.params.Parameter;
-import org.junit.jupiter.params.ParameterizedClass;
 import io.warmpath.e2e.harness.Reply;
 import io.warmpath.e2e.harness.Shared;
 import io.warmpath.e2e.harness.SimulatedWorkers;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
 import io.warmpath.e2e.harness.Workers;
-import static org.assertj.core.api.Assertions.assertThat;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import com.google.common.hash.Hashing;
+import io.warmpath.gateway.BodyMode;
+import java.util.Base64;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Tenants from Envoy's own JWT filter, on one worker that keeps a real cache. */
 @ParameterizedClass
@@ -85,9 +85,17 @@ class TenantsIT {
     }
 
     private Reply as(String tenant, String body, String... headers) throws Exception {
-        String signed = encoded("{\"alg\":\"HS256\"}".getBytes(UTF_8)) + "." + encoded(("{\"sub\":\"" + tenant + "\"}").getBytes(UTF_8));
-        String token = signed + "." + encoded(Hashing.hmacSha256(SIGNING_KEY).hashString(signed, UTF_8).asBytes());
-        return client.chat(body, Stream.concat(Stream.of("authorization", "Bearer " + token), Stream.of(headers)).toArray(String[]::new)).ok();
+        String signed = encoded("{\"alg\":\"HS256\"}".getBytes(UTF_8)) + "."
+                + encoded(("{\"sub\":\"" + tenant + "\"}").getBytes(UTF_8));
+        String token = signed + "."
+                + encoded(Hashing.hmacSha256(SIGNING_KEY)
+                        .hashString(signed, UTF_8)
+                        .asBytes());
+        return client.chat(
+                        body,
+                        Stream.concat(Stream.of("authorization", "Bearer " + token), Stream.of(headers))
+                                .toArray(String[]::new))
+                .ok();
     }
 
     @Test
@@ -107,10 +115,15 @@ class TenantsIT {
         Conversation chat = new Conversation();
         as("north", chat.body());
 
-        assertThat(as("south", chat.body(), FORGED, "north").engineCachedTokens()).isZero();
-        assertThat(client.chat(chat.body(), FORGED, "north").ok().engineCachedTokens()).isZero();
-        assertThat(as("west", chat.request().put("cache_salt", "north").toString()).engineCachedTokens()).isZero();
-        assertThat(as("north", chat.body(), FORGED, "east").engineCachedTokens()).isGreaterThan(280);
+        assertThat(as("south", chat.body(), FORGED, "north").engineCachedTokens())
+                .isZero();
+        assertThat(client.chat(chat.body(), FORGED, "north").ok().engineCachedTokens())
+                .isZero();
+        assertThat(as("west", chat.request().put("cache_salt", "north").toString())
+                        .engineCachedTokens())
+                .isZero();
+        assertThat(as("north", chat.body(), FORGED, "east").engineCachedTokens())
+                .isGreaterThan(280);
     }
 
     @Test
@@ -118,7 +131,9 @@ class TenantsIT {
         String body = new Conversation("an-alias").body();
 
         assertThat(client.chat(body).status()).isEqualTo(404);
-        assertThat(as("north", body, "x-gateway-model-name-rewrite", Workers.MODEL).decision("worker")).isNotNull();
+        assertThat(as("north", body, "x-gateway-model-name-rewrite", Workers.MODEL)
+                        .decision("worker"))
+                .isNotNull();
     }
 
     @Test

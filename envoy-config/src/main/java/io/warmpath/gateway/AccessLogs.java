@@ -1,7 +1,7 @@
 package io.warmpath.gateway;
 
-import java.util.Map;
 import java.nio.file.Path;
+import java.util.Map;
 
 /** Turns the decisions in Envoy's metadata into its own stats and access log. */
 final class AccessLogs {
@@ -67,14 +67,15 @@ final class AccessLogs {
 
     /** Part of a connection manager. */
     static String yaml(FilterOptions options) {
-    return yaml(options, options.envoyVersion().hasCustomStats());
-}
+        return yaml(options, options.envoyVersion().hasCustomStats());
+    }
 
-static String yaml(FilterOptions options, boolean hasStats) {
-    Path file = options.accessLog();
-    String loggers = (hasStats ? stats(options.envoyVersion()) : "") + (file == null ? "" : YamlText.fill(LINES, Map.of("file", YamlText.quoted(file))));
-    return (hasStats ? "" : NO_STATS) + (loggers.isEmpty() ? "" : "access_log:\n" + loggers);
-}
+    static String yaml(FilterOptions options, boolean hasStats) {
+        Path file = options.accessLog();
+        String loggers = (hasStats ? stats(options.envoyVersion()) : "")
+                + (file == null ? "" : YamlText.fill(LINES, Map.of("file", YamlText.quoted(file))));
+        return (hasStats ? "" : NO_STATS) + (loggers.isEmpty() ? "" : "access_log:\n" + loggers);
+    }
 
     private static String stats(EnvoyVersion version) {
         String prefix = version.hasStatsScopes() ? "stats_scope: {prefix: warmpath}" : "stat_prefix: warmpath";

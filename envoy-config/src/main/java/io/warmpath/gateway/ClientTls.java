@@ -1,15 +1,16 @@
 package io.warmpath.gateway;
 
+import java.nio.file.Path;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
 
 /**
  * How Envoy speaks TLS to a cluster. The files are on Envoy's host.
  *
  * @param ca null to accept any certificate
  */
-public record ClientTls(@Nullable Path ca, @Nullable Path cert, @Nullable Path key) {
+public record ClientTls(
+        @Nullable Path ca, @Nullable Path cert, @Nullable Path key) {
     private static final String SOCKET = """
             transport_socket:
               name: envoy.transport_sockets.tls
@@ -26,12 +27,16 @@ public record ClientTls(@Nullable Path ca, @Nullable Path cert, @Nullable Path k
         if (tls == null) {
             return "";
         }
-        return YamlText.fill(SOCKET, Map.of(
-                "protocol", protocol,
-                "trust", tls.ca == null ? "" : "validation_context: {trusted_ca: " + file(tls.ca) + "}",
-                "identity", tls.cert == null || tls.key == null
-                        ? ""
-                        : "tls_certificates: [{certificate_chain: " + file(tls.cert) + ", private_key: " + file(tls.key) + "}]"));
+        return YamlText.fill(
+                SOCKET,
+                Map.of(
+                        "protocol", protocol,
+                        "trust", tls.ca == null ? "" : "validation_context: {trusted_ca: " + file(tls.ca) + "}",
+                        "identity",
+                                tls.cert == null || tls.key == null
+                                        ? ""
+                                        : "tls_certificates: [{certificate_chain: " + file(tls.cert) + ", private_key: "
+                                                + file(tls.key) + "}]"));
     }
 
     private static String file(Path path) {

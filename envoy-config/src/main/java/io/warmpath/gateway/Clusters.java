@@ -1,9 +1,10 @@
 package io.warmpath.gateway;
 
+import static java.util.stream.Collectors.joining;
+
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Map;
-import static java.util.stream.Collectors.joining;
 
 /** The upstream clusters: the workers, and Warmpath. */
 final class Clusters {
@@ -131,19 +132,26 @@ final class Clusters {
 
     static String all(GatewayDescription gateway) {
         GatewayDescription.Processor processor = gateway.processor();
-        return gateway.backends().stream().map(backend -> workers(backend, gateway)).collect(joining())
+        return gateway.backends().stream()
+                        .map(backend -> workers(backend, gateway))
+                        .collect(joining())
                 + (processor == null ? "" : namedWorker(gateway) + processor(processor));
     }
 
     private static String workers(Backend backend, GatewayDescription gateway) {
         EnvoyVersion version = gateway.options().envoyVersion();
         boolean steered = gateway.processor() != null;
-        return YamlText.fill(WORKERS, Map.of(
-                "name", backend.cluster(),
-                "endpoints", endpoints(backend.cluster(), backend.endpoints(), 0),
-                "policy", steered ? overrideHost(version) : "",
-                "stats", steered && !version.hasCustomStats() ? "track_cluster_stats: {per_endpoint_stats: true}" : "",
-                "toEngines", toEngines(gateway)));
+        return YamlText.fill(
+                WORKERS,
+                Map.of(
+                        "name", backend.cluster(),
+                        "endpoints", endpoints(backend.cluster(), backend.endpoints(), 0),
+                        "policy", steered ? overrideHost(version) : "",
+                        "stats",
+                                steered && !version.hasCustomStats()
+                                        ? "track_cluster_stats: {per_endpoint_stats: true}"
+                                        : "",
+                        "toEngines", toEngines(gateway)));
     }
 
     private static String namedWorker(GatewayDescription gateway) {
@@ -158,26 +166,34 @@ final class Clusters {
     }
 
     private static String toEngines(GatewayDescription gateway) {
-        return YamlText.fill(TO_ENGINES, Map.of("circuitBreakers", CIRCUIT_BREAKERS, "tls", ClientTls.socket(gateway.workerTls(), "http/1.1")));
+        return YamlText.fill(
+                TO_ENGINES,
+                Map.of("circuitBreakers", CIRCUIT_BREAKERS, "tls", ClientTls.socket(gateway.workerTls(), "http/1.1")));
     }
 
     private static String processor(GatewayDescription.Processor processor) {
-        return YamlText.fill(PROCESSOR, Map.of(
-                "endpoints", endpoints("warmpath", processor.replicas(), processor.healthPort()),
-                "circuitBreakers", CIRCUIT_BREAKERS,
-                "tls", ClientTls.socket(processor.tls(), "h2")));
+        return YamlText.fill(
+                PROCESSOR,
+                Map.of(
+                        "endpoints", endpoints("warmpath", processor.replicas(), processor.healthPort()),
+                        "circuitBreakers", CIRCUIT_BREAKERS,
+                        "tls", ClientTls.socket(processor.tls(), "h2")));
     }
 
     static String overrideHost(EnvoyVersion version) {
-        return YamlText.fill(OVERRIDE_HOST, Map.of("servedEndpoint", ServedEndpoint.inPolicy(version), "fallback", ROUND_ROBIN));
+        return YamlText.fill(
+                OVERRIDE_HOST, Map.of("servedEndpoint", ServedEndpoint.inPolicy(version), "fallback", ROUND_ROBIN));
     }
 
     private static String endpoints(String cluster, Endpoints endpoints, int healthPort) {
         if (endpoints instanceof Endpoints.InFile eds) {
-            return YamlText.fill(IN_FILE, Map.of("name", YamlText.quoted(eds.name()), "file", YamlText.quoted(eds.file())));
+            return YamlText.fill(
+                    IN_FILE, Map.of("name", YamlText.quoted(eds.name()), "file", YamlText.quoted(eds.file())));
         }
         if (endpoints instanceof Endpoints.ByDns name) {
-            return BY_DNS + listed(cluster, List.of(InetSocketAddress.createUnresolved(name.host(), name.port())), healthPort);
+            return BY_DNS
+                    + listed(
+                            cluster, List.of(InetSocketAddress.createUnresolved(name.host(), name.port())), healthPort);
         }
         return listed(cluster, ((Endpoints.Listed) endpoints).addresses(), healthPort);
     }
@@ -188,6 +204,7 @@ final class Clusters {
                 .distinct()
                 .map(address -> "- endpoint: {address: " + YamlText.address(address) + health + "}")
                 .collect(joining("\n"));
-        return YamlText.fill(LISTED, Map.of("cluster", cluster, "none", members.isEmpty() ? " []" : "", "members", members));
+        return YamlText.fill(
+                LISTED, Map.of("cluster", cluster, "none", members.isEmpty() ? " []" : "", "members", members));
     }
 }

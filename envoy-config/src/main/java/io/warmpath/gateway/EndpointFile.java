@@ -1,8 +1,9 @@
 package io.warmpath.gateway;
 
+import static java.util.stream.Collectors.joining;
+
 import java.net.InetSocketAddress;
 import java.util.Map;
-import static java.util.stream.Collectors.joining;
 
 /** Writes the file from which Envoy reads a cluster's members. */
 public final class EndpointFile {
@@ -21,8 +22,11 @@ public final class EndpointFile {
     /** A draining member stays, so that a request that was steered to it a moment ago still gets there. */
     public static String yaml(String name, Map<InetSocketAddress, Boolean> isDraining) {
         String members = isDraining.entrySet().stream()
-                .map(member -> "- {endpoint: {address: " + YamlText.address(member.getKey()) + "}" + (member.getValue() ? ", health_status: DRAINING}" : "}"))
+                .map(member -> "- {endpoint: {address: " + YamlText.address(member.getKey()) + "}"
+                        + (member.getValue() ? ", health_status: DRAINING}" : "}"))
                 .collect(joining("\n"));
-        return YamlText.fill(FILE, Map.of("name", YamlText.quoted(name), "none", members.isEmpty() ? " []" : "", "members", members));
+        return YamlText.fill(
+                FILE,
+                Map.of("name", YamlText.quoted(name), "none", members.isEmpty() ? " []" : "", "members", members));
     }
 }

@@ -1,8 +1,8 @@
 package io.warmpath.gateway;
 
 import java.net.InetSocketAddress;
-import java.util.List;
 import java.nio.file.Path;
+import java.util.List;
 
 /** Where Envoy learns a cluster's members. */
 public sealed interface Endpoints {

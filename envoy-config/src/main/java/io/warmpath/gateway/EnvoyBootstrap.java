@@ -26,11 +26,13 @@ public final class EnvoyBootstrap {
 
     public static String yaml(GatewayDescription gateway) {
         InetSocketAddress admin = gateway.admin();
-        return YamlText.fill(BOOTSTRAP, Map.of(
-                "version", gateway.options().envoyVersion(),
-                "admin", admin == null ? "" : "admin: {address: " + YamlText.address(admin) + "}",
-                "listener", Listener.yaml(gateway),
-                "clusters", Clusters.all(gateway),
-                "maxStreams", Clusters.MAX_STREAMS));
+        return YamlText.fill(
+                BOOTSTRAP,
+                Map.of(
+                        "version", gateway.options().envoyVersion(),
+                        "admin", admin == null ? "" : "admin: {address: " + YamlText.address(admin) + "}",
+                        "listener", Listener.yaml(gateway),
+                        "clusters", Clusters.all(gateway),
+                        "maxStreams", Clusters.MAX_STREAMS));
     }
 }

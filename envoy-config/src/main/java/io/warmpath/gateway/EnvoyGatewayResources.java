@@ -1,7 +1,8 @@
 package io.warmpath.gateway;
 
-import java.util.Map;
 import static java.util.stream.Collectors.joining;
+
+import java.util.Map;
 
 /** Writes the policies that put Warmpath into Envoy Gateway, for an HTTPRoute that leads to the workers' Service. */
 public final class EnvoyGatewayResources {
@@ -82,13 +83,25 @@ public final class EnvoyGatewayResources {
     private EnvoyGatewayResources() {}
 
     public static String yaml(KubernetesNames names, FilterOptions options) {
-        long seconds = options.messageTimeout(options.longestWait()).plusMillis(999).toSeconds();
-        return names.fill(POLICIES, Map.of(
-                        "max", Clusters.MAX_STREAMS,
-                        "forwarded", options.forwardedNamespaces(),
-                        "mode", options.bodyMode() == BodyMode.DUPLEX ? DUPLEX : YamlText.fill(BUFFERED, Map.of("seconds", seconds)),
-                        "mebibytes", options.maxBodyBytes() >> 20,
-                        "removals", SteeringHeaders.NAMES.stream().map(name -> "- " + name).collect(joining("\n"))))
+        long seconds =
+                options.messageTimeout(options.longestWait()).plusMillis(999).toSeconds();
+        return names.fill(
+                        POLICIES,
+                        Map.of(
+                                "max",
+                                Clusters.MAX_STREAMS,
+                                "forwarded",
+                                options.forwardedNamespaces(),
+                                "mode",
+                                options.bodyMode() == BodyMode.DUPLEX
+                                        ? DUPLEX
+                                        : YamlText.fill(BUFFERED, Map.of("seconds", seconds)),
+                                "mebibytes",
+                                options.maxBodyBytes() >> 20,
+                                "removals",
+                                SteeringHeaders.NAMES.stream()
+                                        .map(name -> "- " + name)
+                                        .collect(joining("\n"))))
                 + (names.tls() == KubernetesNames.PickerTls.NONE ? "" : names.fill(TLS, Map.of()));
     }
 }

@@ -33,14 +33,16 @@ public final class EnvoyParts {
 
     public static String yaml(GatewayDescription gateway) {
         FilterOptions options = gateway.options();
-        return YamlText.fill(PARTS, Map.of(
-                "version", options.envoyVersion(),
-                "maxBody", options.maxBodyBytes(),
-                "window", options.streamWindowBytes(),
-                "stripping", SteeringHeaders.stripping(""),
-                "accessLogs", AccessLogs.yaml(options),
-                "filters", ProcessorFilter.yaml(options),
-                "routes", Routes.toPaste(gateway),
-                "clusters", Clusters.all(gateway)));
+        return YamlText.fill(
+                PARTS,
+                Map.of(
+                        "version", options.envoyVersion(),
+                        "maxBody", options.maxBodyBytes(),
+                        "window", options.streamWindowBytes(),
+                        "stripping", SteeringHeaders.stripping(""),
+                        "accessLogs", AccessLogs.yaml(options),
+                        "filters", ProcessorFilter.yaml(options),
+                        "routes", Routes.toPaste(gateway),
+                        "clusters", Clusters.all(gateway)));
     }
 }

@@ -27,14 +27,14 @@ public record EnvoyVersion(int minor) {
     }
 
     boolean hasCustomStats() {
-    return minor >= 37;
-}
+        return minor >= 37;
+    }
 
-boolean hasStatsScopes() {
-    return minor >= 39;
-}
+    boolean hasStatsScopes() {
+        return minor >= 39;
+    }
 
-boolean reportsServedEndpoint() {
+    boolean reportsServedEndpoint() {
         return minor >= 38;
     }
 

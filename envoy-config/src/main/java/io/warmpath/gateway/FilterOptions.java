@@ -1,11 +1,12 @@
 package io.warmpath.gateway;
 
+import static java.util.stream.Collectors.joining;
+
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
 import java.util.stream.Stream;
-import static java.util.stream.Collectors.joining;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How any gateway should call Warmpath.
@@ -28,7 +29,15 @@ public record FilterOptions(
 
     /** For a Warmpath with its default settings. */
     public static FilterOptions of(EnvoyVersion version, int maxBodyBytes, Duration routingDeadline) {
-        return new FilterOptions(BodyMode.BUFFERED, SteeringMethod.OVERRIDE_HOST, version, maxBodyBytes, routingDeadline, Duration.ZERO, List.of(), null);
+        return new FilterOptions(
+                BodyMode.BUFFERED,
+                SteeringMethod.OVERRIDE_HOST,
+                version,
+                maxBodyBytes,
+                routingDeadline,
+                Duration.ZERO,
+                List.of(),
+                null);
     }
 
     /** Leaves room for a wait for one of Warmpath's threads, the decision itself, and the transfer of a large body. */
@@ -43,6 +52,8 @@ public record FilterOptions(
     }
 
     String forwardedNamespaces() {
-        return Stream.concat(Stream.of("envoy.lb", "envoy.lb.subset_hint", "warmpath"), tenantNamespaces.stream()).distinct().collect(joining(", "));
+        return Stream.concat(Stream.of("envoy.lb", "envoy.lb.subset_hint", "warmpath"), tenantNamespaces.stream())
+                .distinct()
+                .collect(joining(", "));
     }
 }

@@ -1,8 +1,8 @@
 package io.warmpath.gateway;
 
-import java.time.Duration;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -25,7 +25,8 @@ public record GatewayDescription(
      *
      * @param healthPort 0 to check the ext_proc port itself
      */
-    public record Processor(Endpoints replicas, int healthPort, @Nullable ClientTls tls) {}
+    public record Processor(
+            Endpoints replicas, int healthPort, @Nullable ClientTls tls) {}
 
     /** A gateway for a Warmpath that runs on the same host with its default settings. */
     public static GatewayDescription of(List<InetSocketAddress> workers, InetSocketAddress listen) {
@@ -40,7 +41,13 @@ public record GatewayDescription(
     }
 
     public GatewayDescription withProcessor(InetSocketAddress extProc, int healthPort) {
-        return new GatewayDescription(backends, listen, admin, new Processor(new Endpoints.Listed(List.of(extProc)), healthPort, null), workerTls, options);
+        return new GatewayDescription(
+                backends,
+                listen,
+                admin,
+                new Processor(new Endpoints.Listed(List.of(extProc)), healthPort, null),
+                workerTls,
+                options);
     }
 
     /** The same routes and limits with no Warmpath: workers take turns. */

@@ -22,7 +22,7 @@ public final class GatewayWarnings {
             BodyMode bodyMode, Map<String, Set<String>> modelsByWorker, Set<String> configuredModels) {
         List<String> warnings = new ArrayList<>();
         String consequence = " Envoy cannot read a request's model, so while Warmpath is down some requests will reach"
-                + " a worker that does not serve theirs. One gateway for each model avoids that.";
+                + " a worker that does not serve theirs. One pool for each model avoids that.";
         Map<Set<String>, String> firstWorkerByModels = new LinkedHashMap<>();
         modelsByWorker.forEach((worker, models) -> firstWorkerByModels.putIfAbsent(models, worker));
         boolean someUndeclared = firstWorkerByModels.remove(Set.<String>of()) != null;

@@ -27,7 +27,19 @@ public record KubernetesNames(String namespace, String gateway, String route, St
     /** Fills in these names, and the given values. */
     String fill(String template, Map<String, ?> more) {
         Map<String, Object> values = new HashMap<>(more);
-        values.putAll(Map.of("namespace", namespace, "gateway", gateway, "route", route, "service", service, "port", port, "host", hostOf(service)));
+        values.putAll(Map.of(
+                "namespace",
+                namespace,
+                "gateway",
+                gateway,
+                "route",
+                route,
+                "service",
+                service,
+                "port",
+                port,
+                "host",
+                hostOf(service)));
         return YamlText.fill(template, values);
     }
 }

@@ -1,13 +1,9 @@
 package io.warmpath.gateway;
 
-import static java.util.stream.Collectors.joining;
-
-import java.util.List;
 import java.util.Map;
 
 /** The listener that clients reach, with its limits and its filters. */
 final class Listener {
-    
 
     private static final String LISTENER = """
             - name: gateway
@@ -46,14 +42,18 @@ final class Listener {
 
     static String yaml(GatewayDescription gateway) {
         FilterOptions options = gateway.options();
-boolean steered = gateway.processor() != null;
-return YamlText.fill(LISTENER, Map.of(
-        "address", YamlText.address(gateway.listen()),
-        "maxBody", options.maxBodyBytes(),
-        "window", options.streamWindowBytes(),
-        "stripping", SteeringHeaders.stripping("- remove_on_match: {key_matcher: {prefix: x-envoy-}}  # nor its retries"),
-        "accessLogs", steered ? AccessLogs.yaml(options) : "",
-        "virtualHost", Routes.virtualHosts(gateway),
-        "processorFilter", steered ? ProcessorFilter.yaml(options) : ""));
+        boolean steered = gateway.processor() != null;
+        return YamlText.fill(
+                LISTENER,
+                Map.of(
+                        "address", YamlText.address(gateway.listen()),
+                        "maxBody", options.maxBodyBytes(),
+                        "window", options.streamWindowBytes(),
+                        "stripping",
+                                SteeringHeaders.stripping(
+                                        "- remove_on_match: {key_matcher: {prefix: x-envoy-}}  # nor its retries"),
+                        "accessLogs", steered ? AccessLogs.yaml(options) : "",
+                        "virtualHost", Routes.virtualHosts(gateway),
+                        "processorFilter", steered ? ProcessorFilter.yaml(options) : ""));
     }
 }

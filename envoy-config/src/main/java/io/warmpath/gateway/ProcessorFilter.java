@@ -1,11 +1,12 @@
 package io.warmpath.gateway;
 
+import static java.util.stream.Collectors.joining;
+
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.stream.Stream;
-import static java.util.stream.Collectors.joining;
+import org.jspecify.annotations.Nullable;
 
 /** The ext_proc filter that calls Warmpath. */
 final class ProcessorFilter {
@@ -36,8 +37,10 @@ final class ProcessorFilter {
               ${mode}
             """;
 
-    private static final String REROUTE = "route_cache_action: CLEAR  # so that a steered request takes the route for such\n";
-    private static final String MAY_REWRITE_HOST = "mutation_rules: {allow_all_routing: true}  # or Envoy would ignore the new host\n";
+    private static final String REROUTE =
+            "route_cache_action: CLEAR  # so that a steered request takes the route for such\n";
+    private static final String MAY_REWRITE_HOST =
+            "mutation_rules: {allow_all_routing: true}  # or Envoy would ignore the new host\n";
 
     private static final String BUFFERED = """
             message_timeout: ${messageTimeout}
@@ -65,13 +68,17 @@ final class ProcessorFilter {
 
     /** As items of {@code http_filters}. */
     static String yaml(FilterOptions options) {
-        return each(options, "{cluster_name: warmpath}").stream().map(YamlText::item).collect(joining());
+        return each(options, "{cluster_name: warmpath}").stream()
+                .map(YamlText::item)
+                .collect(joining());
     }
 
     /** The filter, and any that must follow it. */
     static List<String> each(FilterOptions options, String target) {
         String mode = switch (options.bodyMode()) {
-            case BUFFERED -> YamlText.fill(BUFFERED, Map.of("messageTimeout", YamlText.seconds(options.messageTimeout(Duration.ZERO))));
+            case BUFFERED ->
+                YamlText.fill(
+                        BUFFERED, Map.of("messageTimeout", YamlText.seconds(options.messageTimeout(Duration.ZERO))));
             case DUPLEX -> DUPLEX;
         };
         String steering = switch (options.steering()) {
@@ -79,13 +86,20 @@ final class ProcessorFilter {
             case ORIGINAL_DST -> REROUTE;
             case HOST_HEADER -> REROUTE + MAY_REWRITE_HOST;
         };
-        String filter = YamlText.fill(FILTER, Map.of(
-                "target", target,
-                "announcement", options.steering() == SteeringMethod.HOST_HEADER ? "initial_metadata: [{key: x-warmpath-steering, value: host-header}]" : "",
-                "forwarded", options.forwardedNamespaces(),
-                "steering", steering,
-                "mode", mode));
-        return Stream.of(filter, ServedEndpoint.filter(options.envoyVersion())).filter(text -> !text.isEmpty()).toList();
+        String filter = YamlText.fill(
+                FILTER,
+                Map.of(
+                        "target", target,
+                        "announcement",
+                                options.steering() == SteeringMethod.HOST_HEADER
+                                        ? "initial_metadata: [{key: x-warmpath-steering, value: host-header}]"
+                                        : "",
+                        "forwarded", options.forwardedNamespaces(),
+                        "steering", steering,
+                        "mode", mode));
+        return Stream.of(filter, ServedEndpoint.filter(options.envoyVersion()))
+                .filter(text -> !text.isEmpty())
+                .toList();
     }
 
     /** Switches the filter on for the route that it is put in. A null pool is the default one. */
@@ -97,6 +111,8 @@ final class ProcessorFilter {
 
     /** A weighted cluster has no metadata that Envoy would send. */
     static String onWeightedCluster(String pool) {
-        return YamlText.fill(ENABLE, Map.of("overrides", "{grpc_initial_metadata: [{key: x-warmpath-pool, value: '" + pool + "'}]}"));
+        return YamlText.fill(
+                ENABLE,
+                Map.of("overrides", "{grpc_initial_metadata: [{key: x-warmpath-pool, value: '" + pool + "'}]}"));
     }
 }

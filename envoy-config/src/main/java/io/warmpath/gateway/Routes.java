@@ -1,8 +1,9 @@
 package io.warmpath.gateway;
 
+import static java.util.stream.Collectors.joining;
+
 import java.util.List;
 import java.util.Map;
-import static java.util.stream.Collectors.joining;
 
 /**
  * Which paths reach the workers, and which of those ask Warmpath first.
@@ -120,7 +121,8 @@ final class Routes {
         for (Backend backend : gateway.backends()) {
             String host = backend.host();
             if (host != null) {
-                String match = "headers: [{name: ':authority', string_match: {safe_regex: {regex: '(?i)" + host.replace(".", "\\.") + "(:\\d+)?'}}}]";
+                String match = "headers: [{name: ':authority', string_match: {safe_regex: {regex: '(?i)"
+                        + host.replace(".", "\\.") + "(:\\d+)?'}}}]";
                 routes.append(routeToPaste("llm-" + backend.pool(), match, List.of(backend), gateway));
             }
         }
@@ -128,24 +130,50 @@ final class Routes {
     }
 
     private static String routeToPaste(String name, String host, List<Backend> backends, GatewayDescription gateway) {
-        return YamlText.fill(TO_PASTE, Map.of("name", name, "host", host, "throughWarmpath", throughWarmpath(backends, RETRIES, gateway)));
+        return YamlText.fill(
+                TO_PASTE,
+                Map.of("name", name, "host", host, "throughWarmpath", throughWarmpath(backends, RETRIES, gateway)));
     }
 
     private static List<Backend> weighted(GatewayDescription gateway) {
-        return gateway.backends().stream().filter(backend -> backend.weight() > 0).toList();
+        return gateway.backends().stream()
+                .filter(backend -> backend.weight() > 0)
+                .toList();
     }
 
     private static String virtualHost(String name, String domains, List<Backend> backends, GatewayDescription gateway) {
         String open = backends.isEmpty()
                 ? ""
-                : YamlText.fill(OPEN, Map.of(
-                        "notFound", NOT_FOUND, "toWorkers", action(backends, "", false), "throughWarmpath", throughWarmpath(backends, "", gateway)));
-        return YamlText.fill(VIRTUAL_HOST, Map.of(
-                "name", name, "domains", domains, "retries", RETRIES, "steered", steered(gateway), "open", open, "notFound", NOT_FOUND));
+                : YamlText.fill(
+                        OPEN,
+                        Map.of(
+                                "notFound",
+                                NOT_FOUND,
+                                "toWorkers",
+                                action(backends, "", false),
+                                "throughWarmpath",
+                                throughWarmpath(backends, "", gateway)));
+        return YamlText.fill(
+                VIRTUAL_HOST,
+                Map.of(
+                        "name",
+                        name,
+                        "domains",
+                        domains,
+                        "retries",
+                        RETRIES,
+                        "steered",
+                        steered(gateway),
+                        "open",
+                        open,
+                        "notFound",
+                        NOT_FOUND));
     }
 
     private static String steered(GatewayDescription gateway) {
-        return gateway.processor() == null || gateway.options().steering() == SteeringMethod.OVERRIDE_HOST ? "" : STEERED;
+        return gateway.processor() == null || gateway.options().steering() == SteeringMethod.OVERRIDE_HOST
+                ? ""
+                : STEERED;
     }
 
     private static String throughWarmpath(List<Backend> backends, String retries, GatewayDescription gateway) {
@@ -154,19 +182,27 @@ final class Routes {
         }
         String pool = backends.get(0).pool();
         boolean namesPool = backends.size() == 1 && !pool.equals(Backend.DEFAULT_POOL);
-        return action(backends, retries, true) + ProcessorFilter.onRoute(namesPool ? pool : null, gateway.options().envoyVersion());
+        return action(backends, retries, true)
+                + ProcessorFilter.onRoute(
+                        namesPool ? pool : null, gateway.options().envoyVersion());
     }
 
     private static String action(List<Backend> backends, String retries, boolean namesPools) {
         String clusters = backends.size() == 1
                 ? "cluster: " + backends.get(0).cluster()
-                : "weighted_clusters:\n  clusters:\n" + backends.stream()
-                        .map(backend -> YamlText.fill(WEIGHTED, Map.of(
-                                "cluster", backend.cluster(),
-                                "weight", backend.weight(),
-                                "pool", namesPools ? ProcessorFilter.onWeightedCluster(backend.pool()) : "")))
-                        .collect(joining())
-                        .indent(2);
+                : "weighted_clusters:\n  clusters:\n"
+                        + backends.stream()
+                                .map(backend -> YamlText.fill(
+                                        WEIGHTED,
+                                        Map.of(
+                                                "cluster", backend.cluster(),
+                                                "weight", backend.weight(),
+                                                "pool",
+                                                        namesPools
+                                                                ? ProcessorFilter.onWeightedCluster(backend.pool())
+                                                                : "")))
+                                .collect(joining())
+                                .indent(2);
         return YamlText.fill(ACTION, Map.of("retries", retries, "clusters", clusters));
     }
 }

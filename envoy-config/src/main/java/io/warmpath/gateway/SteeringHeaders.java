@@ -1,8 +1,9 @@
 package io.warmpath.gateway;
 
+import static java.util.stream.Collectors.joining;
+
 import java.util.List;
 import java.util.Map;
-import static java.util.stream.Collectors.joining;
 
 /** Headers by which a gateway, an engine or an engine's sidecar is told where to send a request. */
 final class SteeringHeaders {
@@ -30,6 +31,12 @@ final class SteeringHeaders {
 
     /** The part of a connection manager that removes them, and makes further mutations. */
     static String stripping(String more) {
-        return YamlText.fill(STRIPPING, Map.of("removals", NAMES.stream().map(name -> "- remove: " + name).collect(joining("\n")), "more", more));
+        return YamlText.fill(
+                STRIPPING,
+                Map.of(
+                        "removals",
+                        NAMES.stream().map(name -> "- remove: " + name).collect(joining("\n")),
+                        "more",
+                        more));
     }
 }

@@ -28,18 +28,20 @@ final class YamlText {
     }
 
     static String address(InetSocketAddress address) {
-        String host = address.isUnresolved() ? address.getHostString() : address.getAddress().getHostAddress();
-return "{socket_address: {address: " + quoted(host) + ", port_value: " + address.getPort() + "}}";
-}
+        String host = address.isUnresolved()
+                ? address.getHostString()
+                : address.getAddress().getHostAddress();
+        return "{socket_address: {address: " + quoted(host) + ", port_value: " + address.getPort() + "}}";
+    }
 
-static String quoted(Object text) {
-    return "'" + text.toString().replace("'", "''") + "'";
-}
+    static String quoted(Object text) {
+        return "'" + text.toString().replace("'", "''") + "'";
+    }
 
-/** A mapping, as an item of a list. */
-static String item(String mapping) {
-    return "- " + mapping.indent(2).substring(2);
-}
+    /** A mapping, as an item of a list. */
+    static String item(String mapping) {
+        return "- " + mapping.indent(2).substring(2);
+    }
 
     static String seconds(Duration duration) {
         return BigDecimal.valueOf(duration.toMillis(), 3).stripTrailingZeros().toPlainString() + "s";

@@ -13,12 +13,14 @@ import org.junit.jupiter.api.Test;
 
 /** What follows from the description. How Envoy behaves with it is tested in the e2e module. */
 class EnvoyBootstrapTest {
-    private static final List<InetSocketAddress> WORKERS = List.of(new InetSocketAddress("10.0.0.1", 8000), new InetSocketAddress("fd00::2", 8001));
-private static final GatewayDescription GATEWAY = GatewayDescription.of(WORKERS, new InetSocketAddress(InetAddress.getLoopbackAddress(), 10000));
+    private static final List<InetSocketAddress> WORKERS =
+            List.of(new InetSocketAddress("10.0.0.1", 8000), new InetSocketAddress("fd00::2", 8001));
+    private static final GatewayDescription GATEWAY =
+            GatewayDescription.of(WORKERS, new InetSocketAddress(InetAddress.getLoopbackAddress(), 10000));
 
-private static GatewayDescription forEnvoy(int minor) {
-    return GATEWAY.withOptions(FilterOptions.of(new EnvoyVersion(minor), 64 << 20, Duration.ofMillis(125)));
-}
+    private static GatewayDescription forEnvoy(int minor) {
+        return GATEWAY.withOptions(FilterOptions.of(new EnvoyVersion(minor), 64 << 20, Duration.ofMillis(125)));
+    }
 
     private static JsonNode parsed(GatewayDescription gateway) throws IOException {
         return new YAMLMapper().readTree(EnvoyBootstrap.yaml(gateway));
@@ -65,11 +67,9 @@ private static GatewayDescription forEnvoy(int minor) {
     @Test
     void usesNothingThatTheNamedEnvoyLacks() throws IOException {
         assertThat(parsed(forEnvoy(36)).findValue("access_log")).isNull();
-assertThat(parsed(forEnvoy(37)).findValue("access_log")).isNotNull();
-assertThat(parsed(forEnvoy(37)).findValue("selected_host_key"))
-                .isNull();
-        assertThat(parsed(forEnvoy(38)).findValue("selected_host_key"))
-                .isNotNull();
+        assertThat(parsed(forEnvoy(37)).findValue("access_log")).isNotNull();
+        assertThat(parsed(forEnvoy(37)).findValue("selected_host_key")).isNull();
+        assertThat(parsed(forEnvoy(38)).findValue("selected_host_key")).isNotNull();
     }
 
     @Test

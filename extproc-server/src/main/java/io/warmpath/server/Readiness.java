@@ -1,11 +1,11 @@
 package io.warmpath.server;
 
-import java.util.function.BooleanSupplier;
-import java.time.Duration;
-import org.jspecify.annotations.Nullable;
 import io.warmpath.server.pools.Pools;
-import io.warmpath.server.replicas.ReplicaLink;
 import io.warmpath.server.pools.WorkerPool;
+import io.warmpath.server.replicas.ReplicaLink;
+import java.time.Duration;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** Waits until routing would be well informed. Only discovery is waited for without end. */
 final class Readiness {

@@ -1,18 +1,18 @@
 package io.warmpath.server;
 
-import java.util.concurrent.atomic.AtomicReference;
 import io.prometheus.client.CollectorRegistry;
-import java.util.function.Consumer;
-import io.warmpath.server.runtime.FileWatch;
 import io.prometheus.client.Gauge;
+import io.warmpath.server.config.ServerConfig;
+import io.warmpath.server.observe.Logs;
+import io.warmpath.server.pools.Pools;
+import io.warmpath.server.runtime.FileWatch;
 import io.warmpath.settings.InvalidSettingException;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import io.warmpath.server.observe.Logs;
-import java.util.Objects;
-import io.warmpath.server.pools.Pools;
-import io.warmpath.server.config.ServerConfig;
-import java.util.function.Supplier;
 
 /** Applies the configuration's files again when they change. One that cannot be used changes nothing. */
 final class Reloader implements AutoCloseable {
@@ -27,13 +27,19 @@ final class Reloader implements AutoCloseable {
     private final FileWatch watch;
 
     Reloader(
-            AtomicReference<ServerConfig> inForce, Supplier<ServerConfig> reader, Consumer<ServerConfig> check, Pools pools, CollectorRegistry registry) {
+            AtomicReference<ServerConfig> inForce,
+            Supplier<ServerConfig> reader,
+            Consumer<ServerConfig> check,
+            Pools pools,
+            CollectorRegistry registry) {
         this.inForce = inForce;
         this.started = Objects.requireNonNull(inForce.get());
         this.reader = reader;
         this.check = check;
         this.pools = pools;
-        this.refused = Gauge.build("warmpath_config_refused", "1 while the configuration's files hold one that was refused.").register(registry);
+        this.refused = Gauge.build(
+                        "warmpath_config_refused", "1 while the configuration's files hold one that was refused.")
+                .register(registry);
         this.watch = new FileWatch(() -> Objects.requireNonNull(inForce.get()).files(), this::reload);
     }
 
@@ -46,7 +52,8 @@ final class Reloader implements AutoCloseable {
             refused.set(0);
             Logs.use(next.observe().logFormat());
             next.warnings().forEach(LOG::warn);
-            next.needingRestart(started).forEach(part -> LOG.warn("The change to '{}' takes effect at the next start", part));
+            next.needingRestart(started)
+                    .forEach(part -> LOG.warn("The change to '{}' takes effect at the next start", part));
             LOG.info("Reloaded the configuration");
         } catch (InvalidSettingException e) {
             refused.set(1);

@@ -1,60 +1,60 @@
 package io.warmpath.server;
 
-import io.warmpath.server.config.Addresses;
-import java.util.concurrent.ArrayBlockingQueue;
-import java.util.ArrayDeque;
-import java.util.concurrent.atomic.AtomicReference;
-import io.warmpath.server.extproc.ByteBudget;
 import io.prometheus.client.CollectorRegistry;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CountDownLatch;
-import java.util.Deque;
-import java.time.Duration;
+import io.warmpath.embed.SystemScheduler;
+import io.warmpath.prompt.tokenizer.SegmentCache;
+import io.warmpath.router.FleetRouter;
+import io.warmpath.server.config.Addresses;
+import io.warmpath.server.config.ReplicaConfig;
+import io.warmpath.server.config.ServerConfig;
+import io.warmpath.server.config.TlsFiles;
 import io.warmpath.server.engine.EngineClient;
 import io.warmpath.server.engine.EngineTokenizer;
 import io.warmpath.server.engine.Engines;
-import java.util.concurrent.Executor;
-import java.util.concurrent.ExecutorService;
-import io.warmpath.server.observe.Explanations;
-import io.warmpath.router.FleetRouter;
-import io.warmpath.server.extproc.GrpcListeners;
-import java.util.HashSet;
-import java.io.IOException;
-import java.net.InetSocketAddress;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import io.warmpath.server.observe.Logs;
-import java.util.Map;
+import io.warmpath.server.engine.TokenSources;
 import io.warmpath.server.engine.hub.ModelHub;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import io.warmpath.server.observe.Observer;
-import io.warmpath.server.observe.PoolMetrics;
-import io.warmpath.server.pools.Pools;
+import io.warmpath.server.extproc.ByteBudget;
+import io.warmpath.server.extproc.GrpcListeners;
 import io.warmpath.server.extproc.ProcessorContext;
 import io.warmpath.server.extproc.ProcessorService;
+import io.warmpath.server.observe.Explanations;
+import io.warmpath.server.observe.Logs;
+import io.warmpath.server.observe.Observer;
+import io.warmpath.server.observe.PoolMetrics;
 import io.warmpath.server.observe.QueueMetrics;
-import io.warmpath.server.config.ReplicaConfig;
-import io.warmpath.server.replicas.ReplicaLink;
-import javax.net.ssl.SSLContext;
-import io.warmpath.server.security.Secret;
-import java.security.SecureRandom;
-import io.warmpath.prompt.tokenizer.SegmentCache;
-import io.warmpath.server.config.ServerConfig;
-import java.util.Set;
-import java.util.SplittableRandom;
 import io.warmpath.server.observe.StateMetrics;
 import io.warmpath.server.observe.StatusAccess;
 import io.warmpath.server.observe.StatusListener;
 import io.warmpath.server.observe.StatusPage;
-import java.util.function.Supplier;
-import io.warmpath.embed.SystemScheduler;
-import java.util.concurrent.ThreadPoolExecutor;
+import io.warmpath.server.pools.Pools;
+import io.warmpath.server.replicas.ReplicaLink;
 import io.warmpath.server.runtime.Threads;
-import java.util.concurrent.TimeUnit;
+import io.warmpath.server.security.Secret;
 import io.warmpath.server.security.Tls;
-import io.warmpath.server.config.TlsFiles;
-import io.warmpath.server.engine.TokenSources;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
+import javax.net.ssl.SSLContext;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The running service: the routers, what feeds them, and the ports that serve them. */
 public final class WarmpathServer implements AutoCloseable {
@@ -106,15 +106,25 @@ public final class WarmpathServer implements AutoCloseable {
             pools = new Pools(engines, secret, routers(client, heavyWork, observer, replicas));
             stops.push(pools::close);
             pools.apply(config);
-            engines.timer().scheduleWithFixedDelay(() -> observer.metrics().sweep(models()), SWEEP_MINUTES, SWEEP_MINUTES, TimeUnit.MINUTES);
+            engines.timer()
+                    .scheduleWithFixedDelay(
+                            () -> observer.metrics().sweep(models()), SWEEP_MINUTES, SWEEP_MINUTES, TimeUnit.MINUTES);
 
             ByteBudget budget = new ByteBudget(config.limits().heldBytes());
             ProcessorService processor = new ProcessorService(new ProcessorContext(
-                    this::config, pools, secret, client::admits, heavyWork, budget, config.limits().maxBodyBytes(), observer));
+                    this::config,
+                    pools,
+                    secret,
+                    client::admits,
+                    heavyWork,
+                    budget,
+                    config.limits().maxBodyBytes(),
+                    observer));
             registry.register(new StateMetrics(pools, budget::held, processor::openStreams, segments));
             registry.register(new PoolMetrics(pools, replicas));
             status = new StatusListener(
-                    new InetSocketAddress(config.server().bind(), config.server().metricsPort()),
+                    new InetSocketAddress(
+                            config.server().bind(), config.server().metricsPort()),
                     new StatusListener.Pages(
                             registry,
                             () -> settled.getCount() == 0 && !closing,
@@ -122,7 +132,8 @@ public final class WarmpathServer implements AutoCloseable {
                             new StatusPage(this::config, pools, observer),
                             new Explanations(this::config, pools, secret, observer)));
             stops.push(status::close);
-            grpc = new GrpcListeners(processor, config.server(), tls(config.server().tls()));
+            grpc = new GrpcListeners(
+                    processor, config.server(), tls(config.server().tls()));
             stops.push(() -> drain(config.server().drain()));
 
             TokenSources.await(namedFiles);
@@ -179,12 +190,18 @@ public final class WarmpathServer implements AutoCloseable {
         // At least two, so that one huge prompt does not hold up the rest.
         int threads = Math.max(2, Runtime.getRuntime().availableProcessors());
         ExecutorService pool = new ThreadPoolExecutor(
-                threads, threads, 0, TimeUnit.SECONDS, new ArrayBlockingQueue<>(MAX_QUEUED_TASKS), Threads.named("route"));
+                threads,
+                threads,
+                0,
+                TimeUnit.SECONDS,
+                new ArrayBlockingQueue<>(MAX_QUEUED_TASKS),
+                Threads.named("route"));
         stops.push(pool::shutdownNow);
         return pool;
     }
 
-    private Pools.Routers routers(EngineClient client, Executor heavyWork, Observer observer, @Nullable ReplicaLink replicas) {
+    private Pools.Routers routers(
+            EngineClient client, Executor heavyWork, Observer observer, @Nullable ReplicaLink replicas) {
         SystemScheduler scheduler = new SystemScheduler(Threads.named("timer"));
         stops.push(scheduler::close);
         EngineTokenizer tokenizer = new EngineTokenizer(client);

@@ -139,14 +139,15 @@ public final class Admission {
     }
 
     /** How many requests wait, for each model that has any. */
-public synchronized Map<String, Long> waiting() {
-    Map<String, Long> counts = new HashMap<>();
-    byModel.forEach((name, model) -> counts.put(name, model.all().stream().mapToLong(ClassQueue::size).sum()));
-    counts.values().removeIf(count -> count == 0);
-    return counts;
-}
+    public synchronized Map<String, Long> waiting() {
+        Map<String, Long> counts = new HashMap<>();
+        byModel.forEach((name, model) -> counts.put(
+                name, model.all().stream().mapToLong(ClassQueue::size).sum()));
+        counts.values().removeIf(count -> count == 0);
+        return counts;
+    }
 
-/** A prefill or a request has ended, so a worker may be free. */
+    /** A prefill or a request has ended, so a worker may be free. */
     public void loadFell() {
         if (settings.isOn()) {
             synchronized (this) {

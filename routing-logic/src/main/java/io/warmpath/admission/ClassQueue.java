@@ -30,10 +30,10 @@ final class ClassQueue {
     }
 
     long size() {
-    return requests;
-}
+        return requests;
+    }
 
-boolean isEmpty() {
+    boolean isEmpty() {
         return requests == 0;
     }
 

@@ -1,8 +1,8 @@
 package io.warmpath.api;
 
 import java.io.IOException;
-import java.util.List;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.ServiceLoader;
 
 /**
@@ -17,7 +17,10 @@ public interface FixedRouter extends Router, AutoCloseable {
      * @param workers the vLLM servers' {@code ip:port}
      */
     static FixedRouter over(String model, Path tokenizer, List<String> workers) throws IOException {
-        return ServiceLoader.load(Factory.class, Factory.class.getClassLoader()).findFirst().orElseThrow().open(model, tokenizer, workers);
+        return ServiceLoader.load(Factory.class, Factory.class.getClassLoader())
+                .findFirst()
+                .orElseThrow()
+                .open(model, tokenizer, workers);
     }
 
     @Override

@@ -1,9 +1,8 @@
 package io.warmpath.api;
 
-import org.jspecify.annotations.Nullable;
-
 import java.util.List;
 import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One request's share of a worker's load, through which the caller reports how the request went. Thread-safe. Only the
@@ -20,11 +19,11 @@ public interface Placement extends AutoCloseable {
     List<String> fallbacks();
 
     /** The {@code ip:port} of a worker that should compute the prompt first; null if the chosen one does it all. */
-default @Nullable String prefillAddress() {
-    return null;
-}
+    default @Nullable String prefillAddress() {
+        return null;
+    }
 
-/** Whether the router wants this response's first token, usage and id. True for few requests. */
+    /** Whether the router wants this response's first token, usage and id. True for few requests. */
     boolean wantsResponseWatched();
 
     /** The proxy reached this address, which may not be the chosen one. */

@@ -43,11 +43,11 @@ public enum Reason {
     /** Refuse as overloaded: its policy class turned it away. */
     REJECTED,
 
-/** The model had no worker, and the request waited for one. Placed by load. */
-AWAITED_WORKER,
+    /** The model had no worker, and the request waited for one. Placed by load. */
+    AWAITED_WORKER,
 
-/** The route names a pool that there is not, or none where one is needed: pass the request on unsteered. */
-UNKNOWN_POOL;
+    /** The route names a pool that there is not, or none where one is needed: pass the request on unsteered. */
+    UNKNOWN_POOL;
 
     private final String label = name().toLowerCase(Locale.ROOT);
 

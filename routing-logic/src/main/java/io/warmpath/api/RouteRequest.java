@@ -1,9 +1,8 @@
 package io.warmpath.api;
 
-import java.util.Set;
-
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -18,7 +17,7 @@ public final class RouteRequest {
     private final @Nullable String session;
 
     private final @Nullable Set<String> subset;
-private final QueueHints hints;
+    private final QueueHints hints;
     private final Consumer<Duration> onWait;
 
     private RouteRequest(String target, ByteBuffer body, @Nullable Reason whyUnread) {
@@ -29,8 +28,11 @@ private final QueueHints hints;
             String target,
             ByteBuffer body,
             @Nullable Reason whyUnread,
-            @Nullable String session, @Nullable Set<String> subset, QueueHints hints, Consumer<Duration> onWait) {
-this.subset = subset;
+            @Nullable String session,
+            @Nullable Set<String> subset,
+            QueueHints hints,
+            Consumer<Duration> onWait) {
+        this.subset = subset;
         this.session = session;
         this.hints = hints;
         this.onWait = onWait;
@@ -55,17 +57,18 @@ this.subset = subset;
 
     /** The same request, as one of a session whose requests should stay on one worker. Null or empty names none. */
     public RouteRequest inSession(@Nullable String name) {
-        return new RouteRequest(path, body, whyUnread, name == null || name.isEmpty() ? null : name, subset, hints, onWait);
-}
+        return new RouteRequest(
+                path, body, whyUnread, name == null || name.isEmpty() ? null : name, subset, hints, onWait);
+    }
 
-/** The same request, allowed only on these servers, each an {@code ip:port} or an IP address. Null allows all. */
-public RouteRequest within(@Nullable Set<String> endpoints) {
-    return new RouteRequest(path, body, whyUnread, session, endpoints, hints, onWait);
-}
+    /** The same request, allowed only on these servers, each an {@code ip:port} or an IP address. Null allows all. */
+    public RouteRequest within(@Nullable Set<String> endpoints) {
+        return new RouteRequest(path, body, whyUnread, session, endpoints, hints, onWait);
+    }
 
-public @Nullable Set<String> subset() {
-    return subset;
-}
+    public @Nullable Set<String> subset() {
+        return subset;
+    }
 
     /**
      * The same request, with what decides its place in a queue.

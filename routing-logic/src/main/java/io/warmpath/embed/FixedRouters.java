@@ -1,33 +1,32 @@
 package io.warmpath.embed;
 
-import io.warmpath.settings.AdmissionSettings;
-import java.util.concurrent.CompletableFuture;
-import io.warmpath.api.Decision;
-import java.time.Duration;
-import io.warmpath.prompt.Engine;
-import java.util.concurrent.Executors;
-import io.warmpath.api.FixedRouter;
-import io.warmpath.fleet.Fleet;
-import io.warmpath.router.FleetRouter;
-import io.warmpath.fleet.Health;
-import java.io.IOException;
-import java.util.List;
-import java.nio.file.Path;
-import io.warmpath.settings.PolicyName;
-import io.warmpath.prompt.PromptEncoder;
 import io.warmpath.admission.QueueMeter;
+import io.warmpath.api.Decision;
+import io.warmpath.api.FixedRouter;
 import io.warmpath.api.RouteRequest;
 import io.warmpath.api.Router;
-import io.warmpath.settings.RoutingSettings;
+import io.warmpath.fleet.Fleet;
+import io.warmpath.fleet.Health;
 import io.warmpath.fleet.Scheduler;
-import java.security.SecureRandom;
-import java.util.Set;
-import java.util.SplittableRandom;
 import io.warmpath.fleet.TokenSource;
 import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerId;
 import io.warmpath.fleet.WorkerProfile;
-
+import io.warmpath.prompt.Engine;
+import io.warmpath.prompt.PromptEncoder;
+import io.warmpath.router.FleetRouter;
+import io.warmpath.settings.AdmissionSettings;
+import io.warmpath.settings.PolicyName;
+import io.warmpath.settings.RoutingSettings;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executors;
 import java.util.concurrent.ForkJoinPool;
 
 /** Builds {@link FixedRouter}s. */

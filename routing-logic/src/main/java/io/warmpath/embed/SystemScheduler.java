@@ -1,13 +1,13 @@
 package io.warmpath.embed;
 
+import io.warmpath.fleet.Scheduler;
+import java.time.ZoneId;
+import java.time.ZonedDateTime;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
-import io.warmpath.fleet.Scheduler;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import java.time.ZoneId;
-import java.time.ZonedDateTime;
 
 /** Real time, in this machine's zone. */
 public final class SystemScheduler implements Scheduler, AutoCloseable {

@@ -1,34 +1,34 @@
 package io.warmpath.fleet;
 
-import java.util.Collection;
-import java.util.HashSet;
-import java.util.OptionalInt;
-import java.util.Set;
-import java.util.stream.Stream;
-
 import io.warmpath.index.BlockKeys;
 import io.warmpath.index.EventIndex;
 import io.warmpath.prompt.Engine;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
+import java.util.Set;
 import java.util.function.LongSupplier;
 import java.util.random.RandomGenerator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** All workers, and which models they serve. Thread-safe: changes publish a new view, and reads take no lock. */
 public final class Fleet {
-    private record View(List<Worker> workers, Pool everyone, Map<String, Pool> byModel, Map<String, List<Worker>> byAddress) {}
+    private record View(
+            List<Worker> workers, Pool everyone, Map<String, Pool> byModel, Map<String, List<Worker>> byAddress) {}
 
     private final BlockKeys keys;
     private final EventIndex events;
     private final LongSupplier nanoClock;
     private final Map<String, Pace> paceByModel = new HashMap<>();
     private final Slots slots = new Slots();
-private volatile View view = viewOf(List.of());
-private volatile int slotCount;
-private volatile boolean discovered;
+    private volatile View view = viewOf(List.of());
+    private volatile int slotCount;
+    private volatile boolean discovered;
 
     public Fleet(RandomGenerator random, LongSupplier nanoClock) {
         this.keys = new BlockKeys(random);
@@ -46,56 +46,56 @@ private volatile boolean discovered;
 
     /** Adds a worker, which gets no requests until it is described and reported healthy. */
     public Worker add(WorkerId id) {
-    return add(id, Role.DECODE);
-}
-
-public synchronized Worker add(WorkerId id, Role role) {
-    int slot = slots.take(nanoClock.getAsLong());
-    slotCount = slots.count();
-    Worker worker = new Worker(id, role, slot, events.addWorker(slot));
-    view = viewOf(Stream.concat(workers().stream(), Stream.of(worker)).toList());
-    return worker;
-}
-
-/** Its events must have stopped. Its open requests end as usual. */
-public synchronized void remove(Worker worker) {
-    worker.setDraining(true);
-    worker.blocks().reset();
-    view = viewOf(workers().stream().filter(other -> other != worker).toList());
-    slots.vacate(worker, nanoClock.getAsLong());
-    paceByModel.keySet().retainAll(view.byModel().keySet());
-}
-
-/** From now on, having no worker is a fact and not a lack of news. */
-public void discovered() {
-    discovered = true;
-}
-
-/** More than any worker's slot. */
-public int slots() {
-    return slotCount;
-}
-
-public @Nullable Worker find(WorkerId id) {
-    Worker nearest = nearest(id.address(), id.rank());
-    return nearest != null && nearest.id().equals(id) ? nearest : null;
-}
-
-/** That rank of the server, or else its first. */
-public @Nullable Worker nearest(String address, OptionalInt rank) {
-    List<Worker> ranks = view.byAddress().getOrDefault(address, List.of());
-    for (Worker worker : ranks) {
-        if (worker.id().rank().equals(rank)) {
-            return worker;
-        }
+        return add(id, Role.DECODE);
     }
-    return ranks.isEmpty() ? null : ranks.get(0);
-}
 
-/** The names of all models and adapters that a request can ask for. */
-public Set<String> models() {
-    return view.byModel().keySet();
-}
+    public synchronized Worker add(WorkerId id, Role role) {
+        int slot = slots.take(nanoClock.getAsLong());
+        slotCount = slots.count();
+        Worker worker = new Worker(id, role, slot, events.addWorker(slot));
+        view = viewOf(Stream.concat(workers().stream(), Stream.of(worker)).toList());
+        return worker;
+    }
+
+    /** Its events must have stopped. Its open requests end as usual. */
+    public synchronized void remove(Worker worker) {
+        worker.setDraining(true);
+        worker.blocks().reset();
+        view = viewOf(workers().stream().filter(other -> other != worker).toList());
+        slots.vacate(worker, nanoClock.getAsLong());
+        paceByModel.keySet().retainAll(view.byModel().keySet());
+    }
+
+    /** From now on, having no worker is a fact and not a lack of news. */
+    public void discovered() {
+        discovered = true;
+    }
+
+    /** More than any worker's slot. */
+    public int slots() {
+        return slotCount;
+    }
+
+    public @Nullable Worker find(WorkerId id) {
+        Worker nearest = nearest(id.address(), id.rank());
+        return nearest != null && nearest.id().equals(id) ? nearest : null;
+    }
+
+    /** That rank of the server, or else its first. */
+    public @Nullable Worker nearest(String address, OptionalInt rank) {
+        List<Worker> ranks = view.byAddress().getOrDefault(address, List.of());
+        for (Worker worker : ranks) {
+            if (worker.id().rank().equals(rank)) {
+                return worker;
+            }
+        }
+        return ranks.isEmpty() ? null : ranks.get(0);
+    }
+
+    /** The names of all models and adapters that a request can ask for. */
+    public Set<String> models() {
+        return view.byModel().keySet();
+    }
 
     /** Records what the worker is, given the model list that it sent at {@code listedAtNanos}. */
     public synchronized void describe(Worker worker, WorkerProfile profile, long listedAtNanos) {
@@ -113,9 +113,9 @@ public Set<String> models() {
     }
 
     /** Of both roles, in the order in which they joined. */
-public List<Worker> workers() {
-    return view.workers();
-}
+    public List<Worker> workers() {
+        return view.workers();
+    }
 
     /** The pool for a request that names no model, or whose model could not be read. */
     public Pool everyone() {
@@ -155,24 +155,28 @@ public List<Worker> workers() {
     public boolean knowsEveryModel() {
         long now = nanoClock.getAsLong();
         List<Worker> workers = everyone().workers();
-return (discovered || !workers.isEmpty()) && workers.stream().allMatch(worker -> worker.modelsAreKnown(now));
-}
-
-private static View viewOf(List<Worker> workers) {
-    Map<String, List<Worker>> servers = new HashMap<>();
-    Map<String, List<Worker>> byAddress = new HashMap<>();
-    Set<String> adapters = new HashSet<>();
-    for (Worker worker : workers) {
-        WorkerProfile profile = worker.profile();
-        byAddress.computeIfAbsent(worker.id().address(), address -> new ArrayList<>(1)).add(worker);
-        adapters.addAll(profile.adapters());
-        for (Collection<String> names : List.of(profile.models(), profile.adapters())) {
-            names.forEach(name -> servers.computeIfAbsent(name, unused -> new ArrayList<>()).add(worker));
-        }
+        return (discovered || !workers.isEmpty()) && workers.stream().allMatch(worker -> worker.modelsAreKnown(now));
     }
-    Map<String, Pool> byModel = new HashMap<>();
-    servers.forEach((name, members) -> byModel.put(name, Pool.of(name, adapters.contains(name) ? name : null, members)));
-    byModel.values().removeIf(pool -> pool.workers().isEmpty());
-    return new View(workers, Pool.of("", null, workers), byModel, byAddress);
-}
+
+    private static View viewOf(List<Worker> workers) {
+        Map<String, List<Worker>> servers = new HashMap<>();
+        Map<String, List<Worker>> byAddress = new HashMap<>();
+        Set<String> adapters = new HashSet<>();
+        for (Worker worker : workers) {
+            WorkerProfile profile = worker.profile();
+            byAddress
+                    .computeIfAbsent(worker.id().address(), address -> new ArrayList<>(1))
+                    .add(worker);
+            adapters.addAll(profile.adapters());
+            for (Collection<String> names : List.of(profile.models(), profile.adapters())) {
+                names.forEach(name -> servers.computeIfAbsent(name, unused -> new ArrayList<>())
+                        .add(worker));
+            }
+        }
+        Map<String, Pool> byModel = new HashMap<>();
+        servers.forEach(
+                (name, members) -> byModel.put(name, Pool.of(name, adapters.contains(name) ? name : null, members)));
+        byModel.values().removeIf(pool -> pool.workers().isEmpty());
+        return new View(workers, Pool.of("", null, workers), byModel, byAddress);
+    }
 }

@@ -30,7 +30,9 @@ public final class LoadedAdapters {
         if (openRequests.containsKey(adapter) || reportedRunning.contains(adapter)) {
             return true;
         }
-        long othersOnly = reportedRunning.stream().filter(name -> !openRequests.containsKey(name)).count();
+        long othersOnly = reportedRunning.stream()
+                .filter(name -> !openRequests.containsKey(name))
+                .count();
         return openRequests.size() + othersOnly < slots;
     }
 

@@ -16,7 +16,8 @@ import org.jspecify.annotations.Nullable;
 public record Pool(String model, @Nullable String adapter, List<Worker> workers, List<Worker> prefillers, int servers) {
     static Pool of(String model, @Nullable String adapter, List<Worker> members) {
         List<Worker> workers = inRole(Role.DECODE, members);
-        long servers = workers.stream().map(worker -> worker.id().address()).distinct().count();
+        long servers =
+                workers.stream().map(worker -> worker.id().address()).distinct().count();
         return new Pool(model, adapter, workers, inRole(Role.PREFILL, members), (int) servers);
     }
 

@@ -1,7 +1,7 @@
 package io.warmpath.fleet;
 
-import java.util.ArrayList;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 

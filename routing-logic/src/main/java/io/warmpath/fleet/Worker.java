@@ -3,7 +3,6 @@ package io.warmpath.fleet;
 import io.warmpath.api.Mode;
 import io.warmpath.index.WorkerBlocks;
 import java.time.Duration;
-import java.util.OptionalInt;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -22,8 +21,8 @@ public final class Worker {
     }
 
     private final WorkerId id;
-private final Role role;
-private final int slot;
+    private final Role role;
+    private final int slot;
     private final WorkerBlocks blocks;
     private final WorkerLoad load = new WorkerLoad();
     private final LoadedAdapters adapters = new LoadedAdapters();
@@ -31,12 +30,14 @@ private final int slot;
     private final Agreements agreements = new Agreements();
     private final AtomicInteger incarnation = new AtomicInteger();
     private final Throttle samples = new Throttle();
-private final Throttle timings = new Throttle();
-private volatile boolean draining;
+    private final Throttle timings = new Throttle();
+    private volatile boolean draining;
     private volatile @Nullable Observed<WorkerProfile> profile;
     private volatile @Nullable Observed<Health> health;
 
-    Worker(WorkerId id, Role role, int slot, WorkerBlocks blocks) { this.id = id; this.role = role;
+    Worker(WorkerId id, Role role, int slot, WorkerBlocks blocks) {
+        this.id = id;
+        this.role = role;
         this.slot = slot;
         this.blocks = blocks;
     }
@@ -46,27 +47,27 @@ private volatile boolean draining;
     }
 
     public Role role() {
-    return role;
-}
+        return role;
+    }
 
-/** A draining worker counts as failing, whatever it answers, and keeps its cache in case it returns. */
-public void setDraining(boolean draining) {
-    this.draining = draining;
-}
+    /** A draining worker counts as failing, whatever it answers, and keeps its cache in case it returns. */
+    public void setDraining(boolean draining) {
+        this.draining = draining;
+    }
 
-public boolean isDraining() {
-    return draining;
-}
+    public boolean isDraining() {
+        return draining;
+    }
 
-/** Paces the requests that the self-check compares. */
-public Throttle samples() {
-    return samples;
-}
+    /** Paces the requests that the self-check compares. */
+    public Throttle samples() {
+        return samples;
+    }
 
-/** Paces the requests that are watched only to time it. */
-public Throttle timings() {
-    return timings;
-}
+    /** Paces the requests that are watched only to time it. */
+    public Throttle timings() {
+        return timings;
+    }
 
     /** Its number in the indexes. */
     public int slot() {
@@ -111,9 +112,9 @@ public Throttle timings() {
 
     public Health health(long nowNanos) {
         if (draining) {
-    return Health.FAILING;
-}
-Observed<Health> last = health;
+            return Health.FAILING;
+        }
+        Observed<Health> last = health;
         return last != null && last.isFresh(nowNanos) ? last.value() : Health.UNKNOWN;
     }
 

@@ -1,8 +1,7 @@
 package io.warmpath.fleet;
 
-import java.util.Set;
-
 import java.util.OptionalInt;
+import java.util.Set;
 
 /**
  * One KV cache: an engine server's {@code ip:port}, and a data-parallel rank if that server has several.
@@ -13,12 +12,13 @@ public record WorkerId(String address, OptionalInt rank) {
     }
 
     /** Whether the list names its server, as {@code ip:port} or by its IP address alone. */
-public boolean isAmong(Set<String> endpoints) {
-    String host = address.substring(0, Math.max(0, address.lastIndexOf(':')));
-    return endpoints.contains(address) || endpoints.contains(host.replace("[", "").replace("]", ""));
-}
+    public boolean isAmong(Set<String> endpoints) {
+        String host = address.substring(0, Math.max(0, address.lastIndexOf(':')));
+        return endpoints.contains(address)
+                || endpoints.contains(host.replace("[", "").replace("]", ""));
+    }
 
-@Override
+    @Override
     public String toString() {
         return rank.isEmpty() ? address : address + "@" + rank.getAsInt();
     }

@@ -16,10 +16,10 @@ public final class WorkerLoad {
         private final PrefillQueue.Entry place;
         private final long atNanos;
         private final double workUntilFirstToken;
-private final boolean mirrored;
+        private final boolean mirrored;
 
         private Booking(PrefillQueue.Entry place, long atNanos, double workUntilFirstToken, boolean mirrored) {
-this.mirrored = mirrored;
+            this.mirrored = mirrored;
             this.place = place;
             this.atNanos = atNanos;
             this.workUntilFirstToken = workUntilFirstToken;
@@ -29,7 +29,7 @@ this.mirrored = mirrored;
     private final Pace pace = Pace.ofWorker();
     private final PrefillQueue queue = new PrefillQueue();
     private int active;
-private int mirrored;
+    private int mirrored;
     private long everBooked;
     private long lastPlacement;
     private double pinnedTokens;
@@ -45,19 +45,19 @@ private int mirrored;
     }
 
     /**
- * Books a request.
- *
- * @param placement its number among all workers' placements
- * @param byReplica whether another replica placed it
- */
-public synchronized Booking book(double uncachedTokens, long placement, boolean byReplica, long nowNanos) {
-    drain(nowNanos);
-    active++;
-    mirrored += byReplica ? 1 : 0;
-    everBooked++;
-    lastPlacement = placement;
-    return new Booking(queue.add(uncachedTokens), nowNanos, queue.work(), byReplica);
-}
+     * Books a request.
+     *
+     * @param placement its number among all workers' placements
+     * @param byReplica whether another replica placed it
+     */
+    public synchronized Booking book(double uncachedTokens, long placement, boolean byReplica, long nowNanos) {
+        drain(nowNanos);
+        active++;
+        mirrored += byReplica ? 1 : 0;
+        everBooked++;
+        lastPlacement = placement;
+        return new Booking(queue.add(uncachedTokens), nowNanos, queue.work(), byReplica);
+    }
 
     /**
      * A streamed response produced its first token, which ends its prefill.
@@ -77,7 +77,7 @@ public synchronized Booking book(double uncachedTokens, long placement, boolean 
         drain(nowNanos);
         queue.remove(booking.place);
         active--;
-mirrored -= booking.mirrored ? 1 : 0;
+        mirrored -= booking.mirrored ? 1 : 0;
     }
 
     /** Returns the pace. */
@@ -93,11 +93,11 @@ mirrored -= booking.mirrored ? 1 : 0;
     }
 
     /** Requests that this replica placed and that have not ended. */
-public synchronized int ownRequests() {
-    return active - mirrored;
-}
+    public synchronized int ownRequests() {
+        return active - mirrored;
+    }
 
-/** The same, for all replicas. */
+    /** The same, for all replicas. */
     public synchronized int activeRequests() {
         return active;
     }

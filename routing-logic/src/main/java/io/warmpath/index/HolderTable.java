@@ -1,9 +1,8 @@
 package io.warmpath.index;
 
-import java.util.concurrent.atomic.AtomicReferenceArray;
-
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.util.concurrent.atomic.AtomicReferenceArray;
 
 /**
  * The fleet's map from key to holders, for one tier. One writer at a time; readers never wait.
@@ -144,14 +143,14 @@ final class HolderTable {
     /** Reads the keys' cells with no branch between them, so that the waits for memory overlap. */
     void fetch(long[] keys, int from, int to) {
         int sum = 0;
-for (int i = from; i < to; i++) {
-    Shard shard = shards.getAcquire(shardOf(keys[i]));
-    sum += shard.ints[shard.home(keys[i])];
-}
-// Almost never true, but the compiler cannot know, and must keep the reads.
-if (sum == Integer.MAX_VALUE) {
-    Thread.onSpinWait();
-}
+        for (int i = from; i < to; i++) {
+            Shard shard = shards.getAcquire(shardOf(keys[i]));
+            sum += shard.ints[shard.home(keys[i])];
+        }
+        // Almost never true, but the compiler cannot know, and must keep the reads.
+        if (sum == Integer.MAX_VALUE) {
+            Thread.onSpinWait();
+        }
     }
 
     private static boolean keepOnly(Holders holders, long[] unbroken, int position, int[] matchedBySlot) {

@@ -10,8 +10,6 @@ final class Holders {
 
     private final long[] words;
 
-    
-
     private Holders(long[] words) {
         this.words = words;
     }

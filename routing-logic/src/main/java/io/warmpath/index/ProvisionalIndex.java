@@ -1,10 +1,9 @@
 package io.warmpath.index;
 
-import java.util.stream.IntStream;
-import java.util.List;
-
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -15,11 +14,12 @@ public final class ProvisionalIndex {
 
     private static final long HEAP_BYTES = Runtime.getRuntime().maxMemory();
 
-/** What tokenizers, caches and bodies need of a small heap. */
-private static final long OTHER_BYTES = 192 << 20;
+    /** What tokenizers, caches and bodies need of a small heap. */
+    private static final long OTHER_BYTES = 192 << 20;
 
-/** Over 5,000 prompts of 100,000 tokens, if the heap allows. Further prompts are routed without being recorded. */
-private static final int MAX_KEYS = (int) Math.min(1 << 25, Math.max(HEAP_BYTES / 8, HEAP_BYTES - OTHER_BYTES) / Long.BYTES);
+    /** Over 5,000 prompts of 100,000 tokens, if the heap allows. Further prompts are routed without being recorded. */
+    private static final int MAX_KEYS =
+            (int) Math.min(1 << 25, Math.max(HEAP_BYTES / 8, HEAP_BYTES - OTHER_BYTES) / Long.BYTES);
 
     /** One recorded prompt. */
     public final class Entry {
@@ -45,12 +45,14 @@ private static final int MAX_KEYS = (int) Math.min(1 << 25, Math.max(HEAP_BYTES 
 
     /** How many of one worker's prompts pass through a run. */
     private record Count(int prompts) implements RunTree.Hold<Count> {
-/** Shared, so that reading a whole fleet's counts touches few objects. */
-private static final List<Count> SMALL = IntStream.range(0, 64).mapToObj(Count::new).toList();
+        /** Shared, so that reading a whole fleet's counts touches few objects. */
+        private static final List<Count> SMALL =
+                IntStream.range(0, 64).mapToObj(Count::new).toList();
 
-static Count of(int prompts) {
-    return prompts < SMALL.size() ? SMALL.get(prompts) : new Count(prompts);
-}
+        static Count of(int prompts) {
+            return prompts < SMALL.size() ? SMALL.get(prompts) : new Count(prompts);
+        }
+
         @Override
         public Count copyFor(RunTree.Run<Count> upper) {
             return this;
@@ -77,7 +79,7 @@ static Count of(int prompts) {
     }
 
     /** The array is kept until the entry is removed, and must not change. */
-public Entry add(int slot, long[] keys, int count) {
+    public Entry add(int slot, long[] keys, int count) {
         int weight = count + RunTree.RUN_OVERHEAD_KEYS;
         if (count == 0 || !hasRoomFor(count)) {
             return new Entry(slot, 0, null);
@@ -110,7 +112,8 @@ public Entry add(int slot, long[] keys, int count) {
         return tree.runCount();
     }
 
-    public boolean hasRoomFor(int keys) { boolean hasRoom = heldKeys + keys + RunTree.RUN_OVERHEAD_KEYS <= maxKeys;
+    public boolean hasRoomFor(int keys) {
+        boolean hasRoom = heldKeys + keys + RunTree.RUN_OVERHEAD_KEYS <= maxKeys;
         if (!hasRoom && !hasWarned) {
             hasWarned = true;
             LOG.warn("Prompts in flight exceed {} blocks; further ones attract no requests until cached", maxKeys);

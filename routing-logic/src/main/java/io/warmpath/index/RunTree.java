@@ -38,43 +38,43 @@ final class RunTree<H extends RunTree.Hold<H>> {
         private @Nullable Run<H> parent;
         private long[] keys;
 
-/** The run is {@code keys[from, to)}. */
-private int from;
+        /** The run is {@code keys[from, to)}. */
+        private int from;
 
-private int to;
+        private int to;
 
-private Run(long[] keys, int from, int to) {
-    this.keys = keys;
-    this.from = from;
-    this.to = to;
-}
+        private Run(long[] keys, int from, int to) {
+            this.keys = keys;
+            this.from = from;
+            this.to = to;
+        }
 
-int length() {
-    return to - from;
-}
+        int length() {
+            return to - from;
+        }
 
-private void adopt(Run<H> child) {
-    children.put(child.keys[child.from], child);
-    child.parent = this;
-}
+        private void adopt(Run<H> child) {
+            children.put(child.keys[child.from], child);
+            child.parent = this;
+        }
 
-private void takeOwnCopy() {
-    keys = Arrays.copyOfRange(keys, from, to);
-    from = 0;
-    to = keys.length;
-}
+        private void takeOwnCopy() {
+            keys = Arrays.copyOfRange(keys, from, to);
+            from = 0;
+            to = keys.length;
+        }
 
         private Run<H> parent() {
             return Objects.requireNonNull(parent);
         }
 
         /** How many of this run's keys equal those of {@code prompt[start..end)}, given that the first does. */
-private int sharedWith(long[] prompt, int start, int end) {
-int low = 1;
-int high = Math.min(length(), end - start);
-for (int probe = high; low < high; probe = (low + high + 1) >>> 1) {
-if (keys[from + probe - 1] == prompt[start + probe - 1]) {
-low = probe;
+        private int sharedWith(long[] prompt, int start, int end) {
+            int low = 1;
+            int high = Math.min(length(), end - start);
+            for (int probe = high; low < high; probe = (low + high + 1) >>> 1) {
+                if (keys[from + probe - 1] == prompt[start + probe - 1]) {
+                    low = probe;
                 } else {
                     high = probe - 1;
                 }
@@ -84,25 +84,25 @@ low = probe;
     }
 
     private final Run<H> root = new Run<>(new long[0], 0, 0);
-private final boolean copiesKeys;
+    private final boolean copiesKeys;
 
-/**
- * Creates a tree.
- *
- * @param copiesKeys false to point into the prompts' own arrays, which costs nothing while their requests are open
- *     but would keep a whole prompt for the sake of one run
- */
-RunTree(boolean copiesKeys) {
-    this.copiesKeys = copiesKeys;
-}
-
-private Run<H> newRun(long[] keys, int from, int to) {
-    Run<H> run = new Run<>(keys, from, to);
-    if (copiesKeys) {
-        run.takeOwnCopy();
+    /**
+     * Creates a tree.
+     *
+     * @param copiesKeys false to point into the prompts' own arrays, which costs nothing while their requests are open
+     *     but would keep a whole prompt for the sake of one run
+     */
+    RunTree(boolean copiesKeys) {
+        this.copiesKeys = copiesKeys;
     }
-    return run;
-}
+
+    private Run<H> newRun(long[] keys, int from, int to) {
+        Run<H> run = new Run<>(keys, from, to);
+        if (copiesKeys) {
+            run.takeOwnCopy();
+        }
+        return run;
+    }
 
     /** Told of each hold on a prompt's path, from the top down, with the keys matched up to its run's end. */
     interface Visitor<H> {
@@ -120,8 +120,8 @@ private Run<H> newRun(long[] keys, int from, int to) {
             int shared = run.sharedWith(keys, position, keys.length);
             position += shared;
             for (int i = 0; i < run.holds.size() && run.holds.slotAt(i) < slots; i++) {
-    visitor.held(run.holds.slotAt(i), run.holds.at(i), position);
-}
+                visitor.held(run.holds.slotAt(i), run.holds.at(i), position);
+            }
             if (shared < run.length()) {
                 return;
             }
@@ -146,15 +146,15 @@ private Run<H> newRun(long[] keys, int from, int to) {
     /** Moves a run's first keys to a new run above it, which is returned. A run always keeps its last key. */
     Run<H> cut(Run<H> run, int upperLength) {
         Run<H> upper = newRun(run.keys, run.from, run.from + upperLength);
-run.from += upperLength;
-if (copiesKeys) {
-    run.takeOwnCopy();
-}
+        run.from += upperLength;
+        if (copiesKeys) {
+            run.takeOwnCopy();
+        }
         run.parent().adopt(upper);
         upper.adopt(run);
         for (int i = 0; i < run.holds.size(); i++) {
-    upper.holds.put(run.holds.slotAt(i), run.holds.at(i).copyFor(upper));
-}
+            upper.holds.put(run.holds.slotAt(i), run.holds.at(i).copyFor(upper));
+        }
         return upper;
     }
 
@@ -195,29 +195,30 @@ if (copiesKeys) {
                 join(run, lower);
                 run.parent().adopt(lower);
                 for (int i = 0; i < run.holds.size(); i++) {
-    run.holds.at(i).absorbed();
-}
+                    run.holds.at(i).absorbed();
+                }
             }
         }
     }
 
     private void join(Run<H> upper, Run<H> lower) {
-    if (!copiesKeys) {
-        lower.from -= upper.length(); // its prompt has the upper run's keys too
-        return;
+        if (!copiesKeys) {
+            lower.from -= upper.length(); // its prompt has the upper run's keys too
+            return;
+        }
+        long[] joined = Arrays.copyOf(upper.keys, upper.length() + lower.length());
+        System.arraycopy(lower.keys, 0, joined, upper.length(), lower.length());
+        lower.keys = joined;
+        lower.to = joined.length;
     }
-    long[] joined = Arrays.copyOf(upper.keys, upper.length() + lower.length());
-    System.arraycopy(lower.keys, 0, joined, upper.length(), lower.length());
-    lower.keys = joined;
-    lower.to = joined.length;
-}
 
-private boolean isHeldAlike(Run<H> upper, Run<H> lower) {
+    private boolean isHeldAlike(Run<H> upper, Run<H> lower) {
         if (upper.holds.size() != lower.holds.size()) {
             return false;
         }
         for (int i = 0; i < upper.holds.size(); i++) {
-if (upper.holds.slotAt(i) != lower.holds.slotAt(i) || !upper.holds.at(i).isImpliedBy(lower.holds.at(i))) {
+            if (upper.holds.slotAt(i) != lower.holds.slotAt(i)
+                    || !upper.holds.at(i).isImpliedBy(lower.holds.at(i))) {
                 return false;
             }
         }

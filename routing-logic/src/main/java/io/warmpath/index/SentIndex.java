@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SentIndex {
     /** 128 MiB for the fleet, or an eighth of the heap. Past this, the worker with the most forgets early. */
-private static final int MAX_KEYS = (int) Math.min(1 << 24, Runtime.getRuntime().maxMemory() / 8 / Long.BYTES);
+    private static final int MAX_KEYS =
+            (int) Math.min(1 << 24, Runtime.getRuntime().maxMemory() / 8 / Long.BYTES);
 
     /** One worker's uses, in a ring: {@code newer} from the sentinel is the next to be evicted. */
     private static final class Cache {

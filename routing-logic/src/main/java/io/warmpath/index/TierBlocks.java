@@ -1,7 +1,6 @@
 package io.warmpath.index;
 
 import java.util.Arrays;
-
 import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicInteger;
 
@@ -67,18 +66,18 @@ final class TierBlocks {
     }
 
     /** Makes a coming {@link #add} of each key quicker. */
-void expect(long[] keys) {
-    holders.fetch(keys, 0, keys.length);
-}
+    void expect(long[] keys) {
+        holders.fetch(keys, 0, keys.length);
+    }
 
-/** Makes a coming {@link #remove} of each handle quicker. */
-void expectRemoval(long[] leaving) {
-    long[] keys = new long[leaving.length];
-    Arrays.setAll(keys, i -> keyOf(leaving[i]));
-    expect(keys);
-}
+    /** Makes a coming {@link #remove} of each handle quicker. */
+    void expectRemoval(long[] leaving) {
+        long[] keys = new long[leaving.length];
+        Arrays.setAll(keys, i -> keyOf(leaving[i]));
+        expect(keys);
+    }
 
-void add(long handle, long key) {
+    void add(long handle, long key) {
         int cell = handles.find(handle);
         if (cell < 0) {
             handles.insert(cell, handle, key, false);

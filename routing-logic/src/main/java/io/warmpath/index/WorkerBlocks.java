@@ -132,7 +132,8 @@ public final class WorkerBlocks {
             }
             TierBlocks tier = tier(from);
             tier.expectRemoval(handles);
-for (long handle : handles) { if (tier.remove(handle) && from == Tier.GPU) {
+            for (long handle : handles) {
+                if (tier.remove(handle) && from == Tier.GPU) {
                     orphans.removed(handle);
                 }
             }
@@ -187,16 +188,16 @@ for (long handle : handles) { if (tier.remove(handle) && from == Tier.GPU) {
             return Outcome.ORPHANED;
         }
         long[] chain = new long[handles.length];
-for (int i = 0; i < handles.length; i++) {
-    key = BlockKeys.child(key, contents[i]);
-    chain[i] = key;
-}
-tier.expect(chain);
-for (int i = 0; i < handles.length; i++) {
-    tier.add(handles[i], chain[i]);
-    orphans.named(handles[i], chain[i]);
-}
-return Outcome.INDEXED;
+        for (int i = 0; i < handles.length; i++) {
+            key = BlockKeys.child(key, contents[i]);
+            chain[i] = key;
+        }
+        tier.expect(chain);
+        for (int i = 0; i < handles.length; i++) {
+            tier.add(handles[i], chain[i]);
+            orphans.named(handles[i], chain[i]);
+        }
+        return Outcome.INDEXED;
     }
 
     private Outcome storeByHandle(long[] handles, TierBlocks tier) {

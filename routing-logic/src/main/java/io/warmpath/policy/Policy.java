@@ -1,9 +1,8 @@
 package io.warmpath.policy;
 
-import java.util.function.ToDoubleFunction;
-
 import io.warmpath.settings.PolicySettings;
 import java.util.List;
+import java.util.function.ToDoubleFunction;
 import java.util.random.RandomGenerator;
 
 /** Chooses a worker. Called under the placement lock, so it must be quick and must keep nothing. */
@@ -12,16 +11,16 @@ public interface Policy {
     int choose(List<Candidate> candidates, RandomGenerator random);
 
     /** Each candidate's cost, for explanations; NaN if the policy does not choose by one. */
-default ToDoubleFunction<Candidate> costAmong(List<Candidate> candidates) {
-    return candidate -> Double.NaN;
-}
+    default ToDoubleFunction<Candidate> costAmong(List<Candidate> candidates) {
+        return candidate -> Double.NaN;
+    }
 
-/** Whether, in a large pool, it is enough to offer the longest matches and a random sample of the rest. */
-default boolean choosesFromSample() {
-    return false;
-}
+    /** Whether, in a large pool, it is enough to offer the longest matches and a random sample of the rest. */
+    default boolean choosesFromSample() {
+        return false;
+    }
 
-static Policy of(PolicySettings settings) {
+    static Policy of(PolicySettings settings) {
         return switch (settings.name()) {
             case WARMPATH -> new WarmpathPolicy();
             case CACHE_AWARE -> new CacheAwarePolicy((PolicySettings.CacheAware) settings);

@@ -1,8 +1,7 @@
 package io.warmpath.policy;
 
-import java.util.function.ToDoubleFunction;
-
 import java.util.List;
+import java.util.function.ToDoubleFunction;
 import java.util.random.RandomGenerator;
 
 /**
@@ -61,18 +60,18 @@ final class WarmpathPolicy implements Policy {
     @Override
     public int choose(List<Candidate> candidates, RandomGenerator random) {
         return Cheapest.of(candidates, costAmong(candidates), random);
-}
+    }
 
-@Override
-public ToDoubleFunction<Candidate> costAmong(List<Candidate> candidates) {
-    FleetView fleet = FleetView.of(candidates);
-    return worker -> cost(worker, fleet);
-}
+    @Override
+    public ToDoubleFunction<Candidate> costAmong(List<Candidate> candidates) {
+        FleetView fleet = FleetView.of(candidates);
+        return worker -> cost(worker, fleet);
+    }
 
-@Override
-public boolean choosesFromSample() {
-    return true;
-}
+    @Override
+    public boolean choosesFromSample() {
+        return true;
+    }
 
     private static double cost(Candidate worker, FleetView fleet) {
         Candidate.Match match = worker.match();

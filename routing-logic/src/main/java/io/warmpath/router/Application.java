@@ -2,16 +2,16 @@ package io.warmpath.router;
 
 import io.warmpath.admission.Admission;
 import io.warmpath.admission.Applicant;
-import io.warmpath.settings.ClassProfile;
-import java.time.Duration;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import io.warmpath.api.Mode;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
 import io.warmpath.api.QueueHints;
 import io.warmpath.api.Reason;
 import io.warmpath.api.Rejection;
+import io.warmpath.settings.ClassProfile;
+import java.time.Duration;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A request that has its tickets, on its way through admission to a worker. While it waits it holds no text. */
 final class Application implements Applicant {
@@ -46,7 +46,8 @@ final class Application implements Applicant {
         try {
             if (roster.isEmpty()) {
                 // Unsteered, the request could leave its subset.
-                boolean refuse = intent.subset() != null || intent.pool().allFailing(router.scheduler().nanoTime());
+                boolean refuse = intent.subset() != null
+                        || intent.pool().allFailing(router.scheduler().nanoTime());
                 refuse(refuse ? Reason.NO_HEALTHY_WORKER : Reason.STALE_VIEW);
             } else {
                 apply(new Survey(roster, tickets, router.fleet()));
@@ -59,8 +60,12 @@ final class Application implements Applicant {
     private void apply(Survey surveyed) {
         Ticket ticket = surveyed.offer(0).ticket();
         // A request without a body, such as a cancellation, needs no prefill.
-        boolean exempt = ticket.shortfall() == Reason.NO_BODY || caller.onlyAsks() || router.settings().steering().shadow();
-        Admission.Scope scope = exempt ? null : Scopes.of(intent.pool(), router.fleet(), router.settings().admission());
+        boolean exempt = ticket.shortfall() == Reason.NO_BODY
+                || caller.onlyAsks()
+                || router.settings().steering().shadow();
+        Admission.Scope scope = exempt
+                ? null
+                : Scopes.of(intent.pool(), router.fleet(), router.settings().admission());
         if (scope == null) {
             book(surveyed, new Grant(surveyed.roster(), worker -> true, "", 0)).run();
         } else if (namesNoClassOf(scope.profile())) {
@@ -114,10 +119,9 @@ final class Application implements Applicant {
     @Override
     public Runnable dispatch(Grant grant) {
         try {
-            Survey onArrival = survey;
-            boolean current = onArrival != null && grant.waitedNanos() == 0;
-            return book(current && onArrival != null ? onArrival : new Survey(Roster.of(grant.workers()), tickets, router.fleet()), grant);
-        } catch (RuntimeException e) {
+            Survey current = grant.waitedNanos() == 0 ? survey : null;
+return book(current != null ? current : new Survey(Roster.of(grant.workers()), tickets, router.fleet()), grant);
+} catch (RuntimeException e) {
             return failed(e);
         }
     }
@@ -153,11 +157,14 @@ final class Application implements Applicant {
             return Reason.STORED_RESPONSE;
         }
         Reason byCache = choice.cachedTokens() > 0 ? Reason.PREFIX : Reason.LOAD;
-        return Objects.requireNonNullElse(choice.offer().ticket().shortfall(), choice.bySession() ? Reason.SESSION : byCache);
+        return Objects.requireNonNullElse(
+                choice.offer().ticket().shortfall(), choice.bySession() ? Reason.SESSION : byCache);
     }
 
     @Override
     public void reject(Rejection rejection, long waitedNanos) {
-        caller.decision().complete(RoutingDecision.rejected(intent.pool(), rejection, caller.waited().plusNanos(waitedNanos)));
+        caller.decision()
+                .complete(RoutingDecision.rejected(
+                        intent.pool(), rejection, caller.waited().plusNanos(waitedNanos)));
     }
 }

@@ -1,8 +1,8 @@
 package io.warmpath.router;
 
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import java.time.Duration;
 
 /**
  * Whoever submitted a request.

@@ -1,8 +1,8 @@
 package io.warmpath.router;
 
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A worker that has been chosen for one leg of a request.

@@ -1,10 +1,10 @@
 package io.warmpath.router;
 
 import io.warmpath.api.Mode;
-import org.jspecify.annotations.Nullable;
-import io.warmpath.index.ProvisionalIndex;
 import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerLoad;
+import io.warmpath.index.ProvisionalIndex;
+import org.jspecify.annotations.Nullable;
 
 /** One request's marks on one worker: its booked load, and its prompt in the ledger. Its owner serialises calls. */
 final class Claim {
@@ -53,7 +53,8 @@ final class Claim {
         if (adapter != null) {
             worker.adapters().acquire(adapter);
         }
-        share(new Note.Placed(number, worker.id(), ticket, terms.prefillTokens(), terms.wish().session()));
+        share(new Note.Placed(
+                number, worker.id(), ticket, terms.prefillTokens(), terms.wish().session()));
     }
 
     private void share(Note note) {

@@ -1,9 +1,9 @@
 package io.warmpath.router;
 
-import java.util.ArrayList;
-import java.util.List;
 import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerId;
+import java.util.ArrayList;
+import java.util.List;
 
 /** The servers that the proxy should try if the chosen one refuses the connection. */
 final class Fallbacks {

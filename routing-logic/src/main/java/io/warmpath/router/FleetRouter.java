@@ -1,24 +1,24 @@
 package io.warmpath.router;
 
 import io.warmpath.admission.Admission;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CopyOnWriteArraySet;
-import io.warmpath.api.Decision;
-import java.util.concurrent.Executor;
-import io.warmpath.fleet.Fleet;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
 import io.warmpath.admission.QueueMeter;
-import java.util.random.RandomGenerator;
+import io.warmpath.api.Decision;
 import io.warmpath.api.Reason;
 import io.warmpath.api.RouteRequest;
 import io.warmpath.api.Router;
-import io.warmpath.settings.RoutingSettings;
+import io.warmpath.fleet.Fleet;
 import io.warmpath.fleet.Scheduler;
-import java.util.Set;
-import java.util.stream.Stream;
 import io.warmpath.fleet.Worker;
+import io.warmpath.settings.RoutingSettings;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArraySet;
+import java.util.concurrent.Executor;
+import java.util.random.RandomGenerator;
+import java.util.stream.Stream;
 
 /** The {@link Router} over a {@link Fleet}. */
 public final class FleetRouter implements Router {
@@ -32,7 +32,13 @@ public final class FleetRouter implements Router {
 
     /** Creates a router that nobody watches. */
     public FleetRouter(
-            Fleet fleet, RoutingSettings settings, Scheduler scheduler, Executor heavyWork, WorkerTokenizer workerTokenizer, QueueMeter.Source meters, RandomGenerator random) {
+            Fleet fleet,
+            RoutingSettings settings,
+            Scheduler scheduler,
+            Executor heavyWork,
+            WorkerTokenizer workerTokenizer,
+            QueueMeter.Source meters,
+            RandomGenerator random) {
         this(fleet, settings, scheduler, heavyWork, workerTokenizer, meters, RouterWatcher.NONE, random);
     }
 
@@ -43,7 +49,14 @@ public final class FleetRouter implements Router {
      * @param random breaks ties; it need not be thread-safe
      */
     public FleetRouter(
-            Fleet fleet, RoutingSettings settings, Scheduler scheduler, Executor heavyWork, WorkerTokenizer workerTokenizer, QueueMeter.Source meters, RouterWatcher watcher, RandomGenerator random) {
+            Fleet fleet,
+            RoutingSettings settings,
+            Scheduler scheduler,
+            Executor heavyWork,
+            WorkerTokenizer workerTokenizer,
+            QueueMeter.Source meters,
+            RouterWatcher watcher,
+            RandomGenerator random) {
         this.meters = meters;
         this.parts = new RouterParts(
                 fleet,
@@ -65,16 +78,22 @@ public final class FleetRouter implements Router {
     }
 
     @Override
-    @SuppressWarnings("unchecked") // a caller only reads or cancels it
     public CompletableFuture<Decision> submit(RouteRequest request) {
-        return (CompletableFuture<Decision>) (CompletableFuture<?>) route(request);
-    }
+    return widened(route(request));
+}
+
+@SuppressWarnings("unchecked") // a derived future would not pass a cancellation back
+private static CompletableFuture<Decision> widened(CompletableFuture<? extends Decision> decision) {
+    return (CompletableFuture<Decision>) decision;
+}
 
     /** Routes a streamed request as if its body had just been tokenized. */
-    @SuppressWarnings("unchecked") // as above
+    
     public CompletableFuture<Decision> submit(KnownPrompt prompt) {
-        RouteRequest request = RouteRequest.unread("", Reason.NO_BODY).inSession(prompt.session()).queuedBy(prompt.hints(), longest -> {});
-        return (CompletableFuture<Decision>) (CompletableFuture<?>) new Submission(parts, request, false).startKnown(prompt.tokens());
+        RouteRequest request = RouteRequest.unread("", Reason.NO_BODY)
+                .inSession(prompt.session())
+                .queuedBy(prompt.hints(), longest -> {});
+        return widened(new Submission(parts, request, false).startKnown(prompt.tokens()));
     }
 
     /** As {@link #submit(RouteRequest)}, with the details that are not part of the API. */
@@ -92,7 +111,11 @@ public final class FleetRouter implements Router {
         RouterParts before = parts;
         parts = before.with(settings, meters);
         queues.removeIf(queue -> queue.waiting().isEmpty());
-        queues.addAll(List.of(before.admission(), before.vacancies().queues(), parts.admission(), parts.vacancies().queues()));
+        queues.addAll(List.of(
+                before.admission(),
+                before.vacancies().queues(),
+                parts.admission(),
+                parts.vacancies().queues()));
     }
 
     public Mirrors mirrors() {
@@ -111,12 +134,17 @@ public final class FleetRouter implements Router {
                     .filter(now.settings().steering().waitByModel()::containsKey)
                     .findFirst()
                     .or(() -> names.stream().findFirst())
-                    .ifPresent(model -> running.merge(model, (long) worker.load().ownRequests(), Long::sum));
+                    .ifPresent(
+                            model -> running.merge(model, (long) worker.load().ownRequests(), Long::sum));
         }
         return Stream.of(now.settings().steering().waitByModel().keySet(), running.keySet(), waiting.keySet())
                 .flatMap(Set::stream)
                 .distinct()
-                .map(model -> new Demand(model, running.getOrDefault(model, 0L), waiting.getOrDefault(model, 0L), now.vacancies().refusedLately(model)))
+                .map(model -> new Demand(
+                        model,
+                        running.getOrDefault(model, 0L),
+                        waiting.getOrDefault(model, 0L),
+                        now.vacancies().refusedLately(model)))
                 .toList();
     }
 

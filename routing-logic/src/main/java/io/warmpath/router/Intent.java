@@ -1,16 +1,16 @@
 package io.warmpath.router;
 
-import io.warmpath.settings.AffinitySettings;
-import io.warmpath.prompt.Api;
 import io.warmpath.admission.Applicant;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import io.warmpath.prompt.ParsedRequest;
-import io.warmpath.fleet.Pool;
 import io.warmpath.api.QueueHints;
-import java.util.Set;
+import io.warmpath.fleet.Pool;
 import io.warmpath.fleet.Worker;
+import io.warmpath.prompt.Api;
+import io.warmpath.prompt.ParsedRequest;
+import io.warmpath.settings.AffinitySettings;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What is known of a request so far. It narrows as the request is understood, and is used as it stands if time runs out.
@@ -63,7 +63,9 @@ record Intent(
         if (subset != null) {
             lane = new Lanes.Subset(subset, lane);
         }
-        return keeper == null || (subset != null && !keeper.id().isAmong(subset)) ? lane : new Lanes.Pinned(keeper, lane);
+        return keeper == null || (subset != null && !keeper.id().isAmong(subset))
+                ? lane
+                : new Lanes.Pinned(keeper, lane);
     }
 
     Roster roster(RouterParts router) {
@@ -73,8 +75,10 @@ record Intent(
     /** The workers that could prefill for it. In shadow mode, nobody is asked to. */
     Roster prefillers(RouterParts router) {
         Pool now = router.fleet().poolFor(pool.model());
-        boolean splits = now != null && expected.decodes() && !router.settings().steering().shadow();
-        return Roster.of(splits && now != null ? now.eligiblePrefillers(router.scheduler().nanoTime()) : List.of());
+        if (now == null || !expected.decodes() || router.settings().steering().shadow()) {
+    return Roster.of(List.of());
+}
+return Roster.of(now.eligiblePrefillers(router.scheduler().nanoTime()));
     }
 
     Preferences.Wish wish(AffinitySettings affinity) {

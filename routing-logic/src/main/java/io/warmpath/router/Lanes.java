@@ -3,10 +3,10 @@ package io.warmpath.router;
 import io.warmpath.admission.Applicant;
 import io.warmpath.fleet.Fleet;
 import io.warmpath.fleet.Health;
-import java.util.List;
 import io.warmpath.fleet.Pool;
-import java.util.Set;
 import io.warmpath.fleet.Worker;
+import java.util.List;
+import java.util.Set;
 
 /** The sets of workers that requests wait for. Each is looked up afresh, since the fleet changes while they wait. */
 final class Lanes {
@@ -33,7 +33,9 @@ final class Lanes {
     record Subset(Set<String> permitted, Applicant.Lane among) implements Applicant.Lane {
         @Override
         public List<Worker> workers(long nowNanos) {
-            return among.workers(nowNanos).stream().filter(worker -> worker.id().isAmong(permitted)).toList();
+            return among.workers(nowNanos).stream()
+                    .filter(worker -> worker.id().isAmong(permitted))
+                    .toList();
         }
     }
 }

@@ -7,7 +7,6 @@ import io.warmpath.index.SentIndex;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 
@@ -44,14 +43,17 @@ final class Ledger {
             lingering.remove().entry().remove();
         }
         for (int i = 0; i < roster.size() && !roster.reconciled; i++) {
-    Worker worker = roster.get(i);
-    Era era = eraBySlot.get(worker.slot());
-    if (era == null || era.worker() != worker || era.incarnation() != worker.incarnation() || era.mode() != roster.mode(i)) {
-        eraBySlot.put(worker.slot(), new Era(worker, worker.incarnation(), roster.mode(i)));
-        sent.forget(worker.slot());
-    }
-}
-roster.reconciled = true;
+            Worker worker = roster.get(i);
+            Era era = eraBySlot.get(worker.slot());
+            if (era == null
+                    || era.worker() != worker
+                    || era.incarnation() != worker.incarnation()
+                    || era.mode() != roster.mode(i)) {
+                eraBySlot.put(worker.slot(), new Era(worker, worker.incarnation(), roster.mode(i)));
+                sent.forget(worker.slot());
+            }
+        }
+        roster.reconciled = true;
     }
 
     private static boolean isOver(Lingering prompt, long nowNanos) {
@@ -65,11 +67,11 @@ roster.reconciled = true;
     }
 
     /** The ticket, or one without keys if open requests already hold too many. */
-Ticket affordable(Ticket ticket) {
-    return running.hasRoomFor(ticket.keys().length) ? ticket : ticket.withoutKeys();
-}
+    Ticket affordable(Ticket ticket) {
+        return running.hasRoomFor(ticket.keys().length) ? ticket : ticket.withoutKeys();
+    }
 
-long nextPlacement() {
+    long nextPlacement() {
         return ++placements;
     }
 

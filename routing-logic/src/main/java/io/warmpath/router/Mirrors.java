@@ -1,14 +1,14 @@
 package io.warmpath.router;
 
-import java.time.Duration;
 import io.warmpath.fleet.Fleet;
+import io.warmpath.fleet.Scheduler;
+import io.warmpath.fleet.Worker;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.Map;
 import java.util.Optional;
-import io.warmpath.fleet.Scheduler;
 import java.util.Set;
-import io.warmpath.fleet.Worker;
 
 /** Other replicas' reservations, booked here as our own are. Thread-safe. */
 public final class Mirrors {

@@ -1,13 +1,18 @@
 package io.warmpath.router;
 
-import org.jspecify.annotations.Nullable;
-import java.util.Set;
 import io.warmpath.fleet.WorkerId;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** What one replica tells the others. A replica numbers its own reservations. */
 public sealed interface Note {
-    /** @param session a digest of the request's session */
-    record Placed(long number, WorkerId worker, Ticket ticket, double prefillTokens, @Nullable Long session) implements Note {}
+    /** A new reservation. Its session is a digest. */
+    record Placed(
+            long number,
+            WorkerId worker,
+            Ticket ticket,
+            double prefillTokens,
+            @Nullable Long session) implements Note {}
 
     record Accepted(long number) implements Note {}
 

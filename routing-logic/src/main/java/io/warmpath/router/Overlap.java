@@ -1,12 +1,11 @@
 package io.warmpath.router;
 
-import java.util.stream.Stream;
-
 import io.warmpath.api.Mode;
 import io.warmpath.fleet.Worker;
 import io.warmpath.index.EventIndex;
 import io.warmpath.policy.Candidate;
 import java.util.Arrays;
+import java.util.stream.Stream;
 
 /** How many of one ticket's leading keys each worker holds, by each kind of evidence. Indexed by slot. */
 final class Overlap {
@@ -16,7 +15,7 @@ final class Overlap {
     private final int[] sent;
     private final int[] running;
     private final int[] sharers;
-private boolean hasReadLedger;
+    private boolean hasReadLedger;
 
     /** Reads the event index, which needs no lock. */
     Overlap(Ticket ticket, EventIndex events, int slots) {
@@ -30,22 +29,22 @@ private boolean hasReadLedger;
     }
 
     Ticket ticket() {
-    return ticket;
-}
-
-/** Call under the placement lock. */
-void readLedger(Ledger ledger) {
-    // A request that applies to a queue reads twice, and a match leaves other workers' counts as they are.
-    if (hasReadLedger) {
-        Stream.of(provisional, sent, running, sharers).forEach(counts -> Arrays.fill(counts, 0));
+        return ticket;
     }
-    hasReadLedger = true;
-    ledger.match(ticket, provisional, sent, running, sharers);
-}
 
-int cachedTokens(int slot, Mode mode) {
-    return ticket.cachedTokens(matchedKeys(slot, mode));
-}
+    /** Call under the placement lock. */
+    void readLedger(Ledger ledger) {
+        // A request that applies to a queue reads twice, and a match leaves other workers' counts as they are.
+        if (hasReadLedger) {
+            Stream.of(provisional, sent, running, sharers).forEach(counts -> Arrays.fill(counts, 0));
+        }
+        hasReadLedger = true;
+        ledger.match(ticket, provisional, sent, running, sharers);
+    }
+
+    int cachedTokens(int slot, Mode mode) {
+        return ticket.cachedTokens(matchedKeys(slot, mode));
+    }
 
     Candidate.Match match(Worker worker, Mode mode) {
         int onGpu = matchedKeys(worker.slot(), mode);

@@ -1,18 +1,18 @@
 package io.warmpath.router;
 
-import java.util.ArrayList;
-import io.warmpath.policy.Candidate;
-import java.util.stream.IntStream;
-import java.util.List;
 import io.warmpath.api.Mode;
-import org.jspecify.annotations.Nullable;
-import java.util.OptionalInt;
-import io.warmpath.policy.Policy;
-import java.util.function.Predicate;
-import java.util.random.RandomGenerator;
 import io.warmpath.fleet.Scheduler;
-import java.util.function.ToDoubleFunction;
 import io.warmpath.fleet.Worker;
+import io.warmpath.policy.Candidate;
+import io.warmpath.policy.Policy;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.function.Predicate;
+import java.util.function.ToDoubleFunction;
+import java.util.random.RandomGenerator;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** Chooses a worker and reserves it in one atomic step, so that simultaneous requests see each other. Thread-safe. */
 final class Placer {
@@ -23,7 +23,12 @@ final class Placer {
      * @param books false to explain the choice, worker by worker, and leave no trace
      */
     record Order(
-            Policy policy, Preferences.Wish wish, Predicate<Worker> isFree, int fallbacks, double remoteFromTokens, boolean books) {}
+            Policy policy,
+            Preferences.Wish wish,
+            Predicate<Worker> isFree,
+            int fallbacks,
+            double remoteFromTokens,
+            boolean books) {}
 
     private final Scheduler scheduler;
     private final RouterWatcher watcher;
@@ -44,7 +49,10 @@ final class Placer {
         synchronized (ledger) {
             survey.readLedger(ledger, scheduler.nanoTime());
         }
-        return IntStream.range(0, survey.roster().size()).map(survey::cachedTokens).max().orElse(0);
+        return IntStream.range(0, survey.roster().size())
+                .map(survey::cachedTokens)
+                .max()
+                .orElse(0);
     }
 
     Choice place(Survey survey, Order order) {
@@ -69,7 +77,8 @@ final class Placer {
             if (order.books()) {
                 standings = besideRival(chosen, candidates.get(position), offers, now);
                 claim = book(
-                        new Claim.Terms(chosen.worker(), chosen.mode(), chosen.ticket(), remote ? 0 : uncached, order.wish()),
+                        new Claim.Terms(
+                                chosen.worker(), chosen.mode(), chosen.ticket(), remote ? 0 : uncached, order.wish()),
                         watcher,
                         now);
             } else {
@@ -86,7 +95,8 @@ final class Placer {
                 ? OptionalInt.of(chosen.overlap().cachedTokens(worker.slot(), Mode.EVENTS))
                 : OptionalInt.empty();
         List<String> fallbacks = Fallbacks.among(offers, worker, order.fallbacks());
-        return new Choice(chosen, chosen.cachedTokens(), cachedByEvents, bySession, remote, fallbacks, standings, claim);
+        return new Choice(
+                chosen, chosen.cachedTokens(), cachedByEvents, bySession, remote, fallbacks, standings, claim);
     }
 
     /** A sample could miss the few workers that have an adapter loaded. */
@@ -137,7 +147,10 @@ final class Placer {
                 offer.overlap().match(worker, offer.mode()),
                 worker.load().snapshot(nowNanos),
                 new Candidate.Cache(
-                        worker.blockSize(), worker.capacityTokens(), (long) indexed, offer.ticket().isBlank() ? -1 : tailAge));
+                        worker.blockSize(),
+                        worker.capacityTokens(),
+                        (long) indexed,
+                        offer.ticket().isBlank() ? -1 : tailAge));
     }
 
     private List<Standing> besideRival(Offer chosen, Candidate asChosen, List<Offer> offers, long nowNanos) {
@@ -148,7 +161,9 @@ final class Placer {
             }
         }
         Standing first = Standing.of(chosen, asChosen, Double.NaN, true);
-        return rival == null ? List.of(first) : List.of(first, Standing.of(rival, candidate(rival, nowNanos), Double.NaN, false));
+        return rival == null
+                ? List.of(first)
+                : List.of(first, Standing.of(rival, candidate(rival, nowNanos), Double.NaN, false));
     }
 
     private List<Standing> allStandings(Offer chosen, List<Offer> offers, Policy policy, long nowNanos) {
@@ -156,7 +171,10 @@ final class Placer {
         ToDoubleFunction<Candidate> cost = policy.costAmong(candidates);
         return IntStream.range(0, offers.size())
                 .mapToObj(i -> Standing.of(
-                        offers.get(i), candidates.get(i), cost.applyAsDouble(candidates.get(i)), offers.get(i).worker() == chosen.worker()))
+                        offers.get(i),
+                        candidates.get(i),
+                        cost.applyAsDouble(candidates.get(i)),
+                        offers.get(i).worker() == chosen.worker()))
                 .toList();
     }
 

@@ -1,10 +1,10 @@
 package io.warmpath.router;
 
+import io.warmpath.fleet.Pool;
+import io.warmpath.policy.Policy;
+import io.warmpath.settings.RoutingSettings;
 import java.util.HashMap;
 import java.util.Map;
-import io.warmpath.policy.Policy;
-import io.warmpath.fleet.Pool;
-import io.warmpath.settings.RoutingSettings;
 
 /** Which policy each model follows. */
 final class Policies {

@@ -61,8 +61,10 @@ final class Preferences {
         String adapter = wish.adapter();
         return Stream.<Predicate<Worker>>of(
                         worker -> worker == home,
-                        worker -> adapter != null && worker.adapters().isLoaded(adapter) && worker.adapters().hasSlotFor(adapter),
-worker -> adapter != null && worker.adapters().hasSlotFor(adapter))
+                        worker -> adapter != null
+                                && worker.adapters().isLoaded(adapter)
+                                && worker.adapters().hasSlotFor(adapter),
+                        worker -> adapter != null && worker.adapters().hasSlotFor(adapter))
                 .map(preferred -> withRoom.stream()
                         .filter(offer -> preferred.test(offer.worker()))
                         .toList())
@@ -80,6 +82,5 @@ worker -> adapter != null && worker.adapters().hasSlotFor(adapter))
         if (wish.session() != null) {
             homes.put(wish.session(), worker);
         }
-        
     }
 }

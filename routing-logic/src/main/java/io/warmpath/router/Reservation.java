@@ -1,15 +1,15 @@
 package io.warmpath.router;
 
+import io.warmpath.api.Placement;
+import io.warmpath.fleet.Worker;
 import io.warmpath.prompt.Engine;
 import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
 import java.util.OptionalInt;
-import io.warmpath.api.Placement;
 import java.util.stream.Stream;
-import io.warmpath.fleet.Worker;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The router's {@link Placement}: passes what the caller sees of a response to those who learn from it. */
 final class Reservation implements Placement {
@@ -86,7 +86,7 @@ final class Reservation implements Placement {
             router.watcher().servedElsewhere(baseModel);
         }
         if (served == null) {
-            
+
             return;
         }
         shadowed = null;

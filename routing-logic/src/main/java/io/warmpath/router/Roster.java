@@ -1,12 +1,12 @@
 package io.warmpath.router;
 
+import io.warmpath.api.Mode;
+import io.warmpath.fleet.Worker;
 import java.util.AbstractList;
 import java.util.ArrayList;
-import java.util.stream.IntStream;
 import java.util.List;
-import io.warmpath.api.Mode;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import io.warmpath.fleet.Worker;
 
 /** Workers that could take a request, with each one's mode and group at one moment. */
 final class Roster extends AbstractList<Worker> {

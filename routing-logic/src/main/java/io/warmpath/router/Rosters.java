@@ -2,8 +2,8 @@ package io.warmpath.router;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import java.time.Duration;
 import io.warmpath.fleet.Pool;
+import java.time.Duration;
 
 /** Gives each pool its roster. A large pool's is shared for a moment, as it takes a look at every worker. Thread-safe. */
 final class Rosters {
@@ -12,14 +12,17 @@ final class Rosters {
     private record Dated(Roster roster, long atNanos) {}
 
     /** By identity, so that a change of the fleet shows at once. */
-    private final Cache<Pool, Dated> recent = Caffeine.newBuilder().weakKeys().executor(Runnable::run).build();
+    private final Cache<Pool, Dated> recent =
+            Caffeine.newBuilder().weakKeys().executor(Runnable::run).build();
 
     Roster of(Pool pool, long nowNanos) {
         if (pool.workers().size() <= Shortlist.WHOLE_UP_TO) {
             return Roster.of(pool.eligible(nowNanos));
         }
         Dated known = recent.getIfPresent(pool);
-        if (known == null || nowNanos - known.atNanos() > SHARED_NANOS || known.roster().isEmpty()) {
+        if (known == null
+                || nowNanos - known.atNanos() > SHARED_NANOS
+                || known.roster().isEmpty()) {
             known = new Dated(Roster.of(pool.eligible(nowNanos)), nowNanos);
             recent.put(pool, known);
         }

@@ -1,11 +1,11 @@
 package io.warmpath.router;
 
 import io.warmpath.admission.Admission;
-import java.util.concurrent.Executor;
-import io.warmpath.fleet.Fleet;
 import io.warmpath.admission.QueueMeter;
-import io.warmpath.settings.RoutingSettings;
+import io.warmpath.fleet.Fleet;
 import io.warmpath.fleet.Scheduler;
+import io.warmpath.settings.RoutingSettings;
+import java.util.concurrent.Executor;
 
 /** What all of one router's requests share. A request keeps the settings that it arrived under. */
 record RouterParts(
@@ -26,7 +26,8 @@ record RouterParts(
     /** Queues are kept unless their rules have changed. */
     RouterParts with(RoutingSettings changed, QueueMeter.Source meters) {
         boolean sameQueues = changed.admission().equals(settings.admission());
-        boolean sameWaits = changed.steering().waitByModel().equals(settings.steering().waitByModel());
+        boolean sameWaits =
+                changed.steering().waitByModel().equals(settings.steering().waitByModel());
         return new RouterParts(
                 fleet,
                 rosters,

@@ -1,14 +1,14 @@
 package io.warmpath.router;
 
 import io.warmpath.api.Decision;
-import java.time.Duration;
-import java.util.List;
 import io.warmpath.api.Mode;
-import org.jspecify.annotations.Nullable;
 import io.warmpath.api.Placement;
-import io.warmpath.fleet.Pool;
 import io.warmpath.api.Reason;
 import io.warmpath.api.Rejection;
+import io.warmpath.fleet.Pool;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The router's {@link Decision}.
@@ -43,7 +43,17 @@ public record RoutingDecision(
 
     static RoutingDecision rejected(Pool pool, Rejection rejection, Duration waited) {
         return new RoutingDecision(
-                Reason.REJECTED, Mode.NONE, pool.model(), baseOf(pool), 0, 0, null, rejection.policyClass(), waited, rejection, List.of());
+                Reason.REJECTED,
+                Mode.NONE,
+                pool.model(),
+                baseOf(pool),
+                0,
+                0,
+                null,
+                rejection.policyClass(),
+                waited,
+                rejection,
+                List.of());
     }
 
     static String baseOf(Pool pool) {

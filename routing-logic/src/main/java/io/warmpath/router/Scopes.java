@@ -1,12 +1,14 @@
 package io.warmpath.router;
 
+import org.openjdk.jmh.annotations.Scope;
+
 import io.warmpath.admission.Admission;
+import io.warmpath.fleet.Fleet;
+import io.warmpath.fleet.Pool;
 import io.warmpath.settings.AdmissionSettings;
 import io.warmpath.settings.ClassProfile;
-import io.warmpath.fleet.Fleet;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
-import io.warmpath.fleet.Pool;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the queues that a pool's requests wait in. */
 final class Scopes {
@@ -24,6 +26,9 @@ final class Scopes {
         ClassProfile profile = settings.profileByModel().getOrDefault(model, settings.profile());
         return profile == null
                 ? null
-                : new Admission.Scope(model, profile, Objects.requireNonNullElse(fleet.poolFor(model), pool).servers());
+                : new Admission.Scope(
+                        model,
+                        profile,
+                        Objects.requireNonNullElse(fleet.poolFor(model), pool).servers());
     }
 }

@@ -11,10 +11,8 @@ import io.warmpath.prompt.UnreadableRequestException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Arrays;
-import java.util.Map;
 import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
@@ -34,13 +32,11 @@ final class SelfCheck {
     private static final int MAX_COPIES = 8;
     private static final int MAX_COPY_BYTES = 2 << 20;
 
-    
-
     private final boolean enabled;
     private final Scheduler scheduler;
     private final Executor heavyWork;
     private final WorkerTokenizer workerTokenizer;
-    
+
     private final Semaphore copies = new Semaphore(MAX_COPIES);
 
     SelfCheck(boolean enabled, Scheduler scheduler, Executor heavyWork, WorkerTokenizer workerTokenizer) {
@@ -64,11 +60,12 @@ final class SelfCheck {
     /** The same, for a request that has no body to compare. */
     @Nullable
     Sample sample(Choice choice) {
-Worker worker = choice.offer().worker();
-boolean eager = worker.samples().passes() < SAMPLES_TO_SETTLE || worker.agreements().inDoubt();
-if (!worker.samples().tryPass(eager ? EAGER_NANOS : SETTLED_NANOS, scheduler.nanoTime())) {
-    return null;
-}
+        Worker worker = choice.offer().worker();
+        boolean eager = worker.samples().passes() < SAMPLES_TO_SETTLE
+                || worker.agreements().inDoubt();
+        if (!worker.samples().tryPass(eager ? EAGER_NANOS : SETTLED_NANOS, scheduler.nanoTime())) {
+            return null;
+        }
         boolean wholePrompt = choice.offer().ticket().shortfall() == null;
         Sample sample = new Sample(worker, enabled && wholePrompt ? choice.cachedByEvents() : OptionalInt.empty());
         if (enabled && wholePrompt && worker.profile().tokens() instanceof TokenSource.Remote) {
@@ -83,9 +80,11 @@ if (!worker.samples().tryPass(eager ? EAGER_NANOS : SETTLED_NANOS, scheduler.nan
      */
     @Nullable
     Sample timing(Choice choice) {
-Worker worker = choice.offer().worker();
-return worker.timings().tryPass(EAGER_NANOS, scheduler.nanoTime()) ? new Sample(worker, OptionalInt.empty()) : null;
-}
+        Worker worker = choice.offer().worker();
+        return worker.timings().tryPass(EAGER_NANOS, scheduler.nanoTime())
+                ? new Sample(worker, OptionalInt.empty())
+                : null;
+    }
 
     /** Works on a copy, and tokenizes again, so that the request neither waits nor keeps its bytes. */
     @SuppressWarnings("FutureReturnValueIgnored") // a failed comparison is no evidence

@@ -1,11 +1,11 @@
 package io.warmpath.router;
 
+import io.warmpath.fleet.Worker;
 import java.util.BitSet;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.util.function.Predicate;
 import java.util.random.RandomGenerator;
-import io.warmpath.fleet.Worker;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The few workers of a large pool that are weighed for one request: those that hold most of its prompt, and a random

@@ -1,9 +1,9 @@
 package io.warmpath.router;
 
-import io.warmpath.policy.Candidate;
 import io.warmpath.api.Mode;
 import io.warmpath.fleet.Role;
 import io.warmpath.fleet.WorkerId;
+import io.warmpath.policy.Candidate;
 
 /**
  * How one worker stood for one request.
@@ -13,7 +13,14 @@ import io.warmpath.fleet.WorkerId;
  * @param cost the policy's, or NaN where it was not worked out
  */
 public record Standing(
-        WorkerId worker, Role role, Mode mode, int cachedTokens, int requests, double queueSeconds, double cost, boolean chosen) {
+        WorkerId worker,
+        Role role,
+        Mode mode,
+        int cachedTokens,
+        int requests,
+        double queueSeconds,
+        double cost,
+        boolean chosen) {
     static Standing of(Offer offer, Candidate candidate, double cost, boolean chosen) {
         return new Standing(
                 offer.worker().id(),

@@ -1,23 +1,23 @@
 package io.warmpath.router;
 
+import io.warmpath.api.Reason;
+import io.warmpath.api.RouteRequest;
+import io.warmpath.fleet.Pool;
 import io.warmpath.prompt.Api;
+import io.warmpath.prompt.ParsedRequest;
+import io.warmpath.prompt.UnreadableRequestException;
 import java.nio.ByteBuffer;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import io.warmpath.prompt.ParsedRequest;
-import io.warmpath.fleet.Pool;
-import io.warmpath.api.Reason;
-import java.util.concurrent.RejectedExecutionException;
-import io.warmpath.api.RouteRequest;
-import io.warmpath.prompt.UnreadableRequestException;
 
 /**
  * One request, from its bytes to its tickets. The work and the deadline race to hand it on as an {@link Application}, and
@@ -49,7 +49,8 @@ final class Submission {
         this.bodyBytes = request.body().remaining();
         this.whyUnread = request.whyUnread();
         this.allowedNanos = router.settings().deadline().toNanos();
-        this.caller = new Caller(decision, request.onWait(), router.scheduler().nanoTime(), Duration.ZERO, bodyBytes, onlyAsks);
+        this.caller = new Caller(
+                decision, request.onWait(), router.scheduler().nanoTime(), Duration.ZERO, bodyBytes, onlyAsks);
         this.intent = new Intent(
                 router.fleet().everyone(),
                 router.responses().ownerOf(StoredResponses.idIn(path)),
@@ -129,7 +130,8 @@ final class Submission {
         }
         if (served == null) {
             // With no worker at all, our discovery is as likely to be wrong as the client.
-            boolean unknown = router.fleet().knowsEveryModel() && !router.fleet().everyone().workers().isEmpty();
+            boolean unknown = router.fleet().knowsEveryModel()
+                    && !router.fleet().everyone().workers().isEmpty();
             if (read.complete(true)) {
                 decision.complete(RoutingDecision.unplaced(unknown ? Reason.UNKNOWN_MODEL : Reason.STALE_VIEW));
             }
@@ -167,9 +169,13 @@ final class Submission {
     @SuppressWarnings("FutureReturnValueIgnored") // every outcome ends in a placement
     private void placeByPrompt(ParsedRequest request, ByteBuffer bytes) {
         Roster roster = intent.roster(router);
-        TicketOrder order = new TicketOrder(router, request, bytes, intent.pool(), List.of(roster, intent.prefillers(router)));
+        TicketOrder order =
+                new TicketOrder(router, request, bytes, intent.pool(), List.of(roster, intent.prefillers(router)));
         Consumer<ByteBuffer> finish = whole -> handOn(
-                intent, roster, order.make(this::isOutOfTime), choice -> router.selfCheck().sample(choice, request.api(), whole));
+                intent,
+                roster,
+                order.make(this::isOutOfTime),
+                choice -> router.selfCheck().sample(choice, request.api(), whole));
         CompletableFuture<?> workerTokens = order.askWorkersForTokens();
         if (workerTokens.isDone()) {
             finish.accept(bytes);

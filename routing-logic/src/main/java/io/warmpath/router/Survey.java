@@ -1,9 +1,9 @@
 package io.warmpath.router;
 
-import java.util.ArrayList;
 import io.warmpath.fleet.Fleet;
-import java.util.List;
 import io.warmpath.fleet.Worker;
+import java.util.ArrayList;
+import java.util.List;
 
 /** What the indexes say of one request on each of its workers, at one moment. */
 final class Survey {

@@ -1,19 +1,19 @@
 package io.warmpath.router;
 
-import java.util.function.BooleanSupplier;
+import io.warmpath.api.Reason;
+import io.warmpath.fleet.Pool;
+import io.warmpath.fleet.TokenSource;
+import io.warmpath.fleet.Worker;
+import io.warmpath.prompt.ParsedRequest;
 import java.nio.ByteBuffer;
 import java.util.Comparator;
-import java.util.concurrent.CompletableFuture;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import io.warmpath.prompt.ParsedRequest;
-import io.warmpath.fleet.Pool;
-import io.warmpath.api.Reason;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
-import io.warmpath.fleet.TokenSource;
-import io.warmpath.fleet.Worker;
 
 /** Gets one request a ticket for each group of its workers, from wherever that group's tokens come. */
 final class TicketOrder {
@@ -45,7 +45,9 @@ final class TicketOrder {
     }
 
     private CompletableFuture<int[]> askLeastBusy(Stream<Worker> workers) {
-        Worker idlest = workers.min(Comparator.comparingInt(worker -> worker.load().activeRequests())).orElseThrow();
+        Worker idlest = workers.min(
+                        Comparator.comparingInt(worker -> worker.load().activeRequests()))
+                .orElseThrow();
         return router.workerTokenizer().tokenize(idlest.id(), request.api(), body);
     }
 
@@ -66,7 +68,8 @@ final class TicketOrder {
 
     private Ticket ticket(Ticketing ticketing, Group group, BooleanSupplier outOfTime) {
         if (group.tokens() instanceof TokenSource.Local local) {
-            return ticketing.ofLocalTokens(group, local.encoder(), router.scheduler().now(), outOfTime);
+            return ticketing.ofLocalTokens(
+                    group, local.encoder(), router.scheduler().now(), outOfTime);
         }
         CompletableFuture<int[]> answer = workerTokens.get(group.tokens());
         if (answer == null) {

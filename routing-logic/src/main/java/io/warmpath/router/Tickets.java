@@ -1,7 +1,7 @@
 package io.warmpath.router;
 
-import java.util.Map;
 import io.warmpath.api.Reason;
+import java.util.Map;
 
 /**
  * One request's prompt, as each group sees it.

@@ -1,23 +1,23 @@
 package io.warmpath.router;
 
 import io.warmpath.admission.Admission;
-import io.warmpath.settings.AdmissionSettings;
 import io.warmpath.admission.Applicant;
-import io.warmpath.settings.ClassProfile;
-import java.util.concurrent.ConcurrentHashMap;
-import java.time.Duration;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import io.warmpath.settings.PolicyClass;
-import io.warmpath.fleet.Pool;
 import io.warmpath.admission.QueueMeter;
 import io.warmpath.api.Reason;
 import io.warmpath.api.Rejection;
-import io.warmpath.settings.RoutingSettings;
+import io.warmpath.fleet.Pool;
 import io.warmpath.fleet.Scheduler;
+import io.warmpath.settings.AdmissionSettings;
+import io.warmpath.settings.ClassProfile;
+import io.warmpath.settings.PolicyClass;
+import io.warmpath.settings.RoutingSettings;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** Requests for declared models that have no worker: they wait for the first, or are refused. Thread-safe. */
 final class Vacancies {
@@ -35,14 +35,16 @@ final class Vacancies {
         AdmissionSettings classes = settings.admission();
         this.scheduler = scheduler;
         this.queues = new Admission(
-                new AdmissionSettings(null, Map.of(), classes.batchTokens(), LONGEST_WAIT, classes.queuedBytes() / 2), scheduler, meters);
+                new AdmissionSettings(null, Map.of(), classes.batchTokens(), LONGEST_WAIT, classes.queuedBytes() / 2),
+                scheduler,
+                meters);
     }
 
     Admission queues() {
         return queues;
     }
 
-    /** Takes the request over if its model is declared and known to have no worker. */
+    /** Whether the model is declared, and known to have no worker. */
     static boolean concern(RouterParts router, String model, @Nullable Pool served) {
         Duration wait = router.settings().steering().waitByModel().get(model);
         if (wait == null || router.settings().steering().shadow()) {
@@ -56,19 +58,23 @@ final class Vacancies {
     }
 
     void take(RouterParts router, String model, Intent intent, Caller caller) {
-        Duration wait = Objects.requireNonNull(router.settings().steering().waitByModel().get(model));
+        Duration wait = Objects.requireNonNull(
+                router.settings().steering().waitByModel().get(model));
         Sleeper sleeper = new Sleeper(router, model, intent, caller);
         if (wait.isZero() || caller.onlyAsks()) {
             sleeper.refuse(0);
             return;
         }
-        PolicyClass only = new PolicyClass(CLASS, 1, PolicyClass.Order.FCFS, PolicyClass.Thresholds.NONE, PolicyClass.Limits.NONE, wait);
-        ClassProfile profile = new ClassProfile(List.of(only), Map.of(CLASS, new TreeMap<>(Map.of(0L, only))), CLASS, false);
+        PolicyClass only = new PolicyClass(
+                CLASS, 1, PolicyClass.Order.FCFS, PolicyClass.Thresholds.NONE, PolicyClass.Limits.NONE, wait);
+        ClassProfile profile =
+                new ClassProfile(List.of(only), Map.of(CLASS, new TreeMap<>(Map.of(0L, only))), CLASS, false);
         Applicant.Lane lane = new Lanes.OfModel(router.fleet(), router.rosters(), model);
         queues.apply(
                 new Admission.Scope(model, profile, 1),
                 sleeper,
-                new Applicant.Request(lane, null, intent.hints().tenant(), 0, 0, 0, 0, caller.waitingBytes(), caller.arrivalNanos()),
+                new Applicant.Request(
+                        lane, null, intent.hints().tenant(), 0, 0, 0, 0, caller.waitingBytes(), caller.arrivalNanos()),
                 List.of());
     }
 
@@ -101,7 +107,12 @@ final class Vacancies {
                 }
                 Intent served = intent.inPool(pool);
                 Tickets tickets = Tickets.blank(Reason.AWAITED_WORKER, caller.bodyBytes());
-                new Application(router, served, caller.after(Duration.ofNanos(grant.waitedNanos())), tickets, Application.Sampler.NONE)
+                new Application(
+                                router,
+                                served,
+                                caller.after(Duration.ofNanos(grant.waitedNanos())),
+                                tickets,
+                                Application.Sampler.NONE)
                         .submit(served.roster(router));
             };
         }
@@ -115,7 +126,9 @@ final class Vacancies {
             if (!caller.onlyAsks()) {
                 refusedAtNanos.put(model, scheduler.nanoTime());
             }
-            caller.decision().complete(RoutingDecision.unplaced(Reason.NO_HEALTHY_WORKER, model, model, Duration.ofNanos(waitedNanos)));
+            caller.decision()
+                    .complete(RoutingDecision.unplaced(
+                            Reason.NO_HEALTHY_WORKER, model, model, Duration.ofNanos(waitedNanos)));
         }
 
         /** The proxy's timer can be extended only once, so this allows for a policy class's queue as well. */

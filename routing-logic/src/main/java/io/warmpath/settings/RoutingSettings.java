@@ -14,7 +14,9 @@ public record RoutingSettings(
         Map<String, PolicySettings> policyByModel,
         AffinitySettings affinity,
         boolean selfCheck,
-        Duration deadline, AdmissionSettings admission, SteeringSettings steering) {
+        Duration deadline,
+        AdmissionSettings admission,
+        SteeringSettings steering) {
     public static final Duration DEFAULT_DEADLINE = Duration.ofMillis(500);
 
     public RoutingSettings {
@@ -24,19 +26,25 @@ public record RoutingSettings(
     }
 
     /** For one of several routers, which divide the memory for waiting requests between them. */
-public RoutingSettings sharedBy(int routers) {
-    AdmissionSettings share = new AdmissionSettings(
-            admission.profile(), admission.profileByModel(), admission.batchTokens(), admission.longestWait(), admission.queuedBytes() / routers);
-    return new RoutingSettings(policy, policyByModel, affinity, selfCheck, deadline, share, steering);
-}
+    public RoutingSettings sharedBy(int routers) {
+        AdmissionSettings share = new AdmissionSettings(
+                admission.profile(),
+                admission.profileByModel(),
+                admission.batchTokens(),
+                admission.longestWait(),
+                admission.queuedBytes() / routers);
+        return new RoutingSettings(policy, policyByModel, affinity, selfCheck, deadline, share, steering);
+    }
 
-/** One policy with its defaults, and no self-check. */
+    /** One policy with its defaults, and no self-check. */
     public static RoutingSettings of(PolicyName policy, AdmissionSettings admission) {
         return new RoutingSettings(
                 PolicySettings.defaultsOf(policy),
                 Map.of(),
                 AffinitySettings.DEFAULTS,
                 false,
-                DEFAULT_DEADLINE, admission, SteeringSettings.DEFAULTS);
+                DEFAULT_DEADLINE,
+                admission,
+                SteeringSettings.DEFAULTS);
     }
 }

@@ -1,10 +1,5 @@
 package io.warmpath.router;
 
-import java.util.function.Consumer;
-import io.warmpath.fleet.Role;
-
-import io.warmpath.settings.SteeringSettings;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -15,6 +10,7 @@ import io.warmpath.api.Placement;
 import io.warmpath.api.RouteRequest;
 import io.warmpath.fleet.Fleet;
 import io.warmpath.fleet.Health;
+import io.warmpath.fleet.Role;
 import io.warmpath.fleet.TokenSource;
 import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerId;
@@ -31,6 +27,7 @@ import io.warmpath.settings.AffinitySettings;
 import io.warmpath.settings.PolicyName;
 import io.warmpath.settings.PolicySettings;
 import io.warmpath.settings.RoutingSettings;
+import io.warmpath.settings.SteeringSettings;
 import io.warmpath.testing.Assets;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -51,6 +48,7 @@ import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -67,7 +65,7 @@ final class Bench {
     final Map<String, PromptEncoder> engineEncoders = new HashMap<>();
 
     Executor heavyWork = Runnable::run;
-Consumer<Note> replicas = note -> {};
+    Consumer<Note> replicas = note -> {};
     WorkerTokenizer workerTokenizer =
             (worker, api, body) -> CompletableFuture.completedFuture(tokens(worker.address(), api, body));
 
@@ -81,7 +79,8 @@ Consumer<Note> replicas = note -> {};
                 AffinitySettings.DEFAULTS,
                 selfCheck,
                 Duration.ofMillis(500),
-                AdmissionSettings.OFF, SteeringSettings.DEFAULTS));
+                AdmissionSettings.OFF,
+                SteeringSettings.DEFAULTS));
     }
 
     Bench(RoutingSettings settings) {
@@ -89,14 +88,21 @@ Consumer<Note> replicas = note -> {};
     }
 
     Bench(SteeringSettings steering) {
-    this(settings(steering));
-}
+        this(settings(steering));
+    }
 
-static RoutingSettings settings(SteeringSettings steering) {
-    return new RoutingSettings(PolicySettings.defaultsOf(PolicyName.WARMPATH), Map.of(), AffinitySettings.DEFAULTS, false, Duration.ofMillis(500), AdmissionSettings.OFF, steering);
-}
+    static RoutingSettings settings(SteeringSettings steering) {
+        return new RoutingSettings(
+                PolicySettings.defaultsOf(PolicyName.WARMPATH),
+                Map.of(),
+                AffinitySettings.DEFAULTS,
+                false,
+                Duration.ofMillis(500),
+                AdmissionSettings.OFF,
+                steering);
+    }
 
-Bench(RoutingSettings settings, QueueMeter.Source meters) {
+    Bench(RoutingSettings settings, QueueMeter.Source meters) {
         router = new FleetRouter(
                 fleet,
                 settings,
@@ -104,13 +110,13 @@ Bench(RoutingSettings settings, QueueMeter.Source meters) {
                 task -> heavyWork.execute(task),
                 (worker, api, body) -> workerTokenizer.tokenize(worker, api, body),
                 meters,
-new RouterWatcher() {
-    @Override
-    public void share(Note note) {
-        replicas.accept(note);
-    }
-},
-new SplittableRandom(2));
+                new RouterWatcher() {
+                    @Override
+                    public void share(Note note) {
+                        replicas.accept(note);
+                    }
+                },
+                new SplittableRandom(2));
     }
 
     static PromptEncoder encoder(Path template) {
@@ -145,10 +151,11 @@ new SplittableRandom(2));
     }
 
     Worker add(WorkerId id, WorkerProfile profile) {
-    return add(id, Role.DECODE, profile);
-}
+        return add(id, Role.DECODE, profile);
+    }
 
-Worker add(WorkerId id, Role role, WorkerProfile profile) { Worker worker = fleet.add(id, role);
+    Worker add(WorkerId id, Role role, WorkerProfile profile) {
+        Worker worker = fleet.add(id, role);
         fleet.describe(worker, profile, time.nanoTime());
         worker.reportHealth(Health.HEALTHY, time.nanoTime());
         cached.put(worker, new HashSet<>());

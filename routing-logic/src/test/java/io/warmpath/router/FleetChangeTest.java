@@ -1,31 +1,31 @@
 package io.warmpath.router;
 
-import java.util.concurrent.CompletableFuture;
+import static io.warmpath.router.Bench.chat;
+import static io.warmpath.router.Bench.words;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.warmpath.api.Decision;
-import java.time.Duration;
-import io.warmpath.prompt.Engine;
-import java.util.HashSet;
-import io.warmpath.fleet.Health;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Map;
 import io.warmpath.api.Mode;
 import io.warmpath.api.Placement;
-import io.warmpath.settings.PolicyClass;
-import io.warmpath.settings.PolicyName;
 import io.warmpath.api.Reason;
+import io.warmpath.fleet.Health;
 import io.warmpath.fleet.Role;
-import io.warmpath.settings.RoutingSettings;
-import java.util.Set;
-import io.warmpath.settings.SteeringSettings;
-import org.junit.jupiter.api.Test;
 import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerId;
 import io.warmpath.fleet.WorkerProfile;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static io.warmpath.router.Bench.chat;
-import static io.warmpath.router.Bench.words;
+import io.warmpath.prompt.Engine;
+import io.warmpath.settings.PolicyClass;
+import io.warmpath.settings.PolicyName;
+import io.warmpath.settings.RoutingSettings;
+import io.warmpath.settings.SteeringSettings;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
 
 /** Workers that leave, pools in two roles, and pools too large to weigh whole. */
 class FleetChangeTest {
@@ -53,7 +53,8 @@ class FleetChangeTest {
     void slotsAreUsedAgainWithoutTheirOldPrompts() {
         String body = chat(words(1, 200), "Hello");
         for (int i = 0; i < 50; i++) {
-            Worker worker = bench.add(WorkerId.of("10.0.0." + i + ":8000"), Bench.profile(i % 2 == 0 ? Mode.EVENTS : Mode.TOKENS));
+            Worker worker = bench.add(
+                    WorkerId.of("10.0.0." + i + ":8000"), Bench.profile(i % 2 == 0 ? Mode.EVENTS : Mode.TOKENS));
             assertThat(bench.serve(body).cachedTokens()).isZero();
             assertThat(bench.serve(body).cachedTokens()).isPositive();
             bench.fleet.remove(worker);
@@ -88,8 +89,13 @@ class FleetChangeTest {
             Decision longer = bench.serve(chat(words(seed, 4000), "Hello", "Hi", words(seed + 100, 600)));
             Decision repeated = bench.serve(chat(words(seed, 4000), "Hello"));
 
-            assertThat(bench.workerOf(first)).isIn(decoders).isSameAs(bench.workerOf(longer)).isSameAs(bench.workerOf(repeated));
-            assertThat(longer.placement().prefillAddress()).startsWith("10.0.1.").isEqualTo(first.placement().prefillAddress());
+            assertThat(bench.workerOf(first))
+                    .isIn(decoders)
+                    .isSameAs(bench.workerOf(longer))
+                    .isSameAs(bench.workerOf(repeated));
+            assertThat(longer.placement().prefillAddress())
+                    .startsWith("10.0.1.")
+                    .isEqualTo(first.placement().prefillAddress());
             assertThat(longer.cachedTokens()).isGreaterThan(3900);
             assertThat(repeated.placement().prefillAddress()).isNull();
             allPrefillers.add(first.placement().prefillAddress());
@@ -105,13 +111,18 @@ class FleetChangeTest {
         String body = chat(words(1, 4000), "Hello");
 
         Placement placement = bench.route(body).placement();
-        assertThat(prefiller.load().snapshot(bench.time.nanoTime()).queuedTokens()).isGreaterThan(4000);
-        assertThat(decoder.load().snapshot(bench.time.nanoTime()).queuedTokens()).isZero();
+        assertThat(prefiller.load().snapshot(bench.time.nanoTime()).queuedTokens())
+                .isGreaterThan(4000);
+        assertThat(decoder.load().snapshot(bench.time.nanoTime()).queuedTokens())
+                .isZero();
         placement.responded(200);
-        assertThat(List.of(prefiller, decoder)).map(worker -> worker.load().activeRequests()).containsExactly(0, 1);
+        assertThat(List.of(prefiller, decoder))
+                .map(worker -> worker.load().activeRequests())
+                .containsExactly(0, 1);
 
         prefiller.reportHealth(Health.FAILING, bench.time.nanoTime());
-        assertThat(bench.route(chat(words(2, 4000), "Hello")).placement().prefillAddress()).isNull();
+        assertThat(bench.route(chat(words(2, 4000), "Hello")).placement().prefillAddress())
+                .isNull();
     }
 
     @Test
@@ -120,7 +131,8 @@ class FleetChangeTest {
         String system = words(0, 100);
         for (int seed = 1; seed <= 900; seed++) {
             Decision first = bench.serve(chat(system, words(seed, 300)));
-            assertThat(bench.workerOf(bench.route(chat(system, words(seed, 300), "Yes", "Go on")))).isSameAs(bench.workerOf(first));
+            assertThat(bench.workerOf(bench.route(chat(system, words(seed, 300), "Yes", "Go on"))))
+                    .isSameAs(bench.workerOf(first));
             bench.pass(Duration.ofMillis(20));
         }
         assertThat(workers).map(worker -> worker.load().activeRequests()).allMatch(requests -> requests <= 12);
@@ -128,12 +140,15 @@ class FleetChangeTest {
 
     @Test
     void anAdapterGoesWhereASlotIsFree() {
-        WorkerProfile withAdapters = new WorkerProfile(Engine.VLLM, List.of("m"), Set.of("a", "b", "c"), PROFILE.tokens(), 16, 1 << 20, false);
+        WorkerProfile withAdapters = new WorkerProfile(
+                Engine.VLLM, List.of("m"), Set.of("a", "b", "c"), PROFILE.tokens(), 16, 1 << 20, false);
         bench.add(3, withAdapters).forEach(worker -> worker.adapters().reported(List.of(), 1));
         Set<Worker> used = new HashSet<>();
         for (String adapter : List.of("a", "b", "c")) {
             // The idlest by its prompts would be the first, whose one slot is taken.
-            bench.fleet.workers().stream().filter(worker -> !used.contains(worker)).forEach(worker -> worker.load().book(5000, 0, false, bench.time.nanoTime()));
+            bench.fleet.workers().stream()
+                    .filter(worker -> !used.contains(worker))
+                    .forEach(worker -> worker.load().book(5000, 0, false, bench.time.nanoTime()));
             used.add(bench.workerOf(bench.route(chat("Be brief.", "Hello").replace("\"m\"", "\"" + adapter + "\""))));
         }
         assertThat(used).hasSize(3);
@@ -160,7 +175,8 @@ class FleetChangeTest {
         CompletableFuture<Decision> waiting = queues.submit(100);
 
         for (String name : List.of("new", "newer")) {
-            queues.bench.router.reconfigure(RoutingSettings.of(PolicyName.LMETRIC, Queues.settings(Queues.flat(Queues.rules(name, PolicyClass.Order.FCFS)))));
+            queues.bench.router.reconfigure(RoutingSettings.of(
+                    PolicyName.LMETRIC, Queues.settings(Queues.flat(Queues.rules(name, PolicyClass.Order.FCFS)))));
         }
         assertThat(queues.bench.router.hasWaiters()).isTrue();
         queues.end(running);

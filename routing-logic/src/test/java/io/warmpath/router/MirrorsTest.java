@@ -1,19 +1,19 @@
 package io.warmpath.router;
 
-import java.util.ArrayList;
-import org.junit.jupiter.api.BeforeEach;
+import static io.warmpath.router.Bench.chat;
+import static io.warmpath.router.Bench.words;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.warmpath.api.Decision;
-import java.time.Duration;
-import java.util.List;
 import io.warmpath.api.Mode;
 import io.warmpath.api.Placement;
 import io.warmpath.api.Reason;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Set;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import static io.warmpath.router.Bench.chat;
-import static io.warmpath.router.Bench.words;
 
 /** Two routers over the same workers, of which one hears the other. */
 class MirrorsTest {
@@ -23,7 +23,7 @@ class MirrorsTest {
     private final Bench sender = new Bench(false);
     private final Bench hearer = new Bench(false);
     private final List<Note> echoes = new ArrayList<>();
-private final Mirrors mirrors = hearer.router.mirrors();
+    private final Mirrors mirrors = hearer.router.mirrors();
 
     @BeforeEach
     void connect() {
@@ -38,7 +38,7 @@ private final Mirrors mirrors = hearer.router.mirrors();
         String worker = sender.serve(BODY).placement().address();
 
         assertThat(echoes).isEmpty();
-Decision decision = hearer.route(BODY);
+        Decision decision = hearer.route(BODY);
 
         assertThat(decision.placement().address()).isEqualTo(worker);
         assertThat(decision.cachedTokens()).isGreaterThan(280);
@@ -49,7 +49,9 @@ Decision decision = hearer.route(BODY);
     void aPromptThatFailedThereLeavesNoTraceHere() {
         Placement placement = sender.route(BODY).placement();
         assertThat(hearer.activeRequests()).isEqualTo(1);
-        assertThat(hearer.fleet.workers()).map(worker -> worker.load().ownRequests()).containsOnly(0);
+        assertThat(hearer.fleet.workers())
+                .map(worker -> worker.load().ownRequests())
+                .containsOnly(0);
 
         placement.responded(500);
 
@@ -75,7 +77,8 @@ Decision decision = hearer.route(BODY);
 
     @Test
     void aStoredResponseIsFoundThroughEitherReplica() {
-        Placement placement = sender.route("/v1/responses", "{\"model\":\"m\",\"input\":\"Hello\"}").placement();
+        Placement placement = sender.route("/v1/responses", "{\"model\":\"m\",\"input\":\"Hello\"}")
+                .placement();
         placement.responded(200);
         placement.responseStored("resp_1");
         placement.close();

@@ -1,7 +1,5 @@
 package io.warmpath.router;
 
-import io.warmpath.settings.SteeringSettings;
-
 import static io.warmpath.router.Bench.chat;
 import static io.warmpath.router.Bench.profile;
 import static io.warmpath.router.Bench.with;
@@ -21,6 +19,7 @@ import io.warmpath.settings.AffinitySettings;
 import io.warmpath.settings.PolicyName;
 import io.warmpath.settings.PolicySettings;
 import io.warmpath.settings.RoutingSettings;
+import io.warmpath.settings.SteeringSettings;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -45,7 +44,8 @@ class PreferencesTest {
                 new AffinitySettings("s", true, true),
                 false,
                 Duration.ofSeconds(1),
-                AdmissionSettings.OFF, SteeringSettings.DEFAULTS));
+                AdmissionSettings.OFF,
+                SteeringSettings.DEFAULTS));
         bench.add(4, profile(Mode.TOKENS));
         return bench;
     }

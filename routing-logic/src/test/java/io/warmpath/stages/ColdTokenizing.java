@@ -1,17 +1,18 @@
 package io.warmpath.stages;
 
-import java.util.Arrays;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Locale;
-import java.nio.file.Path;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.warmpath.prompt.tokenizer.SegmentCache;
-import java.util.SplittableRandom;
 import io.warmpath.prompt.tokenizer.TokenBuffer;
 import io.warmpath.prompt.tokenizer.Tokenizer;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.SplittableRandom;
+import java.util.stream.IntStream;
 
 /**
  * Prints megabytes a second on text that a tokenizer has not seen. Arguments: its folder, then text files.
@@ -35,14 +36,22 @@ public final class ColdTokenizing {
             double[] speeds = new double[ROUNDS];
             long tokens = 0;
             for (int round = 0; round < ROUNDS; round++) {
-                Tokenizer tokenizer = Tokenizer.load(Path.of(arguments[0]), new SegmentCache(0, new SplittableRandom(1)));
+                Tokenizer tokenizer =
+                        Tokenizer.load(Path.of(arguments[0]), new SegmentCache(0, new SplittableRandom(1)));
                 encode(tokenizer, documents.subList(0, documents.size() / 2));
                 long start = System.nanoTime();
                 tokens = encode(tokenizer, timed);
-                speeds[round] = 1e3 * timed.stream().mapToInt(document -> document.length).sum() / (double) (System.nanoTime() - start);
+                speeds[round] = 1e3
+                        * timed.stream().mapToInt(document -> document.length).sum()
+                        / (double) (System.nanoTime() - start);
             }
             Arrays.sort(speeds, 2, ROUNDS);
-            System.out.printf(Locale.ROOT, "warmpath %s: %.1f MB/s, %d tokens%n", Path.of(file).getFileName(), speeds[3], tokens);
+            System.out.printf(
+                    Locale.ROOT,
+                    "warmpath %s: %.1f MB/s, %d tokens%n",
+                    Path.of(file).getFileName(),
+                    speeds[3],
+                    tokens);
         }
     }
 

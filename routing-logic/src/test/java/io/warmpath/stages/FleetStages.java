@@ -1,36 +1,35 @@
 package io.warmpath.stages;
 
-import io.warmpath.settings.AdmissionSettings;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.time.Duration;
-import io.warmpath.prompt.Engine;
-import java.util.concurrent.Executors;
-import io.warmpath.fleet.Fleet;
-import io.warmpath.router.FleetRouter;
-import io.warmpath.fleet.Health;
-import java.util.stream.IntStream;
-import io.warmpath.router.KnownPrompt;
-import java.util.List;
-import io.warmpath.api.Placement;
-import io.warmpath.settings.PolicyName;
-import io.warmpath.api.QueueHints;
 import io.warmpath.admission.QueueMeter;
-import java.util.Random;
-import java.util.random.RandomGenerator;
-import io.warmpath.settings.RoutingSettings;
-import java.util.Set;
-import java.util.SplittableRandom;
-import io.warmpath.index.StoredBlocks;
-import java.util.stream.Stream;
+import io.warmpath.api.Placement;
+import io.warmpath.api.QueueHints;
 import io.warmpath.embed.SystemScheduler;
-import io.warmpath.index.Tier;
+import io.warmpath.fleet.Fleet;
+import io.warmpath.fleet.Health;
 import io.warmpath.fleet.TokenSource;
 import io.warmpath.fleet.Worker;
-import io.warmpath.index.WorkerBlocks;
 import io.warmpath.fleet.WorkerId;
 import io.warmpath.fleet.WorkerProfile;
-
+import io.warmpath.index.StoredBlocks;
+import io.warmpath.index.Tier;
+import io.warmpath.index.WorkerBlocks;
+import io.warmpath.prompt.Engine;
+import io.warmpath.router.FleetRouter;
+import io.warmpath.router.KnownPrompt;
+import io.warmpath.settings.AdmissionSettings;
+import io.warmpath.settings.PolicyName;
+import io.warmpath.settings.RoutingSettings;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.concurrent.Executors;
+import java.util.random.RandomGenerator;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Scope;
@@ -64,7 +63,8 @@ public class FleetStages {
 
     @Setup
     public void prepare() {
-        WorkerProfile profile = new WorkerProfile(Engine.VLLM, List.of("m"), Set.of(), new TokenSource.Remote("m"), BLOCK, 1 << 16, true);
+        WorkerProfile profile = new WorkerProfile(
+                Engine.VLLM, List.of("m"), Set.of(), new TokenSource.Remote("m"), BLOCK, 1 << 16, true);
         for (int i = 0; i < workers; i++) {
             Worker worker = fleet.add(WorkerId.of("worker-" + i + ":8000"));
             fleet.describe(worker, profile, System.nanoTime());
@@ -76,9 +76,18 @@ public class FleetStages {
         }
         Collections.shuffle(probes, new Random(1));
         probes.subList(PROBES, probes.size()).clear();
-        probeKeys = probes.stream().map(ids -> fleet.keys().ofTokens(ids, ids.length, BLOCK, null, null)).toList();
+        probeKeys = probes.stream()
+                .map(ids -> fleet.keys().ofTokens(ids, ids.length, BLOCK, null, null))
+                .toList();
         fresh = Stream.generate(this::prompt).limit(PROBES).toList();
-        router = new FleetRouter(fleet, RoutingSettings.of(PolicyName.WARMPATH, AdmissionSettings.OFF), scheduler, Runnable::run, null, QueueMeter.Source.NONE, new SplittableRandom(2));
+        router = new FleetRouter(
+                fleet,
+                RoutingSettings.of(PolicyName.WARMPATH, AdmissionSettings.OFF),
+                scheduler,
+                Runnable::run,
+                null,
+                QueueMeter.Source.NONE,
+                new SplittableRandom(2));
         poll();
     }
 
@@ -88,8 +97,10 @@ public class FleetStages {
     }
 
     private StoredBlocks prompt() {
-        int[] ids = IntStream.concat(IntStream.of(shared), random.ints(PROMPT_TOKENS - shared.length, 0, 150_000)).toArray();
-        return StoredBlocks.onGpu(fleet.keys().ofTokens(ids, ids.length, BLOCK, null, "the engine's own"), null, ids, BLOCK);
+        int[] ids = IntStream.concat(IntStream.of(shared), random.ints(PROMPT_TOKENS - shared.length, 0, 150_000))
+                .toArray();
+        return StoredBlocks.onGpu(
+                fleet.keys().ofTokens(ids, ids.length, BLOCK, null, "the engine's own"), null, ids, BLOCK);
     }
 
     @TearDown
@@ -117,7 +128,9 @@ public class FleetStages {
     /** Hashing, the look-up, the choice, the reservation and its end. */
     @Benchmark
     public void select() {
-        try (Placement placement = router.submit(new KnownPrompt(probes.get(calls++ % PROBES), null, QueueHints.NONE)).join().placement()) {
+        try (Placement placement = router.submit(new KnownPrompt(probes.get(calls++ % PROBES), null, QueueHints.NONE))
+                .join()
+                .placement()) {
             placement.responded(200);
         }
     }

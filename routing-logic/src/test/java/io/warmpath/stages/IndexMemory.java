@@ -1,14 +1,14 @@
 package io.warmpath.stages;
 
 import io.warmpath.fleet.Fleet;
-import java.util.Locale;
-import java.util.stream.LongStream;
-import java.util.random.RandomGenerator;
-import java.util.SplittableRandom;
-import io.warmpath.index.StoredBlocks;
-import io.warmpath.index.Tier;
 import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerId;
+import io.warmpath.index.StoredBlocks;
+import io.warmpath.index.Tier;
+import java.util.Locale;
+import java.util.SplittableRandom;
+import java.util.random.RandomGenerator;
+import java.util.stream.LongStream;
 
 /** Prints the index's bytes for each block that a worker holds, after the caches have turned over twice. */
 public final class IndexMemory {
@@ -19,7 +19,12 @@ public final class IndexMemory {
     public static void main(String[] arguments) {
         measure(1, 1024);
         for (int[] size : new int[][] {{20, 16_384}, {200, 16_384}, {200, 20_000}, {1000, 4096}}) {
-            System.out.printf(Locale.ROOT, "%d workers of %d blocks: %.1f bytes a block%n", size[0], size[1], measure(size[0], size[1]));
+            System.out.printf(
+                    Locale.ROOT,
+                    "%d workers of %d blocks: %.1f bytes a block%n",
+                    size[0],
+                    size[1],
+                    measure(size[0], size[1]));
         }
     }
 
@@ -35,15 +40,24 @@ public final class IndexMemory {
         for (int store = 0; store < 3 * stores; store++) {
             for (Worker worker : fleet.workers()) {
                 worker.blocks().remove(handles(store - stores), Tier.GPU, StoredBlocks.NO_GROUP);
-                worker.blocks().store(StoredBlocks.onGpu(handles(store), null, random.ints(BLOCKS_PER_STORE).toArray(), 1));
+                worker.blocks()
+                        .store(StoredBlocks.onGpu(
+                                handles(store),
+                                null,
+                                random.ints(BLOCKS_PER_STORE).toArray(),
+                                1));
             }
         }
         long used = usedBytes() - before;
-        return (double) used / (double) fleet.workers().stream().mapToLong(worker -> worker.blocks().blocks()).sum();
+        return (double) used
+                / (double) fleet.workers().stream()
+                        .mapToLong(worker -> worker.blocks().blocks())
+                        .sum();
     }
 
     private static long[] handles(long store) {
-        return LongStream.range(store * BLOCKS_PER_STORE, (store + 1) * BLOCKS_PER_STORE).toArray();
+        return LongStream.range(store * BLOCKS_PER_STORE, (store + 1) * BLOCKS_PER_STORE)
+                .toArray();
     }
 
     private static long usedBytes() {

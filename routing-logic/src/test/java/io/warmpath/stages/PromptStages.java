@@ -1,31 +1,30 @@
 package io.warmpath.stages;
 
-import io.warmpath.prompt.Api;
-import io.warmpath.testing.Assets;
-import io.warmpath.index.BlockKeys;
-import java.io.IOException;
-import java.time.Instant;
-import java.util.Map;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import io.warmpath.prompt.ParsedRequest;
-import java.nio.file.Path;
-import io.warmpath.prompt.tokenizer.SegmentCache;
-import java.util.SplittableRandom;
-import io.warmpath.prompt.template.Template;
-import io.warmpath.prompt.tokenizer.TokenBuffer;
-import io.warmpath.prompt.tokenizer.Tokenizer;
-import io.warmpath.prompt.UnreadableRequestException;
-import io.warmpath.prompt.dialect.Utf8Buffer;
-import java.time.ZoneOffset;
-import java.time.ZonedDateTime;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.warmpath.index.BlockKeys;
+import io.warmpath.prompt.Api;
+import io.warmpath.prompt.ParsedRequest;
+import io.warmpath.prompt.UnreadableRequestException;
+import io.warmpath.prompt.dialect.Utf8Buffer;
+import io.warmpath.prompt.template.Template;
+import io.warmpath.prompt.tokenizer.SegmentCache;
+import io.warmpath.prompt.tokenizer.TokenBuffer;
+import io.warmpath.prompt.tokenizer.Tokenizer;
+import io.warmpath.testing.Assets;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.ZonedDateTime;
+import java.util.Map;
+import java.util.SplittableRandom;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
-import org.openjdk.jmh.infra.Blackhole;
 
 /** From a body to its block keys, with Qwen3's tokenizer and template. */
 @State(Scope.Benchmark)
@@ -50,7 +49,10 @@ public class PromptStages {
         ObjectMapper json = new ObjectMapper();
         variables = Map.of("messages", Texts.messages(kilobytes), "add_generation_prompt", true);
         body = json.writeValueAsBytes(variables);
-        template = Template.compile(json.readTree(folder.resolve("tokenizer_config.json").toFile()).get("chat_template").asText());
+        template = Template.compile(
+                json.readTree(folder.resolve("tokenizer_config.json").toFile())
+                        .get("chat_template")
+                        .asText());
         text = template.render(variables, NOW).getBytes(UTF_8);
         uncached = Tokenizer.load(folder, new SegmentCache(0, new SplittableRandom(1)));
         cached = Tokenizer.load(folder, new SegmentCache(64 << 20, new SplittableRandom(1)));

@@ -34,11 +34,11 @@ public final class Assets {
     }
 
     /** A file that {@code scripts/fetch-cluster-tools.sh} gets. */
-public static Path cluster(String relativePath) {
-    return fetched().resolve("cluster").resolve(relativePath);
-}
+    public static Path cluster(String relativePath) {
+        return fetched().resolve("cluster").resolve(relativePath);
+    }
 
-private static Path fetched() {
+    private static Path fetched() {
         return Path.of(System.getProperty("warmpath.test.assets"));
     }
 }

@@ -1,17 +1,18 @@
 package io.warmpath.e2e.cluster;
 
-import io.warmpath.testing.Assets;
+import static io.warmpath.e2e.harness.Eventually.eventually;
+
 import io.warmpath.e2e.harness.Certificates;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.net.InetSocketAddress;
 import io.warmpath.e2e.harness.Jar;
 import io.warmpath.e2e.harness.Loopback;
-import java.nio.file.Path;
 import io.warmpath.e2e.harness.Shared;
-import java.util.stream.Stream;
+import io.warmpath.testing.Assets;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.UUID;
-import static io.warmpath.e2e.harness.Eventually.eventually;
+import java.util.stream.Stream;
 
 /** A real kube-apiserver and etcd, with RBAC, that know the gateways' resources. There are no nodes and no controllers. */
 final class ApiServer implements Shared.Fixture {
@@ -25,9 +26,14 @@ final class ApiServer implements Shared.Fixture {
     ApiServer() throws Exception {
         String peers = "http://" + Loopback.name(Loopback.free());
         etcd = Tool.serving(
-                store, "etcd", "--data-dir=" + folder.resolve("etcd"), "--listen-client-urls=http://" + Loopback.name(store),
-                "--advertise-client-urls=http://" + Loopback.name(store), "--listen-peer-urls=" + peers,
-                "--initial-advertise-peer-urls=" + peers, "--initial-cluster=default=" + peers);
+                store,
+                "etcd",
+                "--data-dir=" + folder.resolve("etcd"),
+                "--listen-client-urls=http://" + Loopback.name(store),
+                "--advertise-client-urls=http://" + Loopback.name(store),
+                "--listen-peer-urls=" + peers,
+                "--initial-advertise-peer-urls=" + peers,
+                "--initial-cluster=default=" + peers);
         String token = UUID.randomUUID().toString();
         Files.writeString(folder.resolve("tokens.csv"), token + ",admin,1,system:masters\n");
         new Certificates().issueInto(folder);
@@ -39,11 +45,21 @@ final class ApiServer implements Shared.Fixture {
 
     void start() throws Exception {
         server = Tool.serving(
-                address, "kube-apiserver", "--etcd-servers=http://" + Loopback.name(store), "--bind-address=127.0.0.1", "--advertise-address=127.0.0.1",
-                "--secure-port=" + address.getPort(), "--endpoint-reconciler-type=none", "--cert-dir=" + folder.resolve("serving"),
-                "--token-auth-file=" + folder.resolve("tokens.csv"), "--authorization-mode=RBAC", "--disable-admission-plugins=ServiceAccount",
-                "--service-cluster-ip-range=10.96.0.0/24", "--service-account-issuer=https://issuer.invalid",
-                "--service-account-key-file=" + folder.resolve("tls.key"), "--service-account-signing-key-file=" + folder.resolve("tls.key"));
+                address,
+                "kube-apiserver",
+                "--etcd-servers=http://" + Loopback.name(store),
+                "--bind-address=127.0.0.1",
+                "--advertise-address=127.0.0.1",
+                "--secure-port=" + address.getPort(),
+                "--endpoint-reconciler-type=none",
+                "--cert-dir=" + folder.resolve("serving"),
+                "--token-auth-file=" + folder.resolve("tokens.csv"),
+                "--authorization-mode=RBAC",
+                "--disable-admission-plugins=ServiceAccount",
+                "--service-cluster-ip-range=10.96.0.0/24",
+                "--service-account-issuer=https://issuer.invalid",
+                "--service-account-key-file=" + folder.resolve("tls.key"),
+                "--service-account-signing-key-file=" + folder.resolve("tls.key"));
         eventually(() -> kubectl("get", "--raw=/readyz"));
     }
 
@@ -59,7 +75,8 @@ final class ApiServer implements Shared.Fixture {
                 clusters: [{name: test, cluster: {server: 'https://%s', certificate-authority: '%s'}}]
                 users: [{name: test, user: {token: '%s'}}]
                 contexts: [{name: test, context: {cluster: test, user: test, namespace: %s}}]
-                """.formatted(Loopback.name(address), folder.resolve("serving/apiserver.crt"), token, namespace));
+                """.formatted(
+                        Loopback.name(address), folder.resolve("serving/apiserver.crt"), token, namespace));
     }
 
     String kubectl(String... arguments) throws IOException, InterruptedException {
@@ -75,7 +92,8 @@ final class ApiServer implements Shared.Fixture {
     }
 
     private String[] asAdmin(String... arguments) {
-        return Stream.concat(Stream.of("--kubeconfig=" + admin), Stream.of(arguments)).toArray(String[]::new);
+        return Stream.concat(Stream.of("--kubeconfig=" + admin), Stream.of(arguments))
+                .toArray(String[]::new);
     }
 
     static String file(String yaml) throws IOException {

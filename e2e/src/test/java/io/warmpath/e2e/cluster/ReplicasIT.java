@@ -1,37 +1,37 @@
 package io.warmpath.e2e.cluster;
 
-import org.junit.jupiter.api.AfterEach;
-import java.util.ArrayDeque;
-import org.junit.jupiter.api.BeforeEach;
-import java.util.concurrent.Callable;
+import static io.warmpath.e2e.harness.Eventually.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.warmpath.e2e.harness.Certificates;
 import io.warmpath.e2e.harness.Client;
-import java.util.Collections;
 import io.warmpath.e2e.harness.Conversation;
 import io.warmpath.e2e.harness.Deployment;
-import java.util.Deque;
 import io.warmpath.e2e.harness.Envoy;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
-import java.net.InetSocketAddress;
-import java.util.List;
-import java.util.Locale;
-import java.util.concurrent.atomic.LongAdder;
 import io.warmpath.e2e.harness.Loopback;
-import java.nio.file.Path;
 import io.warmpath.e2e.harness.Reply;
 import io.warmpath.e2e.harness.ScriptedWorkers;
 import io.warmpath.e2e.harness.Server;
 import io.warmpath.e2e.harness.SimulatedWorkers;
 import io.warmpath.e2e.harness.SteadyTraffic;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
 import io.warmpath.e2e.harness.Workers;
-import static io.warmpath.e2e.harness.Eventually.eventually;
-import static org.assertj.core.api.Assertions.assertThat;
-
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 
 /** Three replicas behind one Envoy, with no KV events, sharing through a real Valkey that wants TLS and a password. */
 @Tag("cluster")
@@ -54,9 +54,33 @@ class ReplicasIT {
 
     private void startValkey() throws Exception {
         valkey = Tool.serving(
-                address, "valkey-server", "--bind", "127.0.0.1", "--port", "0", "--tls-port", Integer.toString(address.getPort()), "--save", "",
-                "--tls-cert-file", certificates + "/tls.crt", "--tls-key-file", certificates + "/tls.key", "--tls-ca-cert-file", certificates + "/ca.crt",
-                "--user", "default", "off", "--user", "warmpath", "on", ">" + PASSWORD, "~warmpath:*", "+xadd", "+xread", "+expire");
+                address,
+                "valkey-server",
+                "--bind",
+                "127.0.0.1",
+                "--port",
+                "0",
+                "--tls-port",
+                Integer.toString(address.getPort()),
+                "--save",
+                "",
+                "--tls-cert-file",
+                certificates + "/tls.crt",
+                "--tls-key-file",
+                certificates + "/tls.key",
+                "--tls-ca-cert-file",
+                certificates + "/ca.crt",
+                "--user",
+                "default",
+                "off",
+                "--user",
+                "warmpath",
+                "on",
+                ">" + PASSWORD,
+                "~warmpath:*",
+                "+xadd",
+                "+xread",
+                "+expire");
         opened.push(valkey);
     }
 
@@ -68,7 +92,9 @@ class ReplicasIT {
     }
 
     private Deployment[] replicas(int count, String workers, boolean shares) throws Exception {
-        String sharing = "replicas: {valkey: '%s', user: warmpath, tls: {ca: %2$s/ca.crt, cert: %2$s/tls.crt, key: %2$s/tls.key}}\n".formatted(Loopback.name(address), certificates);
+        String sharing =
+                "replicas: {valkey: '%s', user: warmpath, tls: {ca: %2$s/ca.crt, cert: %2$s/tls.crt, key: %2$s/tls.key}}\n"
+                        .formatted(Loopback.name(address), certificates);
         Deployment[] replicas = new Deployment[count];
         for (int i = 0; i < count; i++) {
             replicas[i] = new Deployment.Setup("workers:\n" + workers + (shares ? sharing : ""))
@@ -119,7 +145,12 @@ class ReplicasIT {
         double sharing = hitRate(3, true);
         double control = hitRate(3, false);
 
-        System.out.printf(Locale.ROOT, "Hit rates: one replica %.3f, three sharing %.3f, three apart %.3f%n", alone, sharing, control);
+        System.out.printf(
+                Locale.ROOT,
+                "Hit rates: one replica %.3f, three sharing %.3f, three apart %.3f%n",
+                alone,
+                sharing,
+                control);
         assertThat(sharing).isGreaterThan(0.9 * alone);
         assertThat(control).isLessThan(0.85 * sharing);
     }
@@ -156,7 +187,9 @@ class ReplicasIT {
         Client first = inFrontOf(replicas(1, workers.entries(), true)).client();
         String body = new Conversation().body();
         String holder = first.chat(body).ok().worker();
-        String keeper = first.post(Client.RESPONSES, "{\"model\":\"chat\",\"input\":\"Hello\"}").ok().worker();
+        String keeper = first.post(Client.RESPONSES, "{\"model\":\"chat\",\"input\":\"Hello\"}")
+                .ok()
+                .worker();
 
         Client second = inFrontOf(replicas(1, workers.entries(), true)).client();
 
@@ -167,6 +200,7 @@ class ReplicasIT {
     }
 
     private static void awaitPeers(Deployment replica, int peers) throws Exception {
-        eventually(() -> assertThat(replica.metrics().sum("warmpath_replica_peers")).isEqualTo(peers));
+        eventually(() ->
+                assertThat(replica.metrics().sum("warmpath_replica_peers")).isEqualTo(peers));
     }
 }

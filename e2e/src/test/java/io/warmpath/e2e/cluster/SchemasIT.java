@@ -1,17 +1,17 @@
 package io.warmpath.e2e.cluster;
 
-import io.warmpath.testing.Assets;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.api.extension.ExtendWith;
-import java.nio.file.Files;
-import io.warmpath.e2e.harness.Jar;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import io.warmpath.e2e.harness.Shared;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.warmpath.e2e.harness.Jar;
+import io.warmpath.e2e.harness.Shared;
+import io.warmpath.testing.Assets;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** What we print for Kubernetes, against the published schemas and their rules. */
 @Tag("cluster")
@@ -31,14 +31,18 @@ class SchemasIT {
     }
 
     @ParameterizedTest
-    @CsvSource(delimiter = '|', quoteCharacter = '"', value = {
-        "--target=istio --workers-service=vllm|2|" + BY_LABEL,
-        "--target=istio --workers-service=vllm --envoy-version=1.38 --body-mode=duplex --access-log=/dev/stdout|3|" + BY_LABEL + ";server: {tls: {cert: a, key: b, client_ca: c}}",
-        "--target=inference-pool --envoy-version=1.39|4|" + BY_LABEL + ";server: {tls: self_signed}",
-        "--target=inference-pool|2|discovery: {inference_pool: llm};server: {tls: {cert: a, key: b}}",
-        "--target=envoy-gateway|3|" + BY_LABEL + ";models: {chat: {wait_for_worker_ms: 1500000}}",
-        "--target=envoy-gateway --body-mode=duplex|4|" + BY_LABEL + ";server: {tls: {cert: a, key: b}}"
-    })
+    @CsvSource(
+            delimiter = '|',
+            quoteCharacter = '"',
+            value = {
+                "--target=istio --workers-service=vllm|2|" + BY_LABEL,
+                "--target=istio --workers-service=vllm --envoy-version=1.38 --body-mode=duplex --access-log=/dev/stdout|3|"
+                        + BY_LABEL + ";server: {tls: {cert: a, key: b, client_ca: c}}",
+                "--target=inference-pool --envoy-version=1.39|4|" + BY_LABEL + ";server: {tls: self_signed}",
+                "--target=inference-pool|2|discovery: {inference_pool: llm};server: {tls: {cert: a, key: b}}",
+                "--target=envoy-gateway|3|" + BY_LABEL + ";models: {chat: {wait_for_worker_ms: 1500000}}",
+                "--target=envoy-gateway --body-mode=duplex|4|" + BY_LABEL + ";server: {tls: {cert: a, key: b}}"
+            })
     void generatedResourcesAreValid(String flags, int resources, String config, ApiServer api) throws Exception {
         Jar.Result result = validate(api, generate(config, flags));
 
@@ -48,11 +52,18 @@ class SchemasIT {
 
     @Test
     void theKedaExampleIsValid(ApiServer api) throws Exception {
-        assertThat(validate(api, Files.readString(Assets.root().resolve("examples/kubernetes/keda.yaml"))).out()).contains("created");
+        assertThat(validate(api, Files.readString(Assets.root().resolve("examples/kubernetes/keda.yaml")))
+                        .out())
+                .contains("created");
     }
 
     @Test
     void aMisspeltFieldWouldBeCaught(ApiServer api) throws Exception {
-        assertThat(validate(api, generate(BY_LABEL, "--target=envoy-gateway").replace("endpointOverride", "endpointOverrides")).err()).contains("unknown field");
+        assertThat(validate(
+                                api,
+                                generate(BY_LABEL, "--target=envoy-gateway")
+                                        .replace("endpointOverride", "endpointOverrides"))
+                        .err())
+                .contains("unknown field");
     }
 }

@@ -57,18 +57,18 @@ public final class Call {
     }
 
     /** Reads the body and keeps none of it. */
-public synchronized Call discardBody() throws IOException {
-    body();
-    body = new byte[0];
-    return this;
-}
+    public synchronized Call discardBody() throws IOException {
+        body();
+        body = new byte[0];
+        return this;
+    }
 
-public Call withHeader(String name, String value) {
-    exchange.getResponseHeaders().set(name, value);
-    return this;
-}
+    public Call withHeader(String name, String value) {
+        exchange.getResponseHeaders().set(name, value);
+        return this;
+    }
 
-public Call startStream() throws IOException {
+    public Call startStream() throws IOException {
         sendHeaders(200, "text/event-stream", 0);
         exchange.getResponseBody().flush();
         return this;

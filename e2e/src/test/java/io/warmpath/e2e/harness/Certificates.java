@@ -1,21 +1,20 @@
 package io.warmpath.e2e.harness;
 
+import java.io.IOException;
 import java.math.BigInteger;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.security.GeneralSecurityException;
-import java.io.IOException;
-import java.time.Instant;
-import javax.net.ssl.KeyManagerFactory;
 import java.security.KeyPair;
 import java.security.KeyPairGenerator;
 import java.security.KeyStore;
-import java.nio.file.Path;
-import javax.net.ssl.SSLContext;
 import java.security.SecureRandom;
-import java.util.UUID;
-
 import java.security.cert.X509Certificate;
+import java.time.Instant;
 import java.util.Date;
+import java.util.UUID;
+import javax.net.ssl.KeyManagerFactory;
+import javax.net.ssl.SSLContext;
 import javax.security.auth.x500.X500Principal;
 import org.bouncycastle.asn1.x509.BasicConstraints;
 import org.bouncycastle.asn1.x509.Extension;
@@ -50,7 +49,9 @@ public final class Certificates {
         KeyPair pair = keyPair();
         KeyStore store = KeyStore.getInstance("PKCS12");
         store.load(null, null);
-        store.setKeyEntry("server", pair.getPrivate(), new char[0], new X509Certificate[] {sign(new X500Principal("CN=server"), pair, false)});
+        store.setKeyEntry("server", pair.getPrivate(), new char[0], new X509Certificate[] {
+            sign(new X500Principal("CN=server"), pair, false)
+        });
         KeyManagerFactory keys = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
         keys.init(store, new char[0]);
         SSLContext context = SSLContext.getInstance("TLS");
@@ -60,10 +61,16 @@ public final class Certificates {
 
     private X509Certificate sign(X500Principal subject, KeyPair pair, boolean isAuthority) throws Exception {
         Instant now = Instant.now();
-        return new JcaX509CertificateConverter().getCertificate(new JcaX509v3CertificateBuilder(
-                        name, new BigInteger(63, new SecureRandom()), Date.from(now.minusSeconds(60)), Date.from(now.plusSeconds(86_400)), subject, pair.getPublic())
-                .addExtension(Extension.basicConstraints, true, new BasicConstraints(isAuthority))
-                .build(new JcaContentSignerBuilder("SHA256withRSA").build(own.getPrivate())));
+        return new JcaX509CertificateConverter()
+                .getCertificate(new JcaX509v3CertificateBuilder(
+                                name,
+                                new BigInteger(63, new SecureRandom()),
+                                Date.from(now.minusSeconds(60)),
+                                Date.from(now.plusSeconds(86_400)),
+                                subject,
+                                pair.getPublic())
+                        .addExtension(Extension.basicConstraints, true, new BasicConstraints(isAuthority))
+                        .build(new JcaContentSignerBuilder("SHA256withRSA").build(own.getPrivate())));
     }
 
     private static KeyPair keyPair() throws GeneralSecurityException {

@@ -39,7 +39,8 @@ public final class Client {
         return address;
     }
 
-    public Reply get(String path, String... headers) throws IOException, InterruptedException { return send(request(path, headers).GET());
+    public Reply get(String path, String... headers) throws IOException, InterruptedException {
+        return send(request(path, headers).GET());
     }
 
     public Reply chat(String body, String... headers) throws IOException, InterruptedException {

@@ -42,12 +42,12 @@ public final class Conversation {
     }
 
     public Conversation nextTurn() {
-    return nextTurn(20);
-}
+        return nextTurn(20);
+    }
 
-public Conversation nextTurn(int words) {
-add("assistant", freshWords(10));
-add("user", freshWords(words));
+    public Conversation nextTurn(int words) {
+        add("assistant", freshWords(10));
+        add("user", freshWords(words));
         return this;
     }
 

@@ -1,20 +1,21 @@
 package io.warmpath.e2e.harness;
 
-import java.util.ArrayList;
+import static io.warmpath.e2e.harness.Eventually.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.warmpath.gateway.BodyMode;
-import java.time.Duration;
-import java.util.EnumMap;
-import java.nio.file.Files;
-import java.util.HashMap;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.nio.file.Path;
 import java.util.function.UnaryOperator;
-import static io.warmpath.e2e.harness.Eventually.eventually;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /**
  * The jar's {@code serve}, and in front of it Envoys that the jar's {@code envoy-config} configures from the same file.
@@ -98,12 +99,20 @@ public final class Deployment implements AutoCloseable {
 
     /** Replaces the configuration's file. */
     public void rewrite(String settings) throws IOException {
-        Files.writeString(config, settings + """
+        Files.writeString(
+                config,
+                settings
+                        + """
                 server: {port: %d, health_port: %d, metrics_port: %d, drain_seconds: %d, %s}
                 routing: {decision_headers: true, deadline_ms: %d, %s}
                 """.formatted(
-                        ports.extProc().getPort(), ports.health().getPort(), ports.metrics().getPort(), setup.drainSeconds, setup.serverKeys,
-                        setup.deadline.toMillis(), setup.routingKeys));
+                                        ports.extProc().getPort(),
+                                        ports.health().getPort(),
+                                        ports.metrics().getPort(),
+                                        setup.drainSeconds,
+                                        setup.serverKeys,
+                                        setup.deadline.toMillis(),
+                                        setup.routingKeys));
     }
 
     public Server server() {
@@ -120,7 +129,9 @@ public final class Deployment implements AutoCloseable {
 
     public Envoy envoy(BodyMode mode) throws Exception {
         if (!byMode.containsKey(mode)) {
-            byMode.put(mode, envoy(setup.editBootstrap, "--body-mode=" + mode.name().toLowerCase(Locale.ROOT)));
+            byMode.put(
+                    mode,
+                    envoy(setup.editBootstrap, "--body-mode=" + mode.name().toLowerCase(Locale.ROOT)));
         }
         return byMode.get(mode);
     }
@@ -129,17 +140,22 @@ public final class Deployment implements AutoCloseable {
     public Envoy envoy(UnaryOperator<String> toBootstrap, String... flags) throws Exception {
         InetSocketAddress listen = Loopback.free();
         InetSocketAddress admin = Loopback.free();
-        List<String> command = new ArrayList<>(
-                List.of("envoy-config", "--config=" + config, "--listen=" + Loopback.name(listen), "--admin=" + Loopback.name(admin)));
+        List<String> command = new ArrayList<>(List.of(
+                "envoy-config",
+                "--config=" + config,
+                "--listen=" + Loopback.name(listen),
+                "--admin=" + Loopback.name(admin)));
         command.addAll(List.of(flags));
         Jar.Result generated = Jar.run(command.toArray(String[]::new));
         assertThat(generated.status()).as(generated.err()).isZero();
-        String bootstrap = toBootstrap.apply(generated.out())
+        String bootstrap = toBootstrap
+                .apply(generated.out())
                 .replace("LISTEN_PORT", Integer.toString(listen.getPort()))
                 .replace("ADMIN_PORT", Integer.toString(admin.getPort()));
         Envoy envoy = new Envoy(bootstrap, listen, admin);
         envoys.add(envoy);
-        if (bootstrap.contains("grpc_health_check") && command.stream().noneMatch(flag -> flag.startsWith("--replicas"))) {
+        if (bootstrap.contains("grpc_health_check")
+                && command.stream().noneMatch(flag -> flag.startsWith("--replicas"))) {
             envoy.awaitProcessor(server.isAlive());
         }
         return envoy;

@@ -22,41 +22,43 @@ public final class Envoy implements AutoCloseable {
             "ext_proc.(failure_mode_allowed|spurious_msgs_received|message_timeouts|rejected_header_mutations)$";
 
     /** As a process or as a container. */
-interface Running {
-    String log() throws IOException;
+    interface Running {
+        String log() throws IOException;
 
-    void close();
-}
-
-private record Child(EnvoyProcess process) implements Running {
-    @Override
-    public String log() throws IOException {
-        return process.log();
+        void close();
     }
 
-    @Override
-    public void close() {
-        process.close();
-    }
-}
+    private record Child(EnvoyProcess process) implements Running {
+        @Override
+        public String log() throws IOException {
+            return process.log();
+        }
 
-private final Running process;
+        @Override
+        public void close() {
+            process.close();
+        }
+    }
+
+    private final Running process;
     private final Client client;
     private final Client admin;
     private List<String> faults = List.of();
 
     public Envoy(String bootstrap, InetSocketAddress listen, InetSocketAddress admin) throws Exception {
         this.client = new Client(listen);
-this.admin = new Client(admin);
-this.process = EnvoyContainer.isPreferred() ? new EnvoyContainer(bootstrap, this.admin) : new Child(EnvoyProcess.start(binary(), bootstrap, listen));
+        this.admin = new Client(admin);
+        this.process = EnvoyContainer.isPreferred()
+                ? new EnvoyContainer(bootstrap, this.admin)
+                : new Child(EnvoyProcess.start(binary(), bootstrap, listen));
     }
 
     /** The version of the Envoy that the tests run. */
     public static EnvoyVersion version() throws Exception {
         if (EnvoyContainer.isPreferred()) {
-    return EnvoyVersion.parse(EnvoyBinary.VERSION);
-}
-String banner =
+            return EnvoyVersion.parse(EnvoyBinary.VERSION);
+        }
+        String banner =
                 Jar.finish(new ProcessBuilder(binary().toString(), "--version")).out();
         Matcher release = Pattern.compile("/(1\\.\\d+)\\.\\d").matcher(banner);
         assertThat(release.find()).as(banner).isTrue();
@@ -85,15 +87,15 @@ String banner =
     /** Waits until Envoy's health check has found Warmpath serving, or not. */
     public void awaitProcessor(boolean healthy) throws Exception {
         awaitProcessors(healthy ? 1 : 0);
-}
+    }
 
-public void awaitProcessors(int healthy) throws Exception {
-    eventually(() -> assertThat(stat("cluster.warmpath.membership_healthy")).isEqualTo(healthy));
-}
+    public void awaitProcessors(int healthy) throws Exception {
+        eventually(() -> assertThat(stat("cluster.warmpath.membership_healthy")).isEqualTo(healthy));
+    }
 
-public Metrics prometheus() throws Exception {
-    return new Metrics(admin.get("/stats/prometheus").text());
-}
+    public Metrics prometheus() throws Exception {
+        return new Metrics(admin.get("/stats/prometheus").text());
+    }
 
     /** Since the last call. Failing open hides a broken processor from clients, so tests ask Envoy too. */
     public void assertDidNotFailOpen() throws Exception {

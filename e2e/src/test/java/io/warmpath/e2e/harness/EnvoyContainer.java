@@ -1,10 +1,10 @@
 package io.warmpath.e2e.harness;
 
+import static io.warmpath.e2e.harness.Eventually.eventually;
+
 import io.warmpath.server.demo.EnvoyBinary;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import static io.warmpath.e2e.harness.Eventually.eventually;
-
 import org.testcontainers.DockerClientFactory;
 import org.testcontainers.containers.BindMode;
 import org.testcontainers.containers.GenericContainer;
@@ -30,8 +30,17 @@ final class EnvoyContainer implements Envoy.Running {
         container
                 .withNetworkMode("host")
                 .withEnv("ENVOY_UID", "0")
-                .withFileSystemBind(file.getParent().toString(), file.getParent().toString(), BindMode.READ_WRITE)
-                .withCommand("envoy", "-c", file.toString(), "--disable-hot-restart", "--concurrency", "1", "--log-level", "warn")
+                .withFileSystemBind(
+                        file.getParent().toString(), file.getParent().toString(), BindMode.READ_WRITE)
+                .withCommand(
+                        "envoy",
+                        "-c",
+                        file.toString(),
+                        "--disable-hot-restart",
+                        "--concurrency",
+                        "1",
+                        "--log-level",
+                        "warn")
                 .waitingFor(Wait.forSuccessfulCommand("true"))
                 .start();
         eventually(() -> admin.get("/ready").ok());

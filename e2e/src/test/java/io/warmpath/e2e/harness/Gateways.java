@@ -1,18 +1,18 @@
 package io.warmpath.e2e.harness;
 
-import com.fasterxml.jackson.databind.node.ArrayNode;
-import io.warmpath.testing.Assets;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.net.InetSocketAddress;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import java.util.Map;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import java.io.UncheckedIOException;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
+import io.warmpath.testing.Assets;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.Map;
 
 /** Makes Envoy bootstraps of the other things that {@code envoy-config} prints, as a user or a controller would. */
 public final class Gateways {
@@ -25,11 +25,16 @@ public final class Gateways {
     private Gateways() {}
 
     /** Pastes the parts into a gateway that already carries web, WebSocket and gRPC traffic. */
-    public static String pasted(String parts, InetSocketAddress web, InetSocketAddress sockets, InetSocketAddress grpc) {
+    public static String pasted(
+            String parts, InetSocketAddress web, InetSocketAddress sockets, InetSocketAddress grpc) {
         JsonNode given = documents(parts).get(0);
-        ObjectNode bootstrap = load("mixed-traffic", Map.of("WEB_PORT", web.getPort(), "SOCKETS_PORT", sockets.getPort(), "GRPC_PORT", grpc.getPort()));
+        ObjectNode bootstrap = load(
+                "mixed-traffic",
+                Map.of("WEB_PORT", web.getPort(), "SOCKETS_PORT", sockets.getPort(), "GRPC_PORT", grpc.getPort()));
         prepend(given.get("routes"), bootstrap.withArray(ROUTES));
-        prepend(((ObjectNode) given.get("http_connection_manager")).remove("http_filters"), bootstrap.withArray(MANAGER + "/http_filters"));
+        prepend(
+                ((ObjectNode) given.get("http_connection_manager")).remove("http_filters"),
+                bootstrap.withArray(MANAGER + "/http_filters"));
         merge(given.get("listener"), bootstrap.at(LISTENER));
         merge(given.get("http_connection_manager"), bootstrap.at(MANAGER));
         given.get("clusters").forEach(bootstrap.withArray(CLUSTERS)::add);
@@ -37,7 +42,12 @@ public final class Gateways {
     }
 
     /** Applies an EnvoyFilter to what Istio makes of a route, which leads to an InferencePool or to a Service. */
-    public static String istio(String resources, boolean toInferencePool, boolean reportsServed, InetSocketAddress warmpath, List<InetSocketAddress> workers) {
+    public static String istio(
+            String resources,
+            boolean toInferencePool,
+            boolean reportsServed,
+            InetSocketAddress warmpath,
+            List<InetSocketAddress> workers) {
         ObjectNode bootstrap = gateway("istio", warmpath, workers);
         if (toInferencePool) {
             ObjectNode added = load("istio-inference-pool", Map.of("WARMPATH_PORT", warmpath.getPort()));
@@ -58,11 +68,13 @@ public final class Gateways {
                     filters.insert(filters.size() - 1, value);
                 }
                 case "HTTP_ROUTE" -> {
-                    assertThat(patch.at("/match/routeConfiguration/vhost/route/name")).isEqualTo(bootstrap.at(ROUTES + "/0/name"));
+                    assertThat(patch.at("/match/routeConfiguration/vhost/route/name"))
+                            .isEqualTo(bootstrap.at(ROUTES + "/0/name"));
                     merge(value, bootstrap.at(ROUTES + "/0"));
                 }
                 default -> {
-                    assertThat(bootstrap.at(CLUSTERS + "/0/name").asText()).endsWith("||" + patch.at("/match/cluster/service").asText());
+                    assertThat(bootstrap.at(CLUSTERS + "/0/name").asText())
+                            .endsWith("||" + patch.at("/match/cluster/service").asText());
                     merge(value, bootstrap.at(CLUSTERS + "/0"));
                 }
             }
@@ -79,10 +91,17 @@ public final class Gateways {
         filter.set("failure_mode_allow", processor.get("failOpen"));
         filter.set("message_timeout", processor.get("messageTimeout"));
         filter.set("allow_mode_override", processor.at("/processingMode/allowModeOverride"));
-        filter.withObject("/metadata_options/receiving_namespaces").set("untyped", processor.at("/metadata/writableNamespaces"));
-        ((ObjectNode) bootstrap.findParent("override_host_sources")).set("override_host_sources", policies.get(1).requiredAt("/spec/loadBalancer/endpointOverride/extractFrom"));
-        ArrayNode mutations = bootstrap.withArray(MANAGER + "/early_header_mutation_extensions/0/typed_config/mutations");
-        policies.get(2).requiredAt("/spec/headers/earlyRequestHeaders/remove").forEach(name -> mutations.addObject().set("remove", name));
+        filter.withObject("/metadata_options/receiving_namespaces")
+                .set("untyped", processor.at("/metadata/writableNamespaces"));
+        ((ObjectNode) bootstrap.findParent("override_host_sources"))
+                .set(
+                        "override_host_sources",
+                        policies.get(1).requiredAt("/spec/loadBalancer/endpointOverride/extractFrom"));
+        ArrayNode mutations =
+                bootstrap.withArray(MANAGER + "/early_header_mutation_extensions/0/typed_config/mutations");
+        policies.get(2)
+                .requiredAt("/spec/headers/earlyRequestHeaders/remove")
+                .forEach(name -> mutations.addObject().set("remove", name));
         return bootstrap.toPrettyString();
     }
 
@@ -96,7 +115,8 @@ public final class Gateways {
     private static ObjectNode gateway(String name, InetSocketAddress warmpath, List<InetSocketAddress> workers) {
         ObjectNode bootstrap = load(name, Map.of("WARMPATH_PORT", warmpath.getPort()));
         for (InetSocketAddress worker : workers) {
-            bootstrap.withArray(CLUSTERS + "/0/load_assignment/endpoints/0/lb_endpoints")
+            bootstrap
+                    .withArray(CLUSTERS + "/0/load_assignment/endpoints/0/lb_endpoints")
                     .addObject()
                     .withObject("/endpoint/address/socket_address")
                     .put("address", worker.getAddress().getHostAddress())

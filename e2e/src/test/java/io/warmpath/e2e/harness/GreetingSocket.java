@@ -1,22 +1,23 @@
 package io.warmpath.e2e.harness;
 
-import java.util.Base64;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.BufferedReader;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionStage;
-import java.security.GeneralSecurityException;
-import java.net.http.HttpClient;
 import java.io.IOException;
-import java.net.InetSocketAddress;
 import java.io.InputStreamReader;
-import java.util.Locale;
-import java.security.MessageDigest;
+import java.io.Writer;
+import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.URI;
+import java.net.http.HttpClient;
 import java.net.http.WebSocket;
-import java.io.Writer;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.security.GeneralSecurityException;
+import java.security.MessageDigest;
+import java.util.Base64;
+import java.util.Locale;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 
 /** A WebSocket server that sends each client one message. */
 public final class GreetingSocket implements AutoCloseable {
@@ -41,10 +42,13 @@ public final class GreetingSocket implements AutoCloseable {
                 for (String line = in.readLine(); line != null && !line.isEmpty(); line = in.readLine()) {
                     key = line.toLowerCase(Locale.ROOT).startsWith("sec-websocket-key: ") ? line.substring(19) : key;
                 }
-                String accept = Base64.getEncoder().encodeToString(
-                        MessageDigest.getInstance("SHA-1").digest((key + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11").getBytes(UTF_8)));
-                client.getOutputStream().write(("HTTP/1.1 101 Switching Protocols\r\nupgrade: websocket\r\nconnection: upgrade\r\n"
-                        + "sec-websocket-accept: " + accept + "\r\n\r\n").getBytes(UTF_8));
+                String accept = Base64.getEncoder()
+                        .encodeToString(MessageDigest.getInstance("SHA-1")
+                                .digest((key + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11").getBytes(UTF_8)));
+                client.getOutputStream()
+                        .write(("HTTP/1.1 101 Switching Protocols\r\nupgrade: websocket\r\nconnection: upgrade\r\n"
+                                        + "sec-websocket-accept: " + accept + "\r\n\r\n")
+                                .getBytes(UTF_8));
                 client.getOutputStream().write(new byte[] {(byte) 0x81, 2, 'h', 'i'});
                 in.transferTo(Writer.nullWriter());
             } catch (IOException | GeneralSecurityException e) {
@@ -56,13 +60,16 @@ public final class GreetingSocket implements AutoCloseable {
     /** Connects as a client, and returns the message. */
     public static String greetingFrom(URI url) throws Exception {
         CompletableFuture<String> greeting = new CompletableFuture<>();
-        WebSocket socket = HttpClient.newHttpClient().newWebSocketBuilder().buildAsync(url, new WebSocket.Listener() {
-            @Override
-            public CompletionStage<?> onText(WebSocket from, CharSequence text, boolean last) {
-                greeting.complete(text.toString());
-                return null;
-            }
-        }).get();
+        WebSocket socket = HttpClient.newHttpClient()
+                .newWebSocketBuilder()
+                .buildAsync(url, new WebSocket.Listener() {
+                    @Override
+                    public CompletionStage<?> onText(WebSocket from, CharSequence text, boolean last) {
+                        greeting.complete(text.toString());
+                        return null;
+                    }
+                })
+                .get();
         try {
             return greeting.get();
         } finally {

@@ -1,8 +1,5 @@
 package io.warmpath.e2e.harness;
 
-import java.io.IOException;
-import java.net.Socket;
-
 import io.grpc.CallOptions;
 import io.grpc.ManagedChannel;
 import io.grpc.MethodDescriptor;
@@ -12,7 +9,9 @@ import io.grpc.health.v1.HealthGrpc;
 import io.grpc.netty.shaded.io.grpc.netty.NettyChannelBuilder;
 import io.grpc.stub.BlockingClientCall;
 import io.grpc.stub.ClientCalls;
+import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.Socket;
 import java.util.concurrent.TimeUnit;
 
 /** A gRPC client of one of Warmpath's ports. */
@@ -24,15 +23,15 @@ public final class Grpc implements AutoCloseable {
     }
 
     public static boolean isListening(InetSocketAddress address) {
-    try (Socket socket = new Socket()) {
-        socket.connect(address);
-        return true;
-    } catch (IOException refused) {
-        return false;
+        try (Socket socket = new Socket()) {
+            socket.connect(address);
+            return true;
+        } catch (IOException refused) {
+            return false;
+        }
     }
-}
 
-public ServingStatus status(String service) {
+    public ServingStatus status(String service) {
         HealthCheckRequest request =
                 HealthCheckRequest.newBuilder().setService(service).build();
         return ClientCalls.blockingUnaryCall(channel, HealthGrpc.getCheckMethod(), patiently(), request)

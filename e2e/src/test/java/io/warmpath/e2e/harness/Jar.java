@@ -56,12 +56,12 @@ public final class Jar {
     }
 
     public static Path scratchFolder() throws IOException {
-    Path place = scratchFile("");
-    Files.delete(place);
-    return Files.createDirectory(place);
-}
+        Path place = scratchFile("");
+        Files.delete(place);
+        return Files.createDirectory(place);
+    }
 
-/** A new file under {@code target}, where it can be read after a failure. */
+    /** A new file under {@code target}, where it can be read after a failure. */
     public static Path scratchFile(String suffix) throws IOException {
         return Files.createTempFile(Files.createDirectories(Path.of("target", "scratch")), "warmpath-", suffix)
                 .toAbsolutePath();

@@ -1,16 +1,13 @@
 package io.warmpath.e2e.harness;
 
-import io.warmpath.server.config.Addresses;
-import com.sun.net.httpserver.HttpsConfigurator;
-import com.sun.net.httpserver.HttpsServer;
-import java.util.stream.IntStream;
-import javax.net.ssl.SSLContext;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
+import com.sun.net.httpserver.HttpsConfigurator;
+import com.sun.net.httpserver.HttpsServer;
+import io.warmpath.server.config.Addresses;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
@@ -27,6 +24,8 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import javax.net.ssl.SSLContext;
 
 /**
  * Workers that look like vLLM without KV events to those who poll them, and do as the test says with what comes
@@ -57,12 +56,12 @@ public final class ScriptedWorkers implements AutoCloseable {
     private final Queue<Call> all = new ConcurrentLinkedQueue<>();
     private final Map<String, LongAdder> scrapes = new ConcurrentHashMap<>();
     private final Map<String, LongAdder> modelLists = new ConcurrentHashMap<>();
-private final Map<String, String> adapters = new ConcurrentHashMap<>();
-private SSLContext tls;
-private volatile String apiKey;
-private volatile int ranks = 1;
-private volatile boolean behindProxy;
-private volatile Script script = SUCCEED;
+    private final Map<String, String> adapters = new ConcurrentHashMap<>();
+    private SSLContext tls;
+    private volatile String apiKey;
+    private volatile int ranks = 1;
+    private volatile boolean behindProxy;
+    private volatile Script script = SUCCEED;
     private volatile Condition condition = Condition.WELL;
 
     public ScriptedWorkers(int count) throws IOException {
@@ -77,36 +76,36 @@ private volatile Script script = SUCCEED;
     }
 
     /** One that speaks only TLS, and lists its models only to those who have the key. */
-public ScriptedWorkers(SSLContext tls, String apiKey) throws IOException {
-    this(0);
-    this.tls = tls;
-    this.apiKey = apiKey;
-    start(Loopback.name(Loopback.free()));
-}
+    public ScriptedWorkers(SSLContext tls, String apiKey) throws IOException {
+        this(0);
+        this.tls = tls;
+        this.apiKey = apiKey;
+        start(Loopback.name(Loopback.free()));
+    }
 
-public ScriptedWorkers withRanks(int ranks) {
-    this.ranks = ranks;
-    return this;
-}
+    public ScriptedWorkers withRanks(int ranks) {
+        this.ranks = ranks;
+        return this;
+    }
 
-/** Polls then look forwarded too, so only chats count as calls. */
-public void behindProxy() {
-    behindProxy = true;
-}
+    /** Polls then look forwarded too, so only chats count as calls. */
+    public void behindProxy() {
+        behindProxy = true;
+    }
 
-public void loadAdapter(String worker, String name) {
-    adapters.put(worker, name);
-}
+    public void loadAdapter(String worker, String name) {
+        adapters.put(worker, name);
+    }
 
-public long modelLists(String worker) {
-    return modelLists.get(worker).sum();
-}
+    public long modelLists(String worker) {
+        return modelLists.get(worker).sum();
+    }
 
-public long scrapesOf(String worker) {
-    return scrapes.get(worker).sum();
-}
+    public long scrapesOf(String worker) {
+        return scrapes.get(worker).sum();
+    }
 
-public List<String> names() {
+    public List<String> names() {
         return List.copyOf(servers.keySet());
     }
 
@@ -179,11 +178,11 @@ public List<String> names() {
 
     public void start(String name) throws IOException {
         InetSocketAddress address = Addresses.parse(name);
-HttpServer server = tls == null ? HttpServer.create(address, BACKLOG) : HttpsServer.create(address, BACKLOG);
-if (server instanceof HttpsServer secure) {
-    secure.setHttpsConfigurator(new HttpsConfigurator(tls));
-}
-modelLists.putIfAbsent(name, new LongAdder());
+        HttpServer server = tls == null ? HttpServer.create(address, BACKLOG) : HttpsServer.create(address, BACKLOG);
+        if (server instanceof HttpsServer secure) {
+            secure.setHttpsConfigurator(new HttpsConfigurator(tls));
+        }
+        modelLists.putIfAbsent(name, new LongAdder());
         scrapes.putIfAbsent(name, new LongAdder());
         server.createContext("/", exchange -> handle(name, exchange));
         server.setExecutor(threads);
@@ -213,29 +212,36 @@ modelLists.putIfAbsent(name, new LongAdder());
         switch (call.target()) {
             case "/health" -> call.reply(condition == Condition.WELL ? 200 : 503, "");
             case "/v1/models" -> listModels(call);
-case "/metrics" -> {
-    scrapes.get(call.worker()).increment();
-    String page = IntStream.range(0, ranks).mapToObj(rank -> """
+            case "/metrics" -> {
+                scrapes.get(call.worker()).increment();
+                String page = IntStream.range(0, ranks)
+                        .mapToObj(rank -> """
             vllm:num_requests_running{engine="%1$d"} 0.0
             vllm:num_requests_waiting{engine="%1$d"} 0.0
             vllm:kv_cache_usage_perc{engine="%1$d"} 0.0
             vllm:cache_config_info{block_size="16",engine="%1$d",num_gpu_blocks="32768"} 1.0
-            """.formatted(rank)).collect(Collectors.joining());
-    call.reply(200, "text/plain", page.getBytes(UTF_8));
-}
+            """.formatted(rank))
+                        .collect(Collectors.joining());
+                call.reply(200, "text/plain", page.getBytes(UTF_8));
+            }
             default -> call.reply(404, "{\"detail\":\"Not Found\"}");
         }
     }
 
     private void listModels(Call call) throws IOException {
-    modelLists.get(call.worker()).increment();
-    String adapter = adapters.containsKey(call.worker()) ? ",{\"id\":\"" + adapters.get(call.worker()) + "\",\"parent\":\"" + model + "\"}" : "";
-    call.reply(apiKey == null || ("Bearer " + apiKey).equals(call.header("authorization")) ? 200 : 401, """
+        modelLists.get(call.worker()).increment();
+        String adapter = adapters.containsKey(call.worker())
+                ? ",{\"id\":\"" + adapters.get(call.worker()) + "\",\"parent\":\"" + model + "\"}"
+                : "";
+        call.reply(
+                apiKey == null || ("Bearer " + apiKey).equals(call.header("authorization")) ? 200 : 401,
+                """
             {"object":"list","data":[{"id":"%s","object":"model","owned_by":"vllm","root":"/models/chat"}%s]}
             """.formatted(model, adapter));
-}
+    }
 
-@Override public void close() {
+    @Override
+    public void close() {
         names().forEach(this::stop);
         threads.shutdownNow();
     }

@@ -1,10 +1,7 @@
 package io.warmpath.e2e.harness;
 
-import java.util.Map;
-import java.util.stream.Stream;
-import static java.util.stream.Collectors.joining;
-
 import static io.warmpath.e2e.harness.Eventually.eventually;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -12,6 +9,8 @@ import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 
 /** A running {@code warmpath serve}. */
 public final class Server implements AutoCloseable {
@@ -26,25 +25,32 @@ public final class Server implements AutoCloseable {
     private final Process process;
     private final Client status;
 
-    private Server(Path config, Ports ports, List<String> jvmFlags, Map<String, String> environment) throws IOException {
-this.ports = ports;
-this.status = new Client(ports.metrics());
-ProcessBuilder command = Jar.command(
-        Stream.concat(jvmFlags.stream(), Stream.of("-XX:NativeMemoryTracking=summary")).toList(), "serve", "--config", config.toString());
-command.environment().putAll(environment);
-this.process = command.redirectErrorStream(true)
-                .redirectOutput(log.toFile())
-                .start();
+    private Server(Path config, Ports ports, List<String> jvmFlags, Map<String, String> environment)
+            throws IOException {
+        this.ports = ports;
+        this.status = new Client(ports.metrics());
+        ProcessBuilder command = Jar.command(
+                Stream.concat(jvmFlags.stream(), Stream.of("-XX:NativeMemoryTracking=summary"))
+                        .toList(),
+                "serve",
+                "--config",
+                config.toString());
+        command.environment().putAll(environment);
+        this.process =
+                command.redirectErrorStream(true).redirectOutput(log.toFile()).start();
         Runtime.getRuntime().addShutdownHook(new Thread(process::destroyForcibly));
     }
 
     /** The flag that puts one Envoy in front of all of these. */
-public static String asReplicas(Deployment... replicas) {
-    return Stream.of(replicas).map(replica -> Loopback.name(replica.server().ports().extProc())).collect(joining(",", "--replicas=", ""));
-}
+    public static String asReplicas(Deployment... replicas) {
+        return Stream.of(replicas)
+                .map(replica -> Loopback.name(replica.server().ports().extProc()))
+                .collect(joining(",", "--replicas=", ""));
+    }
 
-static Server start(Path config, Ports ports, List<String> jvmFlags, Map<String, String> environment) throws Exception {
-Server server = new Server(config, ports, jvmFlags, environment);
+    static Server start(Path config, Ports ports, List<String> jvmFlags, Map<String, String> environment)
+            throws Exception {
+        Server server = new Server(config, ports, jvmFlags, environment);
         try {
             eventually(() -> {
                 if (!server.isAlive()) {
@@ -64,11 +70,11 @@ Server server = new Server(config, ports, jvmFlags, environment);
     }
 
     /** A client of its status port. */
-public Client status() {
-    return status;
-}
+    public Client status() {
+        return status;
+    }
 
-public boolean isReady() throws Exception {
+    public boolean isReady() throws Exception {
         return status.get("/ready").status() == 200;
     }
 
@@ -89,7 +95,8 @@ public boolean isReady() throws Exception {
         eventually(() -> {
             Metrics metrics = metrics();
             assertThat(metrics.values("warmpath_worker_active_requests"))
-                    .as("each worker's load").isSubsetOf(0.0);
+                    .as("each worker's load")
+                    .isSubsetOf(0.0);
             assertThat(metrics.values("warmpath_open_streams")).as("streams").containsOnly(0.0);
             assertThat(metrics.values("warmpath_request_bytes_held"))
                     .as("bytes held")
@@ -103,10 +110,10 @@ public boolean isReady() throws Exception {
     }
 
     public List<String> arguments() {
-    return List.of(process.info().arguments().orElseThrow());
-}
+        return List.of(process.info().arguments().orElseThrow());
+    }
 
-public boolean isAlive() {
+    public boolean isAlive() {
         return process.isAlive();
     }
 

@@ -40,12 +40,13 @@ public final class SimulatedWorkers implements AutoCloseable {
     }
 
     /** Starts one that was closed, on the same ports and with an empty cache. */
-public void restart(int position) throws IOException {
-    SimulatedWorker old = workers.get(position);
-    workers.set(position, SimulatedWorker.start(options.withPorts(old.address(), old.eventPort(), old.replayPort())));
-}
+    public void restart(int position) throws IOException {
+        SimulatedWorker old = workers.get(position);
+        workers.set(
+                position, SimulatedWorker.start(options.withPorts(old.address(), old.eventPort(), old.replayPort())));
+    }
 
-public List<String> names() {
+    public List<String> names() {
         return workers.stream().map(SimulatedWorker::name).toList();
     }
 

@@ -1,15 +1,15 @@
 package io.warmpath.e2e.soak;
 
+import io.warmpath.e2e.harness.Loopback;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.util.List;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.io.IOException;
-import java.util.List;
-import io.warmpath.e2e.harness.Loopback;
-import java.net.ServerSocket;
-import java.util.Set;
-import java.net.Socket;
-import java.io.UncheckedIOException;
 
 /** Forwards connections to a port, and can lose them all for a while. */
 final class CuttableLink implements AutoCloseable {

@@ -1,33 +1,33 @@
 package io.warmpath.e2e.soak;
 
-import java.util.Arrays;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicLong;
-import io.warmpath.gateway.BodyMode;
-import io.warmpath.e2e.harness.Client;
-import java.util.concurrent.CompletableFuture;
-import io.warmpath.e2e.harness.Conversation;
-import io.warmpath.e2e.harness.Deployment;
-import org.junit.jupiter.params.provider.EnumSource;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
-import java.util.stream.IntStream;
-import io.warmpath.e2e.harness.JvmMemory;
-import java.util.List;
-import java.util.Locale;
-import io.warmpath.e2e.harness.Metrics;
-import org.junit.jupiter.params.ParameterizedTest;
-import io.warmpath.e2e.harness.Reply;
-import io.warmpath.settings.RoutingSettings;
-import io.warmpath.e2e.harness.ScriptedWorkers;
-import java.util.stream.Stream;
-import java.util.concurrent.TimeUnit;
-import org.junit.jupiter.api.Timeout;
 import static io.warmpath.e2e.harness.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.warmpath.e2e.harness.Client;
+import io.warmpath.e2e.harness.Conversation;
+import io.warmpath.e2e.harness.Deployment;
+import io.warmpath.e2e.harness.JvmMemory;
+import io.warmpath.e2e.harness.Metrics;
+import io.warmpath.e2e.harness.Reply;
+import io.warmpath.e2e.harness.ScriptedWorkers;
+import io.warmpath.gateway.BodyMode;
+import io.warmpath.settings.RoutingSettings;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Warmpath with little memory, and just after it has started. */
 @Tag("soak")
@@ -38,7 +38,8 @@ class PressureIT {
 
     /** 400 KB for each repeat, and no block in common with any other prompt. */
     private static String coldPrompt(int repeats) {
-        return "{\"model\":\"chat\",\"messages\":[{\"role\":\"user\",\"content\":\"" + PROMPTS.incrementAndGet() + " " + FILLER.substring(0, 400_000).repeat(repeats) + "\"}]}";
+        return "{\"model\":\"chat\",\"messages\":[{\"role\":\"user\",\"content\":\"" + PROMPTS.incrementAndGet() + " "
+                + FILLER.substring(0, 400_000).repeat(repeats) + "\"}]}";
     }
 
     private static Deployment.Setup asShipped(ScriptedWorkers workers) {
@@ -48,13 +49,20 @@ class PressureIT {
     @ParameterizedTest
     @EnumSource(BodyMode.class)
     void theFirstHundredRequestsMeetEnvoysTimeout(BodyMode mode) throws Exception {
-        try (ScriptedWorkers workers = new ScriptedWorkers(4); Deployment deployment = asShipped(workers).start()) {
+        try (ScriptedWorkers workers = new ScriptedWorkers(4);
+                Deployment deployment = asShipped(workers).start()) {
             Client client = deployment.client(mode);
             for (int burst = 0; burst < 10; burst++) {
-                List<CompletableFuture<Reply>> replies = Stream.generate(() -> client.postAsync(Client.CHAT, coldPrompt(1))).limit(10).toList();
-                assertThat(replies).extracting(reply -> reply.join().ok().decision("worker")).doesNotContainNull();
+                List<CompletableFuture<Reply>> replies = Stream.generate(
+                                () -> client.postAsync(Client.CHAT, coldPrompt(1)))
+                        .limit(10)
+                        .toList();
+                assertThat(replies)
+                        .extracting(reply -> reply.join().ok().decision("worker"))
+                        .doesNotContainNull();
             }
-            System.out.println(mode + ": of the first 100, " + deployment.metrics().requests("deadline") + " ran into the routing deadline");
+            System.out.println(mode + ": of the first 100, "
+                    + deployment.metrics().requests("deadline") + " ran into the routing deadline");
             deployment.assertLeftClean();
         }
     }
@@ -63,7 +71,9 @@ class PressureIT {
     @EnumSource(BodyMode.class)
     void fiveThousandOpenStreamsFitHalfAGibibyte(BodyMode mode) throws Exception {
         try (ScriptedWorkers workers = new ScriptedWorkers(8);
-                Deployment deployment = asShipped(workers).jvm("-Xmx448m", "-XX:MaxDirectMemorySize=64m", "-XX:+ExitOnOutOfMemoryError").start()) {
+                Deployment deployment = asShipped(workers)
+                        .jvm("-Xmx448m", "-XX:MaxDirectMemorySize=64m", "-XX:+ExitOnOutOfMemoryError")
+                        .start()) {
             workers.answerWith(call -> call.discardBody().startStream().send("first"));
             Client client = deployment.client(mode);
             JvmMemory idle = deployment.server().memory();
@@ -71,7 +81,8 @@ class PressureIT {
                 client.open(Client.CHAT, coldPrompt(1)).awaitText("first");
                 if (open == 500 || open == 5000) {
                     JvmMemory now = deployment.server().memory();
-                    System.out.println(mode + ": " + open + " streams take " + (now.bytesAbove(idle) >> 20) + " MiB more than none; " + now);
+                    System.out.println(mode + ": " + open + " streams take " + (now.bytesAbove(idle) >> 20)
+                            + " MiB more than none; " + now);
                 }
             }
 
@@ -87,20 +98,25 @@ class PressureIT {
     @EnumSource(BodyMode.class)
     void aFloodOfLargeColdPromptsIsShed(BodyMode mode) throws Exception {
         try (ScriptedWorkers workers = new ScriptedWorkers(4);
-                Deployment deployment = asShipped(workers).jvm("-Xmx256m", "-XX:MaxDirectMemorySize=256m", "-XX:+ExitOnOutOfMemoryError").start()) {
+                Deployment deployment = asShipped(workers)
+                        .jvm("-Xmx256m", "-XX:MaxDirectMemorySize=256m", "-XX:+ExitOnOutOfMemoryError")
+                        .start()) {
             workers.answerWith(call -> call.discardBody().reply(200, "{}"));
             Client client = deployment.client(mode);
             double calm = smallRequestMillis(client, 300);
 
             AtomicBoolean flooding = new AtomicBoolean(true);
             ExecutorService threads = Executors.newCachedThreadPool();
-            List<Future<?>> floods = IntStream.range(0, 48).<Future<?>>mapToObj(i -> threads.submit(() -> {
-                while (flooding.get()) {
-                    client.chat(coldPrompt(i % 8 == 0 ? 40 : 5)).ok();
-                }
-                return null;
-            })).toList();
-            eventually(() -> assertThat(deployment.metrics().requests("over_budget")).isGreaterThan(20));
+            List<Future<?>> floods = IntStream.range(0, 48)
+                    .<Future<?>>mapToObj(i -> threads.submit(() -> {
+                        while (flooding.get()) {
+                            client.chat(coldPrompt(i % 8 == 0 ? 40 : 5)).ok();
+                        }
+                        return null;
+                    }))
+                    .toList();
+            eventually(() ->
+                    assertThat(deployment.metrics().requests("over_budget")).isGreaterThan(20));
             double flooded = smallRequestMillis(client, 60);
             flooding.set(false);
             for (Future<?> flood : floods) {
@@ -110,8 +126,14 @@ class PressureIT {
 
             Metrics metrics = deployment.metrics();
             System.out.printf(
-                    Locale.ROOT, "%s: a small request's median is %.1f ms in calm and %.1f ms in the flood; %d over budget, %d past the deadline, of %d%n",
-                    mode, calm, flooded, metrics.requests("over_budget"), metrics.requests("deadline"), metrics.sum("warmpath_requests_total"));
+                    Locale.ROOT,
+                    "%s: a small request's median is %.1f ms in calm and %.1f ms in the flood; %d over budget, %d past the deadline, of %d%n",
+                    mode,
+                    calm,
+                    flooded,
+                    metrics.requests("over_budget"),
+                    metrics.requests("deadline"),
+                    metrics.sum("warmpath_requests_total"));
             deployment.server().awaitIdle();
             assertThat(deployment.server().log()).doesNotContain("OutOf");
             assertThat(client.chat(coldPrompt(1)).ok().decision("mode")).isEqualTo("tokens");

@@ -1,41 +1,41 @@
 package io.warmpath.e2e.soak;
 
-import org.junit.jupiter.api.AfterEach;
-import java.util.ArrayList;
-import org.junit.jupiter.api.BeforeEach;
-import io.warmpath.gateway.BodyMode;
+import static io.warmpath.e2e.harness.Eventually.eventually;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.warmpath.e2e.harness.Client;
-import java.util.concurrent.ConcurrentSkipListMap;
 import io.warmpath.e2e.harness.Connection;
 import io.warmpath.e2e.harness.Conversation;
 import io.warmpath.e2e.harness.Deployment;
-import java.time.Duration;
+import io.warmpath.e2e.harness.JvmMemory;
+import io.warmpath.e2e.harness.Reply;
+import io.warmpath.e2e.harness.ScriptedWorkers;
+import io.warmpath.e2e.harness.SimulatedWorkers;
+import io.warmpath.e2e.harness.Workers;
+import io.warmpath.gateway.BodyMode;
 import io.warmpath.simulation.engine.EngineSpec;
+import io.warmpath.simulation.engine.Timing;
+import io.warmpath.simulation.worker.SimulatedWorker;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.io.IOException;
-import io.warmpath.e2e.harness.JvmMemory;
-import java.util.List;
-import java.util.concurrent.atomic.LongAdder;
-import java.util.Map;
-import java.util.random.RandomGenerator;
-import io.warmpath.e2e.harness.Reply;
-import io.warmpath.e2e.harness.ScriptedWorkers;
-import io.warmpath.simulation.worker.SimulatedWorker;
-import io.warmpath.e2e.harness.SimulatedWorkers;
-import java.util.SplittableRandom;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
 import java.util.concurrent.TimeUnit;
-import org.junit.jupiter.api.Timeout;
-import io.warmpath.simulation.engine.Timing;
-import io.warmpath.e2e.harness.Workers;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
-import static io.warmpath.e2e.harness.Eventually.eventually;
-
+import java.util.concurrent.atomic.LongAdder;
+import java.util.random.RandomGenerator;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 /** Traffic in both body modes under a steady rain of faults, for {@code -Dsoak.minutes}. */
 @Tag("soak")
@@ -56,15 +56,19 @@ class SoakIT {
 
     @BeforeEach
     void start() throws Exception {
-        engines = new SimulatedWorkers(Workers.MODEL, 4, null, EngineSpec.DEFAULT.withTiming(Timing.GPU.faster(20, 20)));
+        engines =
+                new SimulatedWorkers(Workers.MODEL, 4, null, EngineSpec.DEFAULT.withTiming(Timing.GPU.faster(20, 20)));
         echoes = new ScriptedWorkers("echo", 2);
         StringBuilder entries = new StringBuilder();
         for (SimulatedWorker engine : engines.all()) {
             links.add(new CuttableLink(engine.eventPort()));
-            entries.append("- {address: '%s', kv_events: %d, kv_replay: %d}\n".formatted(engine.name(), links.get(links.size() - 1).port(), engine.replayPort()));
+            entries.append("- {address: '%s', kv_events: %d, kv_replay: %d}\n"
+                    .formatted(engine.name(), links.get(links.size() - 1).port(), engine.replayPort()));
         }
-        // Echoes have a pool of their own, so that Envoy sends them nothing else when Warmpath knows too little to steer.
-        deployment = new Deployment("workers:\n" + entries + "pools:\n  echo:\n    host: test\n    workers:\n" + echoes.entries().indent(4) + "limits: {segment_cache_mib: 4}\n");
+        // Echoes have a pool of their own, so that Envoy sends them nothing else when Warmpath knows too little to
+        // steer.
+        deployment = new Deployment("workers:\n" + entries + "pools:\n  echo:\n    host: test\n    workers:\n"
+                + echoes.entries().indent(4) + "limits: {segment_cache_mib: 4}\n");
         for (BodyMode mode : BodyMode.values()) {
             clients.add(deployment.client(mode));
         }
@@ -90,7 +94,16 @@ class SoakIT {
                 byte[] body = call.body();
                 call.discardBody().reply(200, "application/octet-stream", body);
             });
-            run(quarter, LENGTH.dividedBy(4), List.of(this::converse, this::converse, this::echo, this::readSlowly, this::hangUp, this::injectFault));
+            run(
+                    quarter,
+                    LENGTH.dividedBy(4),
+                    List.of(
+                            this::converse,
+                            this::converse,
+                            this::echo,
+                            this::readSlowly,
+                            this::hangUp,
+                            this::injectFault));
             deployment.server().awaitIdle();
             memory.add(deployment.server().memory());
         }
@@ -99,7 +112,8 @@ class SoakIT {
         assertIndexEqualsCaches();
         deployment.assertLeftClean();
         assertThat(memory.get(3).bytesAbove(memory.get(1))).isLessThan(LEVEL_BYTES);
-        assertThat(deployment.metrics().sum("warmpath_kv_event_faults_total", "kind", "restart")).isPositive();
+        assertThat(deployment.metrics().sum("warmpath_kv_event_faults_total", "kind", "restart"))
+                .isPositive();
     }
 
     private static void run(int seed, Duration length, List<Activity> activities) throws Exception {
@@ -136,7 +150,8 @@ class SoakIT {
         Conversation chat = new Conversation(Workers.MODEL, "Answer briefly.", random.nextInt(100, 3000));
         for (int turn = 0; turn < 4; turn++) {
             try {
-                Reply reply = anyClient(random).chat(chat.nextTurn(200).request().put("max_tokens", 20).toString());
+                Reply reply = anyClient(random)
+                        .chat(chat.nextTurn(200).request().put("max_tokens", 20).toString());
                 count("chats with status " + reply.status());
                 assertThat(reply.status()).isIn(200, 503);
                 if (reply.status() == 200 && "events".equals(reply.decision("mode"))) {
@@ -157,7 +172,11 @@ class SoakIT {
         if (random.nextInt(4) == 0) {
             body[random.nextInt(body.length)] = (byte) 0xFF;
         }
-        assertThat(anyClient(random).post(Client.CHAT, body, "host", "test").ok().bytes()).isEqualTo(body);
+        assertThat(anyClient(random)
+                        .post(Client.CHAT, body, "host", "test")
+                        .ok()
+                        .bytes())
+                .isEqualTo(body);
         count("echoes");
     }
 
@@ -165,7 +184,9 @@ class SoakIT {
         String body = "{\"model\":\"echo\",\"padding\":\"" + Conversation.freshWords(500_000) + "\"}";
         try (Connection connection = anyClient(random).open(Client.RESPONSES, body)) {
             Thread.sleep(random.nextInt(1000, 4000));
-            assertThat(connection.rest().equals(body)).as("the echo is what was sent").isTrue();
+            assertThat(connection.rest().equals(body))
+                    .as("the echo is what was sent")
+                    .isTrue();
         }
         count("slow reads");
     }
@@ -212,16 +233,20 @@ class SoakIT {
     private void flood(int victim, int prompts) throws Exception {
         Client direct = new Client(engines.all().get(victim).address());
         for (int i = 0; i < prompts; i++) {
-            direct.chat(new Conversation(Workers.MODEL, "Answer briefly.", 8000).body()).ok();
+            direct.chat(new Conversation(Workers.MODEL, "Answer briefly.", 8000).body())
+                    .ok();
         }
     }
 
     /** By the number of blocks, and by what each engine finds of prompts that it has partly evicted. */
     private void assertIndexEqualsCaches() throws Exception {
         for (SimulatedWorker engine : engines.all()) {
-            eventually(() -> assertThat(deployment.metrics().sum("warmpath_worker_blocks", "worker", engine.name())).isEqualTo(engine.cachedBlocks()));
+            eventually(() -> assertThat(deployment.metrics().sum("warmpath_worker_blocks", "worker", engine.name()))
+                    .isEqualTo(engine.cachedBlocks()));
         }
-        List<String> prompts = Stream.generate(() -> new Conversation(Workers.MODEL, "Answer briefly.", 6000).body()).limit(44).toList();
+        List<String> prompts = Stream.generate(() -> new Conversation(Workers.MODEL, "Answer briefly.", 6000).body())
+                .limit(44)
+                .toList();
         for (int pass = 0; pass < 2; pass++) {
             for (String prompt : prompts) {
                 Reply reply = clients.get(0).chat(prompt).ok();

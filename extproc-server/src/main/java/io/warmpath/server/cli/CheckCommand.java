@@ -1,39 +1,38 @@
 package io.warmpath.server.cli;
 
-import java.util.ArrayList;
-import java.util.concurrent.CompletionException;
-import io.warmpath.server.discovery.Discovery;
-import java.io.IOException;
-import io.warmpath.server.config.Member;
-import java.util.Objects;
-import io.warmpath.server.config.PoolConfig;
-import io.warmpath.server.pools.Pools;
-import java.util.stream.Stream;
-import java.util.concurrent.TimeUnit;
-import io.warmpath.server.security.Tls;
-
 import io.warmpath.prompt.tokenizer.SegmentCache;
 import io.warmpath.server.config.Addresses;
+import io.warmpath.server.config.Member;
 import io.warmpath.server.config.PolicyClassFile;
+import io.warmpath.server.config.PoolConfig;
 import io.warmpath.server.config.ServerConfig;
 import io.warmpath.server.config.WorkerConfig;
+import io.warmpath.server.discovery.Discovery;
 import io.warmpath.server.engine.Diagnosis;
 import io.warmpath.server.engine.EngineClient;
 import io.warmpath.server.engine.Finding;
 import io.warmpath.server.engine.TokenSources;
 import io.warmpath.server.engine.hub.ModelHub;
+import io.warmpath.server.pools.Pools;
 import io.warmpath.server.runtime.Threads;
+import io.warmpath.server.security.Tls;
+import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.SplittableRandom;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -46,7 +45,7 @@ import picocli.CommandLine.Spec;
                 "Validates a --config or --policy-classes file, or says what works on live --workers and what would fix the rest.")
 final class CheckCommand implements Callable<Integer> {
     private static final int WORKERS_AT_ONCE = 16;
-private static final int DISCOVERY_SECONDS = 15;
+    private static final int DISCOVERY_SECONDS = 15;
 
     @Mixin
     private FleetOptions fleet = new FleetOptions();
@@ -71,10 +70,13 @@ private static final int DISCOVERY_SECONDS = 15;
         ServerConfig config = fleet.read();
         config.warnings().forEach(warning -> out.println("Warning: " + warning));
         Pools.check(config);
-Stream.of(config.server().tls(), config.workerTls(), config.replicas() == null ? null : config.replicas().tls())
-        .filter(Objects::nonNull)
-        .forEach(files -> new Tls(files).close());
-SegmentCache noCache = new SegmentCache(0, new SplittableRandom());
+        Stream.of(
+                        config.server().tls(),
+                        config.workerTls(),
+                        config.replicas() == null ? null : config.replicas().tls())
+                .filter(Objects::nonNull)
+                .forEach(files -> new Tls(files).close());
+        SegmentCache noCache = new SegmentCache(0, new SplittableRandom());
         try (TokenSources tokens = TokenSources.quiet(new ModelHub(System.getenv()), noCache)) {
             TokenSources.await(tokens.loadNamedFiles(config));
             if (live || fleet.listsWorkers()) {
@@ -88,7 +90,7 @@ SegmentCache noCache = new SegmentCache(0, new SplittableRandom());
     private static int diagnose(ServerConfig config, TokenSources tokens, PrintWriter out) throws IOException {
         ExecutorService threads = Executors.newFixedThreadPool(WORKERS_AT_ONCE, Threads.named("check"));
         try (Tls tls = config.workerTls() == null ? null : new Tls(config.workerTls());
-EngineClient client = new EngineClient(System.getenv(), tls == null ? null : tls.clientContext())) {
+                EngineClient client = new EngineClient(System.getenv(), tls == null ? null : tls.clientContext())) {
             Map<WorkerConfig, CompletableFuture<List<Finding>>> diagnoses = new LinkedHashMap<>();
             for (WorkerConfig server : discover(config, out)) {
                 diagnoses.put(
@@ -109,24 +111,29 @@ EngineClient client = new EngineClient(System.getenv(), tls == null ? null : tls
     }
 
     private static List<WorkerConfig> discover(ServerConfig config, PrintWriter out) throws IOException {
-    List<WorkerConfig> workers = new ArrayList<>();
-    for (PoolConfig pool : config.pools()) {
-        CompletableFuture<List<Member>> found = new CompletableFuture<>();
-        Discovery discovery = Discovery.start(pool.members(), config.eventPorts(), found::complete);
-        try (discovery) {
-            List<Member> members = found.orTimeout(DISCOVERY_SECONDS, TimeUnit.SECONDS).join();
-            members.stream().filter(member -> !member.draining()).map(Member::worker).forEach(workers::add);
-            if (members.stream().allMatch(Member::draining)) {
-                out.println("Warning: pool " + pool.name() + " has no ready worker.");
+        List<WorkerConfig> workers = new ArrayList<>();
+        for (PoolConfig pool : config.pools()) {
+            CompletableFuture<List<Member>> found = new CompletableFuture<>();
+            Discovery discovery = Discovery.start(pool.members(), config.eventPorts(), found::complete);
+            try (discovery) {
+                List<Member> members =
+                        found.orTimeout(DISCOVERY_SECONDS, TimeUnit.SECONDS).join();
+                members.stream()
+                        .filter(member -> !member.draining())
+                        .map(Member::worker)
+                        .forEach(workers::add);
+                if (members.stream().allMatch(Member::draining)) {
+                    out.println("Warning: pool " + pool.name() + " has no ready worker.");
+                }
+            } catch (CompletionException e) {
+                throw new IOException(
+                        "the workers of pool " + pool.name() + " were not found in " + DISCOVERY_SECONDS + " s", e);
             }
-        } catch (CompletionException e) {
-            throw new IOException("the workers of pool " + pool.name() + " were not found in " + DISCOVERY_SECONDS + " s", e);
         }
+        return workers;
     }
-    return workers;
-}
 
-private static void print(WorkerConfig server, List<Finding> findings, PrintWriter out) {
+    private static void print(WorkerConfig server, List<Finding> findings, PrintWriter out) {
         out.println(Addresses.text(server.address()));
         for (Finding finding : findings) {
             String verdict = finding.verdict() == Finding.Verdict.FAULT

@@ -1,9 +1,7 @@
 package io.warmpath.server.cli;
 
-import io.warmpath.server.observe.Logs;
-
 import io.warmpath.server.demo.Demo;
-import io.warmpath.settings.InvalidSettingException;
+import io.warmpath.server.observe.Logs;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.Callable;
@@ -83,6 +81,4 @@ final class DemoCommand implements Callable<Integer> {
             return true;
         }
     }
-
-    
 }

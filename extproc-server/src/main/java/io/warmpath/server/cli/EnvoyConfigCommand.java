@@ -1,35 +1,38 @@
 package io.warmpath.server.cli;
 
-import io.warmpath.server.config.Addresses;
-import io.warmpath.settings.AdmissionSettings;
 import io.warmpath.gateway.BodyMode;
-import java.util.concurrent.Callable;
-import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
-import java.util.Comparator;
-import java.time.Duration;
 import io.warmpath.gateway.EnvoyBootstrap;
 import io.warmpath.gateway.EnvoyParts;
 import io.warmpath.gateway.EnvoyVersion;
 import io.warmpath.gateway.FilterOptions;
 import io.warmpath.gateway.GatewayWarnings;
+import io.warmpath.gateway.SteeringMethod;
+import io.warmpath.server.config.Addresses;
+import io.warmpath.server.config.PoolConfig;
+import io.warmpath.server.config.ServerConfig;
+import io.warmpath.settings.AdmissionSettings;
+import java.io.PrintWriter;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import picocli.CommandLine.Mixin;
-import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Option;
-import java.nio.file.Path;
-import io.warmpath.server.config.PoolConfig;
-import java.io.PrintWriter;
-import io.warmpath.server.config.ServerConfig;
 import java.util.Set;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
-import io.warmpath.gateway.SteeringMethod;
 
 /** Prints the configuration of the gateway in front of a {@code serve} with the same settings. It contacts nothing. */
-@Command(name = "envoy-config", description = "Prints a gateway configuration that routes through Warmpath.", sortOptions = false)
+@Command(
+        name = "envoy-config",
+        description = "Prints a gateway configuration that routes through Warmpath.",
+        sortOptions = false)
 final class EnvoyConfigCommand implements Callable<Integer> {
     private enum Target {
         BOOTSTRAP,
@@ -45,19 +48,32 @@ final class EnvoyConfigCommand implements Callable<Integer> {
     @Option(
             names = "--target",
             paramLabel = "NAME",
-            description = "bootstrap (the default), filter (parts to paste), istio, inference-pool (for Istio) or envoy-gateway.")
+            description =
+                    "bootstrap (the default), filter (parts to paste), istio, inference-pool (for Istio) or envoy-gateway.")
     private String target = "bootstrap";
 
-    @Option(names = "--envoy-version", paramLabel = "VERSION", description = "The oldest Envoy that must run it. From 1.37 it gets stats. Default: ${DEFAULT-VALUE}.")
+    @Option(
+            names = "--envoy-version",
+            paramLabel = "VERSION",
+            description = "The oldest Envoy that must run it. From 1.37 it gets stats. Default: ${DEFAULT-VALUE}.")
     private String envoyVersion = EnvoyVersion.OLDEST.toString();
 
-    @Option(names = "--body-mode", paramLabel = "buffered|duplex", description = "How Envoy hands over bodies. Default: buffered, which fails open.")
+    @Option(
+            names = "--body-mode",
+            paramLabel = "buffered|duplex",
+            description = "How Envoy hands over bodies. Default: buffered, which fails open.")
     private BodyMode bodyMode = BodyMode.BUFFERED;
 
-    @Option(names = "--steering", paramLabel = "METHOD", description = "override-host (the default), original-dst or host-header.")
+    @Option(
+            names = "--steering",
+            paramLabel = "METHOD",
+            description = "override-host (the default), original-dst or host-header.")
     private String steering = "override-host";
 
-    @Option(names = "--access-log", paramLabel = "FILE", description = "Log each request with its decision, as JSON. Try /dev/stdout.")
+    @Option(
+            names = "--access-log",
+            paramLabel = "FILE",
+            description = "Log each request with its decision, as JSON. Try /dev/stdout.")
     private @Nullable Path accessLog;
 
     @Mixin
@@ -76,9 +92,12 @@ final class EnvoyConfigCommand implements Callable<Integer> {
         ServerConfig config = source.read();
         FilterOptions options = options(config);
         Set<String> warnings = new LinkedHashSet<>();
-        config.pools().forEach(pool -> warnings.addAll(warnings(pool, config, chosen == Target.INFERENCE_POOL ? BodyMode.DUPLEX : bodyMode)));
+        config.pools()
+                .forEach(pool -> warnings.addAll(
+                        warnings(pool, config, chosen == Target.INFERENCE_POOL ? BodyMode.DUPLEX : bodyMode)));
         if (config.tenants().salted()) {
-            warnings.add("While Warmpath is down, requests go on without their tenants' salts. Turn failing open off if that must not be.");
+            warnings.add(
+                    "While Warmpath is down, requests go on without their tenants' salts. Turn failing open off if that must not be.");
         }
         String yaml = switch (chosen) {
             case BOOTSTRAP -> EnvoyBootstrap.yaml(plain.describe(config, options, warnings::add));
@@ -96,7 +115,9 @@ final class EnvoyConfigCommand implements Callable<Integer> {
 
     private FilterOptions options(ServerConfig config) {
         AdmissionSettings classes = config.routing().admission();
-        Duration forWorker = config.routing().steering().waitByModel().values().stream().max(Comparator.naturalOrder()).orElse(Duration.ZERO);
+        Duration forWorker = config.routing().steering().waitByModel().values().stream()
+                .max(Comparator.naturalOrder())
+                .orElse(Duration.ZERO);
         return new FilterOptions(
                 bodyMode,
                 Flags.choice("--steering", steering, SteeringMethod.class),
@@ -110,11 +131,15 @@ final class EnvoyConfigCommand implements Callable<Integer> {
 
     private static List<String> warnings(PoolConfig pool, ServerConfig config, BodyMode mode) {
         Map<String, Set<String>> modelsByWorker = new LinkedHashMap<>();
-        pool.listedWorkers().forEach(worker -> modelsByWorker.put(Addresses.text(worker.address()), Set.copyOf(worker.models())));
+        pool.listedWorkers()
+                .forEach(worker -> modelsByWorker.put(Addresses.text(worker.address()), Set.copyOf(worker.models())));
         if (modelsByWorker.isEmpty()) {
             modelsByWorker.put("any discovered worker", Set.of());
         }
         // With several pools, each model may well have its own.
-        return GatewayWarnings.of(mode, modelsByWorker, config.pools().size() == 1 ? config.models().keySet() : Set.of());
+        return GatewayWarnings.of(
+                mode,
+                modelsByWorker,
+                config.pools().size() == 1 ? config.models().keySet() : Set.of());
     }
 }

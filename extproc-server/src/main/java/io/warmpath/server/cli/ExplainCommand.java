@@ -1,36 +1,39 @@
 package io.warmpath.server.cli;
 
-import io.warmpath.server.config.Addresses;
-import io.warmpath.prompt.Api;
-import java.util.Base64;
-import java.util.concurrent.Callable;
-import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
-import java.util.Comparator;
-import java.net.ConnectException;
-import java.time.Duration;
-import java.nio.file.Files;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.io.IOException;
-import io.warmpath.settings.InvalidSettingException;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.Locale;
-import org.jspecify.annotations.Nullable;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import picocli.CommandLine.Option;
-import java.nio.file.Path;
-import io.warmpath.server.config.PoolConfig;
-import java.io.PrintWriter;
-import picocli.CommandLine.Spec;
-import io.warmpath.server.observe.StatusAccess;
-import java.net.URLEncoder;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.warmpath.prompt.Api;
+import io.warmpath.server.config.Addresses;
+import io.warmpath.server.config.PoolConfig;
+import io.warmpath.server.observe.StatusAccess;
+import io.warmpath.settings.InvalidSettingException;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.net.ConnectException;
+import java.net.URLEncoder;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Base64;
+import java.util.Comparator;
+import java.util.Locale;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
 
-@Command(name = "explain", description = "Shows how a running server would place a request, or why it placed one as it did.", sortOptions = false)
+@Command(
+        name = "explain",
+        description = "Shows how a running server would place a request, or why it placed one as it did.",
+        sortOptions = false)
 final class ExplainCommand implements Callable<Integer> {
     private static final Duration PATIENCE = Duration.ofSeconds(90);
     private static final String ROW = "%s %-24s %-8s %-7s %8s %9s %9s %9s%n";
@@ -38,10 +41,16 @@ final class ExplainCommand implements Callable<Integer> {
     @Parameters(arity = "0..1", paramLabel = "FILE", description = "A request's JSON body. Default: standard input.")
     private @Nullable Path file;
 
-    @Option(names = "--id", paramLabel = "ID", description = "Explain a recent request instead, by its x-request-id or trace id.")
+    @Option(
+            names = "--id",
+            paramLabel = "ID",
+            description = "Explain a recent request instead, by its x-request-id or trace id.")
     private @Nullable String id;
 
-    @Option(names = "--server", paramLabel = "URL", description = "The server's status port. Default: ${DEFAULT-VALUE}.")
+    @Option(
+            names = "--server",
+            paramLabel = "URL",
+            description = "The server's status port. Default: ${DEFAULT-VALUE}.")
     private String server = "http://127.0.0.1:9090";
 
     @Option(names = "--path", paramLabel = "PATH", description = "The request's path. Default: ${DEFAULT-VALUE}.")
@@ -68,22 +77,32 @@ final class ExplainCommand implements Callable<Integer> {
             throw new IOException("no server answers at " + server + "; name its status port with --server", e);
         }
         if (response.statusCode() != 200) {
-            throw new IOException(server + " answered " + response.statusCode() + ": " + response.body().strip());
+            throw new IOException(server + " answered " + response.statusCode() + ": "
+                    + response.body().strip());
         }
-        print(new ObjectMapper().readTree(response.body()), command.commandLine().getOut());
+        print(
+                new ObjectMapper().readTree(response.body()),
+                command.commandLine().getOut());
         return 0;
     }
 
     private HttpRequest request() throws IOException {
-        String query = id != null ? "id=" + encoded(id) : "path=" + encoded(path) + "&pool=" + encoded(pool) + "&tenant=" + encoded(tenant);
-        HttpRequest.Builder request = HttpRequest.newBuilder(Addresses.httpUrl(server, "http://127.0.0.1:9090").resolve("/explain?" + query))
+        String query = id != null
+                ? "id=" + encoded(id)
+                : "path=" + encoded(path) + "&pool=" + encoded(pool) + "&tenant=" + encoded(tenant);
+        HttpRequest.Builder request = HttpRequest.newBuilder(
+                        Addresses.httpUrl(server, "http://127.0.0.1:9090").resolve("/explain?" + query))
                 .version(HttpClient.Version.HTTP_1_1)
                 .timeout(PATIENCE);
-        String token = System.getenv().getOrDefault(StatusAccess.TOKEN_VARIABLE, "").strip();
+        String token =
+                System.getenv().getOrDefault(StatusAccess.TOKEN_VARIABLE, "").strip();
         if (!token.isEmpty()) {
-            request.header("authorization", "Basic " + Base64.getEncoder().encodeToString((":" + token).getBytes(UTF_8)));
+            request.header(
+                    "authorization", "Basic " + Base64.getEncoder().encodeToString((":" + token).getBytes(UTF_8)));
         }
-        return id != null ? request.build() : request.POST(HttpRequest.BodyPublishers.ofByteArray(body())).build();
+        return id != null
+                ? request.build()
+                : request.POST(HttpRequest.BodyPublishers.ofByteArray(body())).build();
     }
 
     private byte[] body() throws IOException {
@@ -111,8 +130,10 @@ final class ExplainCommand implements Callable<Integer> {
         } else {
             out.printf("%n" + ROW, " ", "worker", "role", "mode", "cached", "requests", "queue ms", "cost ms");
         }
-        decision.path("workers").valueStream()
-                .sorted(Comparator.comparing((JsonNode worker) -> worker.path("role").asText())
+        decision.path("workers")
+                .valueStream()
+                .sorted(Comparator.comparing(
+                                (JsonNode worker) -> worker.path("role").asText())
                         .thenComparingDouble(worker -> worker.path("cost_ms").asDouble()))
                 .forEach(worker -> out.printf(
                         ROW,

@@ -1,11 +1,11 @@
 package io.warmpath.server.cli;
 
-import java.util.EnumSet;
-import java.util.function.Function;
 import io.warmpath.settings.InvalidSettingException;
+import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.Function;
 
 /** Reads flags whose text has a form of its own. */
 final class Flags {
@@ -22,10 +22,13 @@ final class Flags {
     /** A constant, spelled as flags are. */
     static <E extends Enum<E>> E choice(String name, String text, Class<E> choices) {
         Map<String, E> byLabel = new LinkedHashMap<>();
-        EnumSet.allOf(choices).forEach(choice -> byLabel.put(choice.name().toLowerCase(Locale.ROOT).replace('_', '-'), choice));
+        EnumSet.allOf(choices)
+                .forEach(choice ->
+                        byLabel.put(choice.name().toLowerCase(Locale.ROOT).replace('_', '-'), choice));
         E choice = byLabel.get(text.toLowerCase(Locale.ROOT).replace('_', '-'));
         if (choice == null) {
-            throw new InvalidSettingException(name + ": expected one of " + String.join(", ", byLabel.keySet()) + ", not '" + text + "'");
+            throw new InvalidSettingException(
+                    name + ": expected one of " + String.join(", ", byLabel.keySet()) + ", not '" + text + "'");
         }
         return choice;
     }

@@ -1,16 +1,15 @@
 package io.warmpath.server.cli;
 
-import java.util.ArrayList;
-import java.util.List;
-import org.slf4j.LoggerFactory;
-import java.lang.management.ManagementFactory;
-import java.nio.file.Path;
-
 import com.sun.jna.Function;
 import com.sun.jna.Native;
 import com.sun.jna.NativeLibrary;
 import com.sun.jna.Platform;
 import com.sun.jna.StringArray;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.slf4j.LoggerFactory;
 
 /**
  * Gives a server the JVM flags that suit it. A jar cannot carry any, so on Linux the process replaces itself, keeping its
@@ -24,7 +23,7 @@ final class JvmDefaults {
             "-XX:MaxInlineLevel=6",
             "-XX:InlineSmallCode=1000",
             "-XX:FreqInlineSize=120",
-            
+
             // A gateway carries on without a dead Warmpath, but waits for one that is half alive.
             "-XX:+ExitOnOutOfMemoryError");
 
@@ -43,7 +42,7 @@ final class JvmDefaults {
         List<String> command = new ArrayList<>(List.of(java));
         command.addAll(FLAGS);
         command.addAll(own);
-command.add("-D" + PROPERTY + "=false");
+        command.add("-D" + PROPERTY + "=false");
         command.addAll(launchedAs());
         command.addAll(List.of(arguments));
         try {
@@ -64,6 +63,7 @@ command.add("-D" + PROPERTY + "=false");
     }
 
     private static void warn(String cause) {
-        LoggerFactory.getLogger(JvmDefaults.class).warn("The JVM keeps its own defaults, and will take more CPU at first: {}", cause);
+        LoggerFactory.getLogger(JvmDefaults.class)
+                .warn("The JVM keeps its own defaults, and will take more CPU at first: {}", cause);
     }
 }

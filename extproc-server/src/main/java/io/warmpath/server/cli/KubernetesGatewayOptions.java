@@ -1,36 +1,45 @@
 package io.warmpath.server.cli;
 
+import com.google.common.base.Splitter;
 import io.warmpath.gateway.EnvoyGatewayResources;
 import io.warmpath.gateway.FilterOptions;
-import io.warmpath.settings.InvalidSettingException;
 import io.warmpath.gateway.IstioResources;
 import io.warmpath.gateway.KubernetesNames;
-import java.util.Map;
+import io.warmpath.gateway.SteeringMethod;
 import io.warmpath.server.config.Members;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import picocli.CommandLine.Option;
 import io.warmpath.server.config.PoolConfig;
 import io.warmpath.server.config.ServerConfig;
-import com.google.common.base.Splitter;
-import io.warmpath.gateway.SteeringMethod;
 import io.warmpath.server.config.TlsFiles;
+import io.warmpath.settings.InvalidSettingException;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
 
 /** The flags of {@code envoy-config} that describe a gateway which a controller configures. */
 final class KubernetesGatewayOptions {
     @Option(names = "--gateway", paramLabel = "NAME", description = "The Gateway. Needed for Istio and Envoy Gateway.")
     private @Nullable String gateway;
 
-    @Option(names = "--namespace", paramLabel = "NAME", description = "Where it, the route and Warmpath are. Default: discovery's, or 'default'.")
+    @Option(
+            names = "--namespace",
+            paramLabel = "NAME",
+            description = "Where it, the route and Warmpath are. Default: discovery's, or 'default'.")
     private @Nullable String namespace;
 
-    @Option(names = "--route", paramLabel = "NAME", description = "The HTTPRoute of LLM traffic. Default: ${DEFAULT-VALUE}.")
+    @Option(
+            names = "--route",
+            paramLabel = "NAME",
+            description = "The HTTPRoute of LLM traffic. Default: ${DEFAULT-VALUE}.")
     private String route = "llm";
 
     @Option(names = "--service", paramLabel = "NAME", description = "Warmpath's Service. Default: ${DEFAULT-VALUE}.")
     private String service = "warmpath";
 
-    @Option(names = "--workers-service", paramLabel = "NAME", description = "The Service that the route leads to. Needed for --target istio.")
+    @Option(
+            names = "--workers-service",
+            paramLabel = "NAME",
+            description = "The Service that the route leads to. Needed for --target istio.")
     private @Nullable String workersService;
 
     String istio(ServerConfig config, FilterOptions options) {
@@ -43,10 +52,13 @@ final class KubernetesGatewayOptions {
         if (members instanceof Members.OfInferencePool existing) {
             return IstioResources.existingInferencePool(names, existing.name(), options);
         }
-        if (!(members instanceof Members.Pods pods) || !pods.selector().matches("[\\w./-]+=[\\w.-]*( *, *[\\w./-]+=[\\w.-]*)*")) {
-            throw new InvalidSettingException("an InferencePool needs discovery by 'inference_pool', or by a 'selector' of only KEY=VALUE pairs");
+        if (!(members instanceof Members.Pods pods)
+                || !pods.selector().matches("[\\w./-]+=[\\w.-]*( *, *[\\w./-]+=[\\w.-]*)*")) {
+            throw new InvalidSettingException(
+                    "an InferencePool needs discovery by 'inference_pool', or by a 'selector' of only KEY=VALUE pairs");
         }
-        Map<String, String> labels = Flags.parsed("selector", pods.selector(), Splitter.on(',').trimResults().withKeyValueSeparator('=')::split);
+        Map<String, String> labels = Flags.parsed(
+                "selector", pods.selector(), Splitter.on(',').trimResults().withKeyValueSeparator('=')::split);
         return IstioResources.newInferencePool(names, labels, pods.ports().get(0), options);
     }
 
@@ -66,10 +78,15 @@ final class KubernetesGatewayOptions {
             throw new InvalidSettingException("--steering: Istio and Envoy Gateway steer by override-host");
         }
         if (config.pools().size() > 1 || !config.pools().get(0).name().equals(PoolConfig.DEFAULT)) {
-            throw new InvalidSettingException("this target serves only the default pool; run one Warmpath for each pool");
+            throw new InvalidSettingException(
+                    "this target serves only the default pool; run one Warmpath for each pool");
         }
         return new KubernetesNames(
-                name("--namespace", namespace != null ? namespace : namespaceOf(config.pools().get(0).members())),
+                name(
+                        "--namespace",
+                        namespace != null
+                                ? namespace
+                                : namespaceOf(config.pools().get(0).members())),
                 name("--gateway", gateway),
                 name("--route", route),
                 name("--service", service),
@@ -78,7 +95,9 @@ final class KubernetesGatewayOptions {
     }
 
     private static String namespaceOf(Members members) {
-        String named = members instanceof Members.Pods pods ? pods.namespace() : members instanceof Members.OfInferencePool pool ? pool.namespace() : null;
+        String named = members instanceof Members.Pods pods
+                ? pods.namespace()
+                : members instanceof Members.OfInferencePool pool ? pool.namespace() : null;
         return Objects.requireNonNullElse(named, "default");
     }
 
@@ -97,7 +116,8 @@ final class KubernetesGatewayOptions {
             throw new InvalidSettingException("this target needs " + flag + " NAME");
         }
         if (!name.matches("[a-z]([a-z0-9.-]*[a-z0-9])?")) {
-            throw new InvalidSettingException(flag + ": '" + name + "' is not a Kubernetes name that starts with a letter");
+            throw new InvalidSettingException(
+                    flag + ": '" + name + "' is not a Kubernetes name that starts with a letter");
         }
         return name;
     }

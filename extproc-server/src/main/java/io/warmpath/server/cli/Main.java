@@ -1,12 +1,10 @@
 package io.warmpath.server.cli;
 
-import java.util.List;
-
-import java.security.Security;
-
 import io.warmpath.settings.InvalidSettingException;
 import io.warmpath.settings.PolicyName;
 import java.io.IOException;
+import java.security.Security;
+import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ScopeType;
@@ -25,7 +23,9 @@ import picocli.CommandLine.ScopeType;
             EnvoyConfigCommand.class,
             TokenizeCommand.class,
             CheckCommand.class,
-            ExplainCommand.class, BenchCommand.class, DemoCommand.class,
+            ExplainCommand.class,
+            BenchCommand.class,
+            DemoCommand.class,
             ReplayCommand.class,
             CommandLine.HelpCommand.class,
         })
@@ -34,12 +34,12 @@ public final class Main {
 
     public static void main(String[] arguments) {
         if (arguments.length > 0 && List.of("serve", "bench").contains(arguments[0])) {
-    JvmDefaults.apply(arguments);
-}
-// The JDK would keep an answer for 30 s, and discovery by DNS would lag behind Envoy's.
-Security.setProperty("networkaddress.cache.ttl", "1");
-Security.setProperty("networkaddress.cache.negative.ttl", "1");
-System.exit(commandLine().execute(arguments));
+            JvmDefaults.apply(arguments);
+        }
+        // The JDK would keep an answer for 30 s, and discovery by DNS would lag behind Envoy's.
+        Security.setProperty("networkaddress.cache.ttl", "1");
+        Security.setProperty("networkaddress.cache.negative.ttl", "1");
+        System.exit(commandLine().execute(arguments));
     }
 
     static CommandLine commandLine() {

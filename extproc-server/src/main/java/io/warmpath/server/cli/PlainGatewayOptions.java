@@ -1,33 +1,37 @@
 package io.warmpath.server.cli;
 
-import io.warmpath.server.config.Addresses;
-import java.util.ArrayList;
+import io.warmpath.fleet.Role;
 import io.warmpath.gateway.Backend;
 import io.warmpath.gateway.ClientTls;
-import java.util.function.Consumer;
 import io.warmpath.gateway.Endpoints;
 import io.warmpath.gateway.FilterOptions;
 import io.warmpath.gateway.GatewayDescription;
-import java.util.HashMap;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
-import io.warmpath.settings.InvalidSettingException;
-import java.util.List;
-import java.util.Map;
-import io.warmpath.server.config.Members;
-import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Option;
-import java.nio.file.Path;
-import io.warmpath.server.config.PoolConfig;
-import io.warmpath.fleet.Role;
-import io.warmpath.server.config.ServerConfig;
 import io.warmpath.gateway.SteeringMethod;
+import io.warmpath.server.config.Addresses;
+import io.warmpath.server.config.Members;
+import io.warmpath.server.config.PoolConfig;
+import io.warmpath.server.config.ServerConfig;
 import io.warmpath.server.config.TlsFiles;
 import io.warmpath.server.config.WorkerConfig;
+import io.warmpath.settings.InvalidSettingException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import com.google.common.net.InetAddresses;
 
 /** The flags of {@code envoy-config} that describe an Envoy which the user configures directly. */
 final class PlainGatewayOptions {
-    @Option(names = "--listen", paramLabel = "HOST:PORT", description = "Where clients reach Envoy. Default: ${DEFAULT-VALUE}.")
+    @Option(
+            names = "--listen",
+            paramLabel = "HOST:PORT",
+            description = "Where clients reach Envoy. Default: ${DEFAULT-VALUE}.")
     private String listen = "127.0.0.1:10000";
 
     @Option(names = "--admin", paramLabel = "HOST:PORT", description = "Envoy's admin interface. Default: none.")
@@ -37,13 +41,15 @@ final class PlainGatewayOptions {
             names = "--replicas",
             paramLabel = "HOST:PORT",
             split = ",",
-            description = "Where Envoy reaches Warmpath: IP addresses, or one name that it keeps looking up. Default: this host.")
+            description =
+                    "Where Envoy reaches Warmpath: IP addresses, or one name that it keeps looking up. Default: this host.")
     private List<String> replicas = new ArrayList<>();
 
     @Option(
             names = "--tls-dir",
             paramLabel = "DIR",
-            description = "A folder on Envoy's host with ca.crt to check Warmpath by and, for mutual TLS, tls.crt and tls.key.")
+            description =
+                    "A folder on Envoy's host with ca.crt to check Warmpath by and, for mutual TLS, tls.crt and tls.key.")
     private @Nullable Path tlsDir;
 
     GatewayDescription describe(ServerConfig config, FilterOptions options, Consumer<String> warn) {
@@ -77,13 +83,16 @@ final class PlainGatewayOptions {
         }
         if (!(pool.members() instanceof Members.Listed)) {
             if (steering == SteeringMethod.OVERRIDE_HOST) {
-                throw new InvalidSettingException(
-                        "Envoy must know the members of pool " + pool.name() + ": give the pool an 'eds_file', or use --steering original-dst");
+                throw new InvalidSettingException("Envoy must know the members of pool " + pool.name()
+                        + ": give the pool an 'eds_file', or use --steering original-dst");
             }
-            warn.accept("Envoy does not know the members of pool " + pool.name() + ", so its requests get 503 while Warmpath is down. An 'eds_file' avoids that.");
+            warn.accept("Envoy does not know the members of pool " + pool.name()
+                    + ", so its requests get 503 while Warmpath is down. An 'eds_file' avoids that.");
         }
-        return new Endpoints.Listed(
-                pool.listedWorkers().stream().filter(worker -> worker.role() == Role.DECODE).map(WorkerConfig::address).toList());
+        return new Endpoints.Listed(pool.listedWorkers().stream()
+                .filter(worker -> worker.role() == Role.DECODE)
+                .map(WorkerConfig::address)
+                .toList());
     }
 
     private GatewayDescription.Processor processor(ServerConfig.Listeners server, Consumer<String> warn) {
@@ -92,19 +101,24 @@ final class PlainGatewayOptions {
             return new GatewayDescription.Processor(replicaEndpoints(), 0, tls);
         }
         if (server.port() == 0 || server.healthPort() == 0) {
-            throw new InvalidSettingException("server.port and server.health_port cannot be 0 (any free port), since Envoy must be told them");
+            throw new InvalidSettingException(
+                    "server.port and server.health_port cannot be 0 (any free port), since Envoy must be told them");
         }
         InetAddress host = server.bind().isAnyLocalAddress() ? InetAddress.getLoopbackAddress() : server.bind();
         // A cluster's health checks use its TLS, which the health port lacks.
         return new GatewayDescription.Processor(
-                new Endpoints.Listed(List.of(new InetSocketAddress(host, server.port()))), tls == null ? server.healthPort() : 0, tls);
+                new Endpoints.Listed(List.of(new InetSocketAddress(host, server.port()))),
+                tls == null ? server.healthPort() : 0,
+                tls);
     }
 
     private Endpoints replicaEndpoints() {
         InetSocketAddress first = Flags.parsed("--replicas", replicas.get(0), Addresses::unresolved);
-        return replicas.size() == 1 && !com.google.common.net.InetAddresses.isInetAddress(first.getHostString())
+        return replicas.size() == 1 && !InetAddresses.isInetAddress(first.getHostString())
                 ? new Endpoints.ByDns(first.getHostString(), first.getPort())
-                : new Endpoints.Listed(replicas.stream().map(text -> Flags.parsed("--replicas", text, Addresses::parse)).toList());
+                : new Endpoints.Listed(replicas.stream()
+                        .map(text -> Flags.parsed("--replicas", text, Addresses::parse))
+                        .toList());
     }
 
     private @Nullable ClientTls tls(@Nullable TlsFiles served, Consumer<String> warn) {
@@ -117,12 +131,16 @@ final class PlainGatewayOptions {
         if (tlsDir != null) {
             Path folder = tlsDir.toAbsolutePath();
             boolean mutual = served.ca() != null;
-            return new ClientTls(folder.resolve("ca.crt"), mutual ? folder.resolve("tls.crt") : null, mutual ? folder.resolve("tls.key") : null);
+            return new ClientTls(
+                    folder.resolve("ca.crt"),
+                    mutual ? folder.resolve("tls.crt") : null,
+                    mutual ? folder.resolve("tls.key") : null);
         }
         if (served.ca() != null) {
             throw new InvalidSettingException("server.tls.client_ca needs Envoy to show a certificate: give --tls-dir");
         }
-        warn.accept("Envoy will encrypt its calls to Warmpath without checking who answers. A signed certificate and --tls-dir change that.");
+        warn.accept(
+                "Envoy will encrypt its calls to Warmpath without checking who answers. A signed certificate and --tls-dir change that.");
         return new ClientTls(null, null, null);
     }
 
@@ -143,9 +161,12 @@ final class PlainGatewayOptions {
 
     private static void claim(String flag, InetSocketAddress address, Map<InetSocketAddress, String> owners) {
         owners.forEach((taken, owner) -> {
-            boolean coversLoopback = address.getAddress().isAnyLocalAddress() && taken.getAddress().isLoopbackAddress() && taken.getPort() == address.getPort();
+            boolean coversLoopback = address.getAddress().isAnyLocalAddress()
+                    && taken.getAddress().isLoopbackAddress()
+                    && taken.getPort() == address.getPort();
             if (taken.equals(address) || coversLoopback) {
-                throw new InvalidSettingException(flag + ": " + Addresses.text(taken) + " is already the address of " + owner);
+                throw new InvalidSettingException(
+                        flag + ": " + Addresses.text(taken) + " is already the address of " + owner);
             }
         });
         owners.put(address, flag);

@@ -1,49 +1,67 @@
 package io.warmpath.server.cli;
 
+import io.warmpath.server.config.PolicyClassFile;
 import io.warmpath.settings.AdmissionSettings;
-import io.warmpath.simulation.bench.BenchSettings;
-import java.util.concurrent.Callable;
 import io.warmpath.settings.ClassProfile;
+import io.warmpath.settings.InvalidSettingException;
+import io.warmpath.settings.PolicyName;
+import io.warmpath.simulation.bench.BenchSettings;
+import io.warmpath.simulation.bench.Corpus;
+import io.warmpath.simulation.bench.SelectionBench;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
-import io.warmpath.simulation.bench.Corpus;
-import java.time.Duration;
-import java.nio.file.Files;
-import java.io.IOException;
-import io.warmpath.settings.InvalidSettingException;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
-import java.nio.file.Path;
-import io.warmpath.server.config.PolicyClassFile;
-import io.warmpath.settings.PolicyName;
-import java.io.PrintWriter;
-import io.warmpath.simulation.bench.SelectionBench;
 import picocli.CommandLine.Spec;
 
-@Command(name = "selection", description = "Replays sessions through selection and the index at fleet scale, in real time, and prints JSON.", sortOptions = false)
+@Command(
+        name = "selection",
+        description = "Replays sessions through selection and the index at fleet scale, in real time, and prints JSON.",
+        sortOptions = false)
 final class SelectionBenchCommand implements Callable<Integer> {
     private static final int SESSIONS = 20_000;
 
     /** The index, the workers' own pools, and room to collect. */
     private static final long BYTES_PER_BLOCK = 120;
 
-    @Option(names = "--corpus", paramLabel = "FILE", description = "A Mooncake trace. If the file is missing, agents' sessions are generated into it.")
+    @Option(
+            names = "--corpus",
+            paramLabel = "FILE",
+            description = "A Mooncake trace. If the file is missing, agents' sessions are generated into it.")
     private Path corpus = Path.of("selection-corpus.jsonl");
 
     @Option(names = "--workers", paramLabel = "N", description = "Default: ${DEFAULT-VALUE}.")
     private int workers = 2048;
 
-    @Option(names = "--blocks", paramLabel = "N", description = "Blocks of 16 tokens in each cache. Default: ${DEFAULT-VALUE}.")
+    @Option(
+            names = "--blocks",
+            paramLabel = "N",
+            description = "Blocks of 16 tokens in each cache. Default: ${DEFAULT-VALUE}.")
     private int blocks = 4096;
 
-    @Option(names = "--lanes", paramLabel = "N", description = "Requests that run at once. Default: two for each worker.")
+    @Option(
+            names = "--lanes",
+            paramLabel = "N",
+            description = "Requests that run at once. Default: two for each worker.")
     private @Nullable Integer lanes;
 
-    @Option(names = "--rate", paramLabel = "N", description = "Requests a second, or 0 to saturate the router. Default: ${DEFAULT-VALUE}.")
+    @Option(
+            names = "--rate",
+            paramLabel = "N",
+            description = "Requests a second, or 0 to saturate the router. Default: ${DEFAULT-VALUE}.")
     private int rate = 2000;
 
-    @Option(names = "--in-flight", paramLabel = "N", description = "Decisions open at once in saturation. Default: ${DEFAULT-VALUE}.")
+    @Option(
+            names = "--in-flight",
+            paramLabel = "N",
+            description = "Decisions open at once in saturation. Default: ${DEFAULT-VALUE}.")
     private int inFlight = 512;
 
     @Option(names = "--threads", paramLabel = "N", description = "Threads that select. Default: ${DEFAULT-VALUE}.")
@@ -93,12 +111,23 @@ final class SelectionBenchCommand implements Callable<Integer> {
         Flags.requireWithin("--seconds", seconds, 1, 3600);
         long neededMib = (BYTES_PER_BLOCK * workers * blocks) >> 20;
         if (neededMib > Runtime.getRuntime().maxMemory() >> 20) {
-            throw new InvalidSettingException("these caches need a heap of " + neededMib + " MiB: lower --blocks or --workers, or raise -Xmx");
+            throw new InvalidSettingException(
+                    "these caches need a heap of " + neededMib + " MiB: lower --blocks or --workers, or raise -Xmx");
         }
         AdmissionSettings off = AdmissionSettings.OFF;
-        ClassProfile classes = policyClasses == null ? null : PolicyClassFile.read(policyClasses).root();
+        ClassProfile classes = policyClasses == null
+                ? null
+                : PolicyClassFile.read(policyClasses).root();
         return new BenchSettings(
-                workers, blocks, running, rate, inFlight, threads, Duration.ofSeconds(warmUp), Duration.ofSeconds(seconds), policy,
+                workers,
+                blocks,
+                running,
+                rate,
+                inFlight,
+                threads,
+                Duration.ofSeconds(warmUp),
+                Duration.ofSeconds(seconds),
+                policy,
                 new AdmissionSettings(classes, Map.of(), off.batchTokens(), off.longestWait(), off.queuedBytes()));
     }
 }

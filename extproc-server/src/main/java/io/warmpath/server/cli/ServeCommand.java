@@ -36,11 +36,15 @@ final class ServeCommand implements Callable<Integer> {
                     + " other clients' cache hits.")
     private boolean decisionHeaders;
 
-    @Option(names = "--shadow", description = "Steer nothing, and report the gateway's cache hits beside those we would get.")
-private boolean shadow;
+    @Option(
+            names = "--shadow",
+            description = "Steer nothing, and report the gateway's cache hits beside those we would get.")
+    private boolean shadow;
 
-@Override public Integer call() throws IOException, InterruptedException {
-WarmpathServer server = WarmpathServer.start(() -> fleet.read(new Overrides.Serving(bind, policy, noSelfCheck, decisionHeaders, shadow)));
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+        WarmpathServer server = WarmpathServer.start(
+                () -> fleet.read(new Overrides.Serving(bind, policy, noSelfCheck, decisionHeaders, shadow)));
         Thread stop = new Thread(() -> {
             LoggerFactory.getLogger(ServeCommand.class).info("Draining");
             server.close();

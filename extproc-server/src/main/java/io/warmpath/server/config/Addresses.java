@@ -1,13 +1,12 @@
 package io.warmpath.server.config;
 
-import java.net.URI;
-import java.net.URISyntaxException;
-
 import com.google.common.net.HostAndPort;
 import com.google.common.net.InetAddresses;
 import io.warmpath.settings.InvalidSettingException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.URI;
+import java.net.URISyntaxException;
 import java.net.UnknownHostException;
 
 /** Socket addresses as people write them and as Envoy does. */
@@ -16,12 +15,12 @@ public final class Addresses {
 
     /** Reads {@code HOST:PORT}, looking a name up once. */
     public static InetSocketAddress parse(String hostPort) {
-    InetSocketAddress named = unresolved(hostPort);
-    return new InetSocketAddress(host(named.getHostString()), named.getPort());
-}
+        InetSocketAddress named = unresolved(hostPort);
+        return new InetSocketAddress(host(named.getHostString()), named.getPort());
+    }
 
-/** Reads {@code HOST:PORT}, and looks nothing up. */
-public static InetSocketAddress unresolved(String hostPort) {
+    /** Reads {@code HOST:PORT}, and looks nothing up. */
+    public static InetSocketAddress unresolved(String hostPort) {
         String expected = "'" + hostPort + "' is not HOST:PORT, such as 10.0.0.1:8000 or [fd00::1]:8000";
         HostAndPort parts;
         try {
@@ -33,20 +32,20 @@ public static InetSocketAddress unresolved(String hostPort) {
             throw new InvalidSettingException(expected);
         }
         return InetSocketAddress.createUnresolved(parts.getHost(), parts.getPort());
-}
+    }
 
-public static URI httpUrl(String text, String example) {
-    String expected = "'" + text + "' is not a URL such as " + example;
-    try {
-        URI url = new URI(text);
-        if (url.getHost() == null || !("http".equals(url.getScheme()) || "https".equals(url.getScheme()))) {
+    public static URI httpUrl(String text, String example) {
+        String expected = "'" + text + "' is not a URL such as " + example;
+        try {
+            URI url = new URI(text);
+            if (url.getHost() == null || !("http".equals(url.getScheme()) || "https".equals(url.getScheme()))) {
+                throw new InvalidSettingException(expected);
+            }
+            return url;
+        } catch (URISyntaxException e) {
             throw new InvalidSettingException(expected);
         }
-        return url;
-    } catch (URISyntaxException e) {
-        throw new InvalidSettingException(expected);
     }
-}
 
     public static InetAddress host(String name) {
         try {

@@ -14,14 +14,14 @@ final class AdmissionReader {
 
     private final Function<String, Setting> keys;
     private final PolicyClassFile classes;
-private final @Nullable Path file;
+    private final @Nullable Path file;
 
     AdmissionReader(Setting section, Path configFile, @Nullable Path flag) {
         keys = section.section(
                 "policy_classes", "max_num_batched_tokens", "max_wait_ms", "queued_mib", "reject_status");
         Setting named = keys.apply("policy_classes");
         file = flag != null ? flag : named.pathBeside(configFile);
-if (flag != null) {
+        if (flag != null) {
             classes = PolicyClassFile.read(flag);
         } else if (named.isSet()) {
             classes = named.parsed("a file's path", path -> PolicyClassFile.read(configFile.resolveSibling(path)));
@@ -48,11 +48,11 @@ if (flag != null) {
     }
 
     @Nullable
-Path file() {
-    return file;
-}
+    Path file() {
+        return file;
+    }
 
-int rejectStatus() {
+    int rejectStatus() {
         return keys.apply("reject_status").number(400, 599, 429);
     }
 

@@ -1,21 +1,20 @@
 package io.warmpath.server.config;
 
-import java.util.ArrayList;
-import java.util.List;
-import io.warmpath.settings.SteeringSettings;
-
 import io.warmpath.settings.AdmissionSettings;
 import io.warmpath.settings.AffinitySettings;
 import io.warmpath.settings.InvalidSettingException;
 import io.warmpath.settings.PolicyName;
 import io.warmpath.settings.PolicySettings;
 import io.warmpath.settings.RoutingSettings;
+import io.warmpath.settings.SteeringSettings;
 import java.io.StringReader;
 import java.net.InetAddress;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
@@ -28,8 +27,9 @@ public final class ConfigReader {
 
     private static final int MAX_MIB = 1 << 20;
 
-/** With a policy class's longest wait, it still fits the hour to which Envoy's timer can be extended. */
-private static final int LONGEST_WORKER_WAIT_MILLIS = 25 * 60 * 1000;
+    /** With a policy class's longest wait, it still fits the hour to which Envoy's timer can be extended. */
+    private static final int LONGEST_WORKER_WAIT_MILLIS = 25 * 60 * 1000;
+
     private static final int HEAP_MIB =
             (int) Math.min(MAX_MIB, Runtime.getRuntime().maxMemory() >> 20);
 
@@ -42,22 +42,39 @@ private static final int LONGEST_WORKER_WAIT_MILLIS = 25 * 60 * 1000;
 
     /** With no file, the flags and the defaults make the whole configuration. */
     public static ServerConfig read(@Nullable Path file, Overrides flags) {
-        return file == null ? read(Setting.root("", null), Path.of(""), null, flags) : read(YamlFile.read(file), file, file, flags);
+        return file == null
+                ? read(Setting.root("", null), Path.of(""), null, flags)
+                : read(YamlFile.read(file), file, file, flags);
     }
 
     private static ServerConfig read(Setting root, Path file, @Nullable Path onDisk, Overrides flags) {
-Function<String, Setting> top = root.section(
-        "workers", "discovery", "eds_file", "pools", "kv_events", "worker_tls", "models", "routing", "admission", "tenants", "replicas", "observe", "server", "limits");
-ModelSettings modelSettings = new ModelSettings(file);
-EventPorts eventPorts = EventPorts.read(top.apply("kv_events"), flags);
-WorkerList workers = new WorkerList(eventPorts, modelSettings);
-List<PoolConfig> pools = new PoolReader(file, workers).read(top, flags.workers());
-Map<String, Duration> waits = new HashMap<>();
-Map<String, ModelConfig> models = new LinkedHashMap<>();
+        Function<String, Setting> top = root.section(
+                "workers",
+                "discovery",
+                "eds_file",
+                "pools",
+                "kv_events",
+                "worker_tls",
+                "models",
+                "routing",
+                "admission",
+                "tenants",
+                "replicas",
+                "observe",
+                "server",
+                "limits");
+        ModelSettings modelSettings = new ModelSettings(file);
+        EventPorts eventPorts = EventPorts.read(top.apply("kv_events"), flags);
+        WorkerList workers = new WorkerList(eventPorts, modelSettings);
+        List<PoolConfig> pools = new PoolReader(file, workers).read(top, flags.workers());
+        Map<String, Duration> waits = new HashMap<>();
+        Map<String, ModelConfig> models = new LinkedHashMap<>();
         Map<String, PolicySettings> policies = new HashMap<>();
         top.apply("models").entries().forEach((name, model) -> {
-            Function<String, Setting> keys = model.section("tokenizer", "template", "chat_template_kwargs", "policy", "wait_for_worker_ms");
-waits.put(name, Duration.ofMillis(keys.apply("wait_for_worker_ms").number(0, LONGEST_WORKER_WAIT_MILLIS, 0)));
+            Function<String, Setting> keys =
+                    model.section("tokenizer", "template", "chat_template_kwargs", "policy", "wait_for_worker_ms");
+            waits.put(
+                    name, Duration.ofMillis(keys.apply("wait_for_worker_ms").number(0, LONGEST_WORKER_WAIT_MILLIS, 0)));
             models.put(name, modelSettings.read(keys));
             if (keys.apply("policy").isSet()) {
                 policies.put(name, PolicyReader.read(keys.apply("policy")));
@@ -71,36 +88,42 @@ waits.put(name, Duration.ofMillis(keys.apply("wait_for_worker_ms").number(0, LON
                         "deadline_ms",
                         "session_header",
                         "session_from_prompt_cache_key",
-                        "prefer_loaded_adapters", "shadow", "fallbacks", "remote_prefill_tokens"); ServerConfig.Limits limits = limits(top.apply("limits"));
+                        "prefer_loaded_adapters",
+                        "shadow",
+                        "fallbacks",
+                        "remote_prefill_tokens");
+        ServerConfig.Limits limits = limits(top.apply("limits"));
         AdmissionReader admission = new AdmissionReader(top.apply("admission"), file, flags.policyClasses());
-        RoutingSettings settings = routing(routing, policies, waits, admission.settings(limits.heldBytes()), flags.serving());
-List<String> warnings = new ArrayList<>(workers.warnings());
-warnings.addAll(admission.warnings());
-if (settings.admission().isOn() && !top.apply("tenants").isSet()) {
-    warnings.add("Clients choose their own class, priority and tenant. List those that they may under"
-            + " tenants.trust_headers, or write [] there.");
-}
-return new ServerConfig(
-        pools,
-        eventPorts,
-        models,
-        new ModelConfig(flags.tokenizer(), null, Map.of()),
-        settings,
-        routing.apply("decision_headers").flag(false) || flags.serving().decisionHeaders(),
-        admission.rejectStatus(),
-        TenantConfig.read(top.apply("tenants")),
-        listeners(top.apply("server"), file, flags.serving()),
-        limits,
-        TlsFiles.ofClient(top.apply("worker_tls"), file),
-        ReplicaConfig.read(top.apply("replicas"), file),
-        ObserveConfig.read(top.apply("observe")),
-        Stream.of(onDisk, admission.file()).filter(Objects::nonNull).toList(),
-        List.copyOf(warnings));
-}
+        RoutingSettings settings =
+                routing(routing, policies, waits, admission.settings(limits.heldBytes()), flags.serving());
+        List<String> warnings = new ArrayList<>(workers.warnings());
+        warnings.addAll(admission.warnings());
+        if (settings.admission().isOn() && !top.apply("tenants").isSet()) {
+            warnings.add("Clients choose their own class, priority and tenant. List those that they may under"
+                    + " tenants.trust_headers, or write [] there.");
+        }
+        return new ServerConfig(
+                pools,
+                eventPorts,
+                models,
+                new ModelConfig(flags.tokenizer(), null, Map.of()),
+                settings,
+                routing.apply("decision_headers").flag(false) || flags.serving().decisionHeaders(),
+                admission.rejectStatus(),
+                TenantConfig.read(top.apply("tenants")),
+                listeners(top.apply("server"), file, flags.serving()),
+                limits,
+                TlsFiles.ofClient(top.apply("worker_tls"), file),
+                ReplicaConfig.read(top.apply("replicas"), file),
+                ObserveConfig.read(top.apply("observe")),
+                Stream.of(onDisk, admission.file()).filter(Objects::nonNull).toList(),
+                List.copyOf(warnings));
+    }
 
     private static RoutingSettings routing(
             Function<String, Setting> keys,
-            Map<String, PolicySettings> byModel, Map<String, Duration> waits,
+            Map<String, PolicySettings> byModel,
+            Map<String, Duration> waits,
             AdmissionSettings admission,
             Overrides.Serving flags) {
         PolicySettings inFile = PolicyReader.read(keys.apply("policy"));
@@ -115,12 +138,14 @@ return new ServerConfig(
                         keys.apply("session_from_prompt_cache_key").flag(AffinitySettings.DEFAULTS.promptCacheKey()),
                         keys.apply("prefer_loaded_adapters").flag(AffinitySettings.DEFAULTS.loadedAdapters())),
                 keys.apply("self_check").flag(true) && !flags.noSelfCheck(),
-                Duration.ofMillis(keys.apply("deadline_ms").number(1, 60_000, defaultMillis)), admission,
-new SteeringSettings(
-        keys.apply("shadow").flag(false) || flags.shadow(),
-        keys.apply("fallbacks").number(0, 8, SteeringSettings.DEFAULTS.fallbacks()),
-        keys.apply("remote_prefill_tokens").number(1, Integer.MAX_VALUE, SteeringSettings.DEFAULTS.remotePrefillTokens()),
-        Map.copyOf(waits)));
+                Duration.ofMillis(keys.apply("deadline_ms").number(1, 60_000, defaultMillis)),
+                admission,
+                new SteeringSettings(
+                        keys.apply("shadow").flag(false) || flags.shadow(),
+                        keys.apply("fallbacks").number(0, 8, SteeringSettings.DEFAULTS.fallbacks()),
+                        keys.apply("remote_prefill_tokens")
+                                .number(1, Integer.MAX_VALUE, SteeringSettings.DEFAULTS.remotePrefillTokens()),
+                        Map.copyOf(waits)));
     }
 
     private static String headerName(String text) {
@@ -148,7 +173,8 @@ new SteeringSettings(
                 port,
                 healthPort,
                 metricsPort,
-                Duration.ofSeconds(keys.apply("drain_seconds").number(0, 3600, 25)), TlsFiles.ofServer(keys.apply("tls"), file));
+                Duration.ofSeconds(keys.apply("drain_seconds").number(0, 3600, 25)),
+                TlsFiles.ofServer(keys.apply("tls"), file));
     }
 
     private static ServerConfig.Limits limits(Setting section) {

@@ -1,12 +1,12 @@
 package io.warmpath.server.config;
 
-import java.util.function.Function;
-import java.net.InetSocketAddress;
-import io.warmpath.settings.InvalidSettingException;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
 import io.warmpath.fleet.Role;
+import io.warmpath.settings.InvalidSettingException;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Where workers publish their events, unless their own entries say otherwise. A port of 0 means nowhere.
@@ -35,11 +35,19 @@ public record EventPorts(int events, int replay, boolean eventsForbidden, boolea
 
     /** A worker of which only the address is known. */
     public WorkerConfig workerAt(InetSocketAddress address, Role role) {
-        return new WorkerConfig(address, role, permit(onHost(address, events), false, onHost(address, replay)), List.of(), ModelConfig.UNSET);
+        return new WorkerConfig(
+                address,
+                role,
+                permit(onHost(address, events), false, onHost(address, replay)),
+                List.of(),
+                ModelConfig.UNSET);
     }
 
-    WorkerConfig.@Nullable Events permit(@Nullable InetSocketAddress endpoint, boolean engineDials, @Nullable InetSocketAddress replayAt) {
-        return endpoint == null || eventsForbidden ? null : new WorkerConfig.Events(endpoint, engineDials, replayForbidden ? null : replayAt);
+    WorkerConfig.@Nullable Events permit(
+            @Nullable InetSocketAddress endpoint, boolean engineDials, @Nullable InetSocketAddress replayAt) {
+        return endpoint == null || eventsForbidden
+                ? null
+                : new WorkerConfig.Events(endpoint, engineDials, replayForbidden ? null : replayAt);
     }
 
     static @Nullable InetSocketAddress onHost(InetSocketAddress worker, int port) {

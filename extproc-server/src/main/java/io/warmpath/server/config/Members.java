@@ -1,8 +1,8 @@
 package io.warmpath.server.config;
 
+import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
 
 /** Where a pool's members come from. */
 public sealed interface Members {

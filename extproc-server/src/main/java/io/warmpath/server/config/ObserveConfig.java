@@ -1,15 +1,16 @@
 package io.warmpath.server.config;
 
+import java.net.URI;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import java.net.URI;
 
 /**
  * What is logged and traced.
  *
  * @param otlpEndpoint where spans go, over OTLP/HTTP; null for nowhere
  */
-public record ObserveConfig(LogFormat logFormat, boolean logDecisions, @Nullable URI otlpEndpoint) {
+public record ObserveConfig(
+        LogFormat logFormat, boolean logDecisions, @Nullable URI otlpEndpoint) {
     /** How a line of the log is written. */
     public enum LogFormat {
         TEXT,

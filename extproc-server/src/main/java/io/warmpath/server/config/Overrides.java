@@ -19,7 +19,11 @@ public record Overrides(
 
     /** The flags that only {@code serve} has. */
     public record Serving(
-            @Nullable InetAddress bind, @Nullable PolicyName policy, boolean noSelfCheck, boolean decisionHeaders, boolean shadow) {
-public static final Serving NONE = new Serving(null, null, false, false, false);
+            @Nullable InetAddress bind,
+            @Nullable PolicyName policy,
+            boolean noSelfCheck,
+            boolean decisionHeaders,
+            boolean shadow) {
+        public static final Serving NONE = new Serving(null, null, false, false, false);
     }
 }

@@ -1,8 +1,8 @@
 package io.warmpath.server.config;
 
+import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
 
 /**
  * Workers that share requests with no others.
@@ -12,7 +12,12 @@ import java.nio.file.Path;
  * @param weight its percentage of the generated gateway's requests, or 0
  * @param host the name under which that gateway serves it alone
  */
-public record PoolConfig(String name, Members members, @Nullable Path edsFile, int weight, @Nullable String host) {
+public record PoolConfig(
+        String name,
+        Members members,
+        @Nullable Path edsFile,
+        int weight,
+        @Nullable String host) {
     public static final String DEFAULT = "default";
 
     public List<WorkerConfig> listedWorkers() {

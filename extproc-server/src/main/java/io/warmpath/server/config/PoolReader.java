@@ -1,17 +1,16 @@
 package io.warmpath.server.config;
 
-import java.util.ArrayList;
-import java.util.function.Function;
-import java.net.InetSocketAddress;
+import com.google.common.net.InternetDomainName;
 import io.warmpath.settings.InvalidSettingException;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
-import java.nio.file.Path;
+import java.util.function.Function;
 import java.util.stream.Stream;
-
-import com.google.common.net.InternetDomainName;
+import org.jspecify.annotations.Nullable;
 
 /** Reads the default pool and the named ones. */
 final class PoolReader {
@@ -30,7 +29,10 @@ final class PoolReader {
     List<PoolConfig> read(Function<String, Setting> top, @Nullable List<String> flag) {
         Members usual = flag == null ? members(top) : new Members.Listed(workers.ofFlag(flag, top.apply("workers")));
         if (usual != null && !usual.equals(new Members.Listed(List.of()))) {
-            add(new PoolConfig(PoolConfig.DEFAULT, usual, top.apply("eds_file").pathBeside(file), 0, null), top.apply("eds_file"));
+            add(
+                    new PoolConfig(
+                            PoolConfig.DEFAULT, usual, top.apply("eds_file").pathBeside(file), 0, null),
+                    top.apply("eds_file"));
         }
         top.apply("pools").entries().forEach(this::readNamed);
         if (pools.isEmpty()) {
@@ -70,7 +72,9 @@ final class PoolReader {
             }
         }
         Path eds = pool.edsFile();
-        if (eds != null && (eds.equals(file.toAbsolutePath().normalize()) || pool.members().equals(new Members.InFile(eds)))) {
+        if (eds != null
+                && (eds.equals(file.toAbsolutePath().normalize())
+                        || pool.members().equals(new Members.InFile(eds)))) {
             throw place.error("Warmpath overwrites the eds_file, so it cannot be a file that it reads");
         }
         pools.add(pool);
@@ -95,8 +99,11 @@ final class PoolReader {
     }
 
     private Members discovered(Setting section) {
-        Function<String, Setting> keys = section.section("file", "dns", "selector", "inference_pool", "namespace", "port");
-        List<String> kinds = Stream.of("file", "dns", "selector", "inference_pool").filter(key -> keys.apply(key).isSet()).toList();
+        Function<String, Setting> keys =
+                section.section("file", "dns", "selector", "inference_pool", "namespace", "port");
+        List<String> kinds = Stream.of("file", "dns", "selector", "inference_pool")
+                .filter(key -> keys.apply(key).isSet())
+                .toList();
         if (kinds.size() != 1) {
             throw section.error("needs exactly one of file, dns, selector and inference_pool");
         }
@@ -113,9 +120,13 @@ final class PoolReader {
         return switch (kind) {
             case "file" -> new Members.InFile(Objects.requireNonNull(source.pathBeside(file)));
             case "dns" -> source.parsed("NAME:PORT", PoolReader::byDns);
-            case "selector" -> new Members.Pods(
-                    namespace, source.scalar("labels, such as app=vllm"), List.of(keys.apply("port").number(1, 65535, ENGINE_PORT)));
-            default -> new Members.OfInferencePool(namespace, source.parsed("an InferencePool's name", PoolReader::hostName));
+            case "selector" ->
+                new Members.Pods(
+                        namespace,
+                        source.scalar("labels, such as app=vllm"),
+                        List.of(keys.apply("port").number(1, 65535, ENGINE_PORT)));
+            default ->
+                new Members.OfInferencePool(namespace, source.parsed("an InferencePool's name", PoolReader::hostName));
         };
     }
 

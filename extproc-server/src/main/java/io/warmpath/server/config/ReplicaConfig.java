@@ -1,17 +1,20 @@
 package io.warmpath.server.config;
 
-import java.util.function.Function;
-import java.net.InetSocketAddress;
 import io.warmpath.settings.InvalidSettingException;
-import org.jspecify.annotations.Nullable;
+import java.net.InetSocketAddress;
 import java.nio.file.Path;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The Valkey or Redis server through which replicas share.
  *
  * @param address not looked up yet
  */
-public record ReplicaConfig(InetSocketAddress address, @Nullable String user, @Nullable TlsFiles tls) {
+public record ReplicaConfig(
+        InetSocketAddress address,
+        @Nullable String user,
+        @Nullable TlsFiles tls) {
     static @Nullable ReplicaConfig read(Setting section, Path file) {
         if (!section.isSet()) {
             return null;

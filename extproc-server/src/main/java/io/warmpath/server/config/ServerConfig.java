@@ -1,16 +1,16 @@
 package io.warmpath.server.config;
 
-import java.time.Duration;
-import java.util.function.Function;
+import io.warmpath.settings.RoutingSettings;
 import java.net.InetAddress;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import java.util.Objects;
 import java.util.Optional;
-import java.nio.file.Path;
-import io.warmpath.settings.RoutingSettings;
 import java.util.TreeMap;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Everything that a run is told.
@@ -38,7 +38,13 @@ public record ServerConfig(
         List<Path> files,
         List<String> warnings) {
     /** Where we listen. A port of 0 means any free one. Only the ext_proc port has TLS. */
-    public record Listeners(InetAddress bind, int port, int healthPort, int metricsPort, Duration drain, @Nullable TlsFiles tls) {}
+    public record Listeners(
+            InetAddress bind,
+            int port,
+            int healthPort,
+            int metricsPort,
+            Duration drain,
+            @Nullable TlsFiles tls) {}
 
     /** Sizes, in bytes. */
     public record Limits(int maxBodyBytes, long heldBytes, long segmentCacheBytes) {}
@@ -50,7 +56,11 @@ public record ServerConfig(
 
     /** How to tokenize for a worker that has settings of its own and serves its model under these names. */
     public ModelConfig modelOf(ModelConfig own, List<String> names) {
-        ModelConfig named = names.stream().map(models::get).filter(Objects::nonNull).findFirst().orElse(ModelConfig.UNSET);
+        ModelConfig named = names.stream()
+                .map(models::get)
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElse(ModelConfig.UNSET);
         return forEveryModel.over(own).over(named);
     }
 
@@ -61,7 +71,8 @@ public record ServerConfig(
                 "limits", config -> Optional.of(config.limits()),
                 "worker_tls", config -> Optional.ofNullable(config.workerTls()),
                 "replicas", config -> Optional.ofNullable(config.replicas()),
-                "observe.otlp_endpoint", config -> Optional.ofNullable(config.observe().otlpEndpoint())));
+                "observe.otlp_endpoint",
+                        config -> Optional.ofNullable(config.observe().otlpEndpoint())));
         fixed.values().removeIf(part -> part.apply(this).equals(part.apply(started)));
         return List.copyOf(fixed.keySet());
     }

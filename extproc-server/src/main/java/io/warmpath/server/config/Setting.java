@@ -1,12 +1,11 @@
 package io.warmpath.server.config;
 
-import java.util.EnumSet;
-import java.nio.file.Path;
-
 import com.google.common.primitives.Doubles;
 import com.google.common.primitives.Longs;
 import io.warmpath.settings.InvalidSettingException;
 import java.math.BigDecimal;
+import java.nio.file.Path;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -145,24 +144,28 @@ final class Setting {
     }
 
     /** A path relative to the file that names it; null if unset. */
-@Nullable
-Path pathBeside(Path namedIn) {
-    return node == null ? null : namedIn.toAbsolutePath().resolveSibling(scalar("a file's path")).normalize();
-}
-
-<E extends Enum<E>> E oneOf(Class<E> choices) {
-    Map<String, E> byName = new LinkedHashMap<>();
-    EnumSet.allOf(choices).forEach(choice -> byName.put(choice.name().toLowerCase(Locale.ROOT), choice));
-    String expected = "one of " + String.join(", ", byName.keySet());
-    String text = scalar(expected);
-    E choice = byName.get(text.toLowerCase(Locale.ROOT).replace('-', '_'));
-    if (choice == null) {
-        throw error("expected " + expected + ", not '" + text + "'");
+    @Nullable
+    Path pathBeside(Path namedIn) {
+        return node == null
+                ? null
+                : namedIn.toAbsolutePath()
+                        .resolveSibling(scalar("a file's path"))
+                        .normalize();
     }
-    return choice;
-}
 
-boolean flag(boolean unset) {
+    <E extends Enum<E>> E oneOf(Class<E> choices) {
+        Map<String, E> byName = new LinkedHashMap<>();
+        EnumSet.allOf(choices).forEach(choice -> byName.put(choice.name().toLowerCase(Locale.ROOT), choice));
+        String expected = "one of " + String.join(", ", byName.keySet());
+        String text = scalar(expected);
+        E choice = byName.get(text.toLowerCase(Locale.ROOT).replace('-', '_'));
+        if (choice == null) {
+            throw error("expected " + expected + ", not '" + text + "'");
+        }
+        return choice;
+    }
+
+    boolean flag(boolean unset) {
         if (node == null) {
             return unset;
         }

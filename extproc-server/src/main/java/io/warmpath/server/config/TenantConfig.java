@@ -1,10 +1,10 @@
 package io.warmpath.server.config;
 
-import java.util.stream.Collectors;
-import java.util.function.Function;
 import io.warmpath.settings.InvalidSettingException;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 
 /**
  * Who a request is from, and how far its client is believed.
@@ -22,7 +22,8 @@ public record TenantConfig(List<List<String>> metadata, Set<Trust> trusted, bool
     }
 
     /** Without the section, policy classes take a client's word, as Dynamo and llm-d do. */
-    static final TenantConfig UNSET = new TenantConfig(List.of(), Set.of(Trust.TENANT, Trust.PRIORITY, Trust.CLASS), false);
+    static final TenantConfig UNSET =
+            new TenantConfig(List.of(), Set.of(Trust.TENANT, Trust.PRIORITY, Trust.CLASS), false);
 
     static TenantConfig read(Setting section) {
         if (!section.isSet()) {
@@ -30,8 +31,12 @@ public record TenantConfig(List<List<String>> metadata, Set<Trust> trusted, bool
         }
         Function<String, Setting> keys = section.section("metadata", "trust_headers", "salt");
         return new TenantConfig(
-                keys.apply("metadata").items().stream().map(item -> item.parsed("NAMESPACE:KEY", TenantConfig::place)).toList(),
-                keys.apply("trust_headers").items().stream().map(item -> item.oneOf(Trust.class)).collect(Collectors.toUnmodifiableSet()),
+                keys.apply("metadata").items().stream()
+                        .map(item -> item.parsed("NAMESPACE:KEY", TenantConfig::place))
+                        .toList(),
+                keys.apply("trust_headers").items().stream()
+                        .map(item -> item.oneOf(Trust.class))
+                        .collect(Collectors.toUnmodifiableSet()),
                 keys.apply("salt").flag(false));
     }
 

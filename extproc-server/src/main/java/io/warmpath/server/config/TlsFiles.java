@@ -1,24 +1,27 @@
 package io.warmpath.server.config;
 
-import java.util.function.Function;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Function;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * PEM files. A server without a certificate signs one for itself.
  *
  * @param ca what the other side's certificate must be signed by
  */
-public record TlsFiles(@Nullable Path cert, @Nullable Path key, @Nullable Path ca) {
+public record TlsFiles(
+        @Nullable Path cert, @Nullable Path key, @Nullable Path ca) {
     static @Nullable TlsFiles ofServer(Setting section, Path file) {
         if (!section.isSet()) {
             return null;
         }
         if (!section.isMapping()) {
-            if (!section.scalar("self_signed, or cert and key").replace('-', '_').equalsIgnoreCase("self_signed")) {
+            if (!section.scalar("self_signed, or cert and key")
+                    .replace('-', '_')
+                    .equalsIgnoreCase("self_signed")) {
                 throw section.error("expected self_signed, or the keys cert and key");
             }
             return new TlsFiles(null, null, null);
@@ -46,7 +49,10 @@ public record TlsFiles(@Nullable Path cert, @Nullable Path key, @Nullable Path c
         if (keys.apply("cert").isSet() != keys.apply("key").isSet()) {
             throw section.error("cert and key go together");
         }
-        return new TlsFiles(keys.apply("cert").pathBeside(file), keys.apply("key").pathBeside(file), keys.apply(caKey).pathBeside(file));
+        return new TlsFiles(
+                keys.apply("cert").pathBeside(file),
+                keys.apply("key").pathBeside(file),
+                keys.apply(caKey).pathBeside(file));
     }
 
     public List<Path> all() {

@@ -1,9 +1,9 @@
 package io.warmpath.server.config;
 
+import io.warmpath.fleet.Role;
 import java.net.InetSocketAddress;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import io.warmpath.fleet.Role;
 
 /**
  * One engine server.
@@ -12,13 +12,17 @@ import io.warmpath.fleet.Role;
  * @param models what the user says it serves, for generating a gateway before it runs
  * @param model overrides its model's settings
  */
-public record WorkerConfig(InetSocketAddress address, Role role, @Nullable Events events, List<String> models, ModelConfig model) {
+public record WorkerConfig(
+        InetSocketAddress address, Role role, @Nullable Events events, List<String> models, ModelConfig model) {
     /**
      * The ZeroMQ endpoints of its first data-parallel rank.
      *
      * @param engineDials whether the endpoint is ours, for the engine to connect to
      */
-    public record Events(InetSocketAddress endpoint, boolean engineDials, @Nullable InetSocketAddress replay) {
+    public record Events(
+            InetSocketAddress endpoint,
+            boolean engineDials,
+            @Nullable InetSocketAddress replay) {
         /** Engines add the rank to both ports. */
         public Events ofRank(int rank) {
             return new Events(shift(endpoint, rank), engineDials, replay == null ? null : shift(replay, rank));

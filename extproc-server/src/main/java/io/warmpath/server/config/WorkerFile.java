@@ -1,7 +1,7 @@
 package io.warmpath.server.config;
 
-import java.util.List;
 import java.nio.file.Path;
+import java.util.List;
 
 /** Reads a watched file of workers. Throws {@link InvalidSettingException} for one that cannot be used. */
 public record WorkerFile(List<WorkerConfig> workers, List<String> warnings) {

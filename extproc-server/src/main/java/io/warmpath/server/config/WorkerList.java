@@ -1,7 +1,6 @@
 package io.warmpath.server.config;
 
 import io.warmpath.fleet.Role;
-
 import io.warmpath.settings.InvalidSettingException;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
@@ -11,7 +10,6 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -20,42 +18,43 @@ import org.jspecify.annotations.Nullable;
 final class WorkerList {
     static final int MAX_WORKERS = 4096;
 
-    
     private static final String ENDPOINT = "HOST:PORT, a port on the worker's host, or none";
 
     /** A worker, and where the user named its event endpoint, if they did. */
     private record Entry(WorkerConfig worker, @Nullable Setting ownEndpoint) {}
 
     private final EventPorts ports;
-private final ModelSettings modelSettings;
-private final Map<InetSocketAddress, Entry> entries = new LinkedHashMap<>();
-private final Set<String> warnings = new LinkedHashSet<>();
+    private final ModelSettings modelSettings;
+    private final Map<InetSocketAddress, Entry> entries = new LinkedHashMap<>();
+    private final Set<String> warnings = new LinkedHashSet<>();
 
-WorkerList(EventPorts ports, ModelSettings modelSettings) {
-    this.ports = ports;
-    this.modelSettings = modelSettings;
-}
-
-/** One pool's workers, none of which may be in a list read before. */
-List<WorkerConfig> read(Setting list) {
-    int before = entries.size();
-    list.items().forEach(this::add);
-    return withOwnEventEndpoints(before);
-}
-
-/** The flag's workers. The list that they replace must still be valid. Call before {@link #read}. */
-List<WorkerConfig> ofFlag(List<String> given, Setting replaced) {
-    replaced.items().forEach(this::add);
-    entries.clear();
-    try {
-        given.stream().filter(text -> !text.isBlank()).forEach(text -> add(ports.workerAt(newAddress(text), Role.DECODE), null));
-    } catch (InvalidSettingException e) {
-        throw new InvalidSettingException("--workers: " + e.getMessage());
+    WorkerList(EventPorts ports, ModelSettings modelSettings) {
+        this.ports = ports;
+        this.modelSettings = modelSettings;
     }
-    return withOwnEventEndpoints(0);
-}
 
-List<String> warnings() {
+    /** One pool's workers, none of which may be in a list read before. */
+    List<WorkerConfig> read(Setting list) {
+        int before = entries.size();
+        list.items().forEach(this::add);
+        return withOwnEventEndpoints(before);
+    }
+
+    /** The flag's workers. The list that they replace must still be valid. Call before {@link #read}. */
+    List<WorkerConfig> ofFlag(List<String> given, Setting replaced) {
+        replaced.items().forEach(this::add);
+        entries.clear();
+        try {
+            given.stream()
+                    .filter(text -> !text.isBlank())
+                    .forEach(text -> add(ports.workerAt(newAddress(text), Role.DECODE), null));
+        } catch (InvalidSettingException e) {
+            throw new InvalidSettingException("--workers: " + e.getMessage());
+        }
+        return withOwnEventEndpoints(0);
+    }
+
+    List<String> warnings() {
         return List.copyOf(warnings);
     }
 
@@ -65,7 +64,9 @@ List<String> warnings() {
             return;
         }
         Function<String, Setting> keys = item.section(
-                "address", "role", "kv_events",
+                "address",
+                "role",
+                "kv_events",
                 "kv_events_listen",
                 "kv_replay",
                 "models",
@@ -78,15 +79,21 @@ List<String> warnings() {
         if (dial.isSet() && listen.isSet()) {
             throw listen.error("an engine either binds (kv_events) or dials us (kv_events_listen); keep one");
         }
-        InetSocketAddress endpoint =
-                listen.isSet() ? listen.parsed("our HOST:PORT", Addresses::parse) : endpoint(dial, address, ports.events());
+        InetSocketAddress endpoint = listen.isSet()
+                ? listen.parsed("our HOST:PORT", Addresses::parse)
+                : endpoint(dial, address, ports.events());
         InetSocketAddress replay = endpoint(keys.apply("kv_replay"), address, ports.replay());
-Role role = keys.apply("role").isSet() ? keys.apply("role").oneOf(Role.class) : Role.DECODE;
-List<String> models = keys.apply("models").items().stream()
+        Role role = keys.apply("role").isSet() ? keys.apply("role").oneOf(Role.class) : Role.DECODE;
+        List<String> models = keys.apply("models").items().stream()
                 .map(name -> name.scalar("a model's name"))
                 .toList();
         add(
-                new WorkerConfig(address, role, ports.permit(endpoint, listen.isSet(), replay), models, modelSettings.read(keys)),
+                new WorkerConfig(
+                        address,
+                        role,
+                        ports.permit(endpoint, listen.isSet(), replay),
+                        models,
+                        modelSettings.read(keys)),
                 listen.isSet() ? listen : dial.isSet() ? dial : null);
     }
 
@@ -117,8 +124,6 @@ List<String> models = keys.apply("models").items().stream()
                 : setting.parsed(ENDPOINT, text -> Addresses.parse(text.replaceFirst("(?i)^tcp://", "")));
     }
 
-    
-
     /** One cache's events credited to another worker would be worse than none. */
     private List<WorkerConfig> withOwnEventEndpoints(int skipped) {
         Map<InetSocketAddress, Integer> users = new HashMap<>();
@@ -137,15 +142,17 @@ List<String> models = keys.apply("models").items().stream()
             }
         }
         List<WorkerConfig> workers = new ArrayList<>();
-for (Entry entry : entries.values().stream().skip(skipped).toList()) { WorkerConfig worker = entry.worker();
+        for (Entry entry : entries.values().stream().skip(skipped).toList()) {
+            WorkerConfig worker = entry.worker();
             WorkerConfig.Events events = worker.events();
             if (events != null && entry.ownEndpoint() == null && isShared(events.endpoint(), users, "kv_events")) {
                 events = null;
             } else if (events != null && events.replay() != null && isShared(events.replay(), users, "kv_replay")) {
                 events = new WorkerConfig.Events(events.endpoint(), events.engineDials(), null);
             }
-            workers.add(worker.withEvents(events)); }
-return List.copyOf(workers);
+            workers.add(worker.withEvents(events));
+        }
+        return List.copyOf(workers);
     }
 
     private boolean isShared(InetSocketAddress endpoint, Map<InetSocketAddress, Integer> users, String key) {

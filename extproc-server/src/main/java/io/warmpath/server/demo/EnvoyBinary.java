@@ -32,12 +32,12 @@ public final class EnvoyBinary {
     static Path find(Map<String, String> environment, Path cache, PrintWriter progress)
             throws IOException, InterruptedException {
         Optional<Path> installed = installed(environment);
-if (installed.isPresent()) {
-    if (!isProgram(installed.get())) {
-        throw new IOException("ENVOY_BIN is " + installed.get() + ", which is not an executable file");
-    }
-    return installed.get().toAbsolutePath();
-}
+        if (installed.isPresent()) {
+            if (!isProgram(installed.get())) {
+                throw new IOException("ENVOY_BIN is " + installed.get() + ", which is not an executable file");
+            }
+            return installed.get().toAbsolutePath();
+        }
         Path cached = cache.resolve("envoy-" + VERSION);
         if (!isProgram(cached)) {
             Path python = onPath(environment, "python3")
@@ -51,12 +51,12 @@ if (installed.isPresent()) {
     }
 
     /** The one that the user has named or installed. */
-public static Optional<Path> installed(Map<String, String> environment) {
-    String named = environment.getOrDefault("ENVOY_BIN", "");
-    return named.isEmpty() ? onPath(environment, "envoy") : Optional.of(Path.of(named));
-}
+    public static Optional<Path> installed(Map<String, String> environment) {
+        String named = environment.getOrDefault("ENVOY_BIN", "");
+        return named.isEmpty() ? onPath(environment, "envoy") : Optional.of(Path.of(named));
+    }
 
-/** The binary appears by one rename, so an interrupted or concurrent download never leaves half of one. */
+    /** The binary appears by one rename, so an interrupted or concurrent download never leaves half of one. */
     private static void download(Path python, Path cache, Path destination) throws IOException, InterruptedException {
         Path work = Files.createTempDirectory(Files.createDirectories(cache), "partial-envoy-");
         try {

@@ -80,7 +80,9 @@ final class Report {
                 + "\"}]}";
         print("%nSend this twice, and watch x-warmpath-worker and x-warmpath-cached-tokens:%n%n");
         print("curl -si %s -H 'content-type: application/json' -d '%s'%n", chatUrl, body);
-        print("%nThe status page is at http://%1$s/%nMetrics are at http://%1$s/metrics%nCtrl-C stops everything.%n", Addresses.text(metrics));
+        print(
+                "%nThe status page is at http://%1$s/%nMetrics are at http://%1$s/metrics%nCtrl-C stops everything.%n",
+                Addresses.text(metrics));
     }
 
     private void tableLine(String name, String left, String right) {

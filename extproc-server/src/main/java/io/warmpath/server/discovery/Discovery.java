@@ -1,11 +1,11 @@
 package io.warmpath.server.discovery;
 
-import java.util.function.Consumer;
 import io.warmpath.server.config.EventPorts;
-import java.net.InetAddress;
-import java.util.List;
 import io.warmpath.server.config.Member;
 import io.warmpath.server.config.Members;
+import java.net.InetAddress;
+import java.util.List;
+import java.util.function.Consumer;
 
 /** A running search for a pool's members. */
 public interface Discovery extends AutoCloseable {

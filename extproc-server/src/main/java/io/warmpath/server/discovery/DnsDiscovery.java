@@ -1,24 +1,24 @@
 package io.warmpath.server.discovery;
 
-import java.util.Comparator;
-import java.util.function.Consumer;
-import io.warmpath.server.config.EventPorts;
-import java.util.concurrent.Executors;
+import io.warmpath.fleet.Role;
 import io.warmpath.router.FaultLog;
+import io.warmpath.server.config.EventPorts;
+import io.warmpath.server.config.Member;
+import io.warmpath.server.config.Members;
+import io.warmpath.server.runtime.Threads;
 import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.UnknownHostException;
+import java.util.Comparator;
 import java.util.List;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import io.warmpath.server.config.Member;
-import io.warmpath.server.config.Members;
-import io.warmpath.fleet.Role;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.stream.Stream;
-import io.warmpath.server.runtime.Threads;
-import java.util.concurrent.TimeUnit;
-import java.net.UnknownHostException;
 
 /** Follows the addresses of a name, such as a headless Service's. */
 final class DnsDiscovery implements Discovery {

@@ -1,24 +1,23 @@
 package io.warmpath.server.discovery;
 
+import io.warmpath.fleet.Role;
 import io.warmpath.gateway.EndpointFile;
-
-import java.nio.file.Files;
+import io.warmpath.server.config.Member;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.UUID;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import java.util.Map;
-import io.warmpath.server.config.Member;
-import java.nio.file.Path;
-import io.warmpath.fleet.Role;
-import java.nio.file.StandardCopyOption;
-import java.util.UUID;
 
 /** Keeps a pool's members in a file that Envoy watches, so that both know the same ones. */
 public final class EdsFile {
-    private static final Logger LOG = LoggerFactory.getLogger(EdsFile.class);
+    
 
     private EdsFile() {}
 
@@ -36,6 +35,6 @@ public final class EdsFile {
             Files.deleteIfExists(draft);
             throw new IOException("cannot write the eds_file " + file + ": " + e, e);
         }
-        LOG.debug("Wrote {} workers to {}", draining.size(), file);
+        
     }
 }

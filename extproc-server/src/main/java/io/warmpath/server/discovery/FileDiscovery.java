@@ -1,15 +1,15 @@
 package io.warmpath.server.discovery;
 
-import java.util.function.Consumer;
 import io.warmpath.server.config.EventPorts;
+import io.warmpath.server.config.Member;
+import io.warmpath.server.config.WorkerFile;
 import io.warmpath.server.runtime.FileWatch;
 import io.warmpath.settings.InvalidSettingException;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import io.warmpath.server.config.Member;
-import java.nio.file.Path;
-import io.warmpath.server.config.WorkerFile;
 
 /** Follows a file of workers. */
 final class FileDiscovery implements Discovery {

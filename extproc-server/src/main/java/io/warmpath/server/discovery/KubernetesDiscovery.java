@@ -1,26 +1,7 @@
 package io.warmpath.server.discovery;
 
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.stream.Collectors;
-import java.util.function.Consumer;
-import java.time.Duration;
-import io.warmpath.server.config.EventPorts;
-import java.util.concurrent.Executors;
-import io.warmpath.router.FaultLog;
 import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import io.warmpath.server.config.Member;
-import io.warmpath.server.config.Members;
-import org.jspecify.annotations.Nullable;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import java.util.Objects;
-import java.util.concurrent.ScheduledExecutorService;
-import io.warmpath.server.runtime.Threads;
-import io.warmpath.fleet.Throttle;
-import java.util.concurrent.TimeUnit;
-
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -28,6 +9,24 @@ import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import io.fabric8.kubernetes.client.dsl.base.ResourceDefinitionContext;
 import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import io.warmpath.fleet.Throttle;
+import io.warmpath.router.FaultLog;
+import io.warmpath.server.config.EventPorts;
+import io.warmpath.server.config.Member;
+import io.warmpath.server.config.Members;
+import io.warmpath.server.runtime.Threads;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Follows pods, by label or through an InferencePool. Informers keep their view while the API server is away, and list
@@ -49,7 +48,8 @@ final class KubernetesDiscovery implements Discovery {
 
     private record Watched(Members.Pods selection, SharedIndexInformer<Pod> informer) {}
 
-    private final ScheduledExecutorService thread = Executors.newSingleThreadScheduledExecutor(Threads.named("kubernetes"));
+    private final ScheduledExecutorService thread =
+            Executors.newSingleThreadScheduledExecutor(Threads.named("kubernetes"));
     private final KubernetesClient client = new KubernetesClientBuilder().build();
     private final Members source;
     private final EventPorts ports;
@@ -65,7 +65,10 @@ final class KubernetesDiscovery implements Discovery {
         this.ports = ports;
         this.onChange = onChange;
         this.inferencePool = source instanceof Members.OfInferencePool pool
-                ? started(client.genericKubernetesResources(INFERENCE_POOLS).inNamespace(namespace(pool.namespace())).withName(pool.name()).runnableInformer(0))
+                ? started(client.genericKubernetesResources(INFERENCE_POOLS)
+                        .inNamespace(namespace(pool.namespace()))
+                        .withName(pool.name())
+                        .runnableInformer(0))
                 : null;
         // Looking at intervals turns a rollout's burst of events into few changes of the fleet.
         thread.scheduleWithFixedDelay(this::look, 0, LOOK_MILLIS, TimeUnit.MILLISECONDS);
@@ -129,7 +132,10 @@ final class KubernetesDiscovery implements Discovery {
             }
             watched = new Watched(
                     selection,
-                    started(client.pods().inNamespace(namespace(selection.namespace())).withLabelSelector(selection.selector()).runnableInformer(0)));
+                    started(client.pods()
+                            .inNamespace(namespace(selection.namespace()))
+                            .withLabelSelector(selection.selector())
+                            .runnableInformer(0)));
             pods = watched;
         }
         if (!watched.informer().hasSynced()) {
@@ -152,11 +158,15 @@ final class KubernetesDiscovery implements Discovery {
             return pods == null ? null : pods.selection();
         }
         JsonNode spec = JSON.valueToTree(found.get(0).getAdditionalProperties().get("spec"));
-        String selector = spec.at("/selector/matchLabels").propertyStream()
+        String selector = spec.at("/selector/matchLabels")
+                .propertyStream()
                 .map(label -> label.getKey() + "=" + label.getValue().asText())
                 .sorted()
                 .collect(Collectors.joining(","));
-        List<Integer> numbers = spec.path("targetPorts").valueStream().map(port -> port.path("number").asInt()).toList();
+        List<Integer> numbers = spec.path("targetPorts")
+                .valueStream()
+                .map(port -> port.path("number").asInt())
+                .toList();
         return new Members.Pods(named.namespace(), selector, numbers);
     }
 

@@ -1,19 +1,16 @@
 package io.warmpath.server.discovery;
 
+import com.google.common.net.InetAddresses;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.warmpath.fleet.Role;
 import io.warmpath.server.config.EventPorts;
+import io.warmpath.server.config.Member;
+import io.warmpath.server.config.WorkerConfig;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import io.warmpath.server.config.Member;
-import io.warmpath.fleet.Role;
-import io.warmpath.server.config.WorkerConfig;
-
-import com.google.common.net.InetAddresses;
-import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
-import io.fabric8.kubernetes.api.model.Pod;
-import io.fabric8.kubernetes.api.model.PodBuilder;
 
 /** What pods mean as members. */
 final class Pods {
@@ -33,7 +30,8 @@ final class Pods {
             boolean draining = pod.getMetadata().getDeletionTimestamp() != null || !isReady(pod);
             for (int rank = 0; rank < serverPorts.size(); rank++) {
                 WorkerConfig worker = eventPorts.workerAt(
-                        new InetSocketAddress(ip, serverPorts.get(rank)), role.endsWith("prefill") ? Role.PREFILL : Role.DECODE);
+                        new InetSocketAddress(ip, serverPorts.get(rank)),
+                        role.endsWith("prefill") ? Role.PREFILL : Role.DECODE);
                 // Several ports are a port for each data-parallel rank, whose events are at the first's plus the rank.
                 WorkerConfig.Events events = worker.events();
                 Member member = new Member(
@@ -48,7 +46,9 @@ final class Pods {
     }
 
     private static boolean isRunning(Pod pod) {
-        return pod.getStatus() != null && pod.getStatus().getPodIP() != null && "Running".equals(pod.getStatus().getPhase());
+        return pod.getStatus() != null
+                && pod.getStatus().getPodIP() != null
+                && "Running".equals(pod.getStatus().getPhase());
     }
 
     private static boolean isReady(Pod pod) {

@@ -1,8 +1,5 @@
 package io.warmpath.server.engine;
 
-import java.security.MessageDigest;
-import org.jspecify.annotations.Nullable;
-import javax.net.ssl.SSLContext;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.warmpath.server.runtime.Threads;
@@ -14,6 +11,7 @@ import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.nio.ByteBuffer;
+import java.security.MessageDigest;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Objects;
@@ -23,6 +21,8 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import javax.net.ssl.SSLContext;
+import org.jspecify.annotations.Nullable;
 
 /** HTTP calls to workers, each bounded in time and size. Thread-safe. */
 public final class EngineClient implements AutoCloseable {
@@ -49,14 +49,17 @@ public final class EngineClient implements AutoCloseable {
 
     private final ExecutorService threads = Executors.newFixedThreadPool(THREADS, Threads.named("engine-http"));
     private final HttpClient http;
-private final String scheme;
-private final String apiKey;
+    private final String scheme;
+    private final String apiKey;
 
-/** A null context means plain HTTP. */
-public EngineClient(Map<String, String> environment, @Nullable SSLContext tls) {
-HttpClient.Builder builder = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).proxy(HttpClient.Builder.NO_PROXY).executor(threads);
-http = (tls == null ? builder : builder.sslContext(tls)).build();
-scheme = tls == null ? "http://" : "https://";
+    /** A null context means plain HTTP. */
+    public EngineClient(Map<String, String> environment, @Nullable SSLContext tls) {
+        HttpClient.Builder builder = HttpClient.newBuilder()
+                .version(HttpClient.Version.HTTP_1_1)
+                .proxy(HttpClient.Builder.NO_PROXY)
+                .executor(threads);
+        http = (tls == null ? builder : builder.sslContext(tls)).build();
+        scheme = tls == null ? "http://" : "https://";
         apiKey = environment.getOrDefault(API_KEY_VARIABLE, "").strip();
         // The JDK would quote an illegal header value in its exception.
         if (!apiKey.matches("\\p{Print}*")) {
@@ -65,12 +68,13 @@ scheme = tls == null ? "http://" : "https://";
     }
 
     /** Whether the workers would let in a request that has this header. */
-public boolean admits(@Nullable String authorization) {
-    return apiKey.isEmpty()
-            || (authorization != null && MessageDigest.isEqual(authorization.getBytes(UTF_8), ("Bearer " + apiKey).getBytes(UTF_8)));
-}
+    public boolean admits(@Nullable String authorization) {
+        return apiKey.isEmpty()
+                || (authorization != null
+                        && MessageDigest.isEqual(authorization.getBytes(UTF_8), ("Bearer " + apiKey).getBytes(UTF_8)));
+    }
 
-CompletableFuture<Answer> get(String address, String path) {
+    CompletableFuture<Answer> get(String address, String path) {
         return send(request(address, path).build());
     }
 

@@ -1,14 +1,14 @@
 package io.warmpath.server.engine;
 
-import java.util.concurrent.ConcurrentHashMap;
-import java.net.InetSocketAddress;
+import io.warmpath.server.config.ServerConfig;
 import io.warmpath.server.engine.events.KvEventService;
+import io.warmpath.server.runtime.Threads;
+import java.net.InetSocketAddress;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
-import io.warmpath.server.config.ServerConfig;
-import java.util.Set;
 import java.util.function.Supplier;
-import io.warmpath.server.runtime.Threads;
 
 /**
  * What the monitors of all pools share.

@@ -1,29 +1,32 @@
 package io.warmpath.server.engine;
 
-import io.warmpath.server.config.Addresses;
-import java.time.Duration;
-import io.warmpath.server.engine.events.EventStats;
-import io.warmpath.router.FaultLog;
-import io.warmpath.fleet.Fleet;
-import java.util.concurrent.Future;
-import java.util.HashMap;
-import java.net.InetSocketAddress;
-import io.warmpath.settings.InvalidSettingException;
+import java.util.NavigableMap;
+
+import static java.util.stream.Collectors.joining;
+
 import com.fasterxml.jackson.databind.JsonNode;
+import io.warmpath.fleet.Fleet;
+import io.warmpath.fleet.Role;
+import io.warmpath.fleet.Throttle;
+import io.warmpath.fleet.Worker;
+import io.warmpath.router.FaultLog;
+import io.warmpath.server.config.Addresses;
+import io.warmpath.server.config.Member;
+import io.warmpath.server.engine.events.EventStats;
+import io.warmpath.settings.InvalidSettingException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import java.util.Map;
-import io.warmpath.server.config.Member;
-import org.jspecify.annotations.Nullable;
-import io.warmpath.fleet.Role;
-import java.util.SortedMap;
-import io.warmpath.fleet.Throttle;
-import java.util.concurrent.TimeUnit;
-import java.util.TreeMap;
-import io.warmpath.fleet.Worker;
-import static java.util.stream.Collectors.joining;
 
 /** Keeps a fleet up to date with its members, and with their pages and events. Thread-safe. */
 public final class FleetMonitor {
@@ -36,7 +39,8 @@ public final class FleetMonitor {
     private static final int MAX_SERVERS = 4096;
 
     /** One worker, with the counts of its event stream if it has one. */
-    public record Watched(Worker worker, String pod, @Nullable EventStats events) {}
+    public record Watched(
+            Worker worker, String pod, @Nullable EventStats events) {}
 
     private record Entry(Member member, WorkerMonitor monitor, Future<?> polling) {}
 
@@ -80,7 +84,8 @@ public final class FleetMonitor {
     public synchronized boolean become(List<Member> members) {
         keepOnly(members);
         List<Member> joining = members.stream()
-                .filter(member -> !member.draining() && !entries.containsKey(member.worker().address()))
+                .filter(member -> !member.draining()
+                        && !entries.containsKey(member.worker().address()))
                 .toList();
         // Spread over the second, a large fleet's polls do not all land on the same requests.
         long spacingMicros = Math.min(5_000, TICK_MICROS / Math.max(1, joining.size()));
@@ -124,7 +129,10 @@ public final class FleetMonitor {
             throw e;
         }
         return new Entry(
-                member, monitor, engines.timer().scheduleWithFixedDelay(() -> tick(monitor), delayMicros, TICK_MICROS, TimeUnit.MICROSECONDS));
+                member,
+                monitor,
+                engines.timer()
+                        .scheduleWithFixedDelay(() -> tick(monitor), delayMicros, TICK_MICROS, TimeUnit.MICROSECONDS));
     }
 
     private static void tick(WorkerMonitor monitor) {
@@ -151,13 +159,15 @@ public final class FleetMonitor {
     public List<Watched> watched() {
         return entries.values().stream()
                 .flatMap(entry -> entry.monitor().ranks().stream()
-                        .map(rank -> new Watched(rank.worker(), entry.member().pod(), rank.events() == null ? null : rank.events().stats())))
+                        .map(rank -> new Watched(
+                                rank.worker(),
+                                entry.member().pod(),
+                                rank.events() == null ? null : rank.events().stats())))
                 .toList();
     }
 
     /** What the workers that take requests say of each model and adapter, by its name. */
-    public SortedMap<String, JsonNode> modelCards() {
-        SortedMap<String, JsonNode> cards = new TreeMap<>();
+    public NavigableMap<String, JsonNode> modelCards() { NavigableMap<String, JsonNode> cards = new TreeMap<>();
         for (Entry entry : entries.values()) {
             if (entry.member().worker().role() == Role.DECODE && !entry.member().draining()) {
                 entry.monitor().modelCards().forEach(cards::putIfAbsent);

@@ -1,16 +1,15 @@
 package io.warmpath.server.engine;
 
-import java.util.HashMap;
-import java.util.Map;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.warmpath.prompt.Engine;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -27,7 +26,8 @@ record ModelList(
         Engine engine,
         List<String> names,
         Set<String> adapters,
-        @Nullable String root, Map<String, JsonNode> cards) {
+        @Nullable String root,
+        Map<String, JsonNode> cards) {
     private static final ObjectMapper JSON = new ObjectMapper();
     private static final Pattern HUB_CACHE_FOLDER = Pattern.compile("/models--([\\w.-]+?)--([\\w.-]+)/snapshots/");
 
@@ -39,14 +39,14 @@ record ModelList(
         List<String> names = new ArrayList<>();
         Set<String> adapters = new HashSet<>();
         Map<String, JsonNode> cards = new HashMap<>();
-String root = null;
+        String root = null;
         for (JsonNode model : JSON.readTree(answer.okBody()).path("data")) {
             String id = model.path("id").textValue();
             if (id == null) {
                 continue;
             }
             cards.put(id, model);
-if (model.path("parent").isTextual()) {
+            if (model.path("parent").isTextual()) {
                 adapters.add(id);
             } else if (!names.contains(id)) {
                 names.add(id);

@@ -11,7 +11,6 @@ import io.warmpath.settings.InvalidSettingException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
-import java.util.Objects;
 import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -44,21 +43,21 @@ final class Ranks {
     }
 
     void setDraining(boolean draining) {
-    this.draining = draining;
-    current.forEach(rank -> rank.worker().setDraining(draining));
-}
-
-/** Takes all its workers out of the fleet. */
-void leave() {
-    List<Rank> leaving = current;
-    current = List.of();
-    for (Rank rank : leaving) {
-        if (rank.events() != null) {
-            rank.events().close();
-        }
-        fleet.remove(rank.worker());
+        this.draining = draining;
+        current.forEach(rank -> rank.worker().setDraining(draining));
     }
-}
+
+    /** Takes all its workers out of the fleet. */
+    void leave() {
+        List<Rank> leaving = current;
+        current = List.of();
+        for (Rank rank : leaving) {
+            if (rank.events() != null) {
+                rank.events().close();
+            }
+            fleet.remove(rank.worker());
+        }
+    }
 
     /** A server with one cache is taken as configured, whatever number it gives that cache. */
     void become(Collection<Integer> reported) {
@@ -68,13 +67,14 @@ void leave() {
             return;
         }
         leave();
-List<Rank> ranks = new ArrayList<>();
-for (int number : numbers) {
-    WorkerId id = new WorkerId(Addresses.text(server.address()), several ? OptionalInt.of(number) : OptionalInt.empty());
-    Worker worker = fleet.add(id, server.role());
-    worker.setDraining(draining);
-    ranks.add(new Rank(number, worker, follow(worker, number, several)));
-}
+        List<Rank> ranks = new ArrayList<>();
+        for (int number : numbers) {
+            WorkerId id = new WorkerId(
+                    Addresses.text(server.address()), several ? OptionalInt.of(number) : OptionalInt.empty());
+            Worker worker = fleet.add(id, server.role());
+            worker.setDraining(draining);
+            ranks.add(new Rank(number, worker, follow(worker, number, several)));
+        }
         current = List.copyOf(ranks);
     }
 
@@ -91,7 +91,7 @@ for (int number : numbers) {
                     : eventService.subscribe(name, events.endpoint(), events.replay(), worker.blocks());
         } catch (InvalidSettingException | IllegalArgumentException e) {
             if (!foundWhileRunning) {
-fleet.remove(worker);
+                fleet.remove(worker);
                 throw e;
             }
             LoggerFactory.getLogger(Ranks.class).warn("Worker {} is routed without events: {}", name, e.getMessage());

@@ -1,31 +1,20 @@
 package io.warmpath.server.engine;
 
-import io.warmpath.server.config.Members;
-import io.warmpath.server.config.WorkerConfig;
-
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.google.common.cache.CacheBuilder;
 import io.warmpath.fleet.TokenSource;
-import io.warmpath.prompt.Api;
-import io.warmpath.prompt.Engine;
 import io.warmpath.prompt.ModelFiles;
-import io.warmpath.prompt.ParsedRequest;
 import io.warmpath.prompt.PromptEncoder;
-import io.warmpath.prompt.UnreadableRequestException;
 import io.warmpath.prompt.tokenizer.SegmentCache;
+import io.warmpath.server.config.Members;
 import io.warmpath.server.config.ModelConfig;
 import io.warmpath.server.config.ServerConfig;
+import io.warmpath.server.config.WorkerConfig;
 import io.warmpath.server.engine.hub.ModelHub;
 import io.warmpath.server.runtime.Threads;
 import io.warmpath.settings.InvalidSettingException;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.time.ZoneOffset;
-import java.time.ZonedDateTime;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
@@ -44,7 +33,6 @@ public final class TokenSources implements AutoCloseable {
 
     private static final int THREADS = 4;
     private static final Duration FIRST_RETRY = Duration.ofSeconds(10);
-    
 
     /** @param names folders or hub names, tried in order */
     private record Recipe(List<String> names, @Nullable Path template, Map<String, Object> templateKwargs) {}
@@ -84,15 +72,16 @@ public final class TokenSources implements AutoCloseable {
      */
     public CompletableFuture<Void> loadNamedFiles(ServerConfig config) {
         List<List<String>> models = config.models().isEmpty()
-        ? List.of(List.of())
-        : config.models().keySet().stream().map(List::of).toList();
-boolean discovers = config.pools().stream().anyMatch(pool -> !(pool.members() instanceof Members.Listed));
-List<ModelConfig> named = Stream.concat(
-                config.workers().stream().map(WorkerConfig::model), discovers ? Stream.of(ModelConfig.UNSET) : Stream.empty())
-        .distinct()
-        .flatMap(own -> models.stream().map(names -> config.modelOf(own, names)))
-        .distinct()
-        .toList();
+                ? List.of(List.of())
+                : config.models().keySet().stream().map(List::of).toList();
+        boolean discovers = config.pools().stream().anyMatch(pool -> !(pool.members() instanceof Members.Listed));
+        List<ModelConfig> named = Stream.concat(
+                        config.workers().stream().map(WorkerConfig::model),
+                        discovers ? Stream.of(ModelConfig.UNSET) : Stream.empty())
+                .distinct()
+                .flatMap(own -> models.stream().map(names -> config.modelOf(own, names)))
+                .distinct()
+                .toList();
         return CompletableFuture.allOf(named.stream().map(this::loadIfLocal).toArray(CompletableFuture[]::new));
     }
 
@@ -113,7 +102,10 @@ List<ModelConfig> named = Stream.concat(
                     ? CompletableFuture.completedFuture(null)
                     : CompletableFuture.runAsync(() -> checkTemplate(template), loaders);
         }
-        return attempts.compute(recipe(model, List.of()), (recipe, last) -> last == null || last.encoder().isCompletedExceptionally() ? start(recipe, 0) : last)
+        return attempts.compute(
+                        recipe(model, List.of()),
+                        (recipe, last) ->
+                                last == null || last.encoder().isCompletedExceptionally() ? start(recipe, 0) : last)
                 .encoder();
     }
 
@@ -188,8 +180,6 @@ List<ModelConfig> named = Stream.concat(
         }
         throw new InvalidSettingException(problems.toString());
     }
-
-    
 
     @Override
     public void close() {

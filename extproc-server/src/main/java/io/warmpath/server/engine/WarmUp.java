@@ -1,21 +1,23 @@
 package io.warmpath.server.engine;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
 import io.warmpath.prompt.Api;
 import io.warmpath.prompt.Engine;
-import java.util.stream.IntStream;
 import io.warmpath.prompt.ParsedRequest;
 import io.warmpath.prompt.PromptEncoder;
 import io.warmpath.prompt.UnreadableRequestException;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.joining;
+import java.util.stream.IntStream;
 
 /** Runs a new encoder before any request does, so that the first find its classes loaded and its loops compiled. */
 final class WarmUp {
     private static final int ROUNDS = 20;
     private static final int MESSAGES = 21;
-    private static final String TEXT = "It’s the 3rd try:\\n\\tif (count > 10) { return \\\"done\\\"; } // 完成。\\n".repeat(20);
+    private static final String TEXT =
+            "It’s the 3rd try:\\n\\tif (count > 10) { return \\\"done\\\"; } // 完成。\\n".repeat(20);
 
     private WarmUp() {}
 
@@ -23,7 +25,11 @@ final class WarmUp {
         try {
             for (int round = 0; round < ROUNDS; round++) {
                 byte[] body = conversation(round).getBytes(UTF_8);
-                encoder.encode(ParsedRequest.parse(Api.CHAT, body, 0, body.length), Engine.VLLM, ZonedDateTime.now(ZoneOffset.UTC), () -> false);
+                encoder.encode(
+                        ParsedRequest.parse(Api.CHAT, body, 0, body.length),
+                        Engine.VLLM,
+                        ZonedDateTime.now(ZoneOffset.UTC),
+                        () -> false);
             }
         } catch (UnreadableRequestException e) {
             // A base model has no chat template, and is none the worse for it.
@@ -34,7 +40,8 @@ final class WarmUp {
     /** Half of its messages are the same in every round, so that both hits and misses of the segment cache are run. */
     private static String conversation(int round) {
         return IntStream.range(0, MESSAGES)
-                .mapToObj(i -> "{\"role\":\"" + (i % 2 == 0 ? "user" : "assistant") + "\",\"content\":\"" + (i % 2 * round) + " " + i + TEXT + "\"}")
+                .mapToObj(i -> "{\"role\":\"" + (i % 2 == 0 ? "user" : "assistant") + "\",\"content\":\""
+                        + (i % 2 * round) + " " + i + TEXT + "\"}")
                 .collect(joining(",", "{\"messages\":[", "]}"));
     }
 }

@@ -1,7 +1,6 @@
 package io.warmpath.server.engine;
 
 import com.fasterxml.jackson.databind.JsonNode;
-
 import io.warmpath.fleet.Fleet;
 import io.warmpath.fleet.Health;
 import io.warmpath.fleet.TokenSource;
@@ -9,9 +8,7 @@ import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerProfile;
 import io.warmpath.router.FaultLog;
 import io.warmpath.server.config.Addresses;
-import io.warmpath.server.config.ServerConfig;
 import io.warmpath.server.config.WorkerConfig;
-import io.warmpath.server.engine.events.KvEventService;
 import java.io.IOException;
 import java.util.EnumSet;
 import java.util.HashMap;
@@ -34,8 +31,6 @@ final class WorkerMonitor {
     private static final Logger LOG = LoggerFactory.getLogger(WorkerMonitor.class);
     private static final int TICKS_PER_MODEL_LIST = 2;
 
-    
-
     private interface Reader {
         void read(EngineClient.Answer answer) throws IOException;
     }
@@ -55,7 +50,7 @@ final class WorkerMonitor {
     }
 
     private final Engines shared;
-private final Fleet fleet;
+    private final Fleet fleet;
     private final WorkerConfig server;
     private final String address;
     private final Ranks ranks;
@@ -66,7 +61,7 @@ private final Fleet fleet;
     private long ticks;
     private EngineMetrics metrics = EngineMetrics.NONE;
     private volatile @Nullable ModelList models;
-private boolean closed;
+    private boolean closed;
     private long listedAtNanos;
     private double startSeconds;
     private boolean wasDown;
@@ -74,25 +69,26 @@ private boolean closed;
     private String announced = "";
 
     WorkerMonitor(Engines shared, Fleet fleet, WorkerConfig server) {
-this.fleet = fleet;
+        this.fleet = fleet;
         this.shared = shared;
         this.server = server;
         this.address = Addresses.text(server.address());
-        this.ranks = new Ranks(server, fleet, shared.events()); }
+        this.ranks = new Ranks(server, fleet, shared.events());
+    }
 
-synchronized void setDraining(boolean draining) {
-    ranks.setDraining(draining);
-}
+    synchronized void setDraining(boolean draining) {
+        ranks.setDraining(draining);
+    }
 
-synchronized void close() {
-    closed = true;
-    ranks.leave();
-}
+    synchronized void close() {
+        closed = true;
+        ranks.leave();
+    }
 
-Map<String, JsonNode> modelCards() {
-    ModelList served = models;
-    return served == null ? Map.of() : served.cards();
-}
+    Map<String, JsonNode> modelCards() {
+        ModelList served = models;
+        return served == null ? Map.of() : served.cards();
+    }
 
     List<Ranks.Rank> ranks() {
         return ranks.current();
@@ -122,9 +118,9 @@ Map<String, JsonNode> modelCards() {
     private synchronized void finish(
             Page page, Reader reader, EngineClient.@Nullable Answer answer, @Nullable Throwable failure) {
         if (closed) {
-    return;
-}
-open.remove(page);
+            return;
+        }
+        open.remove(page);
         tried.add(page);
         try {
             if (answer != null) {
@@ -242,8 +238,9 @@ open.remove(page);
                     figures.blockSize(),
                     figures.capacityTokens(),
                     rank.events() != null && rank.events().connected());
-            fleet.describe(rank.worker(), profile, listedAtNanos); }
-announce(LogText.of(String.join(", ", served.names())));
+            fleet.describe(rank.worker(), profile, listedAtNanos);
+        }
+        announce(LogText.of(String.join(", ", served.names())));
     }
 
     private void announce(String names) {
@@ -256,10 +253,12 @@ announce(LogText.of(String.join(", ", served.names())));
     /** Whether all that can be learned at start-up has been, or has failed. */
     synchronized boolean hasSettled() {
         publish();
-        return tried.size() == Page.values().length
-                && !loadsTokenizer && !isReplaying(); }
+        return tried.size() == Page.values().length && !loadsTokenizer && !isReplaying();
+    }
 
-boolean isReplaying() {
-    return ranks().stream().map(Ranks.Rank::events).anyMatch(events -> events != null && events.connected() && !events.caughtUp());
-}
+    boolean isReplaying() {
+        return ranks().stream()
+                .map(Ranks.Rank::events)
+                .anyMatch(events -> events != null && events.connected() && !events.caughtUp());
+    }
 }

@@ -1,12 +1,11 @@
 package io.warmpath.server.extproc;
 
-import io.warmpath.server.observe.Decided;
-import org.jspecify.annotations.Nullable;
-import io.warmpath.api.Placement;
-import io.warmpath.router.RoutingDecision;
-
 import com.google.protobuf.Struct;
 import com.google.protobuf.Value;
+import io.warmpath.api.Placement;
+import io.warmpath.router.RoutingDecision;
+import io.warmpath.server.observe.Decided;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A decision as dynamic metadata, for Envoy's load balancer, stats and logs. All of it is under {@code envoy.lb}, the
@@ -38,8 +37,13 @@ final class DecisionMetadata {
         if (steered != null) {
             namespace.putFields(Steering.DESTINATION, text(Steering.destinations(steered)));
         }
-        namespace.putFields("warmpath", Value.newBuilder().setStructValue(fields).build());
-        return Struct.newBuilder().putFields(Steering.NAMESPACE, Value.newBuilder().setStructValue(namespace).build()).build();
+        namespace.putFields(
+                "warmpath", Value.newBuilder().setStructValue(fields).build());
+        return Struct.newBuilder()
+                .putFields(
+                        Steering.NAMESPACE,
+                        Value.newBuilder().setStructValue(namespace).build())
+                .build();
     }
 
     private static Value text(String text) {

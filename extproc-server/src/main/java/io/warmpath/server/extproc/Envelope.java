@@ -1,28 +1,26 @@
 package io.warmpath.server.extproc;
 
-import com.google.common.base.Strings;
-
-import java.math.BigDecimal;
-import java.util.stream.Collectors;
-import io.envoyproxy.envoy.service.ext_proc.v3.HttpHeaders;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import io.warmpath.server.config.PoolConfig;
-import io.envoyproxy.envoy.service.ext_proc.v3.ProcessingRequest;
-import io.warmpath.api.QueueHints;
-import io.warmpath.server.observe.RequestIds;
-import io.warmpath.server.config.ServerConfig;
-import java.util.Set;
 import com.google.common.base.Splitter;
-import java.util.stream.Stream;
-import io.warmpath.server.config.TenantConfig;
-
+import com.google.common.base.Strings;
 import com.google.common.primitives.Ints;
 import com.google.common.primitives.Longs;
 import com.google.protobuf.Struct;
 import com.google.protobuf.Value;
+import io.envoyproxy.envoy.service.ext_proc.v3.HttpHeaders;
+import io.envoyproxy.envoy.service.ext_proc.v3.ProcessingRequest;
+import io.warmpath.api.QueueHints;
+import io.warmpath.server.config.PoolConfig;
+import io.warmpath.server.config.ServerConfig;
+import io.warmpath.server.config.TenantConfig;
 import io.warmpath.server.config.TenantConfig.Trust;
+import io.warmpath.server.observe.RequestIds;
+import java.math.BigDecimal;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a request's headers and Envoy's metadata say about routing it. Metadata is the operator's word, and wins. Headers
@@ -53,7 +51,9 @@ record Envelope(
                 sessionHeader == null ? null : first(headers, sessionHeader),
                 subset(message),
                 hints(message, config.tenants()),
-                config.tenants().trusts(Trust.MODEL_REWRITE) ? first(headers, "x-llm-d-model-name-rewrite", "x-gateway-model-name-rewrite") : null,
+                config.tenants().trusts(Trust.MODEL_REWRITE)
+                        ? first(headers, "x-llm-d-model-name-rewrite", "x-gateway-model-name-rewrite")
+                        : null,
                 RequestIds.of(first(headers, "x-request-id"), first(headers, "traceparent")));
     }
 
@@ -99,19 +99,22 @@ record Envelope(
             return null;
         }
         return Stream.concat(Stream.of(hint), hint.getListValue().getValuesList().stream())
-                .flatMap(item -> Splitter.on(',').trimResults().omitEmptyStrings().splitToStream(item.getStringValue()))
+                .flatMap(item ->
+                        Splitter.on(',').trimResults().omitEmptyStrings().splitToStream(item.getStringValue()))
                 .collect(Collectors.toUnmodifiableSet());
     }
 
     /** From the route's metadata, which Envoy sends as an attribute, or else from an earlier filter's. */
     private static @Nullable String operators(String key, ProcessingRequest message) {
         String onRoute = text(message.getAttributesOrDefault(ATTRIBUTES, Struct.getDefaultInstance())
-                .getFieldsOrDefault("xds.route_metadata.filter_metadata." + NAMESPACE + "." + key, Value.getDefaultInstance()));
+                .getFieldsOrDefault(
+                        "xds.route_metadata.filter_metadata." + NAMESPACE + "." + key, Value.getDefaultInstance()));
         return onRoute != null ? onRoute : text(metadata(List.of(NAMESPACE, key), message));
     }
 
     private static Value metadata(List<String> place, ProcessingRequest message) {
-        Struct within = message.getMetadataContext().getFilterMetadataOrDefault(place.get(0), Struct.getDefaultInstance());
+        Struct within =
+                message.getMetadataContext().getFilterMetadataOrDefault(place.get(0), Struct.getDefaultInstance());
         Value value = Value.getDefaultInstance();
         for (String key : place.subList(1, place.size())) {
             value = within.getFieldsOrDefault(key, Value.getDefaultInstance());
@@ -123,7 +126,9 @@ record Envelope(
     /** A token's claim may be a number. */
     private static @Nullable String text(Value value) {
         return value.hasNumberValue() && Double.isFinite(value.getNumberValue())
-                ? BigDecimal.valueOf(value.getNumberValue()).stripTrailingZeros().toPlainString()
+                ? BigDecimal.valueOf(value.getNumberValue())
+                        .stripTrailingZeros()
+                        .toPlainString()
                 : Strings.emptyToNull(value.getStringValue());
     }
 

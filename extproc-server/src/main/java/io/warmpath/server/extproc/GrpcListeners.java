@@ -1,14 +1,9 @@
 package io.warmpath.server.extproc;
 
-import java.util.function.BooleanSupplier;
-import org.jspecify.annotations.Nullable;
-import io.warmpath.server.security.Tls;
-import javax.net.ssl.TrustManager;
-
 import io.envoyproxy.envoy.service.ext_proc.v3.ExternalProcessorGrpc;
 import io.grpc.DecompressorRegistry;
-import io.grpc.Server;
 import io.grpc.InsecureServerCredentials;
+import io.grpc.Server;
 import io.grpc.TlsServerCredentials;
 import io.grpc.health.v1.HealthCheckResponse.ServingStatus;
 import io.grpc.netty.shaded.io.grpc.netty.NettyServerBuilder;
@@ -16,14 +11,19 @@ import io.grpc.protobuf.services.HealthStatusManager;
 import io.grpc.protobuf.services.ProtoReflectionService;
 import io.grpc.protobuf.services.ProtoReflectionServiceV1;
 import io.warmpath.server.config.ServerConfig;
+import io.warmpath.server.security.Tls;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import javax.net.ssl.TrustManager;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import io.grpc.ServerCredentials;
 
 /** The ext_proc port and the health port. Both answer gRPC health checks and reflection. */
 public final class GrpcListeners {
@@ -38,7 +38,7 @@ public final class GrpcListeners {
     private static final Duration NOTICE = Duration.ofSeconds(2);
 
     private static final Duration LAST_CALL = Duration.ofSeconds(1);
-private static final long DRAIN_POLL_MILLIS = 20;
+    private static final long DRAIN_POLL_MILLIS = 20;
 
     /** Held, since a logger that is collected loses its filter. */
     private static final java.util.logging.Logger TRANSPORT_LOG =
@@ -54,7 +54,8 @@ private static final long DRAIN_POLL_MILLIS = 20;
     private final Server extProcServer;
     private final Server healthServer;
 
-    public GrpcListeners(ProcessorService processor, ServerConfig.Listeners ports, @Nullable Tls tls) throws IOException {
+    public GrpcListeners(ProcessorService processor, ServerConfig.Listeners ports, @Nullable Tls tls)
+            throws IOException {
         this.processor = processor;
         health.setStatus("liveness", ServingStatus.SERVING);
         setReady(false);
@@ -66,25 +67,33 @@ private static final long DRAIN_POLL_MILLIS = 20;
         extProcServer = start(extProc, "ext_proc", ports.port());
         try {
             healthServer = start(
-                    builder(new InetSocketAddress(ports.bind(), ports.healthPort()), null), "health", ports.healthPort());
+                    builder(new InetSocketAddress(ports.bind(), ports.healthPort()), null),
+                    "health",
+                    ports.healthPort());
         } catch (IOException e) {
             extProcServer.shutdownNow();
             throw e;
         }
     }
 
-    private static io.grpc.ServerCredentials credentials(@Nullable Tls tls) {
-    if (tls == null) {
-        return InsecureServerCredentials.create();
+    private static ServerCredentials credentials(@Nullable Tls tls) {
+        if (tls == null) {
+            return InsecureServerCredentials.create();
+        }
+        TlsServerCredentials.Builder credentials =
+                TlsServerCredentials.newBuilder().keyManager(tls.identity());
+        TrustManager trust = tls.trust();
+        return trust == null
+                ? credentials.build()
+                : credentials
+                        .trustManager(trust)
+                        .clientAuth(TlsServerCredentials.ClientAuth.REQUIRE)
+                        .build();
     }
-    TlsServerCredentials.Builder credentials = TlsServerCredentials.newBuilder().keyManager(tls.identity());
-    TrustManager trust = tls.trust();
-    return trust == null ? credentials.build() : credentials.trustManager(trust).clientAuth(TlsServerCredentials.ClientAuth.REQUIRE).build();
-}
 
-@SuppressWarnings("deprecation") // many clients still speak only the older reflection protocol
-private NettyServerBuilder builder(InetSocketAddress address, @Nullable Tls tls) {
-return NettyServerBuilder.forAddress(address, credentials(tls))
+    @SuppressWarnings("deprecation") // many clients still speak only the older reflection protocol
+    private NettyServerBuilder builder(InetSocketAddress address, @Nullable Tls tls) {
+        return NettyServerBuilder.forAddress(address, credentials(tls))
                 .directExecutor()
                 .decompressorRegistry(DecompressorRegistry.emptyInstance().with(io.grpc.Codec.Identity.NONE, false))
                 .permitKeepAliveTime(1, TimeUnit.SECONDS)
@@ -123,24 +132,24 @@ return NettyServerBuilder.forAddress(address, credentials(tls))
      *
      * @param lastCall answers the requests that still wait when time is nearly up
      */
-public void drain(Duration patience, BooleanSupplier hasWaiters, Runnable lastCall) throws InterruptedException {
-setReady(false);
-long deadline = System.nanoTime() + patience.toNanos();
-try {
-Thread.sleep(Math.min(NOTICE.toMillis(), patience.toMillis() / 2));
-extProcServer.shutdown();
-do {
-    if (deadline - System.nanoTime() < LAST_CALL.toNanos()) {
-        lastCall.run();
-    }
-    // Each stream that we leave looks like a request that has ended, and would let a waiter through.
-    if (!hasWaiters.getAsBoolean()) {
-        processor.leaveUnneededStreams();
-    }
-    // The pause also lets the last replies, and streams that Envoy had just opened, cross the wire.
-    extProcServer.awaitTermination(DRAIN_POLL_MILLIS, TimeUnit.MILLISECONDS);
-} while (processor.openStreams() > 0 && System.nanoTime() - deadline < 0);
-if (processor.openStreams() > 0) {
+    public void drain(Duration patience, BooleanSupplier hasWaiters, Runnable lastCall) throws InterruptedException {
+        setReady(false);
+        long deadline = System.nanoTime() + patience.toNanos();
+        try {
+            Thread.sleep(Math.min(NOTICE.toMillis(), patience.toMillis() / 2));
+            extProcServer.shutdown();
+            do {
+                if (deadline - System.nanoTime() < LAST_CALL.toNanos()) {
+                    lastCall.run();
+                }
+                // Each stream that we leave looks like a request that has ended, and would let a waiter through.
+                if (!hasWaiters.getAsBoolean()) {
+                    processor.leaveUnneededStreams();
+                }
+                // The pause also lets the last replies, and streams that Envoy had just opened, cross the wire.
+                extProcServer.awaitTermination(DRAIN_POLL_MILLIS, TimeUnit.MILLISECONDS);
+            } while (processor.openStreams() > 0 && System.nanoTime() - deadline < 0);
+            if (processor.openStreams() > 0) {
                 LOG.warn(
                         "{} streams were still open after {} s of draining",
                         processor.openStreams(),

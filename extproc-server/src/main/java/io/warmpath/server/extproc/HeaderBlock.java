@@ -33,11 +33,11 @@ record HeaderBlock(String path, int status, OptionalLong contentLength, boolean 
     /** The first value of a header whose name is in lower case, as Envoy's are. */
     static @Nullable String valueOf(String name, HttpHeaders headers) {
         for (HeaderValue header : headers.getHeaders().getHeadersList()) {
-    if (header.getKey().equals(name)) {
-        return text(header);
-    }
-}
-return null;
+            if (header.getKey().equals(name)) {
+                return text(header);
+            }
+        }
+        return null;
     }
 
     private static String text(HeaderValue header) {

@@ -50,11 +50,11 @@ final class Lease {
     }
 
     /** An edited copy takes the body's place, within what was charged for routing it. */
-void replace(ByteBuffer edited) {
-    body = Wire.view(edited);
-}
+    void replace(ByteBuffer edited) {
+        body = Wire.view(edited);
+    }
 
-/** The router has let go, and only the bytes themselves remain. */
+    /** The router has let go, and only the bytes themselves remain. */
     ByteString routed() {
         long needed = Math.min(charged, body.size());
         budget.giveBack(charged - needed);

@@ -1,13 +1,13 @@
 package io.warmpath.server.extproc;
 
-import java.util.concurrent.Executor;
-import org.jspecify.annotations.Nullable;
+import io.warmpath.server.config.ServerConfig;
 import io.warmpath.server.observe.Observer;
 import io.warmpath.server.pools.Pools;
-import java.util.function.Predicate;
 import io.warmpath.server.security.Secret;
-import io.warmpath.server.config.ServerConfig;
+import java.util.concurrent.Executor;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What all streams share.

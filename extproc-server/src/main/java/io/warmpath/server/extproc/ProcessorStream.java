@@ -1,13 +1,12 @@
 package io.warmpath.server.extproc;
 
-import io.warmpath.server.config.ServerConfig;
-
 import io.envoyproxy.envoy.service.ext_proc.v3.ProcessingRequest;
 import io.envoyproxy.envoy.service.ext_proc.v3.ProcessingResponse;
 import io.grpc.Metadata;
 import io.grpc.ServerCall;
 import io.grpc.Status;
 import io.warmpath.router.FaultLog;
+import io.warmpath.server.config.ServerConfig;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -26,7 +25,7 @@ final class ProcessorStream extends ServerCall.Listener<ProcessingRequest> {
     private record Sides(BodyModes modes, RequestSide request, ResponseSide response) {}
 
     private final ProcessorContext context;
-private final StreamOptions options;
+    private final StreamOptions options;
     private final ServerCall<ProcessingRequest, ProcessingResponse> call;
     private final Consumer<ProcessorStream> onEnd;
     private final Outbox outbox;
@@ -40,8 +39,12 @@ private final StreamOptions options;
     /** A decision that is ready at once comes back while its message is still being handled. */
     private int depth;
 
-    ProcessorStream(ProcessorContext context, StreamOptions options, ServerCall<ProcessingRequest, ProcessingResponse> call, Consumer<ProcessorStream> onEnd) {
-this.options = options;
+    ProcessorStream(
+            ProcessorContext context,
+            StreamOptions options,
+            ServerCall<ProcessingRequest, ProcessingResponse> call,
+            Consumer<ProcessorStream> onEnd) {
+        this.options = options;
         this.context = context;
         this.call = call;
         this.onEnd = onEnd;
@@ -74,7 +77,10 @@ this.options = options;
         if (sides == null) {
             BodyModes modes = BodyModes.announcedBy(message);
             ServerConfig config = context.config().get();
-sides = new Sides(modes, new RequestSide(context, config, options, modes, outbox, this::step), new ResponseSide(modes, outbox, config.decisionHeaders()));
+            sides = new Sides(
+                    modes,
+                    new RequestSide(context, config, options, modes, outbox, this::step),
+                    new ResponseSide(modes, outbox, config.decisionHeaders()));
         }
         return sides;
     }

@@ -2,11 +2,8 @@ package io.warmpath.server.extproc;
 
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import com.google.protobuf.ByteString;
 import io.envoyproxy.envoy.service.ext_proc.v3.HeaderMutation;
-import io.envoyproxy.envoy.service.ext_proc.v3.ImmediateResponse;
 import io.envoyproxy.envoy.service.ext_proc.v3.ProcessingResponse;
-import io.envoyproxy.envoy.type.v3.HttpStatus;
 import io.warmpath.api.Decision;
 import io.warmpath.api.Reason;
 import io.warmpath.api.Rejection;
@@ -22,7 +19,7 @@ record Refusal(
         @Nullable Rejection rejection) {
     private static final int NO_WORKER_RETRY_SECONDS = 10;
 
-private static final Map<Reason, Refusal> BY_REASON = Map.of(
+    private static final Map<Reason, Refusal> BY_REASON = Map.of(
             Reason.UNKNOWN_MODEL,
             new Refusal(404, "invalid_request_error", "model_not_found", "No worker serves the requested model.", null),
             Reason.NO_HEALTHY_WORKER,
@@ -60,7 +57,7 @@ private static final Map<Reason, Refusal> BY_REASON = Map.of(
     }
 
     ProcessingResponse.Builder reply(HeaderMutation extraHeaders) {
-HeaderMutation.Builder headers = extraHeaders.toBuilder();
+        HeaderMutation.Builder headers = extraHeaders.toBuilder();
         ObjectNode body = JsonNodeFactory.instance.objectNode().put("type", "error");
         body.putObject("error")
                 .put("message", message)
@@ -73,9 +70,10 @@ HeaderMutation.Builder headers = extraHeaders.toBuilder();
                     .put("policy_class", rejection.policyClass())
                     .put("limit_kind", rejection.kind().label())
                     .put("current", rejection.current())
-                    .put("limit", rejection.limit()); } else if (status == 503) {
-headers.addSetHeaders(Steering.header("retry-after", Integer.toString(NO_WORKER_RETRY_SECONDS)));
-}
-return Replies.immediate(status, body, headers, "warmpath_" + code);
+                    .put("limit", rejection.limit());
+        } else if (status == 503) {
+            headers.addSetHeaders(Steering.header("retry-after", Integer.toString(NO_WORKER_RETRY_SECONDS)));
+        }
+        return Replies.immediate(status, body, headers, "warmpath_" + code);
     }
 }

@@ -1,10 +1,6 @@
 package io.warmpath.server.extproc;
 
-import io.envoyproxy.envoy.type.v3.HttpStatus;
-import io.envoyproxy.envoy.service.ext_proc.v3.ImmediateResponse;
 import com.fasterxml.jackson.databind.JsonNode;
-import org.jspecify.annotations.Nullable;
-
 import com.google.protobuf.ByteString;
 import io.envoyproxy.envoy.extensions.filters.http.ext_proc.v3.ProcessingMode;
 import io.envoyproxy.envoy.extensions.filters.http.ext_proc.v3.ProcessingMode.BodySendMode;
@@ -13,18 +9,22 @@ import io.envoyproxy.envoy.service.ext_proc.v3.BodyResponse;
 import io.envoyproxy.envoy.service.ext_proc.v3.CommonResponse;
 import io.envoyproxy.envoy.service.ext_proc.v3.HeaderMutation;
 import io.envoyproxy.envoy.service.ext_proc.v3.HeadersResponse;
+import io.envoyproxy.envoy.service.ext_proc.v3.ImmediateResponse;
 import io.envoyproxy.envoy.service.ext_proc.v3.ProcessingResponse;
 import io.envoyproxy.envoy.service.ext_proc.v3.StreamedBodyResponse;
 import io.envoyproxy.envoy.service.ext_proc.v3.TrailersResponse;
+import io.envoyproxy.envoy.type.v3.HttpStatus;
 import java.time.Duration;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** The shapes of our messages to Envoy. */
 final class Replies {
     static final ProcessingResponse REQUEST_HEADERS_STRIPPED =
             requestHeaders(Steering.STRIP).build();
-    static final ProcessingResponse REQUEST_HEADERS_UNCHANGED = requestHeaders(HeaderMutation.getDefaultInstance()).build();
-static final ProcessingResponse REQUEST_BODY_UNCHANGED = requestBody(BodyResponse.getDefaultInstance());
+    static final ProcessingResponse REQUEST_HEADERS_UNCHANGED =
+            requestHeaders(HeaderMutation.getDefaultInstance()).build();
+    static final ProcessingResponse REQUEST_BODY_UNCHANGED = requestBody(BodyResponse.getDefaultInstance());
     static final ProcessingResponse RESPONSE_BODY_UNCHANGED = responseBody(BodyResponse.getDefaultInstance());
     static final ProcessingResponse REQUEST_TRAILERS_UNCHANGED = ProcessingResponse.newBuilder()
             .setRequestTrailers(TrailersResponse.getDefaultInstance())
@@ -60,37 +60,41 @@ static final ProcessingResponse REQUEST_BODY_UNCHANGED = requestBody(BodyRespons
     }
 
     /** @param edited null if the body stays as it is */
-static ProcessingResponse.Builder bufferedRequestBody(HeaderMutation changes, @Nullable ByteString edited) {
-    CommonResponse.Builder response = common(changes);
-    if (edited != null) {
-        response.getBodyMutationBuilder().setBody(edited);
-        response.getHeaderMutationBuilder().addSetHeaders(Steering.header("content-length", Integer.toString(edited.size())));
+    static ProcessingResponse.Builder bufferedRequestBody(HeaderMutation changes, @Nullable ByteString edited) {
+        CommonResponse.Builder response = common(changes);
+        if (edited != null) {
+            response.getBodyMutationBuilder().setBody(edited);
+            response.getHeaderMutationBuilder()
+                    .addSetHeaders(Steering.header("content-length", Integer.toString(edited.size())));
+        }
+        return ProcessingResponse.newBuilder()
+                .setRequestBody(BodyResponse.newBuilder().setResponse(response));
     }
-    return ProcessingResponse.newBuilder().setRequestBody(BodyResponse.newBuilder().setResponse(response));
-}
 
-/** An answer in a worker's place. Envoy logs the details. */
-static ProcessingResponse.Builder immediate(int status, JsonNode body, HeaderMutation.Builder headers, String details) {
-    return ProcessingResponse.newBuilder()
-            .setImmediateResponse(ImmediateResponse.newBuilder()
-                    .setStatus(HttpStatus.newBuilder().setCodeValue(status))
-                    .setHeaders(headers.addSetHeaders(Steering.header("content-type", "application/json")))
-                    .setBody(ByteString.copyFromUtf8(body.toString()))
-                    .setDetails(details));
-}
+    /** An answer in a worker's place. Envoy logs the details. */
+    static ProcessingResponse.Builder immediate(
+            int status, JsonNode body, HeaderMutation.Builder headers, String details) {
+        return ProcessingResponse.newBuilder()
+                .setImmediateResponse(ImmediateResponse.newBuilder()
+                        .setStatus(HttpStatus.newBuilder().setCodeValue(status))
+                        .setHeaders(headers.addSetHeaders(Steering.header("content-type", "application/json")))
+                        .setBody(ByteString.copyFromUtf8(body.toString()))
+                        .setDetails(details));
+    }
 
     private static CommonResponse.Builder common(HeaderMutation changes) {
         return CommonResponse.newBuilder().setHeaderMutation(changes);
     }
 
     /**
- * An override must name both body modes, since an unset one means none. Asking for trailers keeps the stream, and so
- * the worker's load, until the response ends, on gateways that cannot be configured to.
- */
+     * An override must name both body modes, since an unset one means none. Asking for trailers keeps the stream, and so
+     * the worker's load, until the response ends, on gateways that cannot be configured to.
+     */
     static ProcessingMode bodyModes(BodySendMode request, BodySendMode response) {
         return ProcessingMode.newBuilder()
                 .setRequestBodyMode(request)
-                .setResponseBodyMode(response).setResponseTrailerMode(ProcessingMode.HeaderSendMode.SEND)
+                .setResponseBodyMode(response)
+                .setResponseTrailerMode(ProcessingMode.HeaderSendMode.SEND)
                 .build();
     }
 

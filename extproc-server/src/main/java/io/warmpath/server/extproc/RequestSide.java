@@ -1,28 +1,27 @@
 package io.warmpath.server.extproc;
 
-import io.warmpath.server.security.BodyEdit;
-import java.nio.ByteBuffer;
 import com.google.protobuf.ByteString;
-import java.util.concurrent.CompletableFuture;
-import io.warmpath.server.observe.Decided;
-import io.warmpath.api.Decision;
-import java.time.Duration;
-import java.util.concurrent.Executor;
+import io.envoyproxy.envoy.extensions.filters.http.ext_proc.v3.ProcessingMode.BodySendMode;
 import io.envoyproxy.envoy.service.ext_proc.v3.HeaderMutation;
 import io.envoyproxy.envoy.service.ext_proc.v3.HttpBody;
 import io.envoyproxy.envoy.service.ext_proc.v3.HttpHeaders;
-import org.jspecify.annotations.Nullable;
-import io.warmpath.api.Placement;
 import io.envoyproxy.envoy.service.ext_proc.v3.ProcessingRequest;
 import io.envoyproxy.envoy.service.ext_proc.v3.ProcessingResponse;
+import io.warmpath.api.Decision;
+import io.warmpath.api.Placement;
 import io.warmpath.api.Reason;
-import java.util.concurrent.RejectedExecutionException;
 import io.warmpath.api.RouteRequest;
 import io.warmpath.router.RoutingDecision;
 import io.warmpath.server.config.ServerConfig;
+import io.warmpath.server.observe.Decided;
 import io.warmpath.server.pools.WorkerPool;
-
-import io.envoyproxy.envoy.extensions.filters.http.ext_proc.v3.ProcessingMode.BodySendMode;
+import io.warmpath.server.security.BodyEdit;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The request half of a stream: gathers the body, asks the router, and steers. Its stream serialises all calls, and
@@ -64,7 +63,13 @@ final class RequestSide {
     private @Nullable Decision decision;
 
     /** Decisions come back through {@code onStream}, which serialises them with the other calls. */
-    RequestSide(ProcessorContext context, ServerConfig config, StreamOptions options, BodyModes modes, Outbox outbox, Executor onStream) {
+    RequestSide(
+            ProcessorContext context,
+            ServerConfig config,
+            StreamOptions options,
+            BodyModes modes,
+            Outbox outbox,
+            Executor onStream) {
         this.context = context;
         this.config = config;
         this.options = options;
@@ -87,7 +92,8 @@ final class RequestSide {
             routeUnread(Reason.NO_BODY);
         } else if (headers.compressed()) {
             routeUnread(Reason.COMPRESSED);
-        } else if (headers.contentLength().orElse(0) > context.maxBodyBytes() || !lease.hasRoomFor(headers.contentLength())) {
+        } else if (headers.contentLength().orElse(0) > context.maxBodyBytes()
+                || !lease.hasRoomFor(headers.contentLength())) {
             routeUnread(Reason.OVER_BUDGET);
         } else if (modes.buffersRequest()) {
             owesHeadersReply = false;
@@ -168,7 +174,8 @@ final class RequestSide {
             return;
         }
         startRouting();
-        BodyEdit edit = BodyEdit.of(headers.path(), envelope.hints().tenant(), envelope.modelRewrite(), config, context.secret());
+        BodyEdit edit = BodyEdit.of(
+                headers.path(), envelope.hints().tenant(), envelope.modelRewrite(), config, context.secret());
         if (edit.isEmpty()) {
             route(RouteRequest.of(headers.path(), body));
             return;
@@ -214,9 +221,10 @@ final class RequestSide {
             decided(RoutingDecision.unplaced(Reason.UNKNOWN_POOL));
             return;
         }
-        pending = pool.router().route(request.inSession(envelope.session())
-                .within(envelope.subset())
-                .queuedBy(envelope.hints(), longest -> onStream.execute(() -> waits(longest))));
+        pending = pool.router()
+                .route(request.inSession(envelope.session())
+                        .within(envelope.subset())
+                        .queuedBy(envelope.hints(), longest -> onStream.execute(() -> waits(longest))));
         pending.thenAcceptAsync(this::decided, onStream);
     }
 
@@ -271,7 +279,8 @@ final class RequestSide {
             steer(decided, shadow ? null : made.placement());
         } else {
             state = State.REFUSED;
-            outbox.send(refusal.reply(config.decisionHeaders() ? Steering.explanation(made) : HeaderMutation.getDefaultInstance())
+            outbox.send(refusal.reply(
+                            config.decisionHeaders() ? Steering.explanation(made) : HeaderMutation.getDefaultInstance())
                     .setDynamicMetadata(DecisionMetadata.of(decided, null))
                     .build());
         }
@@ -279,10 +288,12 @@ final class RequestSide {
 
     private void steer(Decided decided, @Nullable Placement placement) {
         HeaderMutation unsteered = shadow ? HeaderMutation.getDefaultInstance() : Steering.STRIP;
-        HeaderMutation changes = placement == null ? unsteered : Steering.requestHeaders(placement, options.rewritesHost());
+        HeaderMutation changes =
+                placement == null ? unsteered : Steering.requestHeaders(placement, options.rewritesHost());
         ByteString body = lease.routed();
-        ProcessingResponse.Builder reply =
-                owesHeadersReply ? Replies.requestHeaders(changes) : Replies.bufferedRequestBody(changes, edited ? body : null);
+        ProcessingResponse.Builder reply = owesHeadersReply
+                ? Replies.requestHeaders(changes)
+                : Replies.bufferedRequestBody(changes, edited ? body : null);
         reply.setDynamicMetadata(DecisionMetadata.of(decided, placement));
         if (owesHeadersReply && modes.buffersRequest() && !headers.endsStream()) {
             reply.setModeOverride(Replies.bodyModes(BodySendMode.NONE, modes.response()));

@@ -48,8 +48,9 @@ final class ResponseSide {
                         ? Steering.explanation(decision)
                         : HeaderMutation.getDefaultInstance());
         if (placed != null && modes.response() == BodySendMode.NONE) {
-    reply.setModeOverride(Replies.bodyModes(modes.request(), watcher == null ? BodySendMode.NONE : BodySendMode.STREAMED));
-}
+            reply.setModeOverride(
+                    Replies.bodyModes(modes.request(), watcher == null ? BodySendMode.NONE : BodySendMode.STREAMED));
+        }
         outbox.send(reply.build());
         if (headers.endsStream()) {
             end();

@@ -14,16 +14,18 @@ import java.util.StringJoiner;
 
 /** The headers through which a decision reaches Envoy and the client. */
 final class Steering {
-    static final String NAMESPACE = "envoy.lb"; static final String DESTINATION = "x-gateway-destination-endpoint";
+    static final String NAMESPACE = "envoy.lb";
+    static final String DESTINATION = "x-gateway-destination-endpoint";
     private static final String SERVED = DESTINATION + "-served";
     private static final String PREFILLER = "x-prefiller-host-port";
-private static final String RANK = "x-data-parallel-rank";
+    private static final String RANK = "x-data-parallel-rank";
 
     /** Removes every header through which a client could choose where its request, or a part of it, is run. */
     static final HeaderMutation STRIP = HeaderMutation.newBuilder()
             .addAllRemoveHeaders(List.of(
                     DESTINATION,
-                    RANK, PREFILLER,
+                    RANK,
+                    PREFILLER,
                     "x-encoder-hosts-ports",
                     "x-data-parallel-host-port",
                     "x-kv-cache-source-host-port"))
@@ -34,17 +36,17 @@ private static final String RANK = "x-data-parallel-rank";
     static HeaderMutation requestHeaders(Placement placement, boolean rewritesHost) {
         HeaderMutation.Builder headers = STRIP.toBuilder().addSetHeaders(header(DESTINATION, destinations(placement)));
         placement.rank().ifPresent(rank -> headers.addSetHeaders(header(RANK, Integer.toString(rank))));
-String prefiller = placement.prefillAddress();
-if (prefiller != null) {
-    headers.addSetHeaders(header(PREFILLER, prefiller));
-}
-if (rewritesHost) {
-    headers.addSetHeaders(header(":authority", placement.address()));
-}
-return headers.build();
-}
+        String prefiller = placement.prefillAddress();
+        if (prefiller != null) {
+            headers.addSetHeaders(header(PREFILLER, prefiller));
+        }
+        if (rewritesHost) {
+            headers.addSetHeaders(header(":authority", placement.address()));
+        }
+        return headers.build();
+    }
 
-static String destinations(Placement placement) {
+    static String destinations(Placement placement) {
         StringJoiner destinations = new StringJoiner(",").add(placement.address());
         placement.fallbacks().forEach(destinations::add);
         return destinations.toString();

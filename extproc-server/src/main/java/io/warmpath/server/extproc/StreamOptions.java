@@ -1,8 +1,7 @@
 package io.warmpath.server.extproc;
 
-import org.jspecify.annotations.Nullable;
-
 import io.grpc.Metadata;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What Envoy's configuration says when it opens a stream, as gRPC metadata.
@@ -11,8 +10,10 @@ import io.grpc.Metadata;
  * @param rewritesHost whether the gateway steers by the {@code host} header
  */
 record StreamOptions(@Nullable String pool, boolean rewritesHost) {
-    private static final Metadata.Key<String> POOL = Metadata.Key.of("x-warmpath-pool", Metadata.ASCII_STRING_MARSHALLER);
-    private static final Metadata.Key<String> STEERING = Metadata.Key.of("x-warmpath-steering", Metadata.ASCII_STRING_MARSHALLER);
+    private static final Metadata.Key<String> POOL =
+            Metadata.Key.of("x-warmpath-pool", Metadata.ASCII_STRING_MARSHALLER);
+    private static final Metadata.Key<String> STEERING =
+            Metadata.Key.of("x-warmpath-steering", Metadata.ASCII_STRING_MARSHALLER);
 
     static StreamOptions of(Metadata headers) {
         return new StreamOptions(headers.get(POOL), "host-header".equals(headers.get(STEERING)));

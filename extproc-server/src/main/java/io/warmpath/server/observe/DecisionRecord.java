@@ -1,12 +1,12 @@
 package io.warmpath.server.observe;
 
+import io.warmpath.fleet.Role;
+import io.warmpath.router.RoutingDecision;
+import io.warmpath.router.Standing;
 import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import io.warmpath.fleet.Role;
-import io.warmpath.router.RoutingDecision;
-import io.warmpath.router.Standing;
 
 /** What is kept of a decision for people to look at. It holds nothing of the prompt but its length. */
 record DecisionRecord(

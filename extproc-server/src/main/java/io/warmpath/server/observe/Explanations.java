@@ -1,27 +1,28 @@
 package io.warmpath.server.observe;
 
-import io.warmpath.prompt.Api;
+import static java.util.stream.Collectors.joining;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.warmpath.api.RouteRequest;
+import io.warmpath.prompt.Api;
+import io.warmpath.router.RoutingDecision;
+import io.warmpath.router.Standing;
+import io.warmpath.server.config.PoolConfig;
+import io.warmpath.server.config.ServerConfig;
+import io.warmpath.server.pools.Pools;
+import io.warmpath.server.pools.WorkerPool;
 import io.warmpath.server.security.BodyEdit;
-import java.nio.ByteBuffer;
+import io.warmpath.server.security.Secret;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.ByteBuffer;
 import java.util.Locale;
 import java.util.Map;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.Objects;
-import io.warmpath.server.config.PoolConfig;
-import io.warmpath.server.pools.Pools;
-import io.warmpath.api.RouteRequest;
-import io.warmpath.router.RoutingDecision;
-import io.warmpath.server.security.Secret;
 import java.util.concurrent.Semaphore;
-import io.warmpath.server.config.ServerConfig;
-import io.warmpath.router.Standing;
 import java.util.function.Supplier;
-import io.warmpath.server.pools.WorkerPool;
-import static java.util.stream.Collectors.joining;
 
 /** Answers {@code /explain}: why a recent request went where it did, or where one would go. */
 public final class Explanations {
@@ -43,14 +44,23 @@ public final class Explanations {
     }
 
     Answer ofPast(String id) {
-        return observer.recent.find(id).filter(found -> !id.isEmpty()).map(Explanations::json).orElseGet(() -> Answer.text(
-                404, "None of this replica's last " + RecentDecisions.KEPT + " requests has that request or trace id."));
+        return observer.recent
+                .find(id)
+                .filter(found -> !id.isEmpty())
+                .map(Explanations::json)
+                .orElseGet(() -> Answer.text(
+                        404,
+                        "None of this replica's last " + RecentDecisions.KEPT
+                                + " requests has that request or trace id."));
     }
 
     Answer ofRequest(Map<String, String> query, InputStream in) throws IOException {
         WorkerPool pool = pools.named(query.getOrDefault("pool", PoolConfig.DEFAULT));
         if (pool == null) {
-            return Answer.text(404, "The pools are: " + pools.all().stream().map(WorkerPool::name).collect(joining(", ")));
+            return Answer.text(
+                    404,
+                    "The pools are: "
+                            + pools.all().stream().map(WorkerPool::name).collect(joining(", ")));
         }
         if (!oneBody.tryAcquire()) {
             return Answer.text(429, "Another request is being explained.");
@@ -65,8 +75,10 @@ public final class Explanations {
             BodyEdit edit = BodyEdit.of(path, query.get("tenant"), null, config.get(), secret);
             ByteBuffer routed = edit.isEmpty() ? body : Objects.requireNonNullElse(edit.applyTo(body), body);
             long start = System.nanoTime();
-            RoutingDecision decision = pool.router().explain(RouteRequest.of(path, routed)).join();
-            return json(DecisionRecord.of(new Decided(decision, pool.name(), RequestIds.NONE, System.nanoTime() - start)));
+            RoutingDecision decision =
+                    pool.router().explain(RouteRequest.of(path, routed)).join();
+            return json(
+                    DecisionRecord.of(new Decided(decision, pool.name(), RequestIds.NONE, System.nanoTime() - start)));
         } finally {
             oneBody.release();
         }

@@ -1,7 +1,7 @@
 package io.warmpath.server.observe;
 
-import java.util.stream.IntStream;
 import java.util.NavigableMap;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** The share of prompt tokens cached, over time. */
@@ -17,11 +17,13 @@ final class HitChart {
     /** The time axis grows with the history, in whole minutes. */
     static Html of(NavigableMap<Integer, Double> ours, NavigableMap<Integer, Double> gateways) {
         int periods = ((ours.isEmpty() ? 0 : ours.lastKey()) / FEWEST_PERIODS + 1) * FEWEST_PERIODS;
-        Stream<Html> grid = IntStream.of(0, 50, 100).mapToObj(percent -> Html.all(Stream.of(
-                Html.element("path class='grid' d='M" + LEFT + " " + y(percent / 100.0) + "h" + WIDTH + "'"),
-                label(LEFT - 6, y(percent / 100.0) + 4, "end", percent + "%"))));
+        Stream<Html> grid = IntStream.of(0, 50, 100)
+                .mapToObj(percent -> Html.all(Stream.of(
+                        Html.element("path class='grid' d='M" + LEFT + " " + y(percent / 100.0) + "h" + WIDTH + "'"),
+                        label(LEFT - 6, y(percent / 100.0) + 4, "end", percent + "%"))));
         return Html.element(
-                "svg viewBox='0 0 " + (LEFT + WIDTH + 8) + " " + (TOP + HEIGHT + 22) + "' role='img' aria-label='Hit rate over time'",
+                "svg viewBox='0 0 " + (LEFT + WIDTH + 8) + " " + (TOP + HEIGHT + 22)
+                        + "' role='img' aria-label='Hit rate over time'",
                 Html.all(grid),
                 label(LEFT, TOP + HEIGHT + 18, "start", periods * HitHistory.PERIOD_SECONDS / 60 + " min ago"),
                 label(LEFT + WIDTH, TOP + HEIGHT + 18, "end", "now"),

@@ -16,7 +16,10 @@ final class HitHistory {
     synchronized void add(Instant time, int promptTokens, int cachedTokens) {
         long period = time.getEpochSecond() / PERIOD_SECONDS;
         if (promptTokens > 0) {
-            byPeriod.merge(period, new Tokens(promptTokens, cachedTokens), (sum, more) -> new Tokens(sum.prompt() + more.prompt(), sum.cached() + more.cached()));
+            byPeriod.merge(
+                    period,
+                    new Tokens(promptTokens, cachedTokens),
+                    (sum, more) -> new Tokens(sum.prompt() + more.prompt(), sum.cached() + more.cached()));
         }
         if (byPeriod.size() > PERIODS) {
             byPeriod.pollFirstEntry();
@@ -28,7 +31,8 @@ final class HitHistory {
         long current = now.getEpochSecond() / PERIOD_SECONDS;
         NavigableMap<Integer, Double> shares = new TreeMap<>();
         byPeriod.subMap(current - PERIODS, false, current, true)
-                .forEach((period, tokens) -> shares.put((int) (current - period), (double) tokens.cached() / (double) tokens.prompt()));
+                .forEach((period, tokens) ->
+                        shares.put((int) (current - period), (double) tokens.cached() / (double) tokens.prompt()));
         return shares;
     }
 }

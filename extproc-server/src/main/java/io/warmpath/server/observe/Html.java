@@ -1,16 +1,18 @@
 package io.warmpath.server.observe;
 
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.stream.Stream;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.html.HtmlEscapers;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Markup. Text gets into it only through {@link #text}, which escapes it. */
 record Html(String markup) {
     static Html text(Object value) {
-        return value instanceof Html html ? html : new Html(HtmlEscapers.htmlEscaper().escape(value.toString()));
+        return value instanceof Html html
+                ? html
+                : new Html(HtmlEscapers.htmlEscaper().escape(value.toString()));
     }
 
     /** @param tag with any attributes, and never from outside the program */
@@ -25,9 +27,13 @@ record Html(String markup) {
 
     /** A heading that starts with {@code #} is that of a column of numbers. */
     static Html table(List<String> headings, List<List<Object>> rows) {
-        Html head = element("tr", all(headings.stream().map(heading -> element(cell("th", heading), heading.replace("#", "")))));
-        Html body = all(rows.stream().map(row -> element(
-                "tr", all(IntStream.range(0, row.size()).mapToObj(i -> element(cell("td", headings.get(i)), row.get(i)))))));
+        Html head = element(
+                "tr", all(headings.stream().map(heading -> element(cell("th", heading), heading.replace("#", "")))));
+        Html body = all(rows.stream()
+                .map(row -> element(
+                        "tr",
+                        all(IntStream.range(0, row.size())
+                                .mapToObj(i -> element(cell("td", headings.get(i)), row.get(i)))))));
         return element("div class='scroll'", element("table", element("thead", head), element("tbody", body)));
     }
 

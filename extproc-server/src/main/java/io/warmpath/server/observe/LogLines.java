@@ -1,23 +1,24 @@
 package io.warmpath.server.observe;
 
-import java.time.format.DateTimeFormatter;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import java.util.Objects;
-import io.warmpath.server.config.ObserveConfig;
-import java.time.ZoneId;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.classic.spi.ThrowableProxyUtil;
 import ch.qos.logback.core.encoder.EncoderBase;
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.warmpath.server.config.ObserveConfig;
+import java.time.ZoneId;
+import java.time.format.DateTimeFormatter;
+import java.util.List;
+import java.util.Objects;
 import org.slf4j.event.KeyValuePair;
 
 /** Writes one event of the log. A field's text is always quoted as JSON, since a client may have chosen it. */
 final class LogLines extends EncoderBase<ILoggingEvent> {
-    private static final DateTimeFormatter TIME = DateTimeFormatter.ofPattern("yyyy-MM-dd'T'HH:mm:ss.SSSXXX").withZone(ZoneId.systemDefault());
+    private static final DateTimeFormatter TIME =
+            DateTimeFormatter.ofPattern("yyyy-MM-dd'T'HH:mm:ss.SSSXXX").withZone(ZoneId.systemDefault());
 
     private volatile ObserveConfig.LogFormat format = ObserveConfig.LogFormat.TEXT;
 
@@ -31,7 +32,8 @@ final class LogLines extends EncoderBase<ILoggingEvent> {
     }
 
     private static String json(ILoggingEvent event) {
-        ObjectNode line = JsonNodeFactory.instance.objectNode()
+        ObjectNode line = JsonNodeFactory.instance
+                .objectNode()
                 .put("time", TIME.format(event.getInstant()))
                 .put("level", event.getLevel().toString())
                 .put("message", event.getFormattedMessage());
@@ -43,10 +45,14 @@ final class LogLines extends EncoderBase<ILoggingEvent> {
     }
 
     private static String text(ILoggingEvent event) {
-        StringBuilder line = new StringBuilder(TIME.format(event.getInstant()) + " " + event.getLevel() + " " + event.getFormattedMessage());
-        fieldsOf(event).forEach(field -> line.append(' ').append(field.key).append('=').append(value(field)));
+        StringBuilder line = new StringBuilder(
+                TIME.format(event.getInstant()) + " " + event.getLevel() + " " + event.getFormattedMessage());
+        fieldsOf(event)
+                .forEach(field -> line.append(' ').append(field.key).append('=').append(value(field)));
         if (event.getThrowableProxy() != null) {
-            line.append('\n').append(ThrowableProxyUtil.asString(event.getThrowableProxy()).stripTrailing());
+            line.append('\n')
+                    .append(ThrowableProxyUtil.asString(event.getThrowableProxy())
+                            .stripTrailing());
         }
         return line.toString();
     }

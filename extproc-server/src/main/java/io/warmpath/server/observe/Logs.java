@@ -1,9 +1,5 @@
 package io.warmpath.server.observe;
 
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import io.warmpath.server.config.ObserveConfig;
-
 import ch.qos.logback.classic.AsyncAppender;
 import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.LoggerContext;
@@ -11,6 +7,9 @@ import ch.qos.logback.classic.spi.Configurator;
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.core.ConsoleAppender;
 import ch.qos.logback.core.spi.ContextAwareBase;
+import io.warmpath.server.config.ObserveConfig;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import org.slf4j.bridge.SLF4JBridgeHandler;
 
 /** Sets up the log, on standard error. Logback finds this class as a service. */
@@ -34,7 +33,8 @@ public final class Logs extends ContextAwareBase implements Configurator {
         loggers.getLogger("ai.djl").setLevel(Level.WARN);
         // Discovery reports the same troubles, less often.
         loggers.getLogger("io.fabric8").setLevel(Level.OFF);
-        loggers.getLogger("io.grpc.netty.shaded.io.netty.util.internal.MacAddressUtil").setLevel(Level.ERROR);
+        loggers.getLogger("io.grpc.netty.shaded.io.netty.util.internal.MacAddressUtil")
+                .setLevel(Level.ERROR);
 
         // Decisions are logged on event loops, which a slow reader must not stop.
         AsyncAppender queued = new AsyncAppender();

@@ -1,19 +1,18 @@
 package io.warmpath.server.observe;
 
+import io.prometheus.client.Collector.MetricFamilySamples;
+import io.prometheus.client.Collector;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-
-import io.prometheus.client.Collector.MetricFamilySamples;
-import io.prometheus.client.Collector.Type;
 
 /** Samples, gathered by family. Labels come as alternating names and values. */
 final class MetricsPage {
     private final Map<String, MetricFamilySamples> families = new LinkedHashMap<>();
 
     void gauge(String name, String help, Number value, String... labels) {
-        add(Type.GAUGE, "warmpath_" + name, help, value, labels);
+        add(Collector.Type.GAUGE, "warmpath_" + name, help, value, labels);
     }
 
     void flag(String name, String help, boolean value, String... labels) {
@@ -21,10 +20,10 @@ final class MetricsPage {
     }
 
     void counter(String name, String help, Number value, String... labels) {
-        add(Type.COUNTER, "warmpath_" + name, help, value, labels);
+        add(Collector.Type.COUNTER, "warmpath_" + name, help, value, labels);
     }
 
-    private void add(Type type, String name, String help, Number value, String[] labels) {
+    private void add(Collector.Type type, String name, String help, Number value, String[] labels) {
         List<String> names = new ArrayList<>();
         List<String> values = new ArrayList<>();
         for (int i = 0; i < labels.length; i += 2) {

@@ -1,17 +1,18 @@
 package io.warmpath.server.observe;
 
 import io.prometheus.client.CollectorRegistry;
-import java.util.function.Consumer;
-import java.time.Instant;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import java.util.Map;
 import io.warmpath.router.Note;
-import org.jspecify.annotations.Nullable;
 import io.warmpath.router.RouterWatcher;
 import io.warmpath.server.config.ServerConfig;
-import java.util.function.Supplier;
 import java.net.URI;
+import java.time.Instant;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.slf4j.spi.LoggingEventBuilder;
 
 /** Passes each decision to all who record it. Thread-safe. */
 public final class Observer implements AutoCloseable {
@@ -47,7 +48,7 @@ public final class Observer implements AutoCloseable {
             spans.record(record);
         }
         if (config.get().observe().logDecisions()) {
-            org.slf4j.spi.LoggingEventBuilder line = DECISIONS.atInfo();
+            LoggingEventBuilder line = DECISIONS.atInfo();
             for (Map.Entry<String, Object> field : record.fields().entrySet()) {
                 line = line.addKeyValue(field.getKey(), field.getValue());
             }

@@ -1,15 +1,14 @@
 package io.warmpath.server.observe;
 
+import io.prometheus.client.Collector;
+import io.prometheus.client.Collector.MetricFamilySamples;
 import io.warmpath.router.Demand;
+import io.warmpath.server.pools.Pools;
+import io.warmpath.server.pools.WorkerPool;
+import io.warmpath.server.replicas.ReplicaLink;
 import java.util.List;
 import java.util.Map;
-import io.prometheus.client.Collector.MetricFamilySamples;
 import org.jspecify.annotations.Nullable;
-import io.warmpath.server.pools.Pools;
-import io.warmpath.server.replicas.ReplicaLink;
-import io.warmpath.server.pools.WorkerPool;
-
-import io.prometheus.client.Collector;
 
 /** Reads each pool's demand, and how sharing with other replicas goes, at each scrape. */
 public final class PoolMetrics extends Collector {
@@ -27,15 +26,34 @@ public final class PoolMetrics extends Collector {
         String help = "Requests running or waiting through this replica, and 1 if any lately found no worker.";
         for (WorkerPool pool : pools.all()) {
             for (Demand demand : pool.router().demand()) {
-                Map.of("running", demand.running(), "waiting", demand.waiting(), "refused", demand.refusedLately() ? 1L : 0L)
-                        .forEach((state, count) -> page.gauge("model_demand", help, count, "pool", pool.name(), "model", demand.model(), "state", state));
+                Map.of(
+                                "running",
+                                demand.running(),
+                                "waiting",
+                                demand.waiting(),
+                                "refused",
+                                demand.refusedLately() ? 1L : 0L)
+                        .forEach((state, count) -> page.gauge(
+                                "model_demand",
+                                help,
+                                count,
+                                "pool",
+                                pool.name(),
+                                "model",
+                                demand.model(),
+                                "state",
+                                state));
             }
         }
         if (replicas != null) {
-            int peers = pools.all().stream().mapToInt(pool -> pool.router().mirrors().replicas()).max().orElse(0);
+            int peers = pools.all().stream()
+                    .mapToInt(pool -> pool.router().mirrors().replicas())
+                    .max()
+                    .orElse(0);
             page.flag("replica_connected", "1 while Valkey answers.", replicas.isConnected());
             page.gauge("replica_peers", "Other replicas heard from in the last 5 s.", peers);
-            page.counter("replica_notes_dropped_total", "Notes that other replicas never got.", replicas.droppedNotes());
+            page.counter(
+                    "replica_notes_dropped_total", "Notes that other replicas never got.", replicas.droppedNotes());
         }
         return page.families();
     }

@@ -64,7 +64,7 @@ public final class QueueMetrics implements QueueMeter.Source {
     private final class OfClass implements QueueMeter {
         private final List<Gauge.Child> held;
         private long[] reported = new long[4];
-private final Counter.Child admitted;
+        private final Counter.Child admitted;
         private final Counter.Child left;
         private final Counter.Child unknownNames;
         private final Histogram.Child waits;
@@ -86,11 +86,11 @@ private final Counter.Child admitted;
         @Override
         public void holds(long waiting, long prompt, long cached, long charged) {
             // By differences, since pools share a series, as do a class's queues from before and after a reload.
-long[] now = {waiting, prompt, cached, charged};
-for (int i = 0; i < now.length; i++) {
-    held.get(i).inc((double) (now[i] - reported[i]));
-}
-reported = now;
+            long[] now = {waiting, prompt, cached, charged};
+            for (int i = 0; i < now.length; i++) {
+                held.get(i).inc((double) (now[i] - reported[i]));
+            }
+            reported = now;
         }
 
         @Override

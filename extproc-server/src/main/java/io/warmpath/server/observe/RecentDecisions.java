@@ -25,7 +25,8 @@ final class RecentDecisions {
     /** By its request's id or its trace's. */
     synchronized Optional<DecisionRecord> find(String id) {
         return newestFirst.stream()
-                .filter(decision -> decision.ids().requestId().equals(id) || decision.ids().traceId().equals(id))
+                .filter(decision -> decision.ids().requestId().equals(id)
+                        || decision.ids().traceId().equals(id))
                 .findFirst();
     }
 }

@@ -1,7 +1,7 @@
 package io.warmpath.server.observe;
 
-import org.jspecify.annotations.Nullable;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What ties a decision to other systems' records. Each is empty if the request has none.

@@ -1,15 +1,14 @@
 package io.warmpath.server.observe;
 
-import java.util.ArrayList;
+import io.prometheus.client.Collector;
 import io.prometheus.client.CollectorRegistry;
 import io.prometheus.client.Counter;
 import io.prometheus.client.Histogram;
-import java.util.List;
 import io.warmpath.api.Placement;
 import io.warmpath.router.RoutingDecision;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Set;
-
-import io.prometheus.client.Collector;
 
 /** Counts what happens to requests. Thread-safe. No label holds anything that a client chose. */
 public final class RequestMetrics {
@@ -37,20 +36,26 @@ public final class RequestMetrics {
         promptTokens = counter("prompt_tokens_total", "Prompt tokens placed; estimated in text mode.", "model");
         cachedTokens = counter("cached_tokens_total", "Prompt tokens expected to hit the cache.", "model");
         remotePrefills = counter("remote_prefills_total", "Requests that were given a prefill worker.", "model");
-        servedElsewhere = counter("served_elsewhere_total", "Requests that the gateway sent to another worker than ours.", "model");
+        servedElsewhere = counter(
+                "served_elsewhere_total", "Requests that the gateway sent to another worker than ours.", "model");
         shadowPromptTokens = counter("shadow_prompt_tokens_total", "Prompt tokens compared in shadow mode.", "model");
-        shadowCachedTokens = counter("shadow_cached_tokens_total", "Those cached on the gateway's worker, and on ours.", "model", "chooser");
+        shadowCachedTokens = counter(
+                "shadow_cached_tokens_total", "Those cached on the gateway's worker, and on ours.", "model", "chooser");
         poolRequests = counter("pool_requests_total", "Requests, by their route's pool.", "pool");
         releasedEarly = counter("request_bytes_released_early_total", "Body bytes freed before their request ended.");
         unsalted = counter("unsalted_requests_total", "Bodies that a tenant's salt could not be put into.");
-        decisionSeconds = Histogram.build("warmpath_decision_seconds", "Time from a request's last byte to its decision.")
+        decisionSeconds = Histogram.build(
+                        "warmpath_decision_seconds", "Time from a request's last byte to its decision.")
                 .buckets(.0001, .00025, .0005, .001, .0025, .005, .01, .025, .05, .1, .25, .5, 1)
                 .withoutExemplars()
                 .register(registry);
     }
 
     private Counter counter(String name, String help, String... labels) {
-        Counter counter = Counter.build("warmpath_" + name, help).labelNames(labels).withoutExemplars().register(registry);
+        Counter counter = Counter.build("warmpath_" + name, help)
+                .labelNames(labels)
+                .withoutExemplars()
+                .register(registry);
         if (labels.length > 0 && labels[0].equals("model")) {
             byModel.add(counter);
         }
@@ -59,7 +64,11 @@ public final class RequestMetrics {
 
     void decided(Decided decided) {
         RoutingDecision decision = decided.decision();
-        requests.labels(decision.model(), decision.mode().label(), decision.reason().label()).inc();
+        requests.labels(
+                        decision.model(),
+                        decision.mode().label(),
+                        decision.reason().label())
+                .inc();
         poolRequests.labels(decided.pool()).inc();
         decisionSeconds.observe(decided.routingNanos() / 1e9);
         if (decision.promptTokens() > 0) {

@@ -1,9 +1,5 @@
 package io.warmpath.server.observe;
 
-import java.time.Duration;
-import java.util.concurrent.TimeUnit;
-import java.net.URI;
-
 import io.opentelemetry.api.common.AttributeKey;
 import io.opentelemetry.api.common.Attributes;
 import io.opentelemetry.api.trace.Span;
@@ -17,6 +13,9 @@ import io.opentelemetry.exporter.otlp.http.trace.OtlpHttpSpanExporter;
 import io.opentelemetry.sdk.resources.Resource;
 import io.opentelemetry.sdk.trace.SdkTracerProvider;
 import io.opentelemetry.sdk.trace.export.BatchSpanProcessor;
+import java.net.URI;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
 
 /** Exports a span for each decision whose request is in a sampled trace. Past 2,048 waiting spans, they are dropped. */
 final class Spans implements AutoCloseable {
@@ -26,7 +25,9 @@ final class Spans implements AutoCloseable {
     Spans(URI collector) {
         provider = SdkTracerProvider.builder()
                 .setResource(Resource.create(Attributes.of(AttributeKey.stringKey("service.name"), "warmpath")))
-                .addSpanProcessor(BatchSpanProcessor.builder(OtlpHttpSpanExporter.builder().setEndpoint(collector.toString()).build())
+                .addSpanProcessor(BatchSpanProcessor.builder(OtlpHttpSpanExporter.builder()
+                                .setEndpoint(collector.toString())
+                                .build())
                         .setScheduleDelay(Duration.ofSeconds(1))
                         .build())
                 .build();
@@ -39,13 +40,18 @@ final class Spans implements AutoCloseable {
             return;
         }
         SpanContext parent = SpanContext.createFromRemoteParent(
-                decision.ids().traceId(), header.substring(36, 52), TraceFlags.fromHex(header, 53), TraceState.getDefault());
+                decision.ids().traceId(),
+                header.substring(36, 52),
+                TraceFlags.fromHex(header, 53),
+                TraceState.getDefault());
         if (!parent.isValid() || !parent.isSampled()) {
             return;
         }
         SpanBuilder span = tracer.spanBuilder("warmpath.route")
                 .setParent(Context.root().with(Span.wrap(parent)))
-                .setStartTimestamp(decision.time().minusMillis(decision.queueMillis()).minusNanos(decision.routingMicros() * 1000));
+                .setStartTimestamp(decision.time()
+                        .minusMillis(decision.queueMillis())
+                        .minusNanos(decision.routingMicros() * 1000));
         decision.fields().forEach((name, value) -> {
             if (value instanceof Number number) {
                 span.setAttribute("warmpath." + name, number.longValue());

@@ -1,10 +1,7 @@
 package io.warmpath.server.observe;
 
-import java.util.Locale;
-import io.prometheus.client.Collector.MetricFamilySamples;
-import io.warmpath.server.pools.Pools;
-
 import io.prometheus.client.Collector;
+import io.prometheus.client.Collector.MetricFamilySamples;
 import io.warmpath.api.Mode;
 import io.warmpath.fleet.Agreement;
 import io.warmpath.fleet.Health;
@@ -12,13 +9,12 @@ import io.warmpath.fleet.Worker;
 import io.warmpath.prompt.tokenizer.SegmentCache;
 import io.warmpath.server.engine.FleetMonitor;
 import io.warmpath.server.engine.events.EventStats;
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
+import io.warmpath.server.pools.Pools;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.LongSupplier;
-import java.util.function.Supplier;
 
 /** Reads the state of the workers and of our own memory at each scrape. */
 public final class StateMetrics extends Collector {
@@ -29,10 +25,7 @@ public final class StateMetrics extends Collector {
     private final LongSupplier openStreams;
     private final SegmentCache segments;
 
-    public StateMetrics(
-            Pools pools, LongSupplier bytesHeld,
-            LongSupplier openStreams,
-            SegmentCache segments) {
+    public StateMetrics(Pools pools, LongSupplier bytesHeld, LongSupplier openStreams, SegmentCache segments) {
         this.pools = pools;
         this.bytesHeld = bytesHeld;
         this.openStreams = openStreams;
@@ -49,23 +42,23 @@ public final class StateMetrics extends Collector {
         page.counter("segment_cache_lookups_total", lookups, segments.hits(), "result", "hit");
         page.counter("segment_cache_lookups_total", lookups, segments.misses(), "result", "miss");
         pools.all().forEach(pool -> pool.monitor().watched().forEach(watched -> add(page, pool.name(), watched)));
-return page.families();
-}
-
-private static void add(MetricsPage page, String pool, FleetMonitor.Watched watched) {
-    Worker worker = watched.worker();
-    String id = worker.id().toString();
-    String role = worker.role().name().toLowerCase(Locale.ROOT);
-    page.gauge("worker_info", "Always 1.", 1, "worker", id, "pool", pool, "role", role, "pod", watched.pod());
-    page.flag("worker_draining", "1 while its pod is terminating or not ready.", worker.isDraining(), "worker", id);
-    addWorker(page, worker, id);
-    addCheck(page, id, "token_ids", worker.agreements().tokenIds());
-    addCheck(page, id, "prompt_tokens", worker.agreements().promptCount());
-    addCheck(page, id, "cached_tokens", worker.agreements().cachedCount());
-    if (watched.events() != null) {
-        addEvents(page, id, watched.events());
+        return page.families();
     }
-}
+
+    private static void add(MetricsPage page, String pool, FleetMonitor.Watched watched) {
+        Worker worker = watched.worker();
+        String id = worker.id().toString();
+        String role = worker.role().name().toLowerCase(Locale.ROOT);
+        page.gauge("worker_info", "Always 1.", 1, "worker", id, "pool", pool, "role", role, "pod", watched.pod());
+        page.flag("worker_draining", "1 while its pod is terminating or not ready.", worker.isDraining(), "worker", id);
+        addWorker(page, worker, id);
+        addCheck(page, id, "token_ids", worker.agreements().tokenIds());
+        addCheck(page, id, "prompt_tokens", worker.agreements().promptCount());
+        addCheck(page, id, "cached_tokens", worker.agreements().cachedCount());
+        if (watched.events() != null) {
+            addEvents(page, id, watched.events());
+        }
+    }
 
     private static void addWorker(MetricsPage page, Worker worker, String id) {
         long now = System.nanoTime();

@@ -1,12 +1,13 @@
 package io.warmpath.server.observe;
 
-import java.util.Base64;
-import java.net.InetAddress;
-import java.util.Map;
-import java.security.MessageDigest;
-import org.jspecify.annotations.Nullable;
-import java.util.regex.Pattern;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.net.InetAddress;
+import java.security.MessageDigest;
+import java.util.Base64;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Who may see the pages that reveal what is cached: this host, and anyone with the token.
@@ -26,8 +27,14 @@ public final class StatusAccess {
     }
 
     boolean allows(InetAddress peer, InetAddress local, @Nullable String host, @Nullable String authorization) {
-        boolean fromHere = peer.isLoopbackAddress() && local.isLoopbackAddress() && host != null && LOOPBACK_NAME.matcher(host).matches();
-        return fromHere || (token.length > 0 && authorization != null && MessageDigest.isEqual(presented(authorization), token));
+        boolean fromHere = peer.isLoopbackAddress()
+                && local.isLoopbackAddress()
+                && host != null
+                && LOOPBACK_NAME.matcher(host).matches();
+        return fromHere
+                || (token.length > 0
+                        && authorization != null
+                        && MessageDigest.isEqual(presented(authorization), token));
     }
 
     /** A bearer token, or a browser's password under any name. */

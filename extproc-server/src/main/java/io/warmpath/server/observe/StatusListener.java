@@ -1,31 +1,30 @@
 package io.warmpath.server.observe;
 
-import com.google.common.base.Strings;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.util.concurrent.ArrayBlockingQueue;
-import java.util.function.BooleanSupplier;
-import java.util.Collections;
-import io.prometheus.client.CollectorRegistry;
-import java.util.Comparator;
-import java.util.concurrent.ExecutorService;
-import java.util.HashMap;
+import com.google.common.base.Splitter;
+import com.google.common.base.Strings;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
+import io.prometheus.client.Collector.MetricFamilySamples;
+import io.prometheus.client.CollectorRegistry;
+import io.prometheus.client.exporter.common.TextFormat;
+import io.warmpath.server.runtime.Threads;
 import java.io.IOException;
+import java.io.StringWriter;
 import java.net.InetSocketAddress;
+import java.net.URLDecoder;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import com.google.common.base.Splitter;
-import java.io.StringWriter;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.ThreadPoolExecutor;
-import io.warmpath.server.runtime.Threads;
 import java.util.concurrent.TimeUnit;
-import java.net.URLDecoder;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import io.prometheus.client.Collector.MetricFamilySamples;
-import io.prometheus.client.exporter.common.TextFormat;
+import java.util.function.BooleanSupplier;
 
 /** Serves metrics and readiness to anyone, and the status page and explanations to those who may see them. */
 public final class StatusListener implements AutoCloseable {
@@ -33,7 +32,12 @@ public final class StatusListener implements AutoCloseable {
     private static final int MAX_WAITING = 64;
 
     /** What is served. */
-    public record Pages(CollectorRegistry registry, BooleanSupplier ready, StatusAccess access, StatusPage status, Explanations explanations) {}
+    public record Pages(
+            CollectorRegistry registry,
+            BooleanSupplier ready,
+            StatusAccess access,
+            StatusPage status,
+            Explanations explanations) {}
 
     private final Pages pages;
     private final HttpServer server;
@@ -71,11 +75,12 @@ public final class StatusListener implements AutoCloseable {
     }
 
     private boolean mayLook(HttpExchange exchange) {
-        return pages.access().allows(
-                exchange.getRemoteAddress().getAddress(),
-                exchange.getLocalAddress().getAddress(),
-                exchange.getRequestHeaders().getFirst("host"),
-                exchange.getRequestHeaders().getFirst("authorization"));
+        return pages.access()
+                .allows(
+                        exchange.getRemoteAddress().getAddress(),
+                        exchange.getLocalAddress().getAddress(),
+                        exchange.getRequestHeaders().getFirst("host"),
+                        exchange.getRequestHeaders().getFirst("authorization"));
     }
 
     private static Answer refusal(HttpExchange exchange) {
@@ -85,7 +90,8 @@ public final class StatusListener implements AutoCloseable {
 
     private Answer explain(HttpExchange exchange) throws IOException {
         Map<String, String> query = new HashMap<>();
-        for (String pair : Splitter.on('&').split(Strings.nullToEmpty(exchange.getRequestURI().getRawQuery()))) {
+        for (String pair : Splitter.on('&')
+                .split(Strings.nullToEmpty(exchange.getRequestURI().getRawQuery()))) {
             int equals = pair.indexOf('=');
             if (equals > 0) {
                 query.put(pair.substring(0, equals), URLDecoder.decode(pair.substring(equals + 1), UTF_8));
@@ -108,9 +114,14 @@ public final class StatusListener implements AutoCloseable {
     }
 
     private static void send(HttpExchange exchange, Answer answer) throws IOException {
-        byte[] body = exchange.getRequestMethod().equals("HEAD") ? new byte[0] : answer.body().getBytes(UTF_8);
+        byte[] body = exchange.getRequestMethod().equals("HEAD")
+                ? new byte[0]
+                : answer.body().getBytes(UTF_8);
         exchange.getResponseHeaders().set("content-type", answer.contentType());
-        exchange.getResponseHeaders().set("content-security-policy", "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'");
+        exchange.getResponseHeaders()
+                .set(
+                        "content-security-policy",
+                        "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'");
         exchange.getResponseHeaders().set("x-content-type-options", "nosniff");
         exchange.getResponseHeaders().set("cache-control", "no-store");
         exchange.sendResponseHeaders(answer.status(), body.length == 0 ? -1 : body.length);

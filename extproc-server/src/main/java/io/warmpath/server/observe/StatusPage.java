@@ -1,27 +1,28 @@
 package io.warmpath.server.observe;
 
+import io.warmpath.fleet.Role;
+import io.warmpath.fleet.Worker;
 import io.warmpath.policy.Candidate;
-import java.time.format.DateTimeFormatter;
 import io.warmpath.router.Demand;
-import io.warmpath.server.engine.events.EventStats;
+import io.warmpath.server.config.ServerConfig;
 import io.warmpath.server.engine.FleetMonitor;
+import io.warmpath.server.engine.events.EventStats;
+import io.warmpath.server.pools.Pools;
+import io.warmpath.server.pools.WorkerPool;
 import java.time.Instant;
+import java.time.ZoneId;
+import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Locale;
-import org.jspecify.annotations.Nullable;
-import io.warmpath.server.pools.Pools;
-import io.warmpath.fleet.Role;
-import io.warmpath.server.config.ServerConfig;
-import java.util.stream.Stream;
 import java.util.function.Supplier;
-import io.warmpath.fleet.Worker;
-import io.warmpath.server.pools.WorkerPool;
-import java.time.ZoneId;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The read-only status page. It has no script, and loads nothing. */
 public final class StatusPage {
     private static final int DECISIONS_SHOWN = 20;
-    private static final DateTimeFormatter TIME = DateTimeFormatter.ofPattern("HH:mm:ss").withZone(ZoneId.systemDefault());
+    private static final DateTimeFormatter TIME =
+            DateTimeFormatter.ofPattern("HH:mm:ss").withZone(ZoneId.systemDefault());
 
     private static final String FRAME = """
             <!doctype html>
@@ -58,10 +59,15 @@ public final class StatusPage {
         Html body = Html.element(
                 "body",
                 Html.element("h1", "Warmpath"),
-                Html.element("p", "This replica, at " + TIME.format(now) + "."
-                        + (shadow ? " Shadow mode: the gateway chooses, and Warmpath only compares." : "")),
+                Html.element(
+                        "p",
+                        "This replica, at " + TIME.format(now) + "."
+                                + (shadow ? " Shadow mode: the gateway chooses, and Warmpath only compares." : "")),
                 Html.element("h2", "Prompt tokens expected to hit the cache"),
-                shadow ? Html.element("p", "Orange: on the workers that Warmpath would choose. Grey: on the gateway's.") : "",
+                shadow
+                        ? Html.element(
+                                "p", "Orange: on the workers that Warmpath would choose. Grey: on the gateway's.")
+                        : "",
                 HitChart.of(observer.hits.shares(now), observer.gatewayHits.shares(now)),
                 Html.all(pools.all().stream().map(StatusPage::pool)),
                 Html.element("h2", "Recent decisions"),
@@ -71,14 +77,24 @@ public final class StatusPage {
 
     private static Html pool(WorkerPool pool) {
         List<FleetMonitor.Watched> workers = pool.monitor().watched();
-        long waiting = pool.router().demand().stream().mapToLong(Demand::waiting).sum();
+        long waiting =
+                pool.router().demand().stream().mapToLong(Demand::waiting).sum();
         return Html.all(Stream.of(
                 Html.element("h2", "Workers of pool " + pool.name()),
                 waiting == 0 ? "" : Html.element("p", "Requests waiting for them: " + waiting),
                 workers.isEmpty()
                         ? Html.element("p", pool.isDiscovered() ? "None." : "Waiting for discovery.")
                         : Html.table(
-                                List.of("Worker", "Models", "State", "#Requests", "#Prefill queue", "#KV in use", "#Cache filled", "Mode", "Events"),
+                                List.of(
+                                        "Worker",
+                                        "Models",
+                                        "State",
+                                        "#Requests",
+                                        "#Prefill queue",
+                                        "#KV in use",
+                                        "#Cache filled",
+                                        "Mode",
+                                        "Events"),
                                 workers.stream().map(StatusPage::worker).toList())));
     }
 
@@ -87,13 +103,17 @@ public final class StatusPage {
         Candidate.Load load = worker.load().snapshot(System.nanoTime());
         int adapters = worker.profile().adapters().size();
         return List.of(
-                worker.id() + (watched.pod().isEmpty() ? "" : " " + watched.pod()) + (worker.role() == Role.PREFILL ? " (prefill)" : ""),
+                worker.id()
+                        + (watched.pod().isEmpty() ? "" : " " + watched.pod())
+                        + (worker.role() == Role.PREFILL ? " (prefill)" : ""),
                 String.join(", ", worker.profile().models()) + (adapters == 0 ? "" : " + " + adapters + " LoRA"),
                 state(worker),
                 load.requests(),
                 Math.round(load.queueSeconds() * 1000) + " ms",
                 percent(load.activeTokens(), worker.capacityTokens()),
-                worker.hasEvents() ? percent((double) worker.blocks().blocks() * worker.blockSize(), worker.capacityTokens()) : "unknown",
+                worker.hasEvents()
+                        ? percent((double) worker.blocks().blocks() * worker.blockSize(), worker.capacityTokens())
+                        : "unknown",
                 worker.agreements().tokensDisagree() || worker.agreements().cacheDisagrees()
                         ? bad(worker.mode().label() + ", failed the self-check")
                         : worker.mode().label(),
@@ -117,7 +137,9 @@ public final class StatusPage {
             return "off";
         }
         long faults = stats.undecodable() + stats.oversized() + stats.gaps() + stats.droppedBatches();
-        return worker.profile().eventsConnected() ? number(stats.events()) + " applied, " + number(faults) + " faults" : bad("not connected");
+        return worker.profile().eventsConnected()
+                ? number(stats.events()) + " applied, " + number(faults) + " faults"
+                : bad("not connected");
     }
 
     private static Html decisions(List<DecisionRecord> latest) {
@@ -125,7 +147,17 @@ public final class StatusPage {
             return Html.element("p", "None yet.");
         }
         return Html.table(
-                List.of("Time", "Request id", "Model", "Worker", "Reason", "#Prompt", "#Cached", "#Requests there", "Next longest hit", "#Waited"),
+                List.of(
+                        "Time",
+                        "Request id",
+                        "Model",
+                        "Worker",
+                        "Reason",
+                        "#Prompt",
+                        "#Cached",
+                        "#Requests there",
+                        "Next longest hit",
+                        "#Waited"),
                 latest.stream().map(StatusPage::decision).toList());
     }
 
@@ -139,11 +171,15 @@ public final class StatusPage {
                 decision.reason(),
                 number(decision.promptTokens()),
                 number(decision.cachedTokens()),
-                decision.standings().stream().findFirst().map(chosen -> number(chosen.requests())).orElse(""),
+                decision.standings().stream()
+                        .findFirst()
+                        .map(chosen -> number(chosen.requests()))
+                        .orElse(""),
                 decision.standings().stream()
                         .filter(other -> !other.chosen() && other.cachedTokens() > 0)
                         .findFirst()
-                        .map(rival -> number(rival.cachedTokens()) + " on " + rival.worker() + ", running " + rival.requests())
+                        .map(rival -> number(rival.cachedTokens()) + " on " + rival.worker() + ", running "
+                                + rival.requests())
                         .orElse("none"),
                 number(decision.queueMillis()) + " ms");
     }

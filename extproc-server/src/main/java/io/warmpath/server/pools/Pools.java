@@ -1,22 +1,22 @@
 package io.warmpath.server.pools;
 
-import java.util.Collection;
-import io.warmpath.server.engine.Engines;
-import java.nio.file.Files;
 import io.warmpath.fleet.Fleet;
 import io.warmpath.router.FleetRouter;
-import io.warmpath.settings.InvalidSettingException;
-import java.util.LinkedHashMap;
-import java.util.Map;
 import io.warmpath.server.config.Members;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import java.nio.file.Path;
 import io.warmpath.server.config.PoolConfig;
-import io.warmpath.settings.RoutingSettings;
-import io.warmpath.server.security.Secret;
 import io.warmpath.server.config.ServerConfig;
 import io.warmpath.server.config.WorkerFile;
+import io.warmpath.server.engine.Engines;
+import io.warmpath.server.security.Secret;
+import io.warmpath.settings.InvalidSettingException;
+import io.warmpath.settings.RoutingSettings;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** All pools, kept in line with the configuration. Thread-safe. */
 public final class Pools implements AutoCloseable {
@@ -44,7 +44,7 @@ public final class Pools implements AutoCloseable {
         return byName.values();
     }
 
-    /** @throws InvalidSettingException for what {@link #apply} would otherwise fail on halfway */
+    /** Throws {@link InvalidSettingException} for what {@link #apply} would otherwise fail on halfway. */
     public static void check(ServerConfig config) {
         for (PoolConfig pool : config.pools()) {
             if (pool.members() instanceof Members.InFile source) {

@@ -1,22 +1,22 @@
 package io.warmpath.server.pools;
 
+import io.warmpath.fleet.Fleet;
+import io.warmpath.router.FleetRouter;
+import io.warmpath.server.config.EventPorts;
+import io.warmpath.server.config.Member;
+import io.warmpath.server.config.PoolConfig;
 import io.warmpath.server.discovery.Discovery;
 import io.warmpath.server.discovery.EdsFile;
 import io.warmpath.server.engine.Engines;
-import io.warmpath.server.config.EventPorts;
-import io.warmpath.fleet.Fleet;
 import io.warmpath.server.engine.FleetMonitor;
-import io.warmpath.router.FleetRouter;
 import java.io.IOException;
-import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import io.warmpath.server.config.Member;
-import org.jspecify.annotations.Nullable;
 import java.nio.file.Path;
-import io.warmpath.server.config.PoolConfig;
+import java.util.List;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** One pool: its members, and a router that knows no others. Thread-safe. */
 public final class WorkerPool {

@@ -1,20 +1,19 @@
 package io.warmpath.server.replicas;
 
-import java.util.ArrayList;
-import java.io.ByteArrayInputStream;
-import java.nio.ByteBuffer;
-import java.util.stream.Collectors;
-import java.io.DataInputStream;
-import java.io.IOException;
-import java.util.List;
-import java.util.stream.LongStream;
-import io.warmpath.router.Note;
-import java.util.OptionalInt;
-import io.warmpath.router.Ticket;
-import io.warmpath.fleet.WorkerId;
-
 import com.google.common.io.ByteArrayDataOutput;
 import com.google.common.io.ByteStreams;
+import io.warmpath.fleet.WorkerId;
+import io.warmpath.router.Note;
+import io.warmpath.router.Ticket;
+import java.io.ByteArrayInputStream;
+import java.io.DataInputStream;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
 
 /** Notes as bytes. Changing the format means changing {@link #VERSION}, which keeps old and new replicas apart. */
 final class Notes {
@@ -102,11 +101,17 @@ final class Notes {
 
     private static Note readNote(DataInputStream in) throws IOException {
         return switch (in.readByte()) {
-            case PLACED -> new Note.Placed(
-                    in.readLong(), readWorker(in), readTicket(in), readAmount(in, 0), LongStream.of(readLongs(in)).boxed().findFirst().orElse(null));
+            case PLACED ->
+                new Note.Placed(
+                        in.readLong(),
+                        readWorker(in),
+                        readTicket(in),
+                        readAmount(in, 0),
+                        LongStream.of(readLongs(in)).boxed().findFirst().orElse(null));
             case ACCEPTED -> new Note.Accepted(in.readLong());
             case ENDED -> new Note.Ended(in.readLong());
-            case STILL_OPEN -> new Note.StillOpen(LongStream.of(readLongs(in)).boxed().collect(Collectors.toSet()));
+            case STILL_OPEN ->
+                new Note.StillOpen(LongStream.of(readLongs(in)).boxed().collect(Collectors.toSet()));
             case RESPONSE_STORED -> new Note.ResponseStored(in.readUTF(), readWorker(in));
             default -> throw new IOException("a note of an unknown kind");
         };

@@ -1,12 +1,12 @@
 package io.warmpath.server.replicas;
 
+import io.warmpath.router.Note;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import io.warmpath.router.Note;
 import java.util.Queue;
 import java.util.Set;
 

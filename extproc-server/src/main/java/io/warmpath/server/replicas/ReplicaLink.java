@@ -1,35 +1,35 @@
 package io.warmpath.server.replicas;
 
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.Collection;
-import java.util.stream.Collectors;
-import java.time.Duration;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import io.warmpath.router.FaultLog;
-import java.util.HashMap;
-import java.io.IOException;
-import java.util.IdentityHashMap;
-import java.time.Instant;
-import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import java.util.Map;
-import io.warmpath.router.Note;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import io.warmpath.server.config.ReplicaConfig;
-import javax.net.ssl.SSLContext;
-import io.warmpath.server.security.Secret;
-import java.security.SecureRandom;
-import java.util.stream.Stream;
-import java.util.function.Supplier;
-import io.warmpath.server.runtime.Threads;
-import io.warmpath.fleet.Throttle;
-import java.util.concurrent.TimeUnit;
-import io.warmpath.server.pools.WorkerPool;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.warmpath.fleet.Throttle;
+import io.warmpath.router.FaultLog;
+import io.warmpath.router.Note;
+import io.warmpath.server.config.ReplicaConfig;
+import io.warmpath.server.pools.WorkerPool;
+import io.warmpath.server.runtime.Threads;
+import io.warmpath.server.security.Secret;
+import java.io.IOException;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import javax.net.ssl.SSLContext;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import redis.clients.jedis.Jedis;
 import redis.clients.jedis.StreamEntryID;
 import redis.clients.jedis.params.XAddParams;
@@ -76,7 +76,9 @@ public final class ReplicaLink implements AutoCloseable {
         String prefix = "warmpath:{" + secret.fingerprint() + "}:" + Notes.VERSION;
         placements = prefix + ":placements";
         responses = prefix + ":responses";
-        readUpTo.put(placements, new StreamEntryID(Instant.now().minus(PLACEMENT_HISTORY).toEpochMilli(), 0));
+        readUpTo.put(
+                placements,
+                new StreamEntryID(Instant.now().minus(PLACEMENT_HISTORY).toEpochMilli(), 0));
         readUpTo.put(responses, new StreamEntryID(0, 0));
     }
 
@@ -115,7 +117,10 @@ public final class ReplicaLink implements AutoCloseable {
                     session.run(server);
                 } catch (RuntimeException e) {
                     if (!threads.isShutdown() && failing.compareAndSet(false, true)) {
-                        LOG.warn("Sharing through {} fails, so this replica routes alone meanwhile: {}", valkey, e.getMessage());
+                        LOG.warn(
+                                "Sharing through {} fails, so this replica routes alone meanwhile: {}",
+                                valkey,
+                                e.getMessage());
                     }
                     afterFailure.run();
                     Thread.sleep(BEAT_MILLIS);
@@ -135,7 +140,8 @@ public final class ReplicaLink implements AutoCloseable {
             }
             Map<Boolean, List<Notes.Addressed>> byIsResponse = outgoing.take(BEAT_MILLIS).stream()
                     .collect(Collectors.groupingBy(addressed -> addressed.note() instanceof Note.ResponseStored));
-            byIsResponse.forEach((isResponse, notes) -> append(server, isResponse, Notes.write(new Notes.Batch(self, notes))));
+            byIsResponse.forEach(
+                    (isResponse, notes) -> append(server, isResponse, Notes.write(new Notes.Batch(self, notes))));
             if (beat) {
                 Stream.of(placements, responses).forEach(stream -> server.expire(stream, KEPT_SECONDS));
                 if (connected && failing.compareAndSet(true, false)) {
@@ -153,15 +159,20 @@ public final class ReplicaLink implements AutoCloseable {
             usualEntryBytes += (entry.length - usualEntryBytes) / 64;
             kept = Math.min(MAX_ENTRIES, (long) (PLACEMENT_HISTORY_BYTES / usualEntryBytes));
         }
-        server.xadd((isResponse ? responses : placements).getBytes(UTF_8), XAddParams.xAddParams().maxLen(kept).approximateTrimming(), Map.of(FIELD, entry));
+        server.xadd(
+                (isResponse ? responses : placements).getBytes(UTF_8),
+                XAddParams.xAddParams().maxLen(kept).approximateTrimming(),
+                Map.of(FIELD, entry));
     }
 
     private void receive(Jedis server) {
         while (!threads.isShutdown()) {
-            Map<byte[], StreamEntryID> from = new IdentityHashMap<>();
+            IdentityHashMap<byte[], StreamEntryID> from = new IdentityHashMap<>();
             readUpTo.forEach((stream, id) -> from.put(stream.getBytes(UTF_8), id));
             List<Map.Entry<byte[], List<StreamEntryBinary>>> streams = Objects.requireNonNullElse(
-                    server.xreadBinary(XReadParams.xReadParams().count(ENTRIES_PER_READ).block((int) BEAT_MILLIS), from), List.of());
+                    server.xreadBinary(
+                            XReadParams.xReadParams().count(ENTRIES_PER_READ).block((int) BEAT_MILLIS), from),
+                    List.of());
             connected = true;
             for (Map.Entry<byte[], List<StreamEntryBinary>> stream : streams) {
                 for (StreamEntryBinary entry : stream.getValue()) {

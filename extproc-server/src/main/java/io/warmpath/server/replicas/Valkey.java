@@ -1,17 +1,17 @@
 package io.warmpath.server.replicas;
 
+import io.warmpath.server.config.ReplicaConfig;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import io.warmpath.server.config.ReplicaConfig;
-import javax.net.ssl.SSLContext;
 import java.net.Socket;
-
+import java.util.Map;
+import javax.net.ssl.SSLContext;
+import org.jspecify.annotations.Nullable;
 import redis.clients.jedis.ClientSetInfoConfig;
 import redis.clients.jedis.DefaultJedisClientConfig;
 import redis.clients.jedis.Jedis;
 import redis.clients.jedis.exceptions.JedisConnectionException;
+import redis.clients.jedis.util.IOUtils;
 
 /** Connects to the Valkey or Redis server. */
 final class Valkey {
@@ -50,7 +50,7 @@ final class Valkey {
             socket.connect(new InetSocketAddress(host, port), TIMEOUT_MILLIS);
             return tls == null ? socket : tls.getSocketFactory().createSocket(socket, host, port, true);
         } catch (IOException e) {
-            redis.clients.jedis.util.IOUtils.closeQuietly(socket);
+            IOUtils.closeQuietly(socket);
             throw new JedisConnectionException(e);
         }
     }

@@ -1,19 +1,19 @@
 package io.warmpath.server.runtime;
 
-import java.util.concurrent.Executors;
-import io.warmpath.router.FaultLog;
-import java.io.IOException;
-import java.util.List;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import java.util.Optional;
-import java.nio.file.Path;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.function.Supplier;
-import java.util.concurrent.TimeUnit;
-
 import com.google.common.hash.HashCode;
 import com.google.common.hash.Hashing;
+import io.warmpath.router.FaultLog;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import com.google.common.io.MoreFiles;
 
 /**
  * Notices that files have changed. It compares contents, since Kubernetes replaces a mounted file by swapping a link
@@ -57,7 +57,7 @@ public final class FileWatch implements AutoCloseable {
 
     private static Optional<HashCode> digest(Path file) {
         try {
-            return Optional.of(com.google.common.io.MoreFiles.asByteSource(file).hash(Hashing.murmur3_128()));
+            return Optional.of(MoreFiles.asByteSource(file).hash(Hashing.murmur3_128()));
         } catch (IOException unreadable) {
             return Optional.empty();
         }

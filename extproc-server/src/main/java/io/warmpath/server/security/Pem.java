@@ -1,22 +1,23 @@
 package io.warmpath.server.security;
 
-import java.util.ArrayList;
-import java.nio.file.Files;
-import java.security.GeneralSecurityException;
-import java.io.IOException;
 import io.warmpath.settings.InvalidSettingException;
-import java.util.List;
-import java.util.Map;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.GeneralSecurityException;
 import java.security.PrivateKey;
 import java.security.Signature;
-
 import java.security.cert.X509Certificate;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
 import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
 import org.bouncycastle.openssl.PEMKeyPair;
 import org.bouncycastle.openssl.PEMParser;
 import org.bouncycastle.openssl.jcajce.JcaPEMKeyConverter;
 import org.yaml.snakeyaml.reader.UnicodeReader;
+import org.bouncycastle.cert.jcajce.JcaX509CertificateConverter;
+import org.bouncycastle.cert.X509CertificateHolder;
 
 /** Reads certificates and keys. Throws {@link InvalidSettingException} for a file that cannot be used. */
 final class Pem {
@@ -26,8 +27,9 @@ final class Pem {
         List<X509Certificate> found = new ArrayList<>();
         try (PEMParser pem = open(file)) {
             for (Object item = pem.readObject(); item != null; item = pem.readObject()) {
-                if (item instanceof org.bouncycastle.cert.X509CertificateHolder certificate) {
-                    found.add(new org.bouncycastle.cert.jcajce.JcaX509CertificateConverter().getCertificate(certificate));
+                if (item instanceof X509CertificateHolder certificate) {
+                    found.add(
+                            new JcaX509CertificateConverter().getCertificate(certificate));
                 }
             }
         } catch (IOException | GeneralSecurityException | IllegalStateException e) {
@@ -69,8 +71,8 @@ final class Pem {
         if (!key.getAlgorithm().equals(certificate.getPublicKey().getAlgorithm())) {
             return false;
         }
-        Signature signature = Signature.getInstance(
-                Map.of("RSA", "SHA256withRSA", "EC", "SHA256withECDSA").getOrDefault(key.getAlgorithm(), key.getAlgorithm()));
+        Signature signature = Signature.getInstance(Map.of("RSA", "SHA256withRSA", "EC", "SHA256withECDSA")
+                .getOrDefault(key.getAlgorithm(), key.getAlgorithm()));
         signature.initSign(key);
         byte[] signed = signature.sign();
         signature.initVerify(certificate.getPublicKey());

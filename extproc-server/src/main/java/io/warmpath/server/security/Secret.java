@@ -1,16 +1,16 @@
 package io.warmpath.server.security;
 
-import java.util.concurrent.atomic.AtomicLong;
-import io.warmpath.settings.InvalidSettingException;
-import java.util.Map;
-import java.util.random.RandomGenerator;
-import io.warmpath.server.config.ServerConfig;
-import java.util.UUID;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.hash.HashCode;
 import com.google.common.hash.HashFunction;
 import com.google.common.hash.Hashing;
+import io.warmpath.server.config.ServerConfig;
+import io.warmpath.settings.InvalidSettingException;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.random.RandomGenerator;
 
 /** What all replicas know and no client does. Tenants' salts and the keys of shared blocks are derived from it. */
 public final class Secret {
@@ -27,11 +27,11 @@ public final class Secret {
         mac = Hashing.hmacSha256((given ? text : UUID.randomUUID().toString()).getBytes(UTF_8));
     }
 
-    /** @throws InvalidSettingException if these settings need a secret that outlives the process, and there is none */
+    /** Throws {@link InvalidSettingException} if these settings need a secret that outlives the process, and there is none. */
     public void check(ServerConfig config) {
         if (!given && (config.replicas() != null || config.tenants().salted())) {
-            throw new InvalidSettingException((config.replicas() != null ? "replicas" : "tenants.salt") + " needs " + VARIABLE
-                    + ": at least " + MIN_LENGTH + " random characters, the same for every replica");
+            throw new InvalidSettingException((config.replicas() != null ? "replicas" : "tenants.salt") + " needs "
+                    + VARIABLE + ": at least " + MIN_LENGTH + " random characters, the same for every replica");
         }
     }
 
@@ -43,7 +43,8 @@ public final class Secret {
     /** The same numbers in every replica. */
     public RandomGenerator blockSeeds() {
         AtomicLong drawn = new AtomicLong();
-        return () -> derive("blocks", Long.toString(drawn.getAndIncrement()), "").asLong();
+        return () ->
+                derive("blocks", Long.toString(drawn.getAndIncrement()), "").asLong();
     }
 
     /** Tells replicas that can understand each other from those that cannot. */

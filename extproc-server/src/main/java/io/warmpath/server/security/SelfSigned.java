@@ -1,14 +1,13 @@
 package io.warmpath.server.security;
 
 import java.math.BigInteger;
-import java.time.Duration;
 import java.security.GeneralSecurityException;
-import java.time.Instant;
 import java.security.KeyPair;
 import java.security.KeyPairGenerator;
 import java.security.PrivateKey;
-
 import java.security.cert.X509Certificate;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.Date;
 import javax.security.auth.x500.X500Principal;
 import org.bouncycastle.cert.jcajce.JcaX509CertificateConverter;
@@ -27,10 +26,17 @@ record SelfSigned(X509Certificate certificate, PrivateKey key) {
         X500Principal name = new X500Principal("CN=warmpath");
         Instant now = Instant.now();
         JcaX509v3CertificateBuilder builder = new JcaX509v3CertificateBuilder(
-                name, BigInteger.valueOf(now.toEpochMilli()), Date.from(now.minus(Duration.ofHours(1))), Date.from(now.plus(LIFE)), name, pair.getPublic());
+                name,
+                BigInteger.valueOf(now.toEpochMilli()),
+                Date.from(now.minus(Duration.ofHours(1))),
+                Date.from(now.plus(LIFE)),
+                name,
+                pair.getPublic());
         try {
             return new SelfSigned(
-                    new JcaX509CertificateConverter().getCertificate(builder.build(new JcaContentSignerBuilder("SHA256withECDSA").build(pair.getPrivate()))),
+                    new JcaX509CertificateConverter()
+                            .getCertificate(builder.build(
+                                    new JcaContentSignerBuilder("SHA256withECDSA").build(pair.getPrivate()))),
                     pair.getPrivate());
         } catch (OperatorCreationException e) {
             throw new GeneralSecurityException(e);

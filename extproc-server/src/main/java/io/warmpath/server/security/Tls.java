@@ -1,21 +1,20 @@
 package io.warmpath.server.security;
 
-import io.warmpath.server.runtime.FileWatch;
-import java.security.GeneralSecurityException;
-import java.io.IOException;
-import io.warmpath.settings.InvalidSettingException;
-import javax.net.ssl.KeyManager;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
-import javax.net.ssl.SSLContext;
-import io.warmpath.server.config.TlsFiles;
-import javax.net.ssl.TrustManager;
-
 import io.grpc.util.AdvancedTlsX509KeyManager;
 import io.grpc.util.AdvancedTlsX509TrustManager;
+import io.warmpath.server.config.TlsFiles;
+import io.warmpath.server.runtime.FileWatch;
+import io.warmpath.settings.InvalidSettingException;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
 import java.security.cert.X509Certificate;
+import javax.net.ssl.KeyManager;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.TrustManager;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * One side's certificate and whom it trusts, kept up to date with their files. Open connections are left as they are.

@@ -1,15 +1,16 @@
 package io.warmpath.server.cli;
 
-import java.nio.file.Files;
-import java.io.IOException;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import java.nio.file.Path;
+import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
-import org.junit.jupiter.api.io.TempDir;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Smoke tests. They assert nothing about speed. */
 class SelectionBenchCommandTest {
@@ -18,8 +19,10 @@ class SelectionBenchCommandTest {
 
     private static JsonNode run(Path corpus, String flags) throws IOException {
         StringWriter out = new StringWriter();
-        String[] arguments = ("bench selection --workers=80 --warm-up=0 --seconds=2 --corpus=" + corpus + " " + flags).split(" ");
-        assertThat(Main.commandLine().setOut(new PrintWriter(out)).execute(arguments)).isZero();
+        String[] arguments =
+                ("bench selection --workers=80 --warm-up=0 --seconds=2 --corpus=" + corpus + " " + flags).split(" ");
+        assertThat(Main.commandLine().setOut(new PrintWriter(out)).execute(arguments))
+                .isZero();
         return new ObjectMapper().readTree(out.toString());
     }
 
@@ -37,7 +40,9 @@ class SelectionBenchCommandTest {
 
     @Test
     void aTraceRunsThroughClassesThatReject() throws IOException {
-        Path trace = Files.writeString(folder.resolve("trace.jsonl"), "{\"timestamp\":0,\"input_length\":1000,\"output_length\":50,\"hash_ids\":[1,2]}\n");
+        Path trace = Files.writeString(
+                folder.resolve("trace.jsonl"),
+                "{\"timestamp\":0,\"input_length\":1000,\"output_length\":50,\"hash_ids\":[1,2]}\n");
         Path classes = Files.writeString(folder.resolve("classes.yaml"), """
                 default_policy_class: full
                 policy_classes: [{name: full, quantum: 1000, decode_busy_threshold_frac: 0, request_queue_limit_per_worker: 1}]
@@ -47,6 +52,8 @@ class SelectionBenchCommandTest {
 
         assertThat(result.get("rejected").asLong()).isPositive();
         assertThat(result.get("peak_waiters").asLong()).isBetween(1L, 80L);
-        assertThat(result.get("cached_percent").asDouble()).as("between copies of a play").isZero();
+        assertThat(result.get("cached_percent").asDouble())
+                .as("between copies of a play")
+                .isZero();
     }
 }

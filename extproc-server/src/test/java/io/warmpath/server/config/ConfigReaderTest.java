@@ -65,8 +65,8 @@ class ConfigReaderTest {
                 + CLEAN.replace("workers", "Workers").replace("none", "NONE").replace("\n", "\r\n\r\n");
         for (String charset : List.of("UTF-8", "UTF-16LE")) {
             ServerConfig clean = ConfigReader.read(Files.writeString(folder.resolve("w.yaml"), CLEAN), Overrides.NONE);
-Path file = Files.write(folder.resolve("w.yaml"), saved.getBytes(charset));
-assertThat(ConfigReader.read(file, Overrides.NONE)).isEqualTo(clean);
+            Path file = Files.write(folder.resolve("w.yaml"), saved.getBytes(charset));
+            assertThat(ConfigReader.read(file, Overrides.NONE)).isEqualTo(clean);
         }
     }
 

@@ -1,15 +1,16 @@
 package io.warmpath.server.config;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import java.nio.file.Files;
-import java.io.IOException;
-import io.warmpath.settings.InvalidSettingException;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.warmpath.settings.InvalidSettingException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** The keys about pools, discovery, tenants and TLS. */
 class DeploymentSettingsTest {
@@ -43,20 +44,26 @@ class DeploymentSettingsTest {
 
     @Test
     void withATenantsSectionOnlyWhatItListsIsTrusted() {
-        assertThat(read("").tenants().trusted()).doesNotContain(TenantConfig.Trust.MODEL_REWRITE).contains(TenantConfig.Trust.CLASS);
+        assertThat(read("").tenants().trusted())
+                .doesNotContain(TenantConfig.Trust.MODEL_REWRITE)
+                .contains(TenantConfig.Trust.CLASS);
         assertThat(read("tenants: {salt: false}").tenants().trusted()).isEmpty();
-        assertThat(read("tenants: {trust_headers: [Model-Rewrite]}").tenants().trusted()).containsExactly(TenantConfig.Trust.MODEL_REWRITE);
+        assertThat(read("tenants: {trust_headers: [Model-Rewrite]}").tenants().trusted())
+                .containsExactly(TenantConfig.Trust.MODEL_REWRITE);
     }
 
     @Test
     void aReloadNamesWhatItCannotApply() {
-        assertThat(read("server: {port: 1}\nrouting: {shadow: true}\nreplicas: {valkey: 'a:1'}").needingRestart(read(""))).containsExactly("replicas", "server");
+        assertThat(read("server: {port: 1}\nrouting: {shadow: true}\nreplicas: {valkey: 'a:1'}")
+                        .needingRestart(read("")))
+                .containsExactly("replicas", "server");
     }
 
     @Test
     void anEmptyFileOfWorkersIsNotTakenForNoWorkers(@TempDir Path folder) throws IOException {
         Path file = Files.writeString(folder.resolve("workers.yaml"), "");
-        assertThatThrownBy(() -> WorkerFile.read(file, read("").eventPorts())).hasMessageContaining("write [] for no workers");
+        assertThatThrownBy(() -> WorkerFile.read(file, read("").eventPorts()))
+                .hasMessageContaining("write [] for no workers");
     }
 
     private static ServerConfig read(String more) {

@@ -1,28 +1,40 @@
 package io.warmpath.server.discovery;
 
-import io.warmpath.server.config.Addresses;
-import java.util.concurrent.BlockingQueue;
-import io.warmpath.server.config.EventPorts;
-import java.net.InetAddress;
-import java.util.Iterator;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.List;
-import io.warmpath.server.config.Member;
-import io.warmpath.server.config.Members;
-import org.junit.jupiter.api.Test;
-import java.net.UnknownHostException;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodBuilder;
+import io.warmpath.server.config.Addresses;
+import io.warmpath.server.config.EventPorts;
+import io.warmpath.server.config.Member;
+import io.warmpath.server.config.Members;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.util.Iterator;
+import java.util.List;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import org.junit.jupiter.api.Test;
 
 class DiscoveryTest {
     private static final EventPorts PORTS = new EventPorts(5557, 0, false, false);
 
     private static Pod pod(String name, String ip, String role, boolean ready, boolean terminating) {
         return new PodBuilder()
-                .withNewMetadata().withName(name).withUid(name).addToLabels("llm-d.ai/role", role).withDeletionTimestamp(terminating ? "2026-01-01T00:00:00Z" : null).endMetadata()
-                .withNewStatus().withPhase("Running").withPodIP(ip).addNewCondition().withType("Ready").withStatus(ready ? "True" : "False").endCondition().endStatus()
+                .withNewMetadata()
+                .withName(name)
+                .withUid(name)
+                .addToLabels("llm-d.ai/role", role)
+                .withDeletionTimestamp(terminating ? "2026-01-01T00:00:00Z" : null)
+                .endMetadata()
+                .withNewStatus()
+                .withPhase("Running")
+                .withPodIP(ip)
+                .addNewCondition()
+                .withType("Ready")
+                .withStatus(ready ? "True" : "False")
+                .endCondition()
+                .endStatus()
                 .build();
     }
 
@@ -50,7 +62,9 @@ class DiscoveryTest {
 
     @Test
     void aFailedLookUpKeepsTheLastAddresses() throws Exception {
-        Iterator<List<String>> answers = List.of(List.of("10.0.0.1", "fd00::1"), List.<String>of(), List.of("10.0.0.2", "10.0.0.1")).iterator();
+        Iterator<List<String>> answers = List.of(
+                        List.of("10.0.0.1", "fd00::1"), List.<String>of(), List.of("10.0.0.2", "10.0.0.1"))
+                .iterator();
         BlockingQueue<List<Member>> reports = new LinkedBlockingQueue<>();
         DnsDiscovery.Resolver resolver = host -> {
             List<String> answer = answers.next();
@@ -61,7 +75,9 @@ class DiscoveryTest {
         };
         Discovery discovery = new DnsDiscovery(new Members.ByDns("vllm", 8000), PORTS, resolver, reports::add);
         try (discovery) {
-            assertThat(reports.take()).map(member -> Addresses.text(member.worker().address())).containsExactly("10.0.0.1:8000");
+            assertThat(reports.take())
+                    .map(member -> Addresses.text(member.worker().address()))
+                    .containsExactly("10.0.0.1:8000");
             assertThat(reports.take()).hasSize(2);
         }
     }

@@ -77,8 +77,9 @@ class EnginePagesTest {
                 {"data":[{"id":"sql","root":"/adapters/sql","parent":"m"},{"id":"m","root":"%s","parent":null},
                 {"id":"org/alias"}]}""".formatted(root));
 
-        assertThat(list).isEqualTo(new ModelList(Engine.VLLM, List.of("m", "org/alias"), Set.of("sql"), root, list.cards()));
-assertThat(list.cards()).containsOnlyKeys("sql", "m", "org/alias");
+        assertThat(list)
+                .isEqualTo(new ModelList(Engine.VLLM, List.of("m", "org/alias"), Set.of("sql"), root, list.cards()));
+        assertThat(list.cards()).containsOnlyKeys("sql", "m", "org/alias");
         assertThat(list.tokenizerNames()).containsExactly(root, "org/a-b", "org/alias");
         assertThat(models("{\"data\":[{\"id\":\"m\",\"owned_by\":\"sglang\"}]}").engine())
                 .isEqualTo(Engine.SGLANG);

@@ -1,7 +1,5 @@
 package io.warmpath.server.engine;
 
-import java.util.Set;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -22,10 +20,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
 import java.util.Queue;
+import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.function.BooleanSupplier;
@@ -45,7 +43,7 @@ class WorkerMonitorTest {
     private final Queue<SubstituteLoggingEvent> tokenizerLog = new LinkedBlockingQueue<>();
     private final EngineClient client = new EngineClient(Map.of(EngineClient.API_KEY_VARIABLE, "secret"), null);
 
-@TempDir
+    @TempDir
     Path folder;
 
     private PageServer engine;
@@ -66,7 +64,8 @@ class WorkerMonitorTest {
         ServerConfig config =
                 ConfigReader.read("{workers: ['" + engine.address() + "'], kv_events: {port: 0}}", "w.yaml");
         monitor = new WorkerMonitor(
-                new Engines(() -> config, client, tokens, events, null, Set.of()), fleet,
+                new Engines(() -> config, client, tokens, events, null, Set.of()),
+                fleet,
                 config.workers().get(0));
         worker = fleet.workers().get(0);
     }
@@ -165,9 +164,10 @@ class WorkerMonitorTest {
                 .containsExactly(OptionalInt.of(0), OptionalInt.of(1));
         assertThat(fleet.workers().get(0).load().requests(System.nanoTime())).isZero();
 
-engine.put("/metrics", 200, rank.formatted(0, 0));
-pollUntil(() -> fleet.workers().size() == 1 && fleet.everyone().eligible(System.nanoTime()).size() == 1);
-assertThat(fleet.workers().get(0).id().rank()).isEmpty();
+        engine.put("/metrics", 200, rank.formatted(0, 0));
+        pollUntil(() -> fleet.workers().size() == 1
+                && fleet.everyone().eligible(System.nanoTime()).size() == 1);
+        assertThat(fleet.workers().get(0).id().rank()).isEmpty();
     }
 
     @Test

@@ -1,35 +1,35 @@
 package io.warmpath.server.observe;
 
-import io.warmpath.settings.AdmissionSettings;
-import java.util.ArrayList;
-import java.nio.ByteBuffer;
-import java.util.Collections;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.prometheus.client.CollectorRegistry;
-import java.util.function.Consumer;
-import io.warmpath.prompt.Engine;
-import io.warmpath.fleet.Fleet;
-import io.warmpath.router.FleetRouter;
-import io.warmpath.fleet.Health;
-import java.util.List;
-import java.util.OptionalInt;
-import io.warmpath.settings.PolicyName;
 import io.warmpath.admission.QueueMeter;
 import io.warmpath.api.RouteRequest;
-import io.warmpath.router.RoutingDecision;
-import io.warmpath.settings.RoutingSettings;
-import java.util.Set;
-import java.util.SplittableRandom;
 import io.warmpath.embed.SystemScheduler;
-import org.junit.jupiter.api.Test;
-import io.warmpath.server.runtime.Threads;
+import io.warmpath.fleet.Fleet;
+import io.warmpath.fleet.Health;
 import io.warmpath.fleet.TokenSource;
 import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerId;
 import io.warmpath.fleet.WorkerProfile;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
-
+import io.warmpath.prompt.Engine;
+import io.warmpath.router.FleetRouter;
+import io.warmpath.router.RoutingDecision;
+import io.warmpath.server.runtime.Threads;
+import io.warmpath.settings.AdmissionSettings;
+import io.warmpath.settings.PolicyName;
+import io.warmpath.settings.RoutingSettings;
 import java.lang.ref.WeakReference;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.Test;
 
 class AdapterChurnTest {
     @Test
@@ -40,13 +40,25 @@ class AdapterChurnTest {
         Worker worker = fleet.add(WorkerId.of("10.0.0.1:8000"));
         try (SystemScheduler scheduler = new SystemScheduler(Threads.named("timer"))) {
             FleetRouter router = new FleetRouter(
-                    fleet, RoutingSettings.of(PolicyName.WARMPATH, AdmissionSettings.OFF), scheduler, Runnable::run, null, QueueMeter.Source.NONE, new SplittableRandom(1));
+                    fleet,
+                    RoutingSettings.of(PolicyName.WARMPATH, AdmissionSettings.OFF),
+                    scheduler,
+                    Runnable::run,
+                    null,
+                    QueueMeter.Source.NONE,
+                    new SplittableRandom(1));
             Consumer<String> loadAndServe = name -> {
                 Set<String> adapters = name.equals("m") ? Set.of() : Set.of(name);
-                fleet.describe(worker, new WorkerProfile(Engine.VLLM, List.of("m"), adapters, new TokenSource.Missing(), 16, 4096, false), System.nanoTime());
+                fleet.describe(
+                        worker,
+                        new WorkerProfile(
+                                Engine.VLLM, List.of("m"), adapters, new TokenSource.Missing(), 16, 4096, false),
+                        System.nanoTime());
                 worker.reportHealth(Health.HEALTHY, System.nanoTime());
                 String body = "{\"model\":\"" + name + "\",\"prompt\":\"" + "word ".repeat(400) + "\"}";
-                RoutingDecision decision = router.route(RouteRequest.of("/v1/completions", ByteBuffer.wrap(body.getBytes(UTF_8)))).join();
+                RoutingDecision decision = router.route(
+                                RouteRequest.of("/v1/completions", ByteBuffer.wrap(body.getBytes(UTF_8))))
+                        .join();
                 metrics.decided(new Decided(decision, "default", RequestIds.NONE, 0));
                 decision.placement().responded(200);
                 decision.placement().usage(OptionalInt.of(400), OptionalInt.empty());
@@ -69,11 +81,16 @@ class AdapterChurnTest {
 
             assertThat(seriesIn(registry)).isEqualTo(series);
             assertThat(threads).containsAll(Thread.getAllStackTraces().keySet());
-            assertThat(names).filteredOn(name -> name.get() != null).as("those still in the worker's slots").hasSizeLessThanOrEqualTo(8);
+            assertThat(names)
+                    .filteredOn(name -> name.get() != null)
+                    .as("those still in the worker's slots")
+                    .hasSizeLessThanOrEqualTo(8);
         }
     }
 
     private static long seriesIn(CollectorRegistry registry) {
-        return Collections.list(registry.metricFamilySamples()).stream().mapToLong(family -> family.samples.size()).sum();
+        return Collections.list(registry.metricFamilySamples()).stream()
+                .mapToLong(family -> family.samples.size())
+                .sum();
     }
 }

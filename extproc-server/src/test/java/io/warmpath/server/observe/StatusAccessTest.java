@@ -1,10 +1,11 @@
 package io.warmpath.server.observe;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.warmpath.server.config.Addresses;
-import org.junit.jupiter.params.provider.CsvSource;
 import java.util.Map;
 import org.junit.jupiter.params.ParameterizedTest;
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class StatusAccessTest {
     @ParameterizedTest
@@ -19,8 +20,10 @@ class StatusAccessTest {
             10.0.0.2,  10.0.0.1,  pod,                  Basic bWU6dG9rZW4=, token, true
             10.0.0.2,  10.0.0.1,  pod,                  Basic !,            token, false
             """)
-    void onlyThisHostOrTheTokenGetsIn(String peer, String local, String host, String authorization, String token, boolean allowed) {
+    void onlyThisHostOrTheTokenGetsIn(
+            String peer, String local, String host, String authorization, String token, boolean allowed) {
         StatusAccess access = new StatusAccess(Map.of(StatusAccess.TOKEN_VARIABLE, token));
-        assertThat(access.allows(Addresses.host(peer), Addresses.host(local), host, authorization)).isEqualTo(allowed);
+        assertThat(access.allows(Addresses.host(peer), Addresses.host(local), host, authorization))
+                .isEqualTo(allowed);
     }
 }

@@ -1,29 +1,32 @@
 package io.warmpath.server.replicas;
 
-import java.nio.ByteBuffer;
-import java.io.IOException;
-import java.util.List;
-import java.util.stream.LongStream;
-import io.warmpath.router.Note;
-import java.util.OptionalInt;
-import java.util.Set;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import io.warmpath.router.Ticket;
-import io.warmpath.fleet.WorkerId;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.warmpath.fleet.WorkerId;
+import io.warmpath.router.Note;
+import io.warmpath.router.Ticket;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
 class NotesTest {
     private static final WorkerId WORKER = new WorkerId("[fd00::1]:8000", OptionalInt.of(3));
-    private static final Notes.Batch BATCH = new Notes.Batch(-5, Stream.of(
-                    new Note.Placed(1, WORKER, new Ticket(new long[] {-1, 2}, 1, 16, 2, 40, 0, null), 8, 99L),
-                    new Note.Accepted(1),
-                    new Note.Ended(1),
-                    new Note.StillOpen(Set.of(4L, 5L)),
-                    new Note.ResponseStored("resp_é", WorkerId.of("10.0.0.1:8000")))
-            .map(note -> new Notes.Addressed("canary", note))
-            .toList());
+    private static final Notes.Batch BATCH = new Notes.Batch(
+            -5,
+            Stream.of(
+                            new Note.Placed(1, WORKER, new Ticket(new long[] {-1, 2}, 1, 16, 2, 40, 0, null), 8, 99L),
+                            new Note.Accepted(1),
+                            new Note.Ended(1),
+                            new Note.StillOpen(Set.of(4L, 5L)),
+                            new Note.ResponseStored("resp_é", WorkerId.of("10.0.0.1:8000")))
+                    .map(note -> new Notes.Addressed("canary", note))
+                    .toList());
 
     @Test
     void everyKindComesBackAsItWasSent() throws IOException {

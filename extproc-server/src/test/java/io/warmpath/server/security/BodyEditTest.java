@@ -1,20 +1,22 @@
 package io.warmpath.server.security;
 
-import java.nio.ByteBuffer;
-import org.junit.jupiter.params.provider.CsvSource;
-import java.util.List;
-import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class BodyEditTest {
     private static final BodyEdit BOTH = new BodyEdit("new", own -> "<" + own + ">");
 
     private static String edited(BodyEdit edit, String body) {
-        ByteBuffer result = edit.applyTo(ByteBuffer.wrap(("padding" + body).getBytes(UTF_8)).position(7).slice());
+        ByteBuffer result = edit.applyTo(
+                ByteBuffer.wrap(("padding" + body).getBytes(UTF_8)).position(7).slice());
         return result == null ? null : UTF_8.decode(result).toString();
     }
 
@@ -50,6 +52,11 @@ class BodyEditTest {
         Secret secret = new Secret(environment);
 
         assertThat(secret.salt("ab", "c")).isEqualTo(new Secret(environment).salt("ab", "c"));
-        assertThat(List.of(secret.salt("ab", "c"), secret.salt("a", "bc"), secret.salt("", "abc"), new Secret(Map.of()).salt("ab", "c"))).doesNotHaveDuplicates();
+        assertThat(List.of(
+                        secret.salt("ab", "c"),
+                        secret.salt("a", "bc"),
+                        secret.salt("", "abc"),
+                        new Secret(Map.of()).salt("ab", "c")))
+                .doesNotHaveDuplicates();
     }
 }

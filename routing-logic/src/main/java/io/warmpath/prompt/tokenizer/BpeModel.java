@@ -1,13 +1,12 @@
 package io.warmpath.prompt.tokenizer;
 
-import org.jspecify.annotations.Nullable;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** A byte-level BPE vocabulary and its merges, in primitive arrays. Immutable. */
 final class BpeModel {
@@ -16,7 +15,7 @@ final class BpeModel {
 
     private static final int RANK_BITS = Long.SIZE - 1 - 2 * ID_BITS;
     private static final long EMPTY = -1;
-private static final int FILTER_BITS = 21;
+    private static final int FILTER_BITS = 21;
     private static final String BYTE_CHARACTERS = byteCharacters();
 
     /** -1 for a byte that has no token, which the library drops. */
@@ -29,11 +28,11 @@ private static final int FILTER_BITS = 21;
     private final int[] idOfRank;
     private int mergeCount;
 
-/** A bit for each pair's hash. Most pairs do not merge, and this is small enough to say so from the processor's cache. */
-private final long[] mayMerge = new long[1 << (FILTER_BITS - 6)];
+    /** A bit for each pair's hash. Most pairs do not merge, and this is small enough to say so from the processor's cache. */
+    private final long[] mayMerge = new long[1 << (FILTER_BITS - 6)];
 
-/** Null where a part of a pre-token would not be encoded as a pre-token is. */
-private final @Nullable Seams seams;
+    /** Null where a part of a pre-token would not be encoded as a pre-token is. */
+    private final @Nullable Seams seams;
     /** Token {@code id} is {@code tokenBytes[tokenStarts[id], tokenStarts[id + 1])}. */
     private final int[] tokenStarts;
 
@@ -68,10 +67,10 @@ private final @Nullable Seams seams;
             }
         }
         tokenBytes = allBytes.toByteArray();
-seams = ignoresMerges || Arrays.stream(idOfByte).anyMatch(id -> id < 0) ? null : new Seams();
-if (seams != null) {
-    Arrays.stream(tokens).forEach(seams::add);
-}
+        seams = ignoresMerges || Arrays.stream(idOfByte).anyMatch(id -> id < 0) ? null : new Seams();
+        if (seams != null) {
+            Arrays.stream(tokens).forEach(seams::add);
+        }
     }
 
     /** Whether the file's ids and ranks fit these tables, and no byte needs an unknown token. */
@@ -95,10 +94,10 @@ if (seams != null) {
 
     /** Lower ranks merge first. */
     int rank(int left, int right) {
-int bit = filterBit(pair(left, right));
-if ((mayMerge[bit >>> 6] & 1L << bit) == 0) {
-    return NO_MERGE;
-}
+        int bit = filterBit(pair(left, right));
+        if ((mayMerge[bit >>> 6] & 1L << bit) == 0) {
+            return NO_MERGE;
+        }
         long slot = merges[mergeSlot(pair(left, right))];
         return slot == EMPTY ? NO_MERGE : (int) slot & ((1 << RANK_BITS) - 1);
     }
@@ -108,20 +107,20 @@ if ((mayMerge[bit >>> 6] & 1L << bit) == 0) {
     }
 
     /** Where the first part of a pre-token ends that can be encoded by itself. */
-int firstSeam(byte[] text, int from, int to) {
-    return seams == null ? to : seams.next(text, from, to);
-}
+    int firstSeam(byte[] text, int from, int to) {
+        return seams == null ? to : seams.next(text, from, to);
+    }
 
-int tokenCount() {
-    return tokenStarts.length - 1;
-}
+    int tokenCount() {
+        return tokenStarts.length - 1;
+    }
 
-/** Writes the token's bytes at the array's start. */
-void copyToken(int id, byte[] into) {
-    System.arraycopy(tokenBytes, tokenStarts[id], into, 0, length(id));
-}
+    /** Writes the token's bytes at the array's start. */
+    void copyToken(int id, byte[] into) {
+        System.arraycopy(tokenBytes, tokenStarts[id], into, 0, length(id));
+    }
 
-int length(int id) {
+    int length(int id) {
         return tokenStarts[id + 1] - tokenStarts[id];
     }
 
@@ -142,12 +141,12 @@ int length(int id) {
         long pair = pair(left, right);
         merges[mergeSlot(pair)] = pair << RANK_BITS | mergeCount;
         idOfRank[mergeCount++] = merged;
-mayMerge[filterBit(pair) >>> 6] |= 1L << filterBit(pair);
-}
+        mayMerge[filterBit(pair) >>> 6] |= 1L << filterBit(pair);
+    }
 
-private static int filterBit(long pair) {
-    return (int) ((pair * Words.SPREAD) >>> (Long.SIZE - FILTER_BITS));
-}
+    private static int filterBit(long pair) {
+        return (int) ((pair * Words.SPREAD) >>> (Long.SIZE - FILTER_BITS));
+    }
 
     private int mergeSlot(long pair) {
         int mask = merges.length - 1;

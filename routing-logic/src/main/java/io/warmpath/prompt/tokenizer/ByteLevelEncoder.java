@@ -1,8 +1,5 @@
 package io.warmpath.prompt.tokenizer;
 
-import io.warmpath.prompt.tokenizer.SegmentEncoder.Position;
-import java.util.function.Supplier;
-
 import static io.warmpath.prompt.tokenizer.CharClasses.LETTER;
 import static io.warmpath.prompt.tokenizer.CharClasses.NFC_ACTIVE;
 import static io.warmpath.prompt.tokenizer.CharClasses.NUMBER;
@@ -10,6 +7,7 @@ import static io.warmpath.prompt.tokenizer.CharClasses.SIGN;
 import static io.warmpath.prompt.tokenizer.CharClasses.SPACE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.warmpath.prompt.tokenizer.SegmentEncoder.Position;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -17,6 +15,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The fast path: optional NFC, normalized added tokens, a {@link Scanner}, then byte-level BPE. */

@@ -1,11 +1,10 @@
 package io.warmpath.prompt.tokenizer;
 
-import java.util.function.Supplier;
-
 import static io.warmpath.prompt.tokenizer.BpeModel.ID_BITS;
 
 import java.util.Arrays;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,7 +18,7 @@ final class PreTokenCache {
     private static final int TINY_BITS = 13;
     private static final int BUCKET_BITS = 16;
     private static final int ENTRY_LONGS = 4;
-private static final int PRIMED_TOKENS = 100_000;
+    private static final int PRIMED_TOKENS = 100_000;
     private static final int ID_MASK = (1 << ID_BITS) - 1;
     private static final int COUNT_SHIFT = 3 * ID_BITS;
     private static final long[] LOW_MASKS = masks(0);
@@ -45,32 +44,32 @@ private static final int PRIMED_TOKENS = 100_000;
 
     private final ScanAutomaton scanner;
     private final BpeModel model;
-private final BpeMerger merger;
+    private final BpeMerger merger;
 
-private PreTokenCache(ScanAutomaton scanner, BpeModel model, long[] shortEntries) {
-    this.scanner = scanner;
-    this.model = model;
-    this.shortEntries = shortEntries;
-    merger = new BpeMerger(model);
-}
-
-/** Makes caches that already hold the vocabulary's commonest words, which have the lowest ids. */
-static Supplier<PreTokenCache> primed(ScanAutomaton scanner, BpeModel model) {
-    long[] entries = new long[(2 * ENTRY_LONGS) << BUCKET_BITS];
-    PreTokenCache first = new PreTokenCache(scanner, model, entries);
-    byte[] word = new byte[2 * Long.BYTES];
-    TokenBuffer ids = new TokenBuffer();
-    for (int id = Math.min(model.tokenCount(), PRIMED_TOKENS) - 1; id >= 0; id--) {
-        int length = model.length(id);
-        if (length > 0 && length <= MAX_SHORT_BYTES) {
-            model.copyToken(id, word);
-            ids.setSize(0);
-            first.merger.encode(word, 0, length, ids, () -> false);
-            first.remember(word, 0, length, ids, 0);
-        }
+    private PreTokenCache(ScanAutomaton scanner, BpeModel model, long[] shortEntries) {
+        this.scanner = scanner;
+        this.model = model;
+        this.shortEntries = shortEntries;
+        merger = new BpeMerger(model);
     }
-    return () -> new PreTokenCache(scanner, model, entries.clone());
-}
+
+    /** Makes caches that already hold the vocabulary's commonest words, which have the lowest ids. */
+    static Supplier<PreTokenCache> primed(ScanAutomaton scanner, BpeModel model) {
+        long[] entries = new long[(2 * ENTRY_LONGS) << BUCKET_BITS];
+        PreTokenCache first = new PreTokenCache(scanner, model, entries);
+        byte[] word = new byte[2 * Long.BYTES];
+        TokenBuffer ids = new TokenBuffer();
+        for (int id = Math.min(model.tokenCount(), PRIMED_TOKENS) - 1; id >= 0; id--) {
+            int length = model.length(id);
+            if (length > 0 && length <= MAX_SHORT_BYTES) {
+                model.copyToken(id, word);
+                ids.setSize(0);
+                first.merger.encode(word, 0, length, ids, () -> false);
+                first.remember(word, 0, length, ids, 0);
+            }
+        }
+        return () -> new PreTokenCache(scanner, model, entries.clone());
+    }
 
     /** Returns false when out of time. */
     boolean encode(byte[] text, int from, int to, TokenBuffer out, BooleanSupplier outOfTime) {
@@ -165,31 +164,33 @@ static Supplier<PreTokenCache> primed(ScanAutomaton scanner, BpeModel model) {
     }
 
     private boolean encodeMiss(byte[] text, int from, int to, TokenBuffer out, BooleanSupplier outOfTime) {
-    int end = text[to - 1] < 0 ? model.firstSeam(text, from, to) : to;
-    if (end == to) {
-        return encodePart(text, from, to, out, outOfTime);
-    }
-    int parts = 0;
-    for (int start = from; start < to; start = end, end = model.firstSeam(text, start, to)) {
-        int tokens = hasShortKey(text, start, end - start) ? copyShort(text, start, end - start, out.reserve(MAX_SHORT_TOKENS), out.size()) : -1;
-        if (tokens >= 0) {
-            out.setSize(out.size() + tokens);
-        } else if (!encodePart(text, start, end, out, outOfTime)) {
-            return false;
+        int end = text[to - 1] < 0 ? model.firstSeam(text, from, to) : to;
+        if (end == to) {
+            return encodePart(text, from, to, out, outOfTime);
         }
-        if (++parts % bounds.length == 0 && outOfTime.getAsBoolean()) {
-            return false;
+        int parts = 0;
+        for (int start = from; start < to; start = end, end = model.firstSeam(text, start, to)) {
+            int tokens = hasShortKey(text, start, end - start)
+                    ? copyShort(text, start, end - start, out.reserve(MAX_SHORT_TOKENS), out.size())
+                    : -1;
+            if (tokens >= 0) {
+                out.setSize(out.size() + tokens);
+            } else if (!encodePart(text, start, end, out, outOfTime)) {
+                return false;
+            }
+            if (++parts % bounds.length == 0 && outOfTime.getAsBoolean()) {
+                return false;
+            }
         }
+        return true;
     }
-    return true;
-}
 
-private boolean encodePart(byte[] text, int from, int to, TokenBuffer out, BooleanSupplier outOfTime) {
-    int first = out.size();
-    boolean finished = encodeLong(text, from, to, out, outOfTime);
-    remember(text, from, to - from, out, first);
-    return finished;
-}
+    private boolean encodePart(byte[] text, int from, int to, TokenBuffer out, BooleanSupplier outOfTime) {
+        int first = out.size();
+        boolean finished = encodeLong(text, from, to, out, outOfTime);
+        remember(text, from, to - from, out, first);
+        return finished;
+    }
 
     private static boolean hasShortKey(byte[] text, int from, int length) {
         return length <= MAX_SHORT_BYTES && from <= text.length - 2 * Long.BYTES;
@@ -228,13 +229,13 @@ private boolean encodePart(byte[] text, int from, int to, TokenBuffer out, Boole
     }
 
     /** Keeps the ids from {@code first} on as a short entry, if they fit one. */
-private void remember(byte[] text, int from, int length, TokenBuffer out, int first) {
-int count = out.size() - first;
-if (!hasShortKey(text, from, length) || count > MAX_SHORT_TOKENS) {
-    return;
-}
-long low = lowKey(text, from, length);
-long high = highKey(text, from, length);
+    private void remember(byte[] text, int from, int length, TokenBuffer out, int first) {
+        int count = out.size() - first;
+        if (!hasShortKey(text, from, length) || count > MAX_SHORT_TOKENS) {
+            return;
+        }
+        long low = lowKey(text, from, length);
+        long high = highKey(text, from, length);
         int bucket = bucket(low, high);
         System.arraycopy(shortEntries, bucket, shortEntries, bucket + ENTRY_LONGS, ENTRY_LONGS);
         shortEntries[bucket] = low;

@@ -17,7 +17,9 @@ final class Seams {
     void add(byte[] token) {
         for (int at = 1; at < token.length; at++) {
             if (startsWideCharacter(token[at])) {
-                int bit = bit(packed(token, startBefore(token, 0, at), at), packed(token, at, endAfter(token, at, token.length)));
+                int bit = bit(
+                        packed(token, startBefore(token, 0, at), at),
+                        packed(token, at, endAfter(token, at, token.length)));
                 joints[bit >>> 6] |= 1L << bit;
             }
         }
@@ -26,7 +28,8 @@ final class Seams {
     /** The first seam after {@code from}, or {@code to}. */
     int next(byte[] text, int from, int to) {
         for (int at = from + 1; at < to; at++) {
-            if (startsWideCharacter(text[at]) && !mayJoin(text, startBefore(text, from, at), at, endAfter(text, at, to))) {
+            if (startsWideCharacter(text[at])
+                    && !mayJoin(text, startBefore(text, from, at), at, endAfter(text, at, to))) {
                 return at;
             }
         }
@@ -80,6 +83,6 @@ final class Seams {
     }
 
     private static int bit(long before, long after) {
-    return (int) (((before << Integer.SIZE ^ after) * Words.SPREAD) >>> (Long.SIZE - BITS));
-}
+        return (int) (((before << Integer.SIZE ^ after) * Words.SPREAD) >>> (Long.SIZE - BITS));
+    }
 }

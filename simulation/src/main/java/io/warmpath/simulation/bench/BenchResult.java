@@ -1,19 +1,18 @@
 package io.warmpath.simulation.bench;
 
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.warmpath.simulation.replay.Latencies;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 
 /** What a run measured in its window. Only the driver's thread writes it. */
 public final class BenchResult {
     // Two shared cores can meet these. With the default fleet in the heap, one collection there takes up to 100 ms.
-private static final double LATENESS_LIMIT_MILLIS = 250;
-private static final double ADMISSION_LIMIT_MILLIS = 500;
+    private static final double LATENESS_LIMIT_MILLIS = 250;
+    private static final double ADMISSION_LIMIT_MILLIS = 500;
     private static final long BACKLOG_LIMIT = 20_000;
     private static final double HELD_BACK_LIMIT = 0.05;
     private static final double OVERRUN_LIMIT = 1.1;
@@ -51,7 +50,9 @@ private static final double ADMISSION_LIMIT_MILLIS = 500;
             failed.put("requests were sent late", requestLateness.quantile(0.99) > LATENESS_LIMIT_MILLIS);
             failed.put("engines acted late", engineLateness.quantile(0.99) > LATENESS_LIMIT_MILLIS);
             failed.put("admission was slow", admission.quantile(0.99) > ADMISSION_LIMIT_MILLIS);
-            failed.put("the last answer came late", lastAnswerNanos > OVERRUN_LIMIT * (double) settings.window().toNanos());
+            failed.put(
+                    "the last answer came late",
+                    lastAnswerNanos > OVERRUN_LIMIT * (double) settings.window().toNanos());
         }
         failed.values().removeIf(fails -> !fails);
         return List.copyOf(failed.keySet());
@@ -61,7 +62,8 @@ private static final double ADMISSION_LIMIT_MILLIS = 500;
         double seconds = (double) settings.window().toNanos() / 1e9;
         double heldBack = (double) heldBackNanos / 1e9 / seconds;
         List<String> shortfalls = shortfalls(offered - booked - rejected);
-        ObjectNode json = JsonNodeFactory.instance.objectNode()
+        ObjectNode json = JsonNodeFactory.instance
+                .objectNode()
                 .put("mode", settings.saturates() ? "saturation" : "fixed")
                 .put("workers", settings.workers())
                 .put("lanes", settings.lanes())
@@ -80,9 +82,11 @@ private static final double ADMISSION_LIMIT_MILLIS = 500;
         if (settings.saturates()) {
             json.put("harness_held_back_percent", rounded(100 * heldBack));
         } else {
-            json.put("request_lateness_p99_ms", rounded(requestLateness.quantile(0.99))).put("engine_lateness_p99_ms", rounded(engineLateness.quantile(0.99)));
+            json.put("request_lateness_p99_ms", rounded(requestLateness.quantile(0.99)))
+                    .put("engine_lateness_p99_ms", rounded(engineLateness.quantile(0.99)));
         }
-        json.put("valid", booked > 0 && (!settings.saturates() || heldBack <= HELD_BACK_LIMIT)).put("kept_up", shortfalls.isEmpty());
+        json.put("valid", booked > 0 && (!settings.saturates() || heldBack <= HELD_BACK_LIMIT))
+                .put("kept_up", shortfalls.isEmpty());
         shortfalls.forEach(json.putArray("shortfalls")::add);
         return json;
     }

@@ -1,8 +1,8 @@
 package io.warmpath.simulation.bench;
 
 import io.warmpath.settings.AdmissionSettings;
-import java.time.Duration;
 import io.warmpath.settings.PolicyName;
+import java.time.Duration;
 
 /**
  * One run of the selection benchmark.
@@ -13,7 +13,16 @@ import io.warmpath.settings.PolicyName;
  * @param threads that select
  */
 public record BenchSettings(
-        int workers, int blocks, int lanes, double rate, int inFlight, int threads, Duration warmUp, Duration window, PolicyName policy, AdmissionSettings admission) {
+        int workers,
+        int blocks,
+        int lanes,
+        double rate,
+        int inFlight,
+        int threads,
+        Duration warmUp,
+        Duration window,
+        PolicyName policy,
+        AdmissionSettings admission) {
     static final int BLOCK_SIZE = 16;
 
     boolean saturates() {

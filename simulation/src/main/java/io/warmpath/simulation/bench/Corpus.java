@@ -1,22 +1,22 @@
 package io.warmpath.simulation.bench;
 
-import java.util.ArrayList;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.stream.LongStream;
-import java.util.Map;
-import java.nio.file.Path;
-import java.util.random.RandomGenerator;
-import java.util.SplittableRandom;
-import java.nio.file.StandardOpenOption;
 import io.warmpath.simulation.engine.Timing;
 import io.warmpath.simulation.trace.Trace;
 import io.warmpath.simulation.trace.TraceFile;
 import io.warmpath.simulation.trace.TracePrompt;
 import io.warmpath.simulation.trace.TraceRequest;
+import java.io.IOException;
 import java.io.Writer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.random.RandomGenerator;
+import java.util.stream.LongStream;
 
 /** The plays that lanes run: a trace's requests, grouped by session, each with its timing worked out beforehand. */
 public final class Corpus {
@@ -41,10 +41,14 @@ public final class Corpus {
         TraceFile source = new TraceFile(file);
         Map<Object, List<Turn>> bySession = new LinkedHashMap<>();
         try (Trace trace = source.open(source.naturalRate())) {
-            for (TraceRequest request = trace.next(); request != null && request.number() < MAX_REQUESTS; request = trace.next()) {
+            for (TraceRequest request = trace.next();
+                    request != null && request.number() < MAX_REQUESTS;
+                    request = trace.next()) {
                 Object session = request.session() != null ? request.session() : request.number();
                 List<Turn> play = bySession.computeIfAbsent(session, unused -> new ArrayList<>());
-                int known = play.isEmpty() ? 0 : play.get(play.size() - 1).request().prompt().tokens();
+                int known = play.isEmpty()
+                        ? 0
+                        : play.get(play.size() - 1).request().prompt().tokens();
                 play.add(new Turn(
                         request,
                         Timing.GPU.passNanos(Math.max(1, request.prompt().tokens() - known), false, KV_USAGE),
@@ -61,7 +65,10 @@ public final class Corpus {
         try (Writer out = Files.newBufferedWriter(file, StandardOpenOption.CREATE_NEW)) {
             for (int session = 0; session < sessions; session++) {
                 int product = random.nextInt(PRODUCTS);
-                List<Long> whole = new ArrayList<>(LongStream.range(0, 8 + 2L * product).map(i -> 100L * product + i).boxed().toList());
+                List<Long> whole = new ArrayList<>(LongStream.range(0, 8 + 2L * product)
+                        .map(i -> 100L * product + i)
+                        .boxed()
+                        .toList());
                 int tokens = whole.size() * TOKENS_PER_ID + random.nextInt(2000, 6000);
                 for (int turn = random.nextInt(3, 14); turn > 0; turn--) {
                     while (whole.size() < tokens / TOKENS_PER_ID) {
@@ -72,8 +79,8 @@ public final class Corpus {
                         ids.add(nextId++);
                     }
                     int output = random.nextInt(20, 200);
-                    out.write("{\"timestamp\": 0, \"session_id\": \"s" + session + "\", \"input_length\": " + tokens + ", \"output_length\": " + output
-                            + ", \"hash_ids\": " + ids + "}\n");
+                    out.write("{\"timestamp\": 0, \"session_id\": \"s" + session + "\", \"input_length\": " + tokens
+                            + ", \"output_length\": " + output + ", \"hash_ids\": " + ids + "}\n");
                     tokens += output + random.nextInt(200, 1600);
                 }
             }
@@ -83,17 +90,35 @@ public final class Corpus {
     /** Plays are numbered without end. Each pass over the corpus has ids of its own, so it cannot hit an earlier one's. */
     List<Turn> play(long number) {
         long pass = new SplittableRandom(number / plays.size()).nextLong();
-        return plays.get((int) (number % plays.size())).stream().map(turn -> {
-            TraceRequest request = turn.request();
-            TracePrompt prompt = request.prompt();
-            TracePrompt own = new TracePrompt(prompt.tokens(), LongStream.of(prompt.ids()).map(id -> id ^ pass).toArray(), prompt.tokensPerId());
-            // The session's name is left out, as few clients send one.
-            return new Turn(
-                    new TraceRequest(request.number() ^ pass, List.of(), 0, own, request.outputTokens(), null, request.hints()), turn.prefillNanos(), turn.decodeNanos());
-        }).toList();
+        return plays.get((int) (number % plays.size())).stream()
+                .map(turn -> {
+                    TraceRequest request = turn.request();
+                    TracePrompt prompt = request.prompt();
+                    TracePrompt own = new TracePrompt(
+                            prompt.tokens(),
+                            LongStream.of(prompt.ids()).map(id -> id ^ pass).toArray(),
+                            prompt.tokensPerId());
+                    // The session's name is left out, as few clients send one.
+                    return new Turn(
+                            new TraceRequest(
+                                    request.number() ^ pass,
+                                    List.of(),
+                                    0,
+                                    own,
+                                    request.outputTokens(),
+                                    null,
+                                    request.hints()),
+                            turn.prefillNanos(),
+                            turn.decodeNanos());
+                })
+                .toList();
     }
 
     double meanNanos() {
-        return plays.stream().flatMap(List::stream).mapToLong(turn -> turn.prefillNanos() + turn.decodeNanos()).average().orElseThrow();
+        return plays.stream()
+                .flatMap(List::stream)
+                .mapToLong(turn -> turn.prefillNanos() + turn.decodeNanos())
+                .average()
+                .orElseThrow();
     }
 }

@@ -1,31 +1,31 @@
 package io.warmpath.simulation.bench;
 
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicLong;
-import io.warmpath.simulation.engine.CacheEvent;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
-import io.warmpath.api.Decision;
-import io.warmpath.router.Demand;
-import java.time.Duration;
-import io.warmpath.prompt.Engine;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import io.warmpath.fleet.Fleet;
-import io.warmpath.router.FleetRouter;
-import io.warmpath.fleet.Health;
-import io.warmpath.router.KnownPrompt;
-import java.util.List;
-import io.warmpath.api.Placement;
 import io.warmpath.admission.QueueMeter;
-import io.warmpath.settings.RoutingSettings;
-import java.util.Set;
-import java.util.SplittableRandom;
+import io.warmpath.api.Decision;
+import io.warmpath.api.Placement;
 import io.warmpath.embed.SystemScheduler;
+import io.warmpath.fleet.Fleet;
+import io.warmpath.fleet.Health;
 import io.warmpath.fleet.TokenSource;
 import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerId;
 import io.warmpath.fleet.WorkerProfile;
+import io.warmpath.prompt.Engine;
+import io.warmpath.router.Demand;
+import io.warmpath.router.FleetRouter;
+import io.warmpath.router.KnownPrompt;
+import io.warmpath.settings.RoutingSettings;
+import io.warmpath.simulation.engine.CacheEvent;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 
 /** The real router on threads of its own: some that select, one that applies events, and its timer. */
 final class MeasuredRouter implements AutoCloseable {
@@ -43,7 +43,13 @@ final class MeasuredRouter implements AutoCloseable {
     MeasuredRouter(BenchSettings settings) {
         selectors = Executors.newFixedThreadPool(settings.threads());
         WorkerProfile profile = new WorkerProfile(
-                Engine.VLLM, List.of(MODEL), Set.of(), new TokenSource.Remote(MODEL), BenchSettings.BLOCK_SIZE, (long) settings.blocks() * BenchSettings.BLOCK_SIZE, true);
+                Engine.VLLM,
+                List.of(MODEL),
+                Set.of(),
+                new TokenSource.Remote(MODEL),
+                BenchSettings.BLOCK_SIZE,
+                (long) settings.blocks() * BenchSettings.BLOCK_SIZE,
+                true);
         for (int i = 0; i < settings.workers(); i++) {
             workers.add(fleet.add(WorkerId.of(Integer.toString(i))));
             fleet.describe(workers.get(i), profile, System.nanoTime());
@@ -54,7 +60,8 @@ final class MeasuredRouter implements AutoCloseable {
                 RoutingSettings.of(settings.policy(), settings.admission()),
                 scheduler,
                 Runnable::run,
-                (worker, api, body) -> CompletableFuture.failedFuture(new IllegalStateException("a corpus has no text")),
+                (worker, api, body) ->
+                        CompletableFuture.failedFuture(new IllegalStateException("a corpus has no text")),
                 QueueMeter.Source.NONE,
                 new SplittableRandom(2));
     }

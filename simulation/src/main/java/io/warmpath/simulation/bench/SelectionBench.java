@@ -1,26 +1,26 @@
 package io.warmpath.simulation.bench;
 
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.BooleanSupplier;
+import io.warmpath.api.Decision;
+import io.warmpath.api.Placement;
+import io.warmpath.fleet.Throttle;
+import io.warmpath.router.KnownPrompt;
+import io.warmpath.simulation.engine.EngineSpec;
+import io.warmpath.simulation.engine.Sequence;
+import io.warmpath.simulation.engine.Tokens;
+import io.warmpath.simulation.engine.UntimedCache;
+import io.warmpath.simulation.replay.TraceTokens;
+import java.lang.management.ManagementFactory;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.Comparator;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import io.warmpath.api.Decision;
-import java.time.Duration;
-import io.warmpath.simulation.engine.EngineSpec;
-import java.util.stream.IntStream;
 import java.util.Iterator;
-import io.warmpath.router.KnownPrompt;
-import java.util.concurrent.locks.LockSupport;
-import java.lang.management.ManagementFactory;
-import io.warmpath.api.Placement;
 import java.util.PriorityQueue;
 import java.util.Queue;
-import io.warmpath.simulation.engine.Sequence;
-import io.warmpath.fleet.Throttle;
-import io.warmpath.simulation.engine.Tokens;
-import io.warmpath.simulation.replay.TraceTokens;
-import io.warmpath.simulation.engine.UntimedCache;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import java.util.stream.IntStream;
 
 /**
  * Plays a corpus through the real reserve, prefill-complete and free path, on the calling thread, which also keeps the
@@ -68,7 +68,9 @@ public final class SelectionBench {
         this.router = router;
         this.result = new BenchResult(settings);
         EngineSpec spec = EngineSpec.DEFAULT.withCache(BenchSettings.BLOCK_SIZE, settings.blocks());
-        this.caches = IntStream.range(0, settings.workers()).mapToObj(i -> new UntimedCache(spec, i)).toArray(UntimedCache[]::new);
+        this.caches = IntStream.range(0, settings.workers())
+                .mapToObj(i -> new UntimedCache(spec, i))
+                .toArray(UntimedCache[]::new);
         double meanNanos = corpus.meanNanos();
         this.speed = settings.rate() * meanNanos / 1e9 / settings.lanes();
         for (int lane = 0; lane < settings.lanes(); lane++) {
@@ -87,18 +89,24 @@ public final class SelectionBench {
         result.peakWaiting = 0;
         driveUntil(closesNanos, () -> true);
         result.cpuNanos = othersCpuNanos() - cpuBefore;
-        long patience = LAST_ANSWER_NANOS + (settings.admission().isOn() ? settings.admission().longestWait().toNanos() : 0);
+        long patience = LAST_ANSWER_NANOS
+                + (settings.admission().isOn()
+                        ? settings.admission().longestWait().toNanos()
+                        : 0);
         driveUntil(closesNanos + patience, () -> result.booked + result.rejected < result.offered || isBehind());
         return result;
     }
 
     private boolean isBehind() {
-        return !settings.saturates() && !schedule.isEmpty() && realNanos(schedule.element().traceNanos()) - closesNanos < 0;
+        return !settings.saturates()
+                && !schedule.isEmpty()
+                && realNanos(schedule.element().traceNanos()) - closesNanos < 0;
     }
 
     /** The whole process but this thread, so with the collector and the compiler. */
     private static long othersCpuNanos() {
-        return ProcessHandle.current().info().totalCpuDuration().orElseThrow().toNanos() - ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime();
+        return ProcessHandle.current().info().totalCpuDuration().orElseThrow().toNanos()
+                - ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime();
     }
 
     private void driveUntil(long endNanos, BooleanSupplier goesOn) {
@@ -130,7 +138,9 @@ public final class SelectionBench {
     }
 
     private boolean isDue(Step step, long nowNanos) {
-        return settings.saturates() ? deciding.get() < settings.inFlight() : nowNanos - realNanos(step.traceNanos()) >= 0;
+        return settings.saturates()
+                ? deciding.get() < settings.inFlight()
+                : nowNanos - realNanos(step.traceNanos()) >= 0;
     }
 
     private long realNanos(long trace) {
@@ -147,7 +157,8 @@ public final class SelectionBench {
     }
 
     private void arrive(Iterator<Corpus.Turn> play) {
-        Iterator<Corpus.Turn> current = play.hasNext() ? play : corpus.play(plays++).iterator();
+        Iterator<Corpus.Turn> current =
+                play.hasNext() ? play : corpus.play(plays++).iterator();
         new Exchange(current.next(), current).send();
     }
 
@@ -176,7 +187,10 @@ public final class SelectionBench {
                 result.requestLateness.add(millis(System.nanoTime() - arrivalNanos));
             }
             deciding.incrementAndGet();
-            KnownPrompt prompt = new KnownPrompt(tokens.copy(0, turn.request().prompt().tokens()), null, turn.request().hints());
+            KnownPrompt prompt = new KnownPrompt(
+                    tokens.copy(0, turn.request().prompt().tokens()),
+                    null,
+                    turn.request().hints());
             router.submit(prompt, deciding::decrementAndGet, decision -> {
                 long decidedNanos = System.nanoTime();
                 answers.add(() -> decided(decision, decidedNanos));
@@ -194,7 +208,9 @@ public final class SelectionBench {
                 result.rejected += placement == null ? 1 : 0;
             }
             // A slow decision does not move the schedule, or overload would hide itself. A wait in a class does.
-            long startTrace = settings.saturates() ? Math.max(arrivalTrace, traceNanos) : arrivalTrace + (long) ((double) waited * speed);
+            long startTrace = settings.saturates()
+                    ? Math.max(arrivalTrace, traceNanos)
+                    : arrivalTrace + (long) ((double) waited * speed);
             if (placement == null) {
                 at(startTrace + turn.prefillNanos() + turn.decodeNanos(), () -> arrive(rest));
             } else {
@@ -205,7 +221,8 @@ public final class SelectionBench {
         private void firstOutput(Placement placement) {
             int worker = Integer.parseInt(placement.address());
             int promptTokens = turn.request().prompt().tokens();
-            Sequence sequence = new Sequence(tokens, promptTokens, turn.request().outputTokens(), null, unused -> {});
+            Sequence sequence =
+                    new Sequence(tokens, promptTokens, turn.request().outputTokens(), null, unused -> {});
             boolean fits = caches[worker].prefill(sequence);
             if (measured) {
                 result.promptTokens += promptTokens;

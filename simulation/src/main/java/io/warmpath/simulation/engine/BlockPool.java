@@ -48,11 +48,13 @@ final class BlockPool {
     }
 
     /** Copies of a block count once. */
-long distinctStored() {
-    return IntStream.rangeClosed(1, capacity).filter(block -> stored[block] && find(hashes[block]) == block).count();
-}
+    long distinctStored() {
+        return IntStream.rangeClosed(1, capacity)
+                .filter(block -> stored[block] && find(hashes[block]) == block)
+                .count();
+    }
 
-double usage() {
+    double usage() {
         return (double) used / capacity;
     }
 

@@ -3,7 +3,6 @@ package io.warmpath.simulation.engine;
 import io.warmpath.index.StoredBlocks;
 import io.warmpath.index.Tier;
 import io.warmpath.index.WorkerBlocks;
-
 import org.jspecify.annotations.Nullable;
 
 /** A change to the prefix cache, as engines publish it. Hashes mean nothing outside the engine that made them. */
@@ -21,19 +20,20 @@ public sealed interface CacheEvent {
             int[] tokens,
             int blockSize,
             @Nullable String salt) implements CacheEvent {
-    @Override
-    public void applyTo(WorkerBlocks index) {
-        index.store(new StoredBlocks(hashes, parent, tokens, blockSize, Tier.GPU, StoredBlocks.NO_GROUP, null, salt, null));
+        @Override
+        public void applyTo(WorkerBlocks index) {
+            index.store(new StoredBlocks(
+                    hashes, parent, tokens, blockSize, Tier.GPU, StoredBlocks.NO_GROUP, null, salt, null));
+        }
     }
-}
 
-record Removed(long[] hashes) implements CacheEvent {
-    @Override
-    public void applyTo(WorkerBlocks index) {
-        index.remove(hashes, Tier.GPU, StoredBlocks.NO_GROUP);
+    record Removed(long[] hashes) implements CacheEvent {
+        @Override
+        public void applyTo(WorkerBlocks index) {
+            index.remove(hashes, Tier.GPU, StoredBlocks.NO_GROUP);
+        }
     }
-}
 
-/** Tells a router's index, with no wire in between. */
-void applyTo(WorkerBlocks index);
+    /** Tells a router's index, with no wire in between. */
+    void applyTo(WorkerBlocks index);
 }

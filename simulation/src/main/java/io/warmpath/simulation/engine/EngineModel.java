@@ -97,11 +97,11 @@ public final class EngineModel {
     }
 
     /** How many different blocks a prompt could find. It takes a look at each. */
-public long cachedBlocks() {
-    return cache.distinctBlocks();
-}
+    public long cachedBlocks() {
+        return cache.distinctBlocks();
+    }
 
-private boolean admitNext() {
+    private boolean admitNext() {
         if (waiting.isEmpty() || running.size() == spec.maxSequences()) {
             return false;
         }

@@ -97,10 +97,10 @@ final class PrefixCache {
     }
 
     long distinctBlocks() {
-    return pool.distinctStored();
-}
+        return pool.distinctStored();
+    }
 
-double usage() {
+    double usage() {
         return pool.usage();
     }
 

@@ -6,8 +6,6 @@ import io.warmpath.fleet.TokenSource;
 import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerId;
 import io.warmpath.fleet.WorkerProfile;
-import io.warmpath.index.StoredBlocks;
-import io.warmpath.index.Tier;
 import io.warmpath.prompt.Engine;
 import io.warmpath.simulation.engine.CacheEvent;
 import io.warmpath.simulation.engine.EngineModel;
@@ -81,6 +79,4 @@ final class VirtualWorker {
         }
         startPass();
     }
-
-    
 }

@@ -37,10 +37,10 @@ final class RealTimeEngine implements AutoCloseable {
     }
 
     synchronized long cachedBlocks() {
-    return model.cachedBlocks();
-}
+        return model.cachedBlocks();
+    }
 
-synchronized EngineStats stats() {
+    synchronized EngineStats stats() {
         return model.stats();
     }
 

@@ -77,10 +77,10 @@ public final class SimulatedWorker implements AutoCloseable {
     }
 
     public long cachedBlocks() {
-    return engine.cachedBlocks();
-}
+        return engine.cachedBlocks();
+    }
 
-public EngineStats stats() {
+    public EngineStats stats() {
         return engine.stats();
     }
 

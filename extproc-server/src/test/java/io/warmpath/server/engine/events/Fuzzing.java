@@ -1,31 +1,32 @@
 package io.warmpath.server.engine.events;
 
-import io.warmpath.prompt.Api;
-import java.util.ArrayList;
-import java.util.Arrays;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.warmpath.index.BlockKeys;
-import io.warmpath.server.security.BodyEdit;
-import java.nio.ByteBuffer;
-import io.warmpath.prompt.Engine;
 import io.warmpath.index.EventIndex;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.time.Instant;
-import java.util.List;
-import java.util.Map;
-import io.warmpath.prompt.ParsedRequest;
-import java.nio.file.Path;
-import io.warmpath.prompt.PromptEncoder;
-import io.warmpath.prompt.tokenizer.SegmentCache;
-import java.util.SplittableRandom;
-import java.util.stream.Stream;
-import io.warmpath.prompt.template.TemplateException;
-import io.warmpath.prompt.tokenizer.TokenBuffer;
-import io.warmpath.prompt.UnreadableRequestException;
 import io.warmpath.index.WorkerBlocks;
+import io.warmpath.prompt.Api;
+import io.warmpath.prompt.Engine;
+import io.warmpath.prompt.ParsedRequest;
+import io.warmpath.prompt.PromptEncoder;
+import io.warmpath.prompt.UnreadableRequestException;
+import io.warmpath.prompt.template.TemplateException;
+import io.warmpath.prompt.tokenizer.SegmentCache;
+import io.warmpath.prompt.tokenizer.TokenBuffer;
+import io.warmpath.server.security.BodyEdit;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.stream.Stream;
 
 /** Jazzer's targets, each with the inputs that it starts from. Any exception that a caller would not expect is a finding. */
 public final class Fuzzing {
@@ -55,7 +56,8 @@ public final class Fuzzing {
 
         public static void fuzzerInitialize() throws IOException {
             encoder = PromptEncoder.load(tokenizer("qwen3"), null);
-            seed("""
+            seed(
+                    """
                     {"model":"m","tools":[{"type":"function","function":{"name":"f","parameters":{"type":"object","$defs":{},"properties":{"a":{"type":"int"}}}}}],
                     "tool_choice":"none","messages":[{"role":"system","content":"s"},{"role":"user","content":[{"type":"text","text":"é\\ud83d\\ude00"},
                     {"type":"image_url","image_url":{"url":"x"}}]},{"role":"assistant","tool_calls":[{"id":"1","function":{"name":"f","arguments":"{}"}}]},
@@ -85,7 +87,7 @@ public final class Fuzzing {
 
         private static void requireEdited(ByteBuffer edited) {
             try {
-                ParsedRequest request = ParsedRequest.parse(Api.CHAT, edited.array(), 0, edited.limit());
+                ParsedRequest request = ParsedRequest.parse(Api.CHAT, edited.array(), edited.arrayOffset(), edited.limit());
                 if (!"renamed".equals(request.model()) || !"salted".equals(request.cacheSalt(Engine.VLLM))) {
                     throw new IllegalStateException("the splice missed");
                 }
@@ -96,12 +98,14 @@ public final class Fuzzing {
     }
 
     public static final class Template {
-        private static final Map<String, Object> VARIABLES = Map.of("messages", List.of(Map.of("role", "user", "content", "Hé, you")), "n", 3L, "x", 1.5);
+        private static final Map<String, Object> VARIABLES =
+                Map.of("messages", List.of(Map.of("role", "user", "content", "Hé, you")), "n", 3L, "x", 1.5);
 
         private Template() {}
 
         public static void fuzzerInitialize() throws IOException {
-            seed("{%- for m in messages[::-1] if m.role != 'a' %}{{ loop.index0 ~ m['content'].split(',')[0] | trim | upper }}{% break %}{% else %}{% endfor -%}",
+            seed(
+                    "{%- for m in messages[::-1] if m.role != 'a' %}{{ loop.index0 ~ m['content'].split(',')[0] | trim | upper }}{% break %}{% else %}{% endfor -%}",
                     "{% macro f(a, b=2) %}{{ a * b }}{% endmacro %}{% set ns = namespace(a=[1, (2,), {'k': x}]) %}{{ f(n) ~ ns.a | tojson(indent=2) }}{# c #}",
                     "{{ '%5.2f %s' % (x, n) }}{{ '{:>8,d}'.format(n ** 9) }}{{ range(n) | map('string') | join('-') if n is odd else strftime_now('%d %b') }}",
                     "{% filter indent(n) %}{{ messages | selectattr('role', 'in', ['user']) | list | dictsort }}{{ 'a b' | wordwrap(1) | center(9) }}{% endfilter %}{% raw %}{{{% endraw %}");
@@ -109,7 +113,8 @@ public final class Fuzzing {
 
         public static void fuzzerTestOneInput(byte[] source) {
             try {
-                io.warmpath.prompt.template.Template.compile(new String(source, UTF_8)).render(VARIABLES, NOW, piece -> {});
+                io.warmpath.prompt.template.Template.compile(new String(source, UTF_8))
+                        .render(VARIABLES, NOW, piece -> {});
             } catch (TemplateException expected) {
                 // It would be reported, with its line.
             }
@@ -125,10 +130,13 @@ public final class Fuzzing {
         public static void fuzzerInitialize() throws IOException {
             for (String name : List.of("qwen3", "gptoss", "deepseek_v3", "smollm2")) {
                 for (int cacheBytes : List.of(0, 1 << 20)) {
-                    PAIRS.add(io.warmpath.prompt.tokenizer.Tokenizer.load(tokenizer(name), new SegmentCache(cacheBytes, new SplittableRandom(1))));
+                    PAIRS.add(io.warmpath.prompt.tokenizer.Tokenizer.load(
+                            tokenizer(name), new SegmentCache(cacheBytes, new SplittableRandom(1))));
                 }
             }
-            seed("<|im_start|>user\nIt's  12345 ÉCOLE e\u0301, 你好。カタカナ😀\r\n\t</think> x/y<|end|>", "word, ".repeat(600));
+            seed(
+                    "<|im_start|>user\nIt's  12345 ÉCOLE e\u0301, 你好。カタカナ😀\r\n\t</think> x/y<|end|>",
+                    "word, ".repeat(600));
         }
 
         public static void fuzzerTestOneInput(byte[] input) {
@@ -157,15 +165,58 @@ public final class Fuzzing {
 
         public static void fuzzerInitialize() throws IOException {
             seed(Stream.of(
-                    Payloads.pack(List.of(1.0, List.of(
-                            Arrays.asList("BlockStored", List.of(1, 2), null, List.of(1, 2, 3, 4), 2, null, "GPU", "lora", Arrays.asList(List.of("lora", "salt"), null), 0, "full_attention"),
-                            Arrays.asList("BlockStored", List.of(3), 9, List.of(List.of(1, 2), List.of(2, 3)), 2, null, "CPU"),
-                            List.of("BlockRemoved", List.of(1), "GPU", 0),
-                            List.of("AllBlocksCleared")), 0)),
-                    Payloads.pack(List.of(1.0, List.of(
-                            Map.of("type", "BlockStored", "block_hashes", List.of(5), "parent_block_hash", 4, "token_ids", List.of(7), "block_size", 1),
-                            Map.of("type", "BlockStored", "block_hashes", List.of(4), "token_ids", List.of(6), "block_size", 1, "cache_salt", "s"),
-                            Map.of("type", "BlockRemoved", "block_hashes", List.of(5)))))));
+                    Payloads.pack(List.of(
+                            1.0,
+                            List.of(
+                                    Arrays.asList(
+                                            "BlockStored",
+                                            List.of(1, 2),
+                                            null,
+                                            List.of(1, 2, 3, 4),
+                                            2,
+                                            null,
+                                            "GPU",
+                                            "lora",
+                                            Arrays.asList(List.of("lora", "salt"), null),
+                                            0,
+                                            "full_attention"),
+                                    Arrays.asList(
+                                            "BlockStored",
+                                            List.of(3),
+                                            9,
+                                            List.of(List.of(1, 2), List.of(2, 3)),
+                                            2,
+                                            null,
+                                            "CPU"),
+                                    List.of("BlockRemoved", List.of(1), "GPU", 0),
+                                    List.of("AllBlocksCleared")),
+                            0)),
+                    Payloads.pack(List.of(
+                            1.0,
+                            List.of(
+                                    Map.of(
+                                            "type",
+                                            "BlockStored",
+                                            "block_hashes",
+                                            List.of(5),
+                                            "parent_block_hash",
+                                            4,
+                                            "token_ids",
+                                            List.of(7),
+                                            "block_size",
+                                            1),
+                                    Map.of(
+                                            "type",
+                                            "BlockStored",
+                                            "block_hashes",
+                                            List.of(4),
+                                            "token_ids",
+                                            List.of(6),
+                                            "block_size",
+                                            1,
+                                            "cache_salt",
+                                            "s"),
+                                    Map.of("type", "BlockRemoved", "block_hashes", List.of(5)))))));
         }
 
         public static void fuzzerTestOneInput(byte[] payload) {

@@ -1,6 +1,5 @@
 package io.warmpath.router;
 
-import org.openjdk.jmh.annotations.Scope;
 
 import io.warmpath.admission.Admission;
 import io.warmpath.fleet.Fleet;

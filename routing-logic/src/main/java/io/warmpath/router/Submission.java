@@ -91,7 +91,7 @@ final class Submission {
 
     private void offload(Consumer<ByteBuffer> step) {
         try {
-            router.heavyWork().execute(() -> run(step));
+            router.heavyWork().execute(LightTask.ifSmall(bodyBytes, () -> run(step)));
         } catch (RejectedExecutionException e) {
             placeByLoad(Reason.OVERLOADED);
         }

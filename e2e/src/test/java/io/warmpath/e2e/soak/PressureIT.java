@@ -103,11 +103,11 @@ class PressureIT {
                         .start()) {
             workers.answerWith(call -> call.discardBody().reply(200, "{}"));
             Client client = deployment.client(mode);
-            double calm = smallRequestMillis(client, 300);
+            double calm = smallRequestMillis(client, Client.CHAT, 300);
 
             AtomicBoolean flooding = new AtomicBoolean(true);
             ExecutorService threads = Executors.newCachedThreadPool();
-            List<Future<?>> floods = IntStream.range(0, 48)
+            List<Future<?>> floods = IntStream.range(0, 16)
                     .<Future<?>>mapToObj(i -> threads.submit(() -> {
                         while (flooding.get()) {
                             client.chat(coldPrompt(i % 8 == 0 ? 40 : 5)).ok();
@@ -117,7 +117,8 @@ class PressureIT {
                     .toList();
             eventually(() ->
                     assertThat(deployment.metrics().requests("over_budget")).isGreaterThan(20));
-            double flooded = smallRequestMillis(client, 60);
+            double flooded = smallRequestMillis(client, Client.CHAT, 20);
+double bypassing = smallRequestMillis(client, "/health", 20);
             flooding.set(false);
             for (Future<?> flood : floods) {
                 flood.get();
@@ -127,10 +128,7 @@ class PressureIT {
             Metrics metrics = deployment.metrics();
             System.out.printf(
                     Locale.ROOT,
-                    "%s: a small request's median is %.1f ms in calm and %.1f ms in the flood; %d over budget, %d past the deadline, of %d%n",
-                    mode,
-                    calm,
-                    flooded,
+                    "%s: a small request's median is %.1f ms in calm and %.1f ms in the flood, or %.1f past Warmpath; %d over budget, %d past the deadline, of %d%n", mode, calm, flooded, bypassing,
                     metrics.requests("over_budget"),
                     metrics.requests("deadline"),
                     metrics.sum("warmpath_requests_total"));
@@ -140,11 +138,11 @@ class PressureIT {
         }
     }
 
-    private static double smallRequestMillis(Client client, int count) throws Exception {
+    private static double smallRequestMillis(Client client, String path, int count) throws Exception {
         double[] millis = new double[count];
         for (int i = 0; i < count; i++) {
             long start = System.nanoTime();
-            client.chat(new Conversation().body()).ok();
+            client.post(path, new Conversation().body()).ok();
             millis[i] = (double) (System.nanoTime() - start) / 1e6;
         }
         Arrays.sort(millis);

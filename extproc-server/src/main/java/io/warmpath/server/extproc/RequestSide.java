@@ -1,5 +1,7 @@
 package io.warmpath.server.extproc;
 
+import io.warmpath.router.LightTask;
+
 import com.google.protobuf.ByteString;
 import io.envoyproxy.envoy.extensions.filters.http.ext_proc.v3.ProcessingMode.BodySendMode;
 import io.envoyproxy.envoy.service.ext_proc.v3.HeaderMutation;
@@ -181,10 +183,10 @@ final class RequestSide {
             return;
         }
         try {
-            context.heavyWork().execute(() -> {
-                ByteBuffer result = edit.applyTo(body);
-                onStream.execute(() -> routeEdited(body, result));
-            });
+            context.heavyWork().execute(LightTask.ifSmall(body.remaining(), () -> {
+    ByteBuffer result = edit.applyTo(body);
+    onStream.execute(() -> routeEdited(body, result));
+}));
         } catch (RejectedExecutionException e) {
             route(RouteRequest.unread(headers.path(), Reason.OVERLOADED));
         }

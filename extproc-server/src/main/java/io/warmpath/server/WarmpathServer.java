@@ -1,11 +1,10 @@
 package io.warmpath.server;
 
-import io.warmpath.router.LightTask;
-
 import io.prometheus.client.CollectorRegistry;
 import io.warmpath.embed.SystemScheduler;
 import io.warmpath.prompt.tokenizer.SegmentCache;
 import io.warmpath.router.FleetRouter;
+import io.warmpath.router.LightTask;
 import io.warmpath.server.config.Addresses;
 import io.warmpath.server.config.ReplicaConfig;
 import io.warmpath.server.config.ServerConfig;
@@ -189,15 +188,21 @@ public final class WarmpathServer implements AutoCloseable {
     }
 
     private Executor heavyWork() {
-    Executor small = threads("route-small");
-    Executor large = threads("route");
-    return task -> (task instanceof LightTask ? small : large).execute(task);
-}
+        Executor small = threads("route-small");
+        Executor large = threads("route");
+        return task -> (task instanceof LightTask ? small : large).execute(task);
+    }
 
-private Executor threads(String purpose) {
-// At least two, so that one huge prompt does not hold up the rest.
-int threads = Math.max(2, Runtime.getRuntime().availableProcessors());
-ExecutorService pool = new ThreadPoolExecutor(threads, threads, 0, TimeUnit.SECONDS, new ArrayBlockingQueue<>(MAX_QUEUED_TASKS), Threads.named(purpose));
+    private Executor threads(String purpose) {
+        // At least two, so that one huge prompt does not hold up the rest.
+        int threads = Math.max(2, Runtime.getRuntime().availableProcessors());
+        ExecutorService pool = new ThreadPoolExecutor(
+                threads,
+                threads,
+                0,
+                TimeUnit.SECONDS,
+                new ArrayBlockingQueue<>(MAX_QUEUED_TASKS),
+                Threads.named(purpose));
         stops.push(pool::shutdownNow);
         return pool;
     }

@@ -120,8 +120,9 @@ final class Application implements Applicant {
     public Runnable dispatch(Grant grant) {
         try {
             Survey current = grant.waitedNanos() == 0 ? survey : null;
-return book(current != null ? current : new Survey(Roster.of(grant.workers()), tickets, router.fleet()), grant);
-} catch (RuntimeException e) {
+            return book(
+                    current != null ? current : new Survey(Roster.of(grant.workers()), tickets, router.fleet()), grant);
+        } catch (RuntimeException e) {
             return failed(e);
         }
     }

@@ -79,16 +79,15 @@ public final class FleetRouter implements Router {
 
     @Override
     public CompletableFuture<Decision> submit(RouteRequest request) {
-    return widened(route(request));
-}
+        return widened(route(request));
+    }
 
-@SuppressWarnings("unchecked") // a derived future would not pass a cancellation back
-private static CompletableFuture<Decision> widened(CompletableFuture<? extends Decision> decision) {
-    return (CompletableFuture<Decision>) decision;
-}
+    @SuppressWarnings("unchecked") // a derived future would not pass a cancellation back
+    private static CompletableFuture<Decision> widened(CompletableFuture<? extends Decision> decision) {
+        return (CompletableFuture<Decision>) decision;
+    }
 
     /** Routes a streamed request as if its body had just been tokenized. */
-    
     public CompletableFuture<Decision> submit(KnownPrompt prompt) {
         RouteRequest request = RouteRequest.unread("", Reason.NO_BODY)
                 .inSession(prompt.session())

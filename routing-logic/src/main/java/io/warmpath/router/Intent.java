@@ -76,9 +76,9 @@ record Intent(
     Roster prefillers(RouterParts router) {
         Pool now = router.fleet().poolFor(pool.model());
         if (now == null || !expected.decodes() || router.settings().steering().shadow()) {
-    return Roster.of(List.of());
-}
-return Roster.of(now.eligiblePrefillers(router.scheduler().nanoTime()));
+            return Roster.of(List.of());
+        }
+        return Roster.of(now.eligiblePrefillers(router.scheduler().nanoTime()));
     }
 
     Preferences.Wish wish(AffinitySettings affinity) {

@@ -1,6 +1,5 @@
 package io.warmpath.router;
 
-
 import io.warmpath.admission.Admission;
 import io.warmpath.fleet.Fleet;
 import io.warmpath.fleet.Pool;

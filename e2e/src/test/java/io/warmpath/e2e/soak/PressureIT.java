@@ -118,7 +118,7 @@ class PressureIT {
             eventually(() ->
                     assertThat(deployment.metrics().requests("over_budget")).isGreaterThan(20));
             double flooded = smallRequestMillis(client, Client.CHAT, 20);
-double bypassing = smallRequestMillis(client, "/health", 20);
+            double bypassing = smallRequestMillis(client, "/health", 20);
             flooding.set(false);
             for (Future<?> flood : floods) {
                 flood.get();
@@ -128,7 +128,11 @@ double bypassing = smallRequestMillis(client, "/health", 20);
             Metrics metrics = deployment.metrics();
             System.out.printf(
                     Locale.ROOT,
-                    "%s: a small request's median is %.1f ms in calm and %.1f ms in the flood, or %.1f past Warmpath; %d over budget, %d past the deadline, of %d%n", mode, calm, flooded, bypassing,
+                    "%s: a small request's median is %.1f ms in calm and %.1f ms in the flood, or %.1f past Warmpath; %d over budget, %d past the deadline, of %d%n",
+                    mode,
+                    calm,
+                    flooded,
+                    bypassing,
                     metrics.requests("over_budget"),
                     metrics.requests("deadline"),
                     metrics.sum("warmpath_requests_total"));

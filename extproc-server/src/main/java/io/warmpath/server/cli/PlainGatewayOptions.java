@@ -1,5 +1,6 @@
 package io.warmpath.server.cli;
 
+import com.google.common.net.InetAddresses;
 import io.warmpath.fleet.Role;
 import io.warmpath.gateway.Backend;
 import io.warmpath.gateway.ClientTls;
@@ -24,7 +25,6 @@ import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
-import com.google.common.net.InetAddresses;
 
 /** The flags of {@code envoy-config} that describe an Envoy which the user configures directly. */
 final class PlainGatewayOptions {

@@ -12,12 +12,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Keeps a pool's members in a file that Envoy watches, so that both know the same ones. */
 public final class EdsFile {
-    
 
     private EdsFile() {}
 
@@ -35,6 +32,5 @@ public final class EdsFile {
             Files.deleteIfExists(draft);
             throw new IOException("cannot write the eds_file " + file + ": " + e, e);
         }
-        
     }
 }

@@ -1,7 +1,5 @@
 package io.warmpath.server.engine;
 
-import java.util.NavigableMap;
-
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -20,7 +18,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.SortedMap;
+import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
@@ -167,7 +165,8 @@ public final class FleetMonitor {
     }
 
     /** What the workers that take requests say of each model and adapter, by its name. */
-    public NavigableMap<String, JsonNode> modelCards() { NavigableMap<String, JsonNode> cards = new TreeMap<>();
+    public NavigableMap<String, JsonNode> modelCards() {
+        NavigableMap<String, JsonNode> cards = new TreeMap<>();
         for (Entry entry : entries.values()) {
             if (entry.member().worker().role() == Role.DECODE && !entry.member().draining()) {
                 entry.monitor().modelCards().forEach(cards::putIfAbsent);

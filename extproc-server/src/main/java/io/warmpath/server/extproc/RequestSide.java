@@ -1,7 +1,5 @@
 package io.warmpath.server.extproc;
 
-import io.warmpath.router.LightTask;
-
 import com.google.protobuf.ByteString;
 import io.envoyproxy.envoy.extensions.filters.http.ext_proc.v3.ProcessingMode.BodySendMode;
 import io.envoyproxy.envoy.service.ext_proc.v3.HeaderMutation;
@@ -13,6 +11,7 @@ import io.warmpath.api.Decision;
 import io.warmpath.api.Placement;
 import io.warmpath.api.Reason;
 import io.warmpath.api.RouteRequest;
+import io.warmpath.router.LightTask;
 import io.warmpath.router.RoutingDecision;
 import io.warmpath.server.config.ServerConfig;
 import io.warmpath.server.observe.Decided;
@@ -184,9 +183,9 @@ final class RequestSide {
         }
         try {
             context.heavyWork().execute(LightTask.ifSmall(body.remaining(), () -> {
-    ByteBuffer result = edit.applyTo(body);
-    onStream.execute(() -> routeEdited(body, result));
-}));
+                ByteBuffer result = edit.applyTo(body);
+                onStream.execute(() -> routeEdited(body, result));
+            }));
         } catch (RejectedExecutionException e) {
             route(RouteRequest.unread(headers.path(), Reason.OVERLOADED));
         }

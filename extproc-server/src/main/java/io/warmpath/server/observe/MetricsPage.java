@@ -1,7 +1,7 @@
 package io.warmpath.server.observe;
 
-import io.prometheus.client.Collector.MetricFamilySamples;
 import io.prometheus.client.Collector;
+import io.prometheus.client.Collector.MetricFamilySamples;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

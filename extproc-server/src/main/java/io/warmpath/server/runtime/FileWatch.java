@@ -2,6 +2,7 @@ package io.warmpath.server.runtime;
 
 import com.google.common.hash.HashCode;
 import com.google.common.hash.Hashing;
+import com.google.common.io.MoreFiles;
 import io.warmpath.router.FaultLog;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -13,7 +14,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import com.google.common.io.MoreFiles;
 
 /**
  * Notices that files have changed. It compares contents, since Kubernetes replaces a mounted file by swapping a link

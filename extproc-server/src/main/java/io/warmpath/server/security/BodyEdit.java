@@ -1,22 +1,22 @@
 package io.warmpath.server.security;
 
-import io.warmpath.prompt.Api;
-import java.util.ArrayList;
-import java.nio.ByteBuffer;
-import java.util.Comparator;
-import io.warmpath.prompt.json.JsonException;
-import io.warmpath.prompt.json.JsonReader;
-import io.warmpath.prompt.json.Layout;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import io.warmpath.server.config.ServerConfig;
-import java.util.function.UnaryOperator;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.node.TextNode;
 import com.google.common.base.Strings;
+import io.warmpath.prompt.Api;
+import io.warmpath.prompt.json.JsonException;
+import io.warmpath.prompt.json.JsonReader;
+import io.warmpath.prompt.json.Layout;
+import io.warmpath.server.config.ServerConfig;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Changes to a request's top-level fields. They are spliced in, and every other byte stays, since key order is part of a
@@ -33,7 +33,8 @@ public record BodyEdit(@Nullable String model, @Nullable UnaryOperator<String> s
     private record Splice(int from, int to, byte[] text) {}
 
     /** Only the APIs that we know are sure to take a salt. In shadow mode nothing is changed. */
-    public static BodyEdit of(String target, @Nullable String tenant, @Nullable String model, ServerConfig config, Secret secret) {
+    public static BodyEdit of(
+            String target, @Nullable String tenant, @Nullable String model, ServerConfig config, Secret secret) {
         if (config.routing().steering().shadow()) {
             return new BodyEdit(null, null);
         }
@@ -55,7 +56,8 @@ public record BodyEdit(@Nullable String model, @Nullable UnaryOperator<String> s
         } catch (JsonException notAnObject) {
             return null;
         }
-        ByteBuffer edited = ByteBuffer.allocate(body.remaining() + splices.stream().mapToInt(splice -> splice.text().length).sum());
+        ByteBuffer edited = ByteBuffer.allocate(body.remaining()
+                + splices.stream().mapToInt(splice -> splice.text().length).sum());
         for (Splice splice : splices) {
             edited.put(body.array(), copied, splice.from() - copied).put(splice.text());
             copied = splice.to();
@@ -78,7 +80,10 @@ public record BodyEdit(@Nullable String model, @Nullable UnaryOperator<String> s
             String json = TextNode.valueOf(value).toString();
             Layout.Span old = layout.values().get(key);
             String field = (layout.values().isEmpty() && splices.isEmpty() ? "\"" : ",\"") + key + "\":" + json;
-            splices.add(old == null ? new Splice(layout.end(), layout.end(), field.getBytes(UTF_8)) : new Splice(old.from(), old.to(), json.getBytes(UTF_8)));
+            splices.add(
+                    old == null
+                            ? new Splice(layout.end(), layout.end(), field.getBytes(UTF_8))
+                            : new Splice(old.from(), old.to(), json.getBytes(UTF_8)));
         });
         splices.sort(Comparator.comparingInt(Splice::from));
         return splices;

@@ -12,12 +12,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
+import org.bouncycastle.cert.X509CertificateHolder;
+import org.bouncycastle.cert.jcajce.JcaX509CertificateConverter;
 import org.bouncycastle.openssl.PEMKeyPair;
 import org.bouncycastle.openssl.PEMParser;
 import org.bouncycastle.openssl.jcajce.JcaPEMKeyConverter;
 import org.yaml.snakeyaml.reader.UnicodeReader;
-import org.bouncycastle.cert.jcajce.JcaX509CertificateConverter;
-import org.bouncycastle.cert.X509CertificateHolder;
 
 /** Reads certificates and keys. Throws {@link InvalidSettingException} for a file that cannot be used. */
 final class Pem {
@@ -28,8 +28,7 @@ final class Pem {
         try (PEMParser pem = open(file)) {
             for (Object item = pem.readObject(); item != null; item = pem.readObject()) {
                 if (item instanceof X509CertificateHolder certificate) {
-                    found.add(
-                            new JcaX509CertificateConverter().getCertificate(certificate));
+                    found.add(new JcaX509CertificateConverter().getCertificate(certificate));
                 }
             }
         } catch (IOException | GeneralSecurityException | IllegalStateException e) {

@@ -35,11 +35,13 @@ class BodyEditTest {
     }
 
     @Test
-void aLoneSurrogateInAKeyDoesNotDodgeTheSalt() {
-    assertThat(edited(BOTH, "{\"a\\ud83db\":1}")).isEqualTo("{\"a\\ud83db\":1,\"model\":\"new\",\"cache_salt\":\"<>\"}");
-}
+    void aLoneSurrogateInAKeyDoesNotDodgeTheSalt() {
+        assertThat(edited(BOTH, "{\"a\\ud83db\":1}"))
+                .isEqualTo("{\"a\\ud83db\":1,\"model\":\"new\",\"cache_salt\":\"<>\"}");
+    }
 
-@Test void offsetsHoldInALongBody() {
+    @Test
+    void offsetsHoldInALongBody() {
         String start = "{\"prompt\":\"" + "é\\n".repeat(100_000) + "\",\"model\":";
         assertThat(edited(new BodyEdit("new", null), start + "\"old\"}")).isEqualTo(start + "\"new\"}");
     }

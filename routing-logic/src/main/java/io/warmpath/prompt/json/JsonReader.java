@@ -1,14 +1,13 @@
 package io.warmpath.prompt.json;
 
-import java.util.HashMap;
-import java.util.Map;
-
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.math.BigInteger;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,10 +33,10 @@ public final class JsonReader {
     private final Allowance allowance;
     private int position;
 
-/** Where the outermost object's values lie, if that is asked. */
-private @Nullable Map<String, Layout.Span> spans;
+    /** Where the outermost object's values lie, if that is asked. */
+    private @Nullable Map<String, Layout.Span> spans;
 
-/** The values that the documents of one request may hold together. Not thread-safe. */
+    /** The values that the documents of one request may hold together. Not thread-safe. */
     public static final class Allowance {
         private int left = MAX_VALUES;
     }
@@ -54,29 +53,29 @@ private @Nullable Map<String, Layout.Span> spans;
     /** Reads one document, which may begin with a byte order mark. Keeps no reference to the bytes. */
     public static @Nullable Object read(byte[] utf8, int offset, int length) throws JsonException {
         return pastByteOrderMark(utf8, offset, length).document();
-}
-
-/** Reads a document that must be an object, to find its values' places. */
-public static Layout layOut(byte[] utf8, int offset, int length) throws JsonException {
-    JsonReader reader = pastByteOrderMark(utf8, offset, length);
-    Map<String, Layout.Span> found = new HashMap<>();
-    reader.spans = found;
-    if (reader.peekPastSpace() != '{') {
-        throw reader.expected("an object");
     }
-    reader.document();
-    int closingBrace = offset + length - 1;
-    while (utf8[closingBrace] != '}') {
-        closingBrace--;
-    }
-    return new Layout(found, closingBrace);
-}
 
-private static JsonReader pastByteOrderMark(byte[] utf8, int offset, int length) {
-    JsonReader reader = new JsonReader(utf8, offset, offset + length, new Allowance());
-    reader.take("\u00EF\u00BB\u00BF");
-    return reader;
-}
+    /** Reads a document that must be an object, to find its values' places. */
+    public static Layout layOut(byte[] utf8, int offset, int length) throws JsonException {
+        JsonReader reader = pastByteOrderMark(utf8, offset, length);
+        Map<String, Layout.Span> found = new HashMap<>();
+        reader.spans = found;
+        if (reader.peekPastSpace() != '{') {
+            throw reader.expected("an object");
+        }
+        reader.document();
+        int closingBrace = offset + length - 1;
+        while (utf8[closingBrace] != '}') {
+            closingBrace--;
+        }
+        return new Layout(found, closingBrace);
+    }
+
+    private static JsonReader pastByteOrderMark(byte[] utf8, int offset, int length) {
+        JsonReader reader = new JsonReader(utf8, offset, offset + length, new Allowance());
+        reader.take("\u00EF\u00BB\u00BF");
+        return reader;
+    }
 
     public static @Nullable Object read(String json, Allowance allowance) throws JsonException {
         byte[] utf8 = json.getBytes(UTF_8);
@@ -129,12 +128,12 @@ private static JsonReader pastByteOrderMark(byte[] utf8, int offset, int length)
                 throw expected("':'");
             }
             peekPastSpace();
-int from = position;
-Object value = value(depth);
-object.put(key, value);
-if (spans != null && depth == 1) {
-    spans.put(key, new Layout.Span(value, from, position));
-}
+            int from = position;
+            Object value = value(depth);
+            object.put(key, value);
+            if (spans != null && depth == 1) {
+                spans.put(key, new Layout.Span(value, from, position));
+            }
         } while (takePastSpace(','));
         if (!takePastSpace('}')) {
             throw expected("',' or '}'");

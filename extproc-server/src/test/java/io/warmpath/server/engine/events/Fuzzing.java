@@ -87,7 +87,8 @@ public final class Fuzzing {
 
         private static void requireEdited(ByteBuffer edited) {
             try {
-                ParsedRequest request = ParsedRequest.parse(Api.CHAT, edited.array(), edited.arrayOffset(), edited.limit());
+                ParsedRequest request =
+                        ParsedRequest.parse(Api.CHAT, edited.array(), edited.arrayOffset(), edited.limit());
                 if (!"renamed".equals(request.model()) || !"salted".equals(request.cacheSalt(Engine.VLLM))) {
                     throw new IllegalStateException("the splice missed");
                 }

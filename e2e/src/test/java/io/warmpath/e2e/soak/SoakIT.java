@@ -184,7 +184,7 @@ class SoakIT {
         String body = "{\"model\":\"echo\",\"padding\":\"" + Conversation.freshWords(500_000) + "\"}";
         try (Connection connection = anyClient(random).open(Client.RESPONSES, body)) {
             Thread.sleep(random.nextInt(1000, 4000));
-            assertThat(connection.rest().equals(body))
+            assertThat(connection.body().equals(body))
                     .as("the echo is what was sent")
                     .isTrue();
         }

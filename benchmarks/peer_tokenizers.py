@@ -15,13 +15,8 @@ Encoder = Callable[[str], Sized]
 
 def load(library: str, file: str) -> Encoder:
     tokenizer = importlib.import_module(library).Tokenizer
-    encode: Encoder
-    if library == "tokenizers":
-        encode = tokenizer.from_file(file).compile().encode
-    elif library == "fastokens":
-        encode = tokenizer.from_file(file).encode
-    else:
-        encode = tokenizer(file).encode
+    loaded = tokenizer(file) if library == "gigatoken" else tokenizer.from_file(file)
+    encode: Encoder = (loaded.compile() if library == "tokenizers" else loaded).encode
     return encode
 
 

@@ -18,9 +18,9 @@ tokenizer=$(dirname "$(find "${HF_HOME:-$HOME/.cache/huggingface}" "$HOME/.cache
 mvn --quiet --file library compile exec:java -Dexec.args="$tokenizer" | grep 'reason prefix'
 
 mkdir image
-tar -xf jib-image.tar -C image
+tar --warning=no-unknown-keyword -xf jib-image.tar -C image
 for layer in image/*.tar.gz; do
-  tar -xf "$layer" -C image
+  tar --warning=no-unknown-keyword -xf "$layer" -C image
 done
 grep -q '"User":"65532:65532"' image/config.json
 java -cp "$(sed "s|/app/|$work/image/app/|g" image/app/jib-classpath-file)" "$(cat image/app/jib-main-class-file)" --version | grep 'warmpath [0-9]'

@@ -2,6 +2,7 @@ package io.warmpath.server;
 
 import io.prometheus.client.CollectorRegistry;
 import io.warmpath.embed.SystemScheduler;
+import io.warmpath.prompt.RecentConversations;
 import io.warmpath.prompt.tokenizer.SegmentCache;
 import io.warmpath.router.FleetRouter;
 import io.warmpath.router.LightTask;
@@ -92,7 +93,9 @@ public final class WarmpathServer implements AutoCloseable {
         try {
             secret.check(config);
             Pools.check(config);
-            SegmentCache segments = new SegmentCache(config.limits().segmentCacheBytes(), new SecureRandom());
+            long halfOfCache = config.limits().segmentCacheBytes() / 2;
+            SegmentCache segments = new SegmentCache(halfOfCache, new SecureRandom());
+            RecentConversations conversations = new RecentConversations(halfOfCache, new SecureRandom());
             TokenSources tokens = new TokenSources(new ModelHub(environment), segments);
             stops.push(tokens::close);
             CompletableFuture<Void> namedFiles = tokens.loadNamedFiles(config);
@@ -104,7 +107,7 @@ public final class WarmpathServer implements AutoCloseable {
             stops.push(observer::close);
             ReplicaLink replicas = replicas(config.replicas());
             Executor heavyWork = heavyWork();
-            pools = new Pools(engines, secret, routers(client, heavyWork, observer, replicas));
+            pools = new Pools(engines, secret, routers(client, heavyWork, conversations, observer, replicas));
             stops.push(pools::close);
             pools.apply(config);
             engines.timer()
@@ -121,7 +124,7 @@ public final class WarmpathServer implements AutoCloseable {
                     budget,
                     config.limits().maxBodyBytes(),
                     observer));
-            registry.register(new StateMetrics(pools, budget::held, processor::openStreams, segments));
+            registry.register(new StateMetrics(pools, budget::held, processor::openStreams, segments, conversations));
             registry.register(new PoolMetrics(pools, replicas));
             status = new StatusListener(
                     new InetSocketAddress(
@@ -208,7 +211,11 @@ public final class WarmpathServer implements AutoCloseable {
     }
 
     private Pools.Routers routers(
-            EngineClient client, Executor heavyWork, Observer observer, @Nullable ReplicaLink replicas) {
+            EngineClient client,
+            Executor heavyWork,
+            RecentConversations conversations,
+            Observer observer,
+            @Nullable ReplicaLink replicas) {
         SystemScheduler scheduler = new SystemScheduler(Threads.named("timer"));
         stops.push(scheduler::close);
         EngineTokenizer tokenizer = new EngineTokenizer(client);
@@ -221,6 +228,7 @@ public final class WarmpathServer implements AutoCloseable {
                 tokenizer,
                 meters,
                 observer.watcher(replicas == null ? note -> {} : note -> replicas.share(pool, note)),
+                conversations,
                 new SplittableRandom());
     }
 

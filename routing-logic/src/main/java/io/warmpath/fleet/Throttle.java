@@ -4,13 +4,20 @@ package io.warmpath.fleet;
 public final class Throttle {
     private long passes;
     private long lastNanos;
+    private long triesSincePass;
 
     public synchronized boolean tryPass(long intervalNanos, long nowNanos) {
-        if (passes > 0 && nowNanos - lastNanos < intervalNanos) {
+        return tryPass(intervalNanos, 1, intervalNanos, nowNanos);
+    }
+
+    /** Also lets at most one try in {@code tries} pass, unless none has for {@code longestNanos}. */
+    public synchronized boolean tryPass(long intervalNanos, int tries, long longestNanos, long nowNanos) {
+        if (passes > 0 && nowNanos - lastNanos < (++triesSincePass < tries ? longestNanos : intervalNanos)) {
             return false;
         }
         passes++;
         lastNanos = nowNanos;
+        triesSincePass = 0;
         return true;
     }
 

@@ -10,29 +10,44 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** A request body, parsed once. It keeps no reference to the bytes. Safe to share between threads. */
+/** A request body, parsed once. It keeps no reference to the bytes. Used by one thread at a time. */
 public final class ParsedRequest {
     private static final int TEXT_SIZE_HINT_LIMIT = 1 << 20;
 
     private final Api api;
     private final JsonObject body;
     private final int bodyBytes;
+    private final RecentConversations.Loan loan;
 
-    private ParsedRequest(Api api, JsonObject body, int bodyBytes) {
+    private ParsedRequest(Api api, JsonObject body, int bodyBytes, RecentConversations.Loan loan) {
         this.api = api;
         this.body = body;
         this.bodyBytes = bodyBytes;
+        this.loan = loan;
     }
 
     public static ParsedRequest parse(Api api, byte[] body, int offset, int length) throws UnreadableRequestException {
+        return parse(api, body, offset, length, RecentConversations.none());
+    }
+
+    /** Builds on the conversation's last turn. The next can build on this one after {@link #release}. */
+    public static ParsedRequest parse(Api api, byte[] body, int offset, int length, RecentConversations recent)
+            throws UnreadableRequestException {
+        RecentConversations.Loan loan = recent.newLoan();
         try {
-            if (JsonReader.read(body, offset, length) instanceof JsonObject object) {
-                return new ParsedRequest(api, object, length);
+            if (JsonReader.read(body, offset, length, loan) instanceof JsonObject object) {
+                loan.parsed(body);
+                return new ParsedRequest(api, object, length, loan);
             }
         } catch (JsonException e) {
             throw new UnreadableRequestException(e.isOverLimit() ? Kind.TOO_DEEP : Kind.MALFORMED_JSON, e.getMessage());
         }
         throw new UnreadableRequestException(Kind.INVALID_REQUEST, "the body must be a JSON object");
+    }
+
+    /** Call when done with this request's {@link Prompt}s, whose ids the next turn will write over. */
+    public void release() {
+        loan.end();
     }
 
     public Api api() {
@@ -122,6 +137,11 @@ public final class ParsedRequest {
             case COMPLETIONS -> "prompt";
             case GENERATE -> body.has("input_ids") ? "input_ids" : "text";
         };
+    }
+
+    @Nullable
+    Conversation conversationToEncode() {
+        return loan.forEncoding();
     }
 
     int bodyBytes() {

@@ -65,7 +65,9 @@ public final class PromptEncoder {
             throws UnreadableRequestException {
         return withTextBuffer(text -> {
             PromptPlan plan = plan(request, engine);
-            Prompt first = encode(plan, plan.sequences().get(0), text, true, now, outOfTime);
+            Prompt resumed = resume(request.conversationToEncode(), plan, text, now, outOfTime);
+            Prompt first =
+                    resumed != null ? resumed : encode(plan, plan.sequences().get(0), text, true, now, outOfTime);
             long total = first.totalTokens();
             boolean exact = first.exact() && plan.whole();
             int count = plan.sequences().size();
@@ -115,6 +117,40 @@ public final class PromptEncoder {
             case MESSAGES -> dialect.messages(request.body());
             case GENERATE -> dialect.generate(request.body());
         };
+    }
+
+    /** Null if there is no earlier turn to build on, or this one has media. */
+    private @Nullable Prompt resume(
+            @Nullable Conversation conversation,
+            PromptPlan plan,
+            Utf8Buffer text,
+            ZonedDateTime now,
+            BooleanSupplier outOfTime)
+            throws UnreadableRequestException {
+        if (conversation == null || !(plan.sequences().get(0) instanceof Sequence.Text source)) {
+            return null;
+        }
+        LastRendering rendering = conversation.renderingBy(files.tokenizer(), plan.addSpecialTokens());
+        if (rendering == null) {
+            return null;
+        }
+        MediaItems shown = MediaItems.asTheEngineShowsThem();
+        boolean usable = false;
+        try {
+            rendering.clear();
+            String continuation = source.write(shown, now, rendering);
+            if (shown.sawAny() || !rendering.isWhole()) {
+                return null;
+            }
+            SequenceEncoder encoder = new SequenceEncoder(files.tokenizer(), added, plan.addSpecialTokens(), outOfTime);
+            Prompt prompt = encoder.resumed(rendering, text, continuation);
+            usable = true;
+            return plan.truncation() == null ? prompt : encoder.truncated(prompt, plan.truncation(), true);
+        } finally {
+            if (!usable) {
+                conversation.forgetRendering();
+            }
+        }
     }
 
     private Prompt encode(

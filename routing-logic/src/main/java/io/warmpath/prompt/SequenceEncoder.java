@@ -26,7 +26,7 @@ final class SequenceEncoder {
     private final AddedIds added;
     private final boolean addSpecialTokens;
     private final BooleanSupplier outOfTime;
-    private final TokenBuffer tokens = new TokenBuffer(0);
+    private TokenBuffer tokens = new TokenBuffer(0);
     private int standIns;
     private int unreadBytes;
 
@@ -55,6 +55,17 @@ final class SequenceEncoder {
     /** The text as the engine tokenizes it, any media placeholders left unexpanded. */
     Prompt plain(Utf8Buffer text, String continuation) throws UnreadableRequestException {
         append(wellFormed(text), 0, text.size(), addSpecialTokens);
+        appendContinuation(continuation);
+        return prompt(tokens.size(), unreadBytes == 0);
+    }
+
+    /** The same, for a text that was written over an earlier one. The buffer is only scratch space. */
+    Prompt resumed(LastRendering rendering, Utf8Buffer text, String continuation) throws UnreadableRequestException {
+        int from = rendering.writeRest(text);
+        tokens = rendering.checkpoints().tokens();
+        unreadBytes = text.size()
+                - tokenizer.resume(
+                        wellFormed(text), from, text.size(), addSpecialTokens, rendering.checkpoints(), outOfTime);
         appendContinuation(continuation);
         return prompt(tokens.size(), unreadBytes == 0);
     }

@@ -9,6 +9,7 @@ import io.warmpath.api.Router;
 import io.warmpath.fleet.Fleet;
 import io.warmpath.fleet.Scheduler;
 import io.warmpath.fleet.Worker;
+import io.warmpath.prompt.RecentConversations;
 import io.warmpath.settings.RoutingSettings;
 import java.util.HashMap;
 import java.util.List;
@@ -30,7 +31,7 @@ public final class FleetRouter implements Router {
 
     private volatile RouterParts parts;
 
-    /** Creates a router that nobody watches. */
+    /** Creates a router that nobody watches, and that reads each request from its start. */
     public FleetRouter(
             Fleet fleet,
             RoutingSettings settings,
@@ -39,7 +40,16 @@ public final class FleetRouter implements Router {
             WorkerTokenizer workerTokenizer,
             QueueMeter.Source meters,
             RandomGenerator random) {
-        this(fleet, settings, scheduler, heavyWork, workerTokenizer, meters, RouterWatcher.NONE, random);
+        this(
+                fleet,
+                settings,
+                scheduler,
+                heavyWork,
+                workerTokenizer,
+                meters,
+                RouterWatcher.NONE,
+                RecentConversations.none(),
+                random);
     }
 
     /**
@@ -56,6 +66,7 @@ public final class FleetRouter implements Router {
             WorkerTokenizer workerTokenizer,
             QueueMeter.Source meters,
             RouterWatcher watcher,
+            RecentConversations conversations,
             RandomGenerator random) {
         this.meters = meters;
         this.parts = new RouterParts(
@@ -72,6 +83,7 @@ public final class FleetRouter implements Router {
                 new SelfCheck(settings.selfCheck(), scheduler, heavyWork, workerTokenizer),
                 new StoredResponses(),
                 new TextDensity(),
+                conversations,
                 watcher);
         this.mirrors = new Mirrors(fleet, parts.placer(), parts.responses(), scheduler);
         queues.addAll(List.of(parts.admission(), parts.vacancies().queues()));

@@ -4,6 +4,7 @@ import io.warmpath.admission.Admission;
 import io.warmpath.admission.QueueMeter;
 import io.warmpath.fleet.Fleet;
 import io.warmpath.fleet.Scheduler;
+import io.warmpath.prompt.RecentConversations;
 import io.warmpath.settings.RoutingSettings;
 import java.util.concurrent.Executor;
 
@@ -22,6 +23,7 @@ record RouterParts(
         SelfCheck selfCheck,
         StoredResponses responses,
         TextDensity density,
+        RecentConversations conversations,
         RouterWatcher watcher) {
     /** Queues are kept unless their rules have changed. */
     RouterParts with(RoutingSettings changed, QueueMeter.Source meters) {
@@ -42,6 +44,7 @@ record RouterParts(
                 new SelfCheck(changed.selfCheck(), scheduler, heavyWork, workerTokenizer),
                 responses,
                 density,
+                conversations,
                 watcher);
     }
 }

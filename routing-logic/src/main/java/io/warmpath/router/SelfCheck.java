@@ -20,13 +20,15 @@ import org.jspecify.annotations.Nullable;
 /**
  * Picks the few requests whose predictions are compared with the engine's own account. Thread-safe.
  *
- * <p>Each worker gives a sample every second while it is new or its verdict is in doubt, and every five seconds after
- * that. Watching a response costs a message per chunk, which is why there are no more. With the check off, samples are
+ * <p>Each worker gives a sample every second while it is new or its verdict is in doubt, and after that one
+ * request in 32, between five seconds and a minute apart. Watching a response costs a message per chunk, which is why there are no more. With the check off, samples are
  * still watched, to time the worker.
  */
 final class SelfCheck {
     private static final long EAGER_NANOS = Duration.ofSeconds(1).toNanos();
     private static final long SETTLED_NANOS = Duration.ofSeconds(5).toNanos();
+    private static final long LONGEST_NANOS = Duration.ofMinutes(1).toNanos();
+    private static final int SETTLED_ONE_IN = 32;
     private static final int SAMPLES_TO_SETTLE = 8;
 
     private static final int MAX_COPIES = 8;
@@ -63,7 +65,11 @@ final class SelfCheck {
         Worker worker = choice.offer().worker();
         boolean eager = worker.samples().passes() < SAMPLES_TO_SETTLE
                 || worker.agreements().inDoubt();
-        if (!worker.samples().tryPass(eager ? EAGER_NANOS : SETTLED_NANOS, scheduler.nanoTime())) {
+        long now = scheduler.nanoTime();
+        boolean due = eager
+                ? worker.samples().tryPass(EAGER_NANOS, now)
+                : worker.samples().tryPass(SETTLED_NANOS, SETTLED_ONE_IN, LONGEST_NANOS, now);
+        if (!due) {
             return null;
         }
         boolean wholePrompt = choice.offer().ticket().shortfall() == null;

@@ -118,7 +118,8 @@ final class Submission {
         }
         ParsedRequest request;
         try {
-            request = ParsedRequest.parse(api, bytes.array(), bytes.arrayOffset() + bytes.position(), bodyBytes);
+            request = ParsedRequest.parse(
+                    api, bytes.array(), bytes.arrayOffset() + bytes.position(), bodyBytes, router.conversations());
         } catch (UnreadableRequestException e) {
             placeUnreadable(bytes, Ticketing.reasonFor(e));
             return;

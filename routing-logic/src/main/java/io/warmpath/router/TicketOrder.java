@@ -63,6 +63,7 @@ final class TicketOrder {
                 tickets.computeIfAbsent(group, unused -> ticket(ticketing, group, outOfTime));
             }
         }
+        request.release();
         return Tickets.of(tickets);
     }
 

@@ -21,6 +21,7 @@ import io.warmpath.prompt.Engine;
 import io.warmpath.prompt.ParsedRequest;
 import io.warmpath.prompt.Prompt;
 import io.warmpath.prompt.PromptEncoder;
+import io.warmpath.prompt.RecentConversations;
 import io.warmpath.prompt.UnreadableRequestException;
 import io.warmpath.settings.AdmissionSettings;
 import io.warmpath.settings.AffinitySettings;
@@ -116,6 +117,7 @@ final class Bench {
                         replicas.accept(note);
                     }
                 },
+                new RecentConversations(8 << 20, new SplittableRandom(3)),
                 new SplittableRandom(2));
     }
 

@@ -59,19 +59,19 @@ public final class Connection implements AutoCloseable {
     }
 
     /** A whole response's ASCII body, with or without a stated length. */
-public String body() throws IOException {
-    String length = header("content-length");
-    if (length != null) {
-        return new String(in.readNBytes(Integer.parseInt(length)), UTF_8);
+    public String body() throws IOException {
+        String length = header("content-length");
+        if (length != null) {
+            return new String(in.readNBytes(Integer.parseInt(length)), UTF_8);
+        }
+        StringBuilder body = new StringBuilder();
+        for (String chunk = nextChunk(); !chunk.isEmpty(); chunk = nextChunk()) {
+            body.append(chunk);
+        }
+        return body.toString();
     }
-    StringBuilder body = new StringBuilder();
-    for (String chunk = nextChunk(); !chunk.isEmpty(); chunk = nextChunk()) {
-        body.append(chunk);
-    }
-    return body.toString();
-}
 
-/** Reads to the proper end of a chunked response. */
+    /** Reads to the proper end of a chunked response. */
     public void awaitEnd() throws IOException {
         awaitText("\r\n0\r\n\r\n");
     }

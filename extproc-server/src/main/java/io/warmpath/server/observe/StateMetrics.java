@@ -6,6 +6,7 @@ import io.warmpath.api.Mode;
 import io.warmpath.fleet.Agreement;
 import io.warmpath.fleet.Health;
 import io.warmpath.fleet.Worker;
+import io.warmpath.prompt.RecentConversations;
 import io.warmpath.prompt.tokenizer.SegmentCache;
 import io.warmpath.server.engine.FleetMonitor;
 import io.warmpath.server.engine.events.EventStats;
@@ -24,12 +25,19 @@ public final class StateMetrics extends Collector {
     private final LongSupplier bytesHeld;
     private final LongSupplier openStreams;
     private final SegmentCache segments;
+    private final RecentConversations conversations;
 
-    public StateMetrics(Pools pools, LongSupplier bytesHeld, LongSupplier openStreams, SegmentCache segments) {
+    public StateMetrics(
+            Pools pools,
+            LongSupplier bytesHeld,
+            LongSupplier openStreams,
+            SegmentCache segments,
+            RecentConversations conversations) {
         this.pools = pools;
         this.bytesHeld = bytesHeld;
         this.openStreams = openStreams;
         this.segments = segments;
+        this.conversations = conversations;
     }
 
     @Override
@@ -37,7 +45,10 @@ public final class StateMetrics extends Collector {
         MetricsPage page = new MetricsPage();
         page.gauge("request_bytes_held", "The memory charged to requests now.", bytesHeld.getAsLong());
         page.gauge("open_streams", "Open ext_proc streams.", openStreams.getAsLong());
-        page.gauge("segment_cache_bytes", "The size of the cache of tokenized text.", segments.bytesHeld());
+        page.gauge(
+                "segment_cache_bytes",
+                "The size of the cache of tokenized text.",
+                segments.bytesHeld() + conversations.bytesHeld());
         String lookups = "Pieces of text looked up in the segment cache.";
         page.counter("segment_cache_lookups_total", lookups, segments.hits(), "result", "hit");
         page.counter("segment_cache_lookups_total", lookups, segments.misses(), "result", "miss");

@@ -11,7 +11,7 @@ public sealed interface Sequence {
     /** Text, produced on demand because a conversation with media is rendered twice. */
     @FunctionalInterface
     non-sealed interface Text extends Sequence {
-        /** Fills an empty buffer. Returns any further text that the engine tokenizes apart and appends. */
-        String write(MediaItems media, ZonedDateTime now, Utf8Buffer out);
+        /** Fills an empty sink. Returns any further text that the engine tokenizes apart and appends. */
+        String write(MediaItems media, ZonedDateTime now, TextSink out);
     }
 }

@@ -7,7 +7,7 @@ import java.nio.CharBuffer;
 import java.nio.charset.CharsetEncoder;
 
 /** Growable UTF-8 text. Not thread-safe. */
-public final class Utf8Buffer {
+public final class Utf8Buffer implements TextSink {
     /** The JDK's encoder is vectorised only up to the first non-ASCII character, so it is fed short runs. */
     private static final int RUN_CHARS = 512;
 
@@ -35,11 +35,13 @@ public final class Utf8Buffer {
         return wellFormed;
     }
 
+    @Override
     public void clear() {
         bytes.clear();
         wellFormed = true;
     }
 
+    @Override
     public void append(String text) {
         for (int from = 0, to; from < text.length(); from = to) {
             to = Math.min(text.length(), from + RUN_CHARS);

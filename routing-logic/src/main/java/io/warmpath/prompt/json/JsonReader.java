@@ -36,6 +36,8 @@ public final class JsonReader {
     /** Where the outermost object's values lie, if that is asked. */
     private @Nullable Map<String, Layout.Span> spans;
 
+    private KnownElements.@Nullable Finder finder;
+
     /** The values that the documents of one request may hold together. Not thread-safe. */
     public static final class Allowance {
         private int left = MAX_VALUES;
@@ -53,6 +55,14 @@ public final class JsonReader {
     /** Reads one document, which may begin with a byte order mark. Keeps no reference to the bytes. */
     public static @Nullable Object read(byte[] utf8, int offset, int length) throws JsonException {
         return pastByteOrderMark(utf8, offset, length).document();
+    }
+
+    /** The same, but objects in the outermost object's lists may be shared with earlier documents. */
+    public static @Nullable Object read(byte[] utf8, int offset, int length, KnownElements.Finder finder)
+            throws JsonException {
+        JsonReader reader = pastByteOrderMark(utf8, offset, length);
+        reader.finder = finder;
+        return reader.document();
     }
 
     /** Reads a document that must be an object, to find its values' places. */
@@ -93,10 +103,7 @@ public final class JsonReader {
     private @Nullable Object value(int depth) throws JsonException {
         int first = peekPastSpace();
         boolean container = first == '{' || first == '[';
-        allowance.left -= container ? CONTAINER_WEIGHT : 1;
-        if (allowance.left < 0) {
-            throw new JsonException("JSON with more than " + MAX_VALUES + " values", true);
-        }
+        spend(container ? CONTAINER_WEIGHT : 1);
         if (container && depth == MAX_DEPTH) {
             throw new JsonException("JSON nested more than " + MAX_DEPTH + " deep", true);
         }
@@ -113,6 +120,13 @@ public final class JsonReader {
         };
     }
 
+    private void spend(int values) throws JsonException {
+        allowance.left -= values;
+        if (allowance.left < 0) {
+            throw new JsonException("JSON with more than " + MAX_VALUES + " values", true);
+        }
+    }
+
     private JsonObject object(int depth) throws JsonException {
         JsonObject object = new JsonObject();
         position++;
@@ -127,9 +141,10 @@ public final class JsonReader {
             if (!takePastSpace(':')) {
                 throw expected("':'");
             }
-            peekPastSpace();
+            boolean isList = peekPastSpace() == '[';
             int from = position;
-            Object value = value(depth);
+            KnownElements known = isList && depth == 1 && finder != null ? finder.find(key, in, from + 1, end) : null;
+            Object value = known == null ? value(depth) : listBeginningWith(known, depth + 1);
             object.put(key, value);
             if (spans != null && depth == 1) {
                 spans.put(key, new Layout.Span(value, from, position));
@@ -152,6 +167,24 @@ public final class JsonReader {
         } while (takePastSpace(','));
         if (!takePastSpace(']')) {
             throw expected("',' or ']'");
+        }
+        return list;
+    }
+
+    private List<@Nullable Object> listBeginningWith(KnownElements known, int depth) throws JsonException {
+        List<@Nullable Object> list = new ArrayList<>();
+        int from = position + 1;
+        known.recall(in, from, end, list);
+        spend(CONTAINER_WEIGHT + known.cost());
+        position = from + known.listBytes();
+        while (!takePastSpace(']')) {
+            if (!list.isEmpty() && !takePastSpace(',')) {
+                throw expected("',' or ']'");
+            }
+            int leftBefore = allowance.left;
+            Object value = value(depth);
+            list.add(value);
+            known.note(value, in, from, position, leftBefore - allowance.left);
         }
         return list;
     }

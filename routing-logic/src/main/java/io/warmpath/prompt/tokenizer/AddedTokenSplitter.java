@@ -6,10 +6,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Finds added tokens in text, leftmost and then longest first, and hands on the text between them. Immutable. */
 final class AddedTokenSplitter {
+    private static final int MAX_CHARACTER_BYTES = 4;
+
     /** Encodes the text between added tokens. */
     interface GapEncoder {
         /** Returns the offset reached. */
@@ -46,8 +49,10 @@ final class AddedTokenSplitter {
 
     private final Node root = new Node();
     private final boolean[] startsToken = new boolean[256];
+    private final int lookaheadBytes;
 
     AddedTokenSplitter(List<AddedToken> tokens) {
+        int longest = 0;
         for (AddedToken token : tokens) {
             byte[] bytes = token.content().getBytes(UTF_8);
             Node node = root;
@@ -56,11 +61,23 @@ final class AddedTokenSplitter {
             }
             node.token = token;
             startsToken[bytes[0] & 0xFF] = true;
+            longest = Math.max(longest, bytes.length);
         }
+        lookaheadBytes = longest + MAX_CHARACTER_BYTES;
+    }
+
+    /** How much text from a token's start decides whether it is one: the longest token, and a neighbour. */
+    int lookaheadBytes() {
+        return lookaheadBytes;
     }
 
     /** Appends the added tokens to {@code out}, in order with the gaps. Returns the offset reached. */
     int split(byte[] text, int from, int to, TokenBuffer out, GapEncoder gaps) {
+        return split(text, from, to, out, gaps, start -> {});
+    }
+
+    /** Tells {@code beforeToken} of each token's start from which a new search would go the same way. */
+    int split(byte[] text, int from, int to, TokenBuffer out, GapEncoder gaps, IntConsumer beforeToken) {
         int done = from;
         int searchFrom = from;
         for (int start = candidate(text, from, to); start < to; start = candidate(text, searchFrom, to)) {
@@ -82,6 +99,9 @@ final class AddedTokenSplitter {
                 if (reached < gapEnd) {
                     return reached;
                 }
+            }
+            if (done <= start) {
+                beforeToken.accept(start);
             }
             out.add(token.id());
             done = token.rstrip() ? CharClasses.skip(text, Math.max(done, searchFrom), to, SPACE) : searchFrom;

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.BooleanSupplier;
+import java.util.function.IntConsumer;
 
 /**
  * Gives the token ids that transformers' AutoTokenizer gives for the same folder. Thread-safe.
@@ -73,15 +74,44 @@ public final class Tokenizer {
      */
     public int encode(
             byte[] utf8, int from, int to, boolean addSpecialTokens, TokenBuffer out, BooleanSupplier outOfTime) {
-        Objects.checkFromToIndex(from, to, utf8.length);
-        out.reserve((to - from) / 3);
         if (addSpecialTokens) {
             postProcessor.addPrefix(out);
         }
-        int reached = addedTokens.split(utf8, from, to, out, (start, end) -> {
+        return encodeAfterPrefix(utf8, from, to, addSpecialTokens, out, outOfTime, start -> {});
+    }
+
+    /** As {@code encode}, for the rest of a text: {@code from} is where the checkpoints have been rewound to. */
+    public int resume(
+            byte[] utf8, int from, int to, boolean addSpecialTokens, Checkpoints known, BooleanSupplier outOfTime) {
+        int skipped = known.offset();
+        if (addSpecialTokens && skipped == 0) {
+            postProcessor.addPrefix(known.tokens());
+        }
+        return encodeAfterPrefix(
+                utf8,
+                from,
+                to,
+                addSpecialTokens,
+                known.tokens(),
+                outOfTime,
+                start -> known.add(skipped + start - from, addedTokens.lookaheadBytes()));
+    }
+
+    private int encodeAfterPrefix(
+            byte[] utf8,
+            int from,
+            int to,
+            boolean addSpecialTokens,
+            TokenBuffer out,
+            BooleanSupplier outOfTime,
+            IntConsumer beforeAddedToken) {
+        Objects.checkFromToIndex(from, to, utf8.length);
+        out.reserve((to - from) / 5 * 2); // source code has a token for every three bytes, or a little more
+        AddedTokenSplitter.GapEncoder gaps = (start, end) -> {
             Position position = start == from ? Position.START_OF_TEXT : Position.AFTER_ADDED_TOKEN;
             return encodeStretch(utf8, start, end, position, out, outOfTime);
-        });
+        };
+        int reached = addedTokens.split(utf8, from, to, out, gaps, beforeAddedToken);
         if (addSpecialTokens && reached == to) {
             postProcessor.addSuffix(out);
         }

@@ -28,9 +28,22 @@ public final class BlockKeys {
 
     /** One key for each full block of {@code ids[0..length)}. */
     public long[] ofTokens(int[] ids, int length, int blockSize, @Nullable String adapter, @Nullable String salt) {
+        return ofTokens(ids, length, blockSize, adapter, salt, null);
+    }
+
+    /** The same, hashing only the blocks that have changed since {@code last}. */
+    public long[] ofTokens(
+            int[] ids,
+            int length,
+            int blockSize,
+            @Nullable String adapter,
+            @Nullable String salt,
+            @Nullable LastKeys last) {
         long[] keys = new long[length / blockSize];
-        long key = root(adapter, salt);
-        for (int i = 0; i < keys.length; i++) {
+        long root = root(adapter, salt);
+        int known = last == null ? 0 : last.passOn(keys, root, blockSize);
+        long key = known == 0 ? root : keys[known - 1];
+        for (int i = known; i < keys.length; i++) {
             key = child(key, content(ids, i * blockSize, blockSize));
             keys[i] = key;
         }

@@ -1,5 +1,6 @@
 package io.warmpath.prompt;
 
+import io.warmpath.index.LastKeys;
 import io.warmpath.prompt.dialect.TextSink;
 import io.warmpath.prompt.dialect.Utf8Buffer;
 import io.warmpath.prompt.tokenizer.Checkpoints;
@@ -20,6 +21,7 @@ final class LastRendering implements TextSink {
     private final Tokenizer tokenizer;
     private final boolean addSpecialTokens;
     private final Checkpoints checkpoints = new Checkpoints();
+    private final LastKeys keys = new LastKeys();
     private final List<String> pieces = new ArrayList<>();
 
     /** Each piece's offset in the text's bytes, and then the end. Known for the first {@link #measured} pieces. */
@@ -69,6 +71,7 @@ final class LastRendering implements TextSink {
     int writeRest(Utf8Buffer text) {
         dropUnwritten();
         int resumeAt = checkpoints.rewind(starts[measured]);
+        keys.changedAfter(checkpoints.tokens().size());
         int first = measured;
         while (starts[first] > resumeAt) {
             first--;
@@ -89,7 +92,11 @@ final class LastRendering implements TextSink {
         return checkpoints;
     }
 
+    LastKeys keys() {
+        return keys;
+    }
+
     long estimatedBytes() {
-        return starts[measured] + (long) BYTES_PER_PIECE * pieces.size() + checkpoints.bytesHeld();
+        return starts[measured] + (long) BYTES_PER_PIECE * pieces.size() + checkpoints.bytesHeld() + keys.bytesHeld();
     }
 }

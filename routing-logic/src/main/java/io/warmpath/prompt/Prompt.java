@@ -1,5 +1,8 @@
 package io.warmpath.prompt;
 
+import io.warmpath.index.LastKeys;
+import org.jspecify.annotations.Nullable;
+
 /**
  * The tokens that an engine will make of a request.
  *
@@ -9,6 +12,22 @@ package io.warmpath.prompt;
  * @param totalTokens the tokens of all sequences of a batch
  * @param exact whether {@code totalTokens} is what the engine will report, and not an estimate
  * @param outOfTime whether tokenizing stopped at the deadline
+ * @param lastKeys the block keys of the conversation's last turn, if these ids were written over its own
  */
 @SuppressWarnings("ArrayRecordComponent") // Too long to copy, and never compared.
-public record Prompt(int[] ids, int length, int matchable, int totalTokens, boolean exact, boolean outOfTime) {}
+public record Prompt(
+        int[] ids,
+        int length,
+        int matchable,
+        int totalTokens,
+        boolean exact,
+        boolean outOfTime,
+        @Nullable LastKeys lastKeys) {
+    public Prompt(int[] ids, int length, int matchable, int totalTokens, boolean exact, boolean outOfTime) {
+        this(ids, length, matchable, totalTokens, exact, outOfTime, null);
+    }
+
+    Prompt following(LastKeys keys) {
+        return new Prompt(ids, length, matchable, totalTokens, exact, outOfTime, keys);
+    }
+}

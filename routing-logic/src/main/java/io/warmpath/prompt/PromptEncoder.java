@@ -83,7 +83,8 @@ public final class PromptEncoder {
                     plan.whole() ? first.matchable() : 0,
                     (int) Math.min(total * count / done, Math.max(total, request.bodyBytes())),
                     exact && done == count,
-                    first.outOfTime() || done < count);
+                    first.outOfTime() || done < count,
+                    first.lastKeys());
         });
     }
 

@@ -67,7 +67,7 @@ final class SequenceEncoder {
                 - tokenizer.resume(
                         wellFormed(text), from, text.size(), addSpecialTokens, rendering.checkpoints(), outOfTime);
         appendContinuation(continuation);
-        return prompt(tokens.size(), unreadBytes == 0);
+        return prompt(tokens.size(), unreadBytes == 0).following(rendering.keys());
     }
 
     /** True tokens while the two renderings agree; then the marked one, with stand-ins for each marker. */

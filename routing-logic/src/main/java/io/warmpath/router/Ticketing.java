@@ -55,8 +55,13 @@ final class Ticketing {
 
     private Ticket ofPrompt(Group group, Prompt prompt) {
         int blockSize = group.blockSize();
-        long[] blocks =
-                keys.ofTokens(prompt.ids(), prompt.length(), blockSize, adapter, request.cacheSalt(group.engine()));
+        long[] blocks = keys.ofTokens(
+                prompt.ids(),
+                prompt.length(),
+                blockSize,
+                adapter,
+                request.cacheSalt(group.engine()),
+                prompt.lastKeys());
         int reusable = request.readsCache(group.engine()) ? Math.max(0, prompt.length() - 1) / blockSize : 0;
         Reason shortfall = prompt.outOfTime() ? Reason.DEADLINE : null;
         return new Ticket(

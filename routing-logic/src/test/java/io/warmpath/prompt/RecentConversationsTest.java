@@ -7,6 +7,7 @@ import static io.warmpath.prompt.Requests.model;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.warmpath.index.BlockKeys;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -39,6 +40,8 @@ class RecentConversationsTest {
             "</think>",
             "</s>",
             "42");
+
+    private static final BlockKeys KEYS = new BlockKeys(new Random(3));
 
     private final Random random = new Random(1);
     private final RecentConversations recent = new RecentConversations(1 << 20, new Random(2));
@@ -149,7 +152,12 @@ class RecentConversationsTest {
             ParsedRequest request = ParsedRequest.parse(Api.CHAT, body, 0, body.length, recent);
             try {
                 Prompt prompt = encoder.encode(request, engine, NOW, () -> false);
-                return Arrays.toString(ids(prompt)) + List.of(prompt.matchable(), prompt.totalTokens(), prompt.exact());
+                String salt = body.length % 13 == 0 ? "salt" : null;
+                long[] keys = KEYS.ofTokens(
+                        prompt.ids(), prompt.length(), body.length % 11 == 0 ? 8 : 4, null, salt, prompt.lastKeys());
+                return Arrays.toString(ids(prompt))
+                        + Arrays.toString(keys)
+                        + List.of(prompt.matchable(), prompt.totalTokens(), prompt.exact());
             } finally {
                 request.release();
             }

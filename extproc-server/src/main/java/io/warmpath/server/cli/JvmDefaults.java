@@ -12,20 +12,11 @@ import java.util.List;
 import org.slf4j.LoggerFactory;
 
 /**
- * Gives a server the JVM flags that suit it. A jar cannot carry any, so on Linux the process replaces itself, keeping its
+ * Gives a server its {@link JvmFlags}. A jar cannot carry any, so on Linux the process replaces itself, keeping its
  * id, its streams and the user's own flags, which come later and win.
  */
 final class JvmDefaults {
     private static final String PROPERTY = "warmpath.jvm-defaults";
-
-    private static final List<String> FLAGS = List.of(
-            // The compiler's default appetite for inlining takes half a core for minutes, and gains nothing here.
-            "-XX:MaxInlineLevel=6",
-            "-XX:InlineSmallCode=1000",
-            "-XX:FreqInlineSize=120",
-
-            // A gateway carries on without a dead Warmpath, but waits for one that is half alive.
-            "-XX:+ExitOnOutOfMemoryError");
 
     private JvmDefaults() {}
 
@@ -40,7 +31,7 @@ final class JvmDefaults {
         }
         String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
         List<String> command = new ArrayList<>(List.of(java));
-        command.addAll(FLAGS);
+        command.addAll(JvmFlags.forThisMachine().before(own));
         command.addAll(own);
         command.add("-D" + PROPERTY + "=false");
         command.addAll(launchedAs());

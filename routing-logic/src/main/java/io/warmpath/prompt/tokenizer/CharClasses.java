@@ -98,7 +98,18 @@ final class CharClasses {
         return codePoint;
     }
 
+    /** Three bytes are tried first, as all of Chinese, Japanese and Korean has that many. */
     private static int multiByteAt(byte[] text, int i, int to) {
+        if (i < to - 2 && (text[i] & 0xF0) == 0xE0 && ((text[i + 1] & 0xC0) << 8 | (text[i + 2] & 0xC0)) == 0x8080) {
+            int codePoint = (text[i] & 0x0F) << 12 | (text[i + 1] & 0x3F) << 6 | (text[i + 2] & 0x3F);
+            if (codePoint >= 0x80) {
+                return BITS[codePoint] | 3 << WIDTH_SHIFT;
+            }
+        }
+        return anyWidthAt(text, i, to);
+    }
+
+    private static int anyWidthAt(byte[] text, int i, int to) {
         int width = Integer.numberOfLeadingZeros(~text[i] << 24);
         boolean wellFormed = width >= 2 && width <= 4 && width <= to - i;
         for (int k = 1; wellFormed && k < width; k++) {

@@ -12,13 +12,19 @@ import org.jspecify.annotations.Nullable;
  * overwrites an old one. Keys are the bytes themselves, so a hit is never wrong. Not thread-safe.
  */
 final class PreTokenCache {
+    private static final int BATCH = 2048;
+    private static final int PACKED_IDS = 3;
+
+    /** How far past its ids the buffer may be asked to grow. */
+    static final int SPARE_IDS = PACKED_IDS * BATCH;
+
     private static final int MAX_SHORT_BYTES = 15;
     private static final int MAX_SHORT_TOKENS = 6;
     private static final int MAX_LONG_BYTES = 96;
     private static final int TINY_BITS = 13;
-    private static final int BUCKET_BITS = 16;
+    private static final int BUCKET_BITS = 17;
     private static final int ENTRY_LONGS = 4;
-    private static final int PRIMED_TOKENS = 100_000;
+    private static final int PRIMED_TOKENS = 160_000;
     private static final int ID_MASK = (1 << ID_BITS) - 1;
     private static final int COUNT_SHIFT = 3 * ID_BITS;
     private static final long[] LOW_MASKS = masks(0);
@@ -40,7 +46,12 @@ final class PreTokenCache {
      */
     private final long[] tinyEntries = new long[2 << TINY_BITS];
     /** The batch of pre-tokens in hand. Time is checked between batches. */
-    private final int[] bounds = new int[2048];
+    private final int[] bounds = new int[BATCH];
+
+    /** The packed ids of each pre-token of the batch, but for those whose indexes are in {@link #missing}. */
+    private final long[] found = new long[BATCH];
+
+    private final int[] missing = new int[BATCH];
 
     private final ScanAutomaton scanner;
     private final BpeModel model;
@@ -78,83 +89,127 @@ final class PreTokenCache {
             if (start > from && outOfTime.getAsBoolean()) {
                 return false;
             }
-            for (int i = copyHits(text, 0, count, out); i < count; i = copyHits(text, i + 1, count, out)) {
-                if (!encodeMiss(text, bounds[i], bounds[i + 1], out, outOfTime)) {
+            int misses = lookUpShort(text, lookUpTiny(text, count));
+            int next = 0;
+            for (int miss = 0; miss < misses; miss++) {
+                int i = missing[miss];
+                copyFound(next, i, out);
+                next = i + 1;
+                if (!appendShort(text, bounds[i], bounds[next], out)
+                        && !encodeMiss(text, bounds[i], bounds[next], out, outOfTime)) {
                     return false;
                 }
             }
+            copyFound(next, count, out);
             start = bounds[count];
         }
         return true;
     }
 
-    /**
-     * Appends the ids of pre-tokens from index {@code first} on, and returns the index of the first that has no tiny or
-     * short entry.
-     */
-    private int copyHits(byte[] text, int first, int count, TokenBuffer out) {
-        int[] ids = out.reserve(MAX_SHORT_TOKENS * (count - first));
-        int size = out.size();
+    /** Returns how many are missing. A branch on each result would be mispredicted too often. */
+    private int lookUpTiny(byte[] text, int count) {
         int[] bounds = this.bounds;
+        int[] missing = this.missing;
+        long[] found = this.found;
         long[] tiny = tinyEntries;
-        int to = bounds[first];
-        int i = first;
-        for (; i < count; i++) {
-            int from = to;
-            to = bounds[i + 1];
-            int length = to - from;
-            if (from > text.length - 2 * Long.BYTES) {
-                break;
-            }
-            if (length < Long.BYTES) {
-                long key = tinyKey(text, from, length);
-                // The masks change nothing, but let the JIT drop its bounds checks.
-                int entry = tinyEntry(key) & (tiny.length - 1);
-                if (tiny[entry] == key) {
-                    long packed = tiny[(entry + 1) & (tiny.length - 1)];
-                    unpack(packed, ids, size);
-                    size += (int) (packed >>> COUNT_SHIFT);
-                    continue;
-                }
-            }
-            int tokens = copyShort(text, from, length, ids, size);
-            if (tokens < 0) {
-                break;
-            }
-            size += tokens;
+        int readable = count;
+        while (readable > 0 && bounds[readable - 1] > text.length - Long.BYTES) {
+            readable--;
         }
-        out.setSize(size);
-        return i;
+        int misses = 0;
+        for (int i = 0; i < readable; i++) {
+            long key = tinyKey(text, bounds[i], Math.min(bounds[i + 1] - bounds[i], Long.BYTES));
+            // The masks change nothing, but let the JIT drop its bounds checks.
+            int entry = tinyEntry(key) & (tiny.length - 1);
+            long difference = tiny[entry] ^ key;
+            found[i] = tiny[(entry + 1) & (tiny.length - 1)];
+            missing[misses & (missing.length - 1)] = i;
+            misses += (int) ((difference | -difference) >>> 63);
+        }
+        for (int i = readable; i < count; i++) {
+            missing[misses++] = i;
+        }
+        return misses;
     }
 
-    /** Returns the number of ids, or -1 if there is no entry. */
-    private int copyShort(byte[] text, int from, int length, int[] ids, int at) {
-        if (length > MAX_SHORT_BYTES) {
+    /** Returns how many are still missing. */
+    private int lookUpShort(byte[] text, int misses) {
+        fetchBuckets(text, misses);
+        int left = 0;
+        for (int miss = 0; miss < misses; miss++) {
+            int i = missing[miss];
+            int length = bounds[i + 1] - bounds[i];
+            int entry = shortEntry(text, bounds[i], length);
+            if (entry < 0 || shortEntries[entry + 2] >>> COUNT_SHIFT > PACKED_IDS) {
+                missing[left++] = i;
+                continue;
+            }
+            found[i] = shortEntries[entry + 2];
+            if (length < Long.BYTES) {
+                long key = tinyKey(text, bounds[i], length);
+                tinyEntries[tinyEntry(key)] = key;
+                tinyEntries[tinyEntry(key) + 1] = found[i];
+            }
+        }
+        return left;
+    }
+
+    /** Reads the buckets with no branch between them, so that the waits for memory overlap. */
+    private void fetchBuckets(byte[] text, int misses) {
+        long[] entries = shortEntries;
+        long sum = 0;
+        for (int miss = 0; miss < misses && bounds[missing[miss]] <= text.length - 2 * Long.BYTES; miss++) {
+            int from = bounds[missing[miss]];
+            int length = bounds[missing[miss] + 1] - from;
+            int bucket = bucket(lowKey(text, from, length), highKey(text, from, length));
+            sum += entries[bucket] + entries[bucket + ENTRY_LONGS + 2];
+        }
+        // Almost never true, but the compiler cannot know, and must keep the reads.
+        if (sum == Long.MAX_VALUE) {
+            Thread.onSpinWait();
+        }
+    }
+
+    private void copyFound(int first, int end, TokenBuffer out) {
+        int[] ids = out.reserve(PACKED_IDS * (end - first));
+        int size = out.size();
+        for (int i = first; i < end; i++) {
+            unpack(found[i], ids, size);
+            size += (int) (found[i] >>> COUNT_SHIFT);
+        }
+        out.setSize(size);
+    }
+
+    /** Returns whether there is an entry. */
+    private boolean appendShort(byte[] text, int from, int to, TokenBuffer out) {
+        int entry = shortEntry(text, from, to - from);
+        if (entry < 0) {
+            return false;
+        }
+        int[] ids = out.reserve(MAX_SHORT_TOKENS);
+        unpack(shortEntries[entry + 2], ids, out.size());
+        unpack(shortEntries[entry + 3], ids, out.size() + PACKED_IDS);
+        out.setSize(out.size() + (int) (shortEntries[entry + 2] >>> COUNT_SHIFT));
+        return true;
+    }
+
+    /** Its offset, or -1. */
+    private int shortEntry(byte[] text, int from, int length) {
+        if (!hasShortKey(text, from, length)) {
             return -1;
         }
         long[] entries = shortEntries;
         long low = lowKey(text, from, length);
         long high = highKey(text, from, length);
-        int entry = bucket(low, high);
-        if (((entries[entry] ^ low) | (entries[entry + 1] ^ high)) != 0) {
-            entry += ENTRY_LONGS;
-            if (((entries[entry] ^ low) | (entries[entry + 1] ^ high)) != 0) {
-                return -1;
-            }
+        int newer = bucket(low, high);
+        if (((entries[newer] ^ low) | (entries[newer + 1] ^ high)) == 0) {
+            return newer;
         }
-        long packed = entries[entry + 2];
-        int tokens = (int) (packed >>> COUNT_SHIFT);
-        unpack(packed, ids, at);
-        unpack(entries[entry + 3], ids, at + 3);
-        if (length < Long.BYTES && tokens <= 3) {
-            long key = tinyKey(text, from, length);
-            tinyEntries[tinyEntry(key)] = key;
-            tinyEntries[tinyEntry(key) + 1] = packed;
-        }
-        return tokens;
+        int older = newer + ENTRY_LONGS;
+        return ((entries[older] ^ low) | (entries[older + 1] ^ high)) == 0 ? older : -1;
     }
 
-    /** The bytes at the top of a word, and the length at the bottom. */
+    /** The bytes at the top of a word, and the length at the bottom. No entry has the key of a length of 8. */
     private static long tinyKey(byte[] text, int from, int length) {
         return (Words.at(text, from) << (Long.SIZE - Byte.SIZE * length)) | length;
     }
@@ -170,12 +225,7 @@ final class PreTokenCache {
         }
         int parts = 0;
         for (int start = from; start < to; start = end, end = model.firstSeam(text, start, to)) {
-            int tokens = hasShortKey(text, start, end - start)
-                    ? copyShort(text, start, end - start, out.reserve(MAX_SHORT_TOKENS), out.size())
-                    : -1;
-            if (tokens >= 0) {
-                out.setSize(out.size() + tokens);
-            } else if (!encodePart(text, start, end, out, outOfTime)) {
+            if (!appendShort(text, start, end, out) && !encodePart(text, start, end, out, outOfTime)) {
                 return false;
             }
             if (++parts % bounds.length == 0 && outOfTime.getAsBoolean()) {
@@ -186,10 +236,13 @@ final class PreTokenCache {
     }
 
     private boolean encodePart(byte[] text, int from, int to, TokenBuffer out, BooleanSupplier outOfTime) {
+        if (!hasShortKey(text, from, to - from)) {
+            return encodeLong(text, from, to, out, outOfTime);
+        }
         int first = out.size();
-        boolean finished = encodeLong(text, from, to, out, outOfTime);
+        merger.encode(text, from, to, out, outOfTime);
         remember(text, from, to - from, out, first);
-        return finished;
+        return true;
     }
 
     private static boolean hasShortKey(byte[] text, int from, int length) {
@@ -209,7 +262,6 @@ final class PreTokenCache {
         return (int) (hash >>> (Long.SIZE - BUCKET_BITS)) * 2 * ENTRY_LONGS;
     }
 
-    /** Also holds short pre-tokens with too many ids for an entry. */
     private boolean encodeLong(byte[] text, int from, int to, TokenBuffer out, BooleanSupplier outOfTime) {
         if (to - from > MAX_LONG_BYTES) {
             return merger.encode(text, from, to, out, outOfTime);
@@ -222,9 +274,7 @@ final class PreTokenCache {
         }
         int first = out.size();
         merger.encode(text, from, to, out, () -> false);
-        if (to - from > MAX_SHORT_BYTES || out.size() - first > MAX_SHORT_TOKENS) {
-            longEntries[slot] = new LongEntry(Arrays.copyOfRange(text, from, to), out.copyFrom(first));
-        }
+        longEntries[slot] = new LongEntry(Arrays.copyOfRange(text, from, to), out.copyFrom(first));
         return true;
     }
 

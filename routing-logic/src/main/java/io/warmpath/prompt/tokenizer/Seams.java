@@ -13,13 +13,18 @@ final class Seams {
     /** Hashed, so a collision can only hide a seam. */
     private final long[] joints = new long[1 << (BITS - 6)];
 
+    /** The pairs of bytes around the joints that have a side cut short. Elsewhere only whole characters need trying. */
+    private final boolean[] aroundPartialJoint = new boolean[1 << 16];
+
     /** Notes each place in the token where a character of several bytes starts. Both sides may be cut short. */
     void add(byte[] token) {
         for (int at = 1; at < token.length; at++) {
             if (startsWideCharacter(token[at])) {
-                int bit = bit(
-                        packed(token, startBefore(token, 0, at), at),
-                        packed(token, at, endAfter(token, at, token.length)));
+                int start = startBefore(token, 0, at);
+                int end = endAfter(token, at, token.length);
+                aroundPartialJoint[bytesAround(token, at)] |=
+                        continues(token[start]) || end - at < Integer.numberOfLeadingZeros(~token[at] << 24);
+                int bit = bit(packed(token, start, at), packed(token, at, end));
                 joints[bit >>> 6] |= 1L << bit;
             }
         }
@@ -37,6 +42,10 @@ final class Seams {
     }
 
     private boolean mayJoin(byte[] text, int start, int at, int end) {
+        if (!aroundPartialJoint[bytesAround(text, at)]) {
+            int bit = bit(packed(text, start, at), packed(text, at, end));
+            return (joints[bit >>> 6] >>> bit & 1) != 0;
+        }
         long found = 0;
         for (int left = start; left < at; left++) {
             long before = packed(text, left, at);
@@ -48,6 +57,10 @@ final class Seams {
             }
         }
         return (found & 1) != 0;
+    }
+
+    private static int bytesAround(byte[] text, int at) {
+        return (text[at - 1] & 0xFF) << 8 | (text[at] & 0xFF);
     }
 
     private static boolean startsWideCharacter(byte b) {

@@ -106,7 +106,8 @@ public final class Tokenizer {
             BooleanSupplier outOfTime,
             IntConsumer beforeAddedToken) {
         Objects.checkFromToIndex(from, to, utf8.length);
-        out.reserve((to - from) / 5 * 2); // source code has a token for every three bytes, or a little more
+        // Source code has a token for every three bytes, or a few more.
+        out.reserve((to - from) / 5 * 2 + Math.min(to - from, PreTokenCache.SPARE_IDS));
         AddedTokenSplitter.GapEncoder gaps = (start, end) -> {
             Position position = start == from ? Position.START_OF_TEXT : Position.AFTER_ADDED_TOKEN;
             return encodeStretch(utf8, start, end, position, out, outOfTime);

@@ -2,6 +2,7 @@ package io.warmpath.index;
 
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 
 /**
@@ -156,16 +157,22 @@ final class HolderTable {
     private static boolean keepOnly(Holders holders, long[] unbroken, int position, int[] matchedBySlot) {
         long left = 0;
         for (int word = 0; word < unbroken.length; word++) {
-            for (long ended = unbroken[word] & ~holders.word(word); ended != 0; ended &= ended - 1) {
-                int slot = word * Long.SIZE + Long.numberOfTrailingZeros(ended);
-                if (slot < matchedBySlot.length) {
-                    matchedBySlot[slot] = position;
-                }
-            }
+            fill(matchedBySlot, word * Long.SIZE, unbroken[word] & ~holders.word(word), position);
             unbroken[word] &= holders.word(word);
             left |= unbroken[word];
         }
         return left != 0;
+    }
+
+    /** A run of slots at a time, since a system prompt ends at one position for the whole fleet. */
+    private static void fill(int[] matchedBySlot, int firstSlot, long slots, int position) {
+        long left = slots;
+        while (left != 0) {
+            long carried = left + Long.lowestOneBit(left);
+            int to = Math.min(matchedBySlot.length, firstSlot + Long.numberOfTrailingZeros(carried));
+            Arrays.fill(matchedBySlot, Math.min(to, firstSlot + Long.numberOfTrailingZeros(left)), to, position);
+            left &= carried;
+        }
     }
 
     /** Records whether the slot holds the key. False if that was so already. */

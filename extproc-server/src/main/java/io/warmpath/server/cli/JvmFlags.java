@@ -21,6 +21,8 @@ record JvmFlags(int processors, long maxHeapBytes, boolean hugePagesOnRequest) {
             "-XX:FreqInlineSize=120",
             // Code that runs once for a request would otherwise stay slow for the first 5,000.
             "-XX:CompileThresholdScaling=0.2",
+            // Netty would record a stack trace for one buffer in 128.
+            "-Dio.grpc.netty.shaded.io.netty.leakDetection.level=disabled",
             // A gateway carries on without a dead Warmpath, but waits for one that is half alive.
             "-XX:+ExitOnOutOfMemoryError");
 
@@ -46,6 +48,10 @@ record JvmFlags(int processors, long maxHeapBytes, boolean hugePagesOnRequest) {
         List<String> flags = new ArrayList<>(ALWAYS);
         if (hugePagesOnRequest) {
             flags.add("-XX:+UseTransparentHugePages");
+        }
+        if (processors <= 2) {
+            // With a common pool of one, the JDK's HTTP client starts a thread for every response.
+            flags.add("-Djava.util.concurrent.ForkJoinPool.common.parallelism=2");
         }
         // G1 is worth its CPU where a full collection would be long, and there are cores to spare.
         boolean small = processors <= 2 || maxHeapBytes <= SMALL_HEAP_BYTES;

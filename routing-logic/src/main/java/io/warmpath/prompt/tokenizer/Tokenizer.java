@@ -175,9 +175,7 @@ public final class Tokenizer {
         SegmentCache.Key key = null;
         if (cache.isEnabled() && to - from >= encoder.minCachedBytes()) {
             key = cache.key(Objects.requireNonNull(encodingByPosition.get(position)), text, from, to);
-            int[] ids = cache.get(key);
-            if (ids != null) {
-                out.addAll(ids);
+            if (cache.appendTo(key, out)) {
                 return true;
             }
         }

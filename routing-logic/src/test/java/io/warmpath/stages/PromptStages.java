@@ -5,7 +5,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.warmpath.index.BlockKeys;
 import io.warmpath.prompt.Api;
+import io.warmpath.prompt.Engine;
 import io.warmpath.prompt.ParsedRequest;
+import io.warmpath.prompt.Prompt;
+import io.warmpath.prompt.PromptEncoder;
+import io.warmpath.prompt.RecentConversations;
 import io.warmpath.prompt.UnreadableRequestException;
 import io.warmpath.prompt.dialect.Utf8Buffer;
 import io.warmpath.prompt.template.Template;
@@ -18,6 +22,8 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
 import org.openjdk.jmh.annotations.Benchmark;
@@ -42,6 +48,10 @@ public class PromptStages {
     private byte[] body;
     private byte[] text;
     private int[] ids;
+    private final RecentConversations recent = new RecentConversations(64 << 20, new SplittableRandom(1));
+    private final List<byte[]> turns = new ArrayList<>();
+    private PromptEncoder encoder;
+    private int calls;
 
     @Setup
     public void prepare() throws IOException {
@@ -57,6 +67,12 @@ public class PromptStages {
         uncached = Tokenizer.load(folder, new SegmentCache(0, new SplittableRandom(1)));
         cached = Tokenizer.load(folder, new SegmentCache(64 << 20, new SplittableRandom(1)));
         ids = cached.encode(new String(text, UTF_8), false);
+        encoder = PromptEncoder.load(folder, null);
+        for (String question : List.of("Why is that so?", "What comes next?")) {
+            List<Map<String, String>> messages = new ArrayList<>(Texts.messages(kilobytes));
+            messages.add(Map.of("role", "user", "content", question));
+            turns.add(json.writeValueAsBytes(Map.of("messages", messages)));
+        }
     }
 
     @Benchmark
@@ -88,6 +104,17 @@ public class PromptStages {
         TokenBuffer out = new TokenBuffer(0);
         tokenizer.encode(text, 0, text.length, false, out, () -> false);
         return out;
+    }
+
+    /** All the stages for a turn whose conversation is known, and whose last message differs each time. */
+    @Benchmark
+    public long[] nextTurn() throws UnreadableRequestException {
+        byte[] turn = turns.get(calls++ % turns.size());
+        ParsedRequest request = ParsedRequest.parse(Api.CHAT, turn, 0, turn.length, recent);
+        Prompt prompt = encoder.encode(request, Engine.VLLM, NOW, () -> false);
+        long[] blockKeys = keys.ofTokens(prompt.ids(), prompt.length(), 16, null, null, prompt.lastKeys());
+        request.release();
+        return blockKeys;
     }
 
     @Benchmark

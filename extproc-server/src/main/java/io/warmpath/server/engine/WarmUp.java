@@ -7,14 +7,20 @@ import io.warmpath.prompt.Api;
 import io.warmpath.prompt.Engine;
 import io.warmpath.prompt.ParsedRequest;
 import io.warmpath.prompt.PromptEncoder;
+import io.warmpath.prompt.RecentConversations;
 import io.warmpath.prompt.UnreadableRequestException;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
+import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 
 /** Runs a new encoder before any request does, so that the first find its classes loaded and its loops compiled. */
 final class WarmUp {
-    private static final int ROUNDS = 20;
+    private static final int ROUNDS = 30;
+
+    /** The third is the first to build on another. */
+    private static final int TURNS = 3;
+
     private static final int MESSAGES = 21;
     private static final String TEXT =
             "It’s the 3rd try:\\n\\tif (count > 10) { return \\\"done\\\"; } // 完成。\\n".repeat(20);
@@ -23,13 +29,12 @@ final class WarmUp {
 
     static PromptEncoder of(PromptEncoder encoder) {
         try {
+            RecentConversations recent = new RecentConversations(1 << 20, new SplittableRandom());
             for (int round = 0; round < ROUNDS; round++) {
-                byte[] body = conversation(round).getBytes(UTF_8);
-                encoder.encode(
-                        ParsedRequest.parse(Api.CHAT, body, 0, body.length),
-                        Engine.VLLM,
-                        ZonedDateTime.now(ZoneOffset.UTC),
-                        () -> false);
+                byte[] body = conversation(round / TURNS).getBytes(UTF_8);
+                ParsedRequest request = ParsedRequest.parse(Api.CHAT, body, 0, body.length, recent);
+                encoder.encode(request, Engine.VLLM, ZonedDateTime.now(ZoneOffset.UTC), () -> false);
+                request.release();
             }
         } catch (UnreadableRequestException e) {
             // A base model has no chat template, and is none the worse for it.

@@ -16,6 +16,7 @@ final class BpeModel {
     private static final int RANK_BITS = Long.SIZE - 1 - 2 * ID_BITS;
     private static final long EMPTY = -1;
     private static final int FILTER_BITS = 21;
+
     private static final String BYTE_CHARACTERS = byteCharacters();
 
     /** -1 for a byte that has no token, which the library drops. */
@@ -25,7 +26,14 @@ final class BpeModel {
     /** Open addressing; each slot is left id, right id and rank. */
     private final long[] merges;
 
+    /** For each hash, the earliest merge again. Most look-ups are for these, and they stay in the processor's cache. */
+    private final long[] commonMerges = new long[1 << 15];
+
     private final int[] idOfRank;
+
+    /** In most vocabularies each merge makes the next id, which saves a read from memory. */
+    private boolean idsFollowRanks = true;
+
     private int mergeCount;
 
     /** A bit for each pair's hash. Most pairs do not merge, and this is small enough to say so from the processor's cache. */
@@ -46,6 +54,7 @@ final class BpeModel {
 
         merges = new long[tableSize(file.mergeCount())];
         Arrays.fill(merges, EMPTY);
+        Arrays.fill(commonMerges, EMPTY);
         idOfRank = new int[file.mergeCount()];
         file.forEachMerge(this::addMerge);
         Arrays.setAll(rankOfBytePair, pair -> {
@@ -98,12 +107,15 @@ final class BpeModel {
         if ((mayMerge[bit >>> 6] & 1L << bit) == 0) {
             return NO_MERGE;
         }
-        long slot = merges[mergeSlot(pair(left, right))];
+        long slot = commonMerges[commonSlot(pair(left, right))];
+        if (slot >>> RANK_BITS != pair(left, right)) {
+            slot = merges[mergeSlot(pair(left, right))];
+        }
         return slot == EMPTY ? NO_MERGE : (int) slot & ((1 << RANK_BITS) - 1);
     }
 
     int idOfRank(int rank) {
-        return idOfRank[rank];
+        return idsFollowRanks ? idOfRank[0] + rank : idOfRank[rank];
     }
 
     /** Where the first part of a pre-token ends that can be encoded by itself. */
@@ -140,8 +152,18 @@ final class BpeModel {
     private void addMerge(int left, int right, int merged) {
         long pair = pair(left, right);
         merges[mergeSlot(pair)] = pair << RANK_BITS | mergeCount;
-        idOfRank[mergeCount++] = merged;
+        long common = commonMerges[commonSlot(pair)];
+        if (common == EMPTY || common >>> RANK_BITS == pair) {
+            commonMerges[commonSlot(pair)] = pair << RANK_BITS | mergeCount;
+        }
+        idOfRank[mergeCount] = merged;
+        idsFollowRanks &= merged == idOfRank[0] + mergeCount;
+        mergeCount++;
         mayMerge[filterBit(pair) >>> 6] |= 1L << filterBit(pair);
+    }
+
+    private int commonSlot(long pair) {
+        return (int) ((pair * Words.SPREAD) >>> 39) & (commonMerges.length - 1);
     }
 
     private static int filterBit(long pair) {

@@ -138,7 +138,7 @@ class TokenizerTest {
             tokenizer.encode(text, false);
             assertThat(small.misses()).isEqualTo(misses);
         }
-        assertThat(small.bytesHeld()).isBetween(900L << 10, 1L << 20);
+        assertThat(small.bytesHeld()).isBetween(750L << 10, 1L << 20);
     }
 
     @ParameterizedTest

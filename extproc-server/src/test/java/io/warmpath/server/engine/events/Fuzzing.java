@@ -2,13 +2,16 @@ package io.warmpath.server.engine.events;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.primitives.Bytes;
 import io.warmpath.index.BlockKeys;
 import io.warmpath.index.EventIndex;
 import io.warmpath.index.WorkerBlocks;
 import io.warmpath.prompt.Api;
 import io.warmpath.prompt.Engine;
 import io.warmpath.prompt.ParsedRequest;
+import io.warmpath.prompt.Prompt;
 import io.warmpath.prompt.PromptEncoder;
+import io.warmpath.prompt.RecentConversations;
 import io.warmpath.prompt.UnreadableRequestException;
 import io.warmpath.prompt.template.TemplateException;
 import io.warmpath.prompt.tokenizer.SegmentCache;
@@ -56,6 +59,8 @@ public final class Fuzzing {
 
         public static void fuzzerInitialize() throws IOException {
             encoder = PromptEncoder.load(tokenizer("qwen3"), null);
+            seed("""
+     {"role":"assistant","content":"<think>t</think>a <|im_end|>"},{"role":"user","content":"é b"},{"role":"tool","content":"r"}]}""");
             seed(
                     """
                     {"model":"m","tools":[{"type":"function","function":{"name":"f","parameters":{"type":"object","$defs":{},"properties":{"a":{"type":"int"}}}}}],
@@ -70,6 +75,7 @@ public final class Fuzzing {
         }
 
         public static void fuzzerTestOneInput(byte[] body) {
+            requireSameAsLaterTurn(body);
             ByteBuffer edited = new BodyEdit("renamed", own -> "salted").applyTo(ByteBuffer.wrap(body));
             for (Api api : Api.values()) {
                 for (Engine engine : Engine.values()) {
@@ -82,6 +88,35 @@ public final class Fuzzing {
                         // It would be placed by load.
                     }
                 }
+            }
+        }
+
+        /** After two turns that differ from it in one byte or none, a body must come out as it does alone. */
+        private static void requireSameAsLaterTurn(byte[] input) {
+            String opening = "{\"messages\":[{\"role\":\"user\",\"content\":\"" + "word ".repeat(220) + "\"},";
+            byte[] body = Bytes.concat(opening.getBytes(UTF_8), input);
+            byte[] earlier = body.clone();
+            earlier[body.length - 1 - Math.floorMod(Arrays.hashCode(input), input.length + 1)] ^=
+                    (byte) (input.length & 1);
+            RecentConversations recent = new RecentConversations(1 << 20, new SplittableRandom(1));
+            outcome(earlier, recent);
+            outcome(earlier, recent);
+            if (!outcome(body, recent).equals(outcome(body, RecentConversations.none()))) {
+                throw new IllegalStateException("an earlier turn changed the result");
+            }
+        }
+
+        private static String outcome(byte[] body, RecentConversations recent) {
+            try {
+                ParsedRequest request = ParsedRequest.parse(Api.CHAT, body, 0, body.length, recent);
+                try {
+                    Prompt prompt = encoder.encode(request, Engine.VLLM, NOW, () -> false);
+                    return Arrays.toString(Arrays.copyOf(prompt.ids(), prompt.length()));
+                } finally {
+                    request.release();
+                }
+            } catch (UnreadableRequestException e) {
+                return e.kind().toString();
             }
         }
 

@@ -32,60 +32,78 @@ import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
 
-/** From a body to its block keys, with Qwen3's tokenizer and template. */
+/**
+ * From a body to its block keys, with Qwen3's tokenizer and template. Prompts of either size take turns through the same
+ * 400 KB of text, as a processor would learn one small prompt by heart.
+ */
 @State(Scope.Benchmark)
 public class PromptStages {
     private static final ZonedDateTime NOW = Instant.EPOCH.atZone(ZoneOffset.UTC);
+    private static final ObjectMapper JSON = new ObjectMapper();
+    private static final int ALL_KILOBYTES = 400;
 
     @Param({"40", "400"})
     public int kilobytes;
 
     private final BlockKeys keys = new BlockKeys(new SplittableRandom(1));
-    private Map<String, Object> variables;
+    private final RecentConversations recent = new RecentConversations(64 << 20, new SplittableRandom(1));
+    private final Utf8Buffer rendered = new Utf8Buffer(1 << 20);
+    private final List<Map<String, Object>> variables = new ArrayList<>();
+    private final List<byte[]> bodies = new ArrayList<>();
+    private final List<byte[]> texts = new ArrayList<>();
+    private final List<int[]> ids = new ArrayList<>();
+    private final List<byte[]> turns = new ArrayList<>();
     private Template template;
     private Tokenizer uncached;
     private Tokenizer cached;
-    private byte[] body;
-    private byte[] text;
-    private int[] ids;
-    private final RecentConversations recent = new RecentConversations(64 << 20, new SplittableRandom(1));
-    private final List<byte[]> turns = new ArrayList<>();
     private PromptEncoder encoder;
     private int calls;
 
     @Setup
     public void prepare() throws IOException {
         Path folder = Assets.tokenizer("qwen3");
-        ObjectMapper json = new ObjectMapper();
-        variables = Map.of("messages", Texts.messages(kilobytes), "add_generation_prompt", true);
-        body = json.writeValueAsBytes(variables);
         template = Template.compile(
-                json.readTree(folder.resolve("tokenizer_config.json").toFile())
+                JSON.readTree(folder.resolve("tokenizer_config.json").toFile())
                         .get("chat_template")
                         .asText());
-        text = template.render(variables, NOW).getBytes(UTF_8);
         uncached = Tokenizer.load(folder, new SegmentCache(0, new SplittableRandom(1)));
         cached = Tokenizer.load(folder, new SegmentCache(64 << 20, new SplittableRandom(1)));
-        ids = cached.encode(new String(text, UTF_8), false);
         encoder = PromptEncoder.load(folder, null);
-        for (String question : List.of("Why is that so?", "What comes next?")) {
-            List<Map<String, String>> messages = new ArrayList<>(Texts.messages(kilobytes));
-            messages.add(Map.of("role", "user", "content", question));
-            turns.add(json.writeValueAsBytes(Map.of("messages", messages)));
+        List<Map<String, String>> all = Texts.messages(ALL_KILOBYTES);
+        int each = all.size() * kilobytes / ALL_KILOBYTES;
+        for (int first = 0; first < all.size(); first += each) {
+            addPrompt(all.subList(first, first + each));
         }
+    }
+
+    private void addPrompt(List<Map<String, String>> messages) throws IOException {
+        Map<String, Object> request = Map.of("messages", messages, "add_generation_prompt", true);
+        String text = template.render(request, NOW);
+        variables.add(request);
+        bodies.add(JSON.writeValueAsBytes(request));
+        texts.add(text.getBytes(UTF_8));
+        ids.add(cached.encode(text, false));
+        for (String question : List.of("Why is that so?", "What comes next?")) {
+            List<Map<String, String>> longer = new ArrayList<>(messages);
+            longer.add(Map.of("role", "user", "content", question));
+            turns.add(JSON.writeValueAsBytes(Map.of("messages", longer)));
+        }
+    }
+
+    private <T> T next(List<T> inputs) {
+        return inputs.get(calls++ % inputs.size());
     }
 
     @Benchmark
     public Object parse() throws UnreadableRequestException {
+        byte[] body = next(bodies);
         return ParsedRequest.parse(Api.CHAT, body, 0, body.length);
     }
-
-    private final Utf8Buffer rendered = new Utf8Buffer(1 << 20);
 
     @Benchmark
     public int render() {
         rendered.clear();
-        template.render(variables, NOW, rendered::append);
+        template.render(next(variables), NOW, rendered::append);
         return rendered.size();
     }
 
@@ -101,24 +119,26 @@ public class PromptStages {
     }
 
     private TokenBuffer tokens(Tokenizer tokenizer) {
+        byte[] text = next(texts);
         TokenBuffer out = new TokenBuffer(0);
         tokenizer.encode(text, 0, text.length, false, out, () -> false);
         return out;
     }
 
-    /** All the stages for a turn whose conversation is known, and whose last message differs each time. */
+    @Benchmark
+    public long[] hash() {
+        int[] tokens = next(ids);
+        return keys.ofTokens(tokens, tokens.length, 16, null, null);
+    }
+
+    /** All the stages, for a known conversation whose last message has changed. */
     @Benchmark
     public long[] nextTurn() throws UnreadableRequestException {
-        byte[] turn = turns.get(calls++ % turns.size());
+        byte[] turn = next(turns);
         ParsedRequest request = ParsedRequest.parse(Api.CHAT, turn, 0, turn.length, recent);
         Prompt prompt = encoder.encode(request, Engine.VLLM, NOW, () -> false);
         long[] blockKeys = keys.ofTokens(prompt.ids(), prompt.length(), 16, null, null, prompt.lastKeys());
         request.release();
         return blockKeys;
-    }
-
-    @Benchmark
-    public long[] hash() {
-        return keys.ofTokens(ids, ids.length, 16, null, null);
     }
 }

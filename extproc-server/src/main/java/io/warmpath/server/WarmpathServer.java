@@ -61,6 +61,7 @@ import org.slf4j.LoggerFactory;
 /** The running service: the routers, what feeds them, and the ports that serve them. */
 public final class WarmpathServer implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(WarmpathServer.class);
+    private static final long HEAP_BYTES_PER_THREAD = 192 << 20;
     private static final int MAX_QUEUED_TASKS = 4096;
     private static final long SWEEP_MINUTES = 5;
 
@@ -196,9 +197,17 @@ public final class WarmpathServer implements AutoCloseable {
         return task -> (task instanceof LightTask ? small : large).execute(task);
     }
 
+    /**
+     * At least two, so that one huge prompt does not hold up the rest. Each takes memory to tokenize, and a pod without a
+     * CPU limit sees all of its node's cores.
+     */
+    static int threadCount(int processors, long maxHeapBytes) {
+        return (int) Math.max(2, Math.min(processors, maxHeapBytes / HEAP_BYTES_PER_THREAD));
+    }
+
     private Executor threads(String purpose) {
-        // At least two, so that one huge prompt does not hold up the rest.
-        int threads = Math.max(2, Runtime.getRuntime().availableProcessors());
+        Runtime runtime = Runtime.getRuntime();
+        int threads = threadCount(runtime.availableProcessors(), runtime.maxMemory());
         ExecutorService pool = new ThreadPoolExecutor(
                 threads,
                 threads,

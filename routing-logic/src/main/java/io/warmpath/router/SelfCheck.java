@@ -21,8 +21,8 @@ import org.jspecify.annotations.Nullable;
  * Picks the few requests whose predictions are compared with the engine's own account. Thread-safe.
  *
  * <p>Each worker gives a sample every second while it is new or its verdict is in doubt, and after that one
- * request in 32, between five seconds and a minute apart. Watching a response costs a message per chunk, which is why there are no more. With the check off, samples are
- * still watched, to time the worker.
+ * request in 32, between five seconds and a minute apart. Watching a response costs a message per chunk, which is why
+ * there are no more. With the check off, samples are still watched, to time the worker.
  */
 final class SelfCheck {
     private static final long EAGER_NANOS = Duration.ofSeconds(1).toNanos();

@@ -9,6 +9,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.warmpath.prompt.tokenizer.SegmentEncoder.Position;
 import java.io.IOException;
+import java.lang.ref.SoftReference;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Deque;
@@ -26,8 +27,8 @@ final class ByteLevelEncoder implements SegmentEncoder {
     private final boolean hasCuts;
     /** The pairs of bytes that occur inside a normalized added token. */
     private final BitSet joinedBytes = new BitSet();
-    /** Grows to the number of threads that have encoded at once. The last one used is the warmest. */
-    private final Deque<PreTokenCache> idleCaches = new ConcurrentLinkedDeque<>();
+    /** Grows to the number of threads that have encoded at once. The last one used is the warmest. A short heap takes them back. */
+    private final Deque<SoftReference<PreTokenCache>> idleCaches = new ConcurrentLinkedDeque<>();
 
     private ByteLevelEncoder(Scanner scanner, BpeModel model, boolean appliesNfc, List<AddedToken> normalized) {
         this.newCaches = PreTokenCache.primed(new ScanAutomaton(scanner), model);
@@ -111,11 +112,12 @@ final class ByteLevelEncoder implements SegmentEncoder {
     }
 
     private boolean encodeNormalized(byte[] text, int from, int to, TokenBuffer out, BooleanSupplier outOfTime) {
-        PreTokenCache idle = idleCaches.pollFirst();
+        SoftReference<PreTokenCache> reference = idleCaches.pollFirst();
+        PreTokenCache idle = reference == null ? null : reference.get();
         PreTokenCache cache = idle != null ? idle : newCaches.get();
         int reached = normalizedTokens.split(
                 text, from, to, out, (start, end) -> cache.encode(text, start, end, out, outOfTime) ? end : start);
-        idleCaches.addFirst(cache);
+        idleCaches.addFirst(reference != null && idle != null ? reference : new SoftReference<>(cache));
         return reached == to;
     }
 

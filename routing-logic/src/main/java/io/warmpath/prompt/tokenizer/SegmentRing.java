@@ -1,6 +1,5 @@
 package io.warmpath.prompt.tokenizer;
 
-import io.warmpath.prompt.tokenizer.SegmentCache.Key;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -19,7 +18,7 @@ final class SegmentRing {
     /** Its start counts every id ever written. */
     private record Span(long start, int count) {}
 
-    private final Map<Key, Span> oldestFirst = new LinkedHashMap<>(16, 0.75f, true);
+    private final Map<SegmentCache.Key, Span> oldestFirst = new LinkedHashMap<>(16, 0.75f, true);
     private final long maxEntries;
     private final int capacity;
     private int[] ring = new int[0];
@@ -31,7 +30,7 @@ final class SegmentRing {
     }
 
     /** Returns whether the segment is held. */
-    synchronized boolean appendTo(Key key, TokenBuffer out) {
+    synchronized boolean appendTo(SegmentCache.Key key, TokenBuffer out) {
         Span span = oldestFirst.get(key);
         if (span == null || isOverwritten(span)) {
             return false;
@@ -49,7 +48,7 @@ final class SegmentRing {
         return true;
     }
 
-    synchronized void put(Key key, TokenBuffer tokens, int first) {
+    synchronized void put(SegmentCache.Key key, TokenBuffer tokens, int first) {
         int count = tokens.size() - first;
         if (count >= capacity / 2) {
             return;

@@ -2,7 +2,6 @@ package io.warmpath.prompt.tokenizer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.warmpath.prompt.tokenizer.SegmentCache.Key;
 import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -39,7 +38,7 @@ class SegmentRingTest {
         int[] ids = IntStream.range(0, segment * 7919 % longest)
                 .map(i -> segment * 10_000 + i)
                 .toArray();
-        Key key = new Key(segment, 1, 0);
+        SegmentCache.Key key = new SegmentCache.Key(segment, 1, 0);
         TokenBuffer out = new TokenBuffer(0);
         out.add(-1);
         boolean held = ring.appendTo(key, out);

@@ -36,6 +36,8 @@ def tokens_of(turn: Turn) -> list[int]:
 
 async def main(corpus: str) -> None:
     os.environ["DYN_ROUTER_USE_KV_EVENTS"] = os.environ["DYN_USE_KV_EVENTS"] = "false"
+    # Its default is a log line for each selection, which is no part of selecting.
+    os.environ["DYN_LOG"] = "error"
     service = importlib.import_module("dynamo._core").SelectionService(indexer_threads=1)
     for worker in range(WORKERS):
         await service.upsert_worker(

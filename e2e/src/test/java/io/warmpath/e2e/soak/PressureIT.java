@@ -12,6 +12,7 @@ import io.warmpath.e2e.harness.Reply;
 import io.warmpath.e2e.harness.ScriptedWorkers;
 import io.warmpath.gateway.BodyMode;
 import io.warmpath.settings.RoutingSettings;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
@@ -103,7 +104,7 @@ class PressureIT {
                         .start()) {
             workers.answerWith(call -> call.discardBody().reply(200, "{}"));
             Client client = deployment.client(mode);
-            double calm = smallRequestMillis(client, Client.CHAT, 300);
+            double calm = smallRequests(client, 300, Duration.ZERO).routed();
 
             AtomicBoolean flooding = new AtomicBoolean(true);
             ExecutorService threads = Executors.newCachedThreadPool();
@@ -117,8 +118,7 @@ class PressureIT {
                     .toList();
             eventually(() ->
                     assertThat(deployment.metrics().requests("over_budget")).isGreaterThan(20));
-            double flooded = smallRequestMillis(client, Client.CHAT, 20);
-            double bypassing = smallRequestMillis(client, "/health", 20);
+            MedianMillis flooded = smallRequests(client, 50, Duration.ofMillis(100));
             flooding.set(false);
             for (Future<?> flood : floods) {
                 flood.get();
@@ -131,8 +131,8 @@ class PressureIT {
                     "%s: a small request's median is %.1f ms in calm and %.1f ms in the flood, or %.1f past Warmpath; %d over budget, %d past the deadline, of %d%n",
                     mode,
                     calm,
-                    flooded,
-                    bypassing,
+                    flooded.routed(),
+                    flooded.bypassing(),
                     metrics.requests("over_budget"),
                     metrics.requests("deadline"),
                     metrics.sum("warmpath_requests_total"));
@@ -142,14 +142,25 @@ class PressureIT {
         }
     }
 
-    private static double smallRequestMillis(Client client, String path, int count) throws Exception {
-        double[] millis = new double[count];
+    private record MedianMillis(double routed, double bypassing) {}
+
+    /** The two kinds take turns, with pauses, so that both meet the same moments of a flood. */
+    private static MedianMillis smallRequests(Client client, int count, Duration pause) throws Exception {
+        double[] routed = new double[count];
+        double[] bypassing = new double[count];
         for (int i = 0; i < count; i++) {
-            long start = System.nanoTime();
-            client.post(path, new Conversation().body()).ok();
-            millis[i] = (double) (System.nanoTime() - start) / 1e6;
+            routed[i] = millisAfter(pause, client, Client.CHAT);
+            bypassing[i] = millisAfter(pause, client, "/health");
         }
-        Arrays.sort(millis);
-        return millis[count / 2];
+        Arrays.sort(routed);
+        Arrays.sort(bypassing);
+        return new MedianMillis(routed[count / 2], bypassing[count / 2]);
+    }
+
+    private static double millisAfter(Duration pause, Client client, String path) throws Exception {
+        Thread.sleep(pause.toMillis());
+        long start = System.nanoTime();
+        client.post(path, new Conversation().body()).ok();
+        return (double) (System.nanoTime() - start) / 1e6;
     }
 }

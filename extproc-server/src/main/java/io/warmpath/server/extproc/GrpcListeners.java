@@ -29,8 +29,11 @@ import org.slf4j.LoggerFactory;
 public final class GrpcListeners {
     private static final Logger LOG = LoggerFactory.getLogger(GrpcListeners.class);
     private static final List<String> READINESS_NAMES = List.of("", "readiness", ExternalProcessorGrpc.SERVICE_NAME);
-    /** What Envoy may send ahead on one stream. Fixed, since a growing window would hold bytes outside the budget. */
-    private static final int WINDOW_BYTES = 1 << 20;
+    /**
+     * What Envoy may send ahead on one stream, and so what each large body can put in front of a small request. Fixed,
+     * since a growing window would hold bytes outside the budget.
+     */
+    private static final int STREAM_WINDOW_BYTES = 256 << 10;
     /** Room for what a message carries beside a body, and for the read that took Envoy's buffer over its limit. */
     private static final int ENVELOPE_BYTES = 4 << 20;
 
@@ -62,7 +65,7 @@ public final class GrpcListeners {
         NettyServerBuilder extProc = builder(new InetSocketAddress(ports.bind(), ports.port()), tls)
                 .addService(processor.definition())
                 .addStreamTracerFactory(ArrivalMeter.FACTORY)
-                .flowControlWindow(WINDOW_BYTES)
+                .flowControlWindow(STREAM_WINDOW_BYTES)
                 .maxInboundMessageSize(processor.maxBodyBytes() + ENVELOPE_BYTES);
         extProcServer = start(extProc, "ext_proc", ports.port());
         try {
@@ -93,7 +96,7 @@ public final class GrpcListeners {
 
     @SuppressWarnings("deprecation") // many clients still speak only the older reflection protocol
     private NettyServerBuilder builder(InetSocketAddress address, @Nullable Tls tls) {
-        return NettyServerBuilder.forAddress(address, credentials(tls))
+        return NettyServerBuilder.forAddress(address, ConnectionWindow.widened(credentials(tls)))
                 .directExecutor()
                 .decompressorRegistry(DecompressorRegistry.emptyInstance().with(io.grpc.Codec.Identity.NONE, false))
                 .permitKeepAliveTime(1, TimeUnit.SECONDS)

@@ -14,6 +14,8 @@ final class Pace {
     private static final double ASSUMED_SECONDS_PER_TOKEN = 1e-4;
     private static final double FADE_NANOS = Duration.ofMinutes(3).toNanos();
 
+    private static final double LOG_OF_USUAL_SPREAD = Math.log(1.15);
+
     private final double kept;
     private final double priorWeight;
     private volatile @Nullable Pace wider;
@@ -53,6 +55,11 @@ final class Pace {
 
     double secondsPerToken(long nowNanos) {
         return Math.exp(logOfPace(nowNanos));
+    }
+
+    boolean standsOut(long nowNanos) {
+        Pace model = wider;
+        return model != null && Math.abs(logOfPace(nowNanos) - model.logOfPace(nowNanos)) > LOG_OF_USUAL_SPREAD;
     }
 
     private synchronized double logOfPace(long nowNanos) {

@@ -72,6 +72,11 @@ public final class WorkerLoad {
         }
     }
 
+    /** Whether it prefills clearly faster or slower than its model's other workers. */
+    public boolean hasUnusualSpeed(long nowNanos) {
+        return pace.standsOut(nowNanos);
+    }
+
     /** Call once per booking. */
     public synchronized void release(Booking booking, long nowNanos) {
         drain(nowNanos);

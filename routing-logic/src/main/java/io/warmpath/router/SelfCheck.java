@@ -22,7 +22,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Each worker gives a sample every second while it is new or its verdict is in doubt, and after that one
  * request in 32, between five seconds and a minute apart. Watching a response costs a message per chunk, which is why
- * there are no more. With the check off, samples are still watched, to time the worker.
+ * there are no more. A worker of unusual speed gives one every five seconds, or its speed would fade into the mean.
+ * With the check off, samples are still watched, to time the worker.
  */
 final class SelfCheck {
     private static final long EAGER_NANOS = Duration.ofSeconds(1).toNanos();
@@ -66,8 +67,8 @@ final class SelfCheck {
         boolean eager = worker.samples().passes() < SAMPLES_TO_SETTLE
                 || worker.agreements().inDoubt();
         long now = scheduler.nanoTime();
-        boolean due = eager
-                ? worker.samples().tryPass(EAGER_NANOS, now)
+        boolean due = eager || worker.load().hasUnusualSpeed(now)
+                ? worker.samples().tryPass(eager ? EAGER_NANOS : SETTLED_NANOS, now)
                 : worker.samples().tryPass(SETTLED_NANOS, SETTLED_ONE_IN, LONGEST_NANOS, now);
         if (!due) {
             return null;

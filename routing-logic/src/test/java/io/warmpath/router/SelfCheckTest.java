@@ -10,6 +10,7 @@ import io.warmpath.api.Mode;
 import io.warmpath.api.Placement;
 import io.warmpath.fleet.TokenSource;
 import io.warmpath.fleet.Worker;
+import io.warmpath.fleet.WorkerLoad;
 import io.warmpath.prompt.PromptEncoder;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -25,6 +26,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class SelfCheckTest {
@@ -106,6 +108,28 @@ class SelfCheckTest {
             bench.pass(Duration.ofMillis(100));
         }
         assertThat(worker.agreements().tokenIds().agreed()).isEqualTo(8 + 52 / 5);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1, 32", "3, 5"})
+    void aWorkerOfUnusualSpeedIsSampledMoreOften(int timesSlower, int secondsApart) {
+        List<Worker> workers = bench.add(2, profile(Mode.EVENTS));
+        for (int i = 0; i < 40; i++) {
+            WorkerLoad load = workers.get(i % 2).load();
+            WorkerLoad.Booking booking = load.book(1700, i, false, 0);
+            load.firstToken(
+                    booking,
+                    true,
+                    Duration.ofMillis(i % 2 == 0 ? 100 : 100L * timesSlower).toNanos());
+            load.release(booking, 0);
+        }
+
+        serveEverySecond(108, () -> {});
+
+        assertThat(workers.stream()
+                        .mapToLong(worker -> worker.samples().passes())
+                        .sum())
+                .isEqualTo(8 + 100 / secondsApart);
     }
 
     @Test

@@ -85,6 +85,8 @@ final class Clusters {
                     http2_protocol_options:
                       # Ends the streams of a Warmpath that hangs; duplex streams have no other timer.
                       connection_keepalive: {interval: 10s, timeout: 10s}
+                      # A connection has 1,024 streams, and by default is dropped if 1,000 clients hang up at once.
+                      max_outbound_control_frames: 10000
               # A Warmpath that is starting, draining, hung or dead gets no new streams. Open ones are left to finish.
               health_checks:
               - grpc_health_check: {service_name: readiness}

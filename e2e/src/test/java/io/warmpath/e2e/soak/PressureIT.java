@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.warmpath.e2e.harness.Client;
 import io.warmpath.e2e.harness.Conversation;
 import io.warmpath.e2e.harness.Deployment;
+import io.warmpath.e2e.harness.Envoy;
 import io.warmpath.e2e.harness.JvmMemory;
 import io.warmpath.e2e.harness.Metrics;
 import io.warmpath.e2e.harness.Reply;
@@ -93,6 +94,45 @@ class PressureIT {
             assertThat(metrics.sum("warmpath_requests_total", "mode", "tokens")).isEqualTo(5000);
             deployment.assertLeftClean();
         }
+    }
+
+    @ParameterizedTest
+    @EnumSource(BodyMode.class)
+    void thousandsWhoHangUpAtOnceCutNobodyElse(BodyMode mode) throws Exception {
+        try (ScriptedWorkers workers = new ScriptedWorkers(8);
+                Deployment deployment = asShipped(workers).start()) {
+            workers.answerWith(call -> call.discardBody().startStream().send("first"));
+            Envoy envoy = deployment.envoy(mode);
+            Client staying = new Client(envoy.client().address());
+            for (int open = 0; open < 3000; open++) {
+                (open % 200 == 0 ? staying : envoy.client())
+                        .open(Client.CHAT, new Conversation().body())
+                        .awaitText("first");
+            }
+
+            signalEnvoy("-STOP");
+            envoy.client().hangUp();
+            signalEnvoy("-CONT");
+
+            eventually(() -> assertThat(deployment.metrics().load()).isLessThanOrEqualTo(15));
+            assertThat(envoy.stat("cluster.warmpath.http2.outbound_control_flood"))
+                    .isZero();
+            deployment.server().awaitOpenStreams(15);
+            staying.hangUp();
+            deployment.assertLeftClean();
+        }
+    }
+
+    private static void signalEnvoy(String signal) throws Exception {
+        ProcessHandle envoy = ProcessHandle.current()
+                .children()
+                .filter(child -> child.info().command().orElse("").contains("envoy"))
+                .findAny()
+                .orElseThrow();
+        assertThat(new ProcessBuilder("kill", signal, Long.toString(envoy.pid()))
+                        .start()
+                        .waitFor())
+                .isZero();
     }
 
     @ParameterizedTest

@@ -67,7 +67,8 @@ final class SelfCheck {
         boolean eager = worker.samples().passes() < SAMPLES_TO_SETTLE
                 || worker.agreements().inDoubt();
         long now = scheduler.nanoTime();
-        boolean due = eager || worker.load().hasUnusualSpeed(now)
+        boolean byTimeAlone = eager || worker.load().hasUnusualSpeed(now);
+        boolean due = byTimeAlone
                 ? worker.samples().tryPass(eager ? EAGER_NANOS : SETTLED_NANOS, now)
                 : worker.samples().tryPass(SETTLED_NANOS, SETTLED_ONE_IN, LONGEST_NANOS, now);
         if (!due) {

@@ -27,6 +27,10 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-12-25T00:00:00Z</project.build.outputTimestamp>
     <skipTests>false</skipTests>
+    <!-- Test classes that run at once, each in its own JVM. -->
+    <forks>2</forks>
+    <!-- Tests are too short to repay the optimising compiler, and share the machine with what they test. -->
+    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
     <warmpath.test.assets>${user.home}/.cache/warmpath/tests</warmpath.test.assets>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone>
   </properties>
@@ -143,6 +147,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.6.1</version>
         <configuration>
+          <forkCount>${forks}</forkCount>
           <systemPropertyVariables>
             <warmpath.root>${maven.multiModuleProjectDirectory}</warmpath.root>
             <warmpath.test.assets>${warmpath.test.assets}</warmpath.test.assets>

@@ -54,9 +54,8 @@
         <version>3.6.1</version>
         <configuration>
           <groups>${tags}</groups>
+          <forkCount>${forks}</forkCount>
           <classesDirectory>${project.build.outputDirectory}</classesDirectory>
-          <!-- The tests share the machine with what they test, and are too short to repay the optimising compiler. -->
-          <argLine>-XX:TieredStopAtLevel=1</argLine>
           <systemPropertyVariables>
             <warmpath.root>${maven.multiModuleProjectDirectory}</warmpath.root>
             <warmpath.jar>${maven.multiModuleProjectDirectory}/extproc-server/target/warmpath.jar</warmpath.jar>
@@ -64,6 +63,9 @@
             <junit.jupiter.execution.timeout.default>180s</junit.jupiter.execution.timeout.default>
             <junit.jupiter.execution.timeout.thread.mode.default>SEPARATE_THREAD</junit.jupiter.execution.timeout.thread.mode.default>
             <warmpath.optimise>${warmpath.optimise}</warmpath.optimise>
+            <warmpath.forks>${forks}</warmpath.forks>
+            <!-- Without the sign, Maven would take this for a property of its own, and leave it empty. -->
+            <warmpath.fork>+${surefire.forkNumber}</warmpath.fork>
             <jdk.httpclient.allowRestrictedHeaders>host</jdk.httpclient.allowRestrictedHeaders>
             <sun.net.httpserver.nodelay>true</sun.net.httpserver.nodelay>
             <!-- Past its default of 200, the JDK's server closes connections that Envoy is about to reuse. -->
@@ -88,6 +90,7 @@
       <id>cluster</id>
       <properties>
         <tags>cluster</tags>
+        <forks>1</forks>
       </properties>
       <build>
         <plugins>
@@ -118,6 +121,7 @@
       <id>soak</id>
       <properties>
         <tags>soak</tags>
+        <forks>1</forks>
         <warmpath.optimise>true</warmpath.optimise>
       </properties>
     </profile>

@@ -8,7 +8,7 @@ mkdir -p "$assets/tokenizers"
 
 if ! cmp -s "$here/test-requirements.txt" "$assets/venv/installed.txt"; then
   python3 -m venv "$assets/venv"
-  "$assets/venv/bin/pip" install --quiet -r "$here/test-requirements.txt"
+  "$assets/venv/bin/pip" install --quiet --no-compile -r "$here/test-requirements.txt"
   cp "$here/test-requirements.txt" "$assets/venv/installed.txt"
 fi
 

@@ -11,7 +11,10 @@ import java.util.concurrent.atomic.AtomicLong;
 public final class Loopback {
     // Below the ephemeral range, so that no outgoing connection takes a port before its server starts or restarts.
     private static final int FIRST_PORT = 20_000;
-    private static final int PORTS = 12_000;
+    private static final int FORKS = Integer.getInteger("warmpath.forks", 1);
+    // A port looks free until its server starts, so each fork has a range of its own.
+    private static final int PORTS = 12_000 / FORKS;
+    private static final int FIRST_OWN_PORT = FIRST_PORT + PORTS * (Integer.getInteger("warmpath.fork", 1) - 1);
     private static final AtomicLong NEXT =
             new AtomicLong(ProcessHandle.current().pid() * 997);
 
@@ -19,7 +22,7 @@ public final class Loopback {
 
     public static InetSocketAddress free() throws IOException {
         for (int tried = 0; tried < PORTS; tried++) {
-            InetSocketAddress address = at(FIRST_PORT + (int) (NEXT.getAndIncrement() % PORTS));
+            InetSocketAddress address = at(FIRST_OWN_PORT + (int) (NEXT.getAndIncrement() % PORTS));
             try (ServerSocket socket = new ServerSocket()) {
                 socket.bind(address);
                 return address;

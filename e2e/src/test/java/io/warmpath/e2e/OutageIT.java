@@ -139,8 +139,11 @@ class OutageIT {
         }
 
         for (Connection upload : uploads) {
+            long before = server.metrics().sum("warmpath_requests_total", "mode", "tokens");
             assertThat(upload.write(body.substring(100)).status()).isEqualTo(200);
-            assertThat(upload.header("x-warmpath-mode")).isEqualTo("tokens");
+            // A draining server may leave a steered stream before the response's headers could say so.
+            assertThat(server.metrics().sum("warmpath_requests_total", "mode", "tokens"))
+                    .isEqualTo(before + 1);
         }
         for (Generation generation : running) {
             generation.assertRunsToItsEnd();

@@ -15,10 +15,12 @@ fi
 # from_hub NAME REPOSITORY
 from_hub() {
   [ -d "$assets/tokenizers/$1" ] && return
-  local work
+  local work file
   work=$(mktemp -d "$assets/partial.XXXXXX")
-  HF_HUB_DISABLE_TELEMETRY=1 "$assets/venv/bin/hf" download --quiet --local-dir "$work" \
-    "$2" tokenizer.json tokenizer_config.json > /dev/null
+  # One file for each call: given several, the client lists the repository, which a mirror may refuse.
+  for file in tokenizer.json tokenizer_config.json; do
+    HF_HUB_DISABLE_TELEMETRY=1 "$assets/venv/bin/hf" download --quiet --local-dir "$work" "$2" "$file" > /dev/null
+  done
   mv "$work" "$assets/tokenizers/$1"
 }
 

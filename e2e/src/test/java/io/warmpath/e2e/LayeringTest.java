@@ -34,6 +34,9 @@ class LayeringTest {
         "io.warmpath.policy..",
         "io.warmpath.admission..",
         "io.warmpath.embed..",
+        "io.warmpath.engine..",
+        "io.warmpath.time..",
+        "io.warmpath.log..",
         "io.warmpath.router.."
     };
 
@@ -99,6 +102,8 @@ class LayeringTest {
                 .resideInAnyPackage(ROUTING_LOGIC)
                 .and()
                 .resideOutsideOfPackage("io.warmpath.embed")
+                .and()
+                .doNotHaveSimpleName("SystemTime")
                 .should()
                 .callMethod(System.class, "nanoTime")
                 .orShould()

@@ -1,10 +1,9 @@
 package io.warmpath.server;
 
 import io.prometheus.client.CollectorRegistry;
-import io.warmpath.embed.SystemScheduler;
 import io.warmpath.prompt.RecentConversations;
 import io.warmpath.prompt.tokenizer.SegmentCache;
-import io.warmpath.router.FleetRouter;
+import io.warmpath.router.DefaultRouter;
 import io.warmpath.router.LightTask;
 import io.warmpath.server.config.Addresses;
 import io.warmpath.server.config.ReplicaConfig;
@@ -12,7 +11,7 @@ import io.warmpath.server.config.ServerConfig;
 import io.warmpath.server.config.TlsFiles;
 import io.warmpath.server.engine.EngineClient;
 import io.warmpath.server.engine.EngineTokenizer;
-import io.warmpath.server.engine.Engines;
+import io.warmpath.server.engine.MonitorContext;
 import io.warmpath.server.engine.TokenSources;
 import io.warmpath.server.engine.hub.ModelHub;
 import io.warmpath.server.extproc.ByteBudget;
@@ -33,6 +32,7 @@ import io.warmpath.server.replicas.ReplicaLink;
 import io.warmpath.server.runtime.Threads;
 import io.warmpath.server.security.Secret;
 import io.warmpath.server.security.Tls;
+import io.warmpath.time.SystemTime;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.security.SecureRandom;
@@ -102,7 +102,7 @@ public final class WarmpathServer implements AutoCloseable {
             CompletableFuture<Void> namedFiles = tokens.loadNamedFiles(config);
             EngineClient client = new EngineClient(environment, clientTls(config.workerTls()));
             stops.push(client::close);
-            Engines engines = Engines.open(this::config, client, tokens);
+            MonitorContext engines = MonitorContext.open(this::config, client, tokens);
             stops.push(engines::close);
             Observer observer = new Observer(this::config, registry);
             stops.push(observer::close);
@@ -225,11 +225,11 @@ public final class WarmpathServer implements AutoCloseable {
             RecentConversations conversations,
             Observer observer,
             @Nullable ReplicaLink replicas) {
-        SystemScheduler scheduler = new SystemScheduler(Threads.named("timer"));
+        SystemTime scheduler = new SystemTime(Threads.named("timer"));
         stops.push(scheduler::close);
         EngineTokenizer tokenizer = new EngineTokenizer(client);
         QueueMetrics meters = new QueueMetrics(registry);
-        return (pool, fleet, settings) -> new FleetRouter(
+        return (pool, fleet, settings) -> new DefaultRouter(
                 fleet,
                 settings,
                 scheduler,

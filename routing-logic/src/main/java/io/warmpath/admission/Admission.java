@@ -1,10 +1,10 @@
 package io.warmpath.admission;
 
 import io.warmpath.api.Rejection;
-import io.warmpath.fleet.Scheduler;
 import io.warmpath.fleet.Worker;
 import io.warmpath.settings.AdmissionSettings;
 import io.warmpath.settings.ClassProfile;
+import io.warmpath.time.TimeSource;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -38,7 +38,7 @@ public final class Admission {
     public record Scope(String model, ClassProfile profile, int servers) {}
 
     private final AdmissionSettings settings;
-    private final Scheduler scheduler;
+    private final TimeSource scheduler;
     private final QueueMeter.Source meters;
     private final long originNanos;
     private final Map<String, ModelQueues> byModel = new HashMap<>();
@@ -51,7 +51,7 @@ public final class Admission {
     private @Nullable Runnable stopDrainTimer;
     private long drainAtNanos;
 
-    public Admission(AdmissionSettings settings, Scheduler scheduler, QueueMeter.Source meters) {
+    public Admission(AdmissionSettings settings, TimeSource scheduler, QueueMeter.Source meters) {
         this.settings = settings;
         this.scheduler = scheduler;
         this.meters = meters;

@@ -5,19 +5,20 @@ import io.warmpath.api.Decision;
 import io.warmpath.api.FixedRouter;
 import io.warmpath.api.RouteRequest;
 import io.warmpath.api.Router;
+import io.warmpath.engine.registry.Engines;
 import io.warmpath.fleet.Fleet;
 import io.warmpath.fleet.Health;
-import io.warmpath.fleet.Scheduler;
 import io.warmpath.fleet.TokenSource;
 import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerId;
 import io.warmpath.fleet.WorkerProfile;
-import io.warmpath.prompt.Engine;
 import io.warmpath.prompt.PromptEncoder;
-import io.warmpath.router.FleetRouter;
+import io.warmpath.router.DefaultRouter;
 import io.warmpath.settings.AdmissionSettings;
 import io.warmpath.settings.PolicyName;
 import io.warmpath.settings.RoutingSettings;
+import io.warmpath.time.SystemTime;
+import io.warmpath.time.TimeSource;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.security.SecureRandom;
@@ -36,12 +37,12 @@ public final class FixedRouters implements FixedRouter.Factory {
     @Override
     public FixedRouter open(String model, Path tokenizer, List<String> workers) throws IOException {
         TokenSource tokens = new TokenSource.Local(PromptEncoder.load(tokenizer, null));
-        WorkerProfile profile = new WorkerProfile(Engine.VLLM, List.of(model), Set.of(), tokens, 0, 0, false);
+        WorkerProfile profile = new WorkerProfile(Engines.VLLM, List.of(model), Set.of(), tokens, 0, 0, false);
         Fleet fleet = new Fleet(new SecureRandom(), System::nanoTime);
         workers.stream().distinct().forEach(address -> fleet.add(WorkerId.of(address)));
-        SystemScheduler scheduler = new SystemScheduler(Executors.defaultThreadFactory());
+        SystemTime scheduler = new SystemTime(Executors.defaultThreadFactory());
         vouchFor(fleet, profile, scheduler);
-        Router router = new FleetRouter(
+        Router router = new DefaultRouter(
                 fleet,
                 RoutingSettings.of(PolicyName.WARMPATH, AdmissionSettings.OFF),
                 scheduler,
@@ -63,7 +64,7 @@ public final class FixedRouters implements FixedRouter.Factory {
     }
 
     /** Stands in for polls, without which the fleet's view would go stale. */
-    private static void vouchFor(Fleet fleet, WorkerProfile profile, Scheduler scheduler) {
+    private static void vouchFor(Fleet fleet, WorkerProfile profile, TimeSource scheduler) {
         for (Worker worker : fleet.workers()) {
             fleet.describe(worker, profile, scheduler.nanoTime());
             worker.reportHealth(Health.HEALTHY, scheduler.nanoTime());

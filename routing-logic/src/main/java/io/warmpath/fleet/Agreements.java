@@ -7,10 +7,10 @@ package io.warmpath.fleet;
  * @param promptCount our count against {@code usage}
  * @param cachedCount the hit that its events promised against {@code usage}
  */
-public record Agreements(Agreement tokenIds, Agreement promptCount, Agreement cachedCount) {
+public record Agreements(CheckWindow tokenIds, CheckWindow promptCount, CheckWindow cachedCount) {
     Agreements() {
         // Blocks can be evicted while a request waits, so a correct index also misses now and then.
-        this(new Agreement(4), new Agreement(4), new Agreement(6));
+        this(new CheckWindow(4), new CheckWindow(4), new CheckWindow(6));
     }
 
     public boolean tokensDisagree() {

@@ -1,8 +1,7 @@
 package io.warmpath.fleet;
 
-import io.warmpath.index.BlockKeys;
-import io.warmpath.index.EventIndex;
-import io.warmpath.prompt.Engine;
+import io.warmpath.index.BlockHasher;
+import io.warmpath.index.events.KvEventIndex;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -19,28 +18,31 @@ import org.jspecify.annotations.Nullable;
 /** All workers, and which models they serve. Thread-safe: changes publish a new view, and reads take no lock. */
 public final class Fleet {
     private record View(
-            List<Worker> workers, Pool everyone, Map<String, Pool> byModel, Map<String, List<Worker>> byAddress) {}
+            List<Worker> workers,
+            ModelWorkers everyone,
+            Map<String, ModelWorkers> byModel,
+            Map<String, List<Worker>> byAddress) {}
 
-    private final BlockKeys keys;
-    private final EventIndex events;
+    private final BlockHasher keys;
+    private final KvEventIndex events;
     private final LongSupplier nanoClock;
-    private final Map<String, Pace> paceByModel = new HashMap<>();
+    private final Map<String, PrefillRateEstimator> paceByModel = new HashMap<>();
     private final Slots slots = new Slots();
     private volatile View view = viewOf(List.of());
     private volatile int slotCount;
     private volatile boolean discovered;
 
     public Fleet(RandomGenerator random, LongSupplier nanoClock) {
-        this.keys = new BlockKeys(random);
-        this.events = new EventIndex(keys, nanoClock);
+        this.keys = new BlockHasher(random);
+        this.events = new KvEventIndex(keys, nanoClock);
         this.nanoClock = nanoClock;
     }
 
-    public BlockKeys keys() {
+    public BlockHasher keys() {
         return keys;
     }
 
-    public EventIndex events() {
+    public KvEventIndex events() {
         return events;
     }
 
@@ -106,7 +108,8 @@ public final class Fleet {
             if (!profile.models().isEmpty()) {
                 worker.load()
                         .pace()
-                        .leanOn(paceByModel.computeIfAbsent(profile.models().get(0), model -> Pace.ofModel()));
+                        .leanOn(paceByModel.computeIfAbsent(
+                                profile.models().get(0), model -> PrefillRateEstimator.ofModel()));
             }
             paceByModel.keySet().retainAll(view.byModel().keySet());
         }
@@ -118,37 +121,38 @@ public final class Fleet {
     }
 
     /** The pool for a request that names no model, or whose model could not be read. */
-    public Pool everyone() {
+    public ModelWorkers everyone() {
         return view.everyone();
     }
 
     /** The pool for a requested model, or null if no worker is known to serve it. */
-    public @Nullable Pool poolFor(@Nullable String model) {
+    public @Nullable ModelWorkers poolFor(@Nullable String model) {
         View current = view;
         if (model == null || model.isEmpty()) {
             return current.everyone();
         }
-        Pool listed = current.byModel().get(model);
-        return listed != null ? listed : unlistedOnSglang(current, model);
+        ModelWorkers listed = current.byModel().get(model);
+        return listed != null ? listed : unlisted(current, model);
     }
 
-    /** SGLang answers to {@code base:adapter}, and to any other name as if it were its own. */
-    private static @Nullable Pool unlistedOnSglang(View view, String model) {
+    /** Some engines answer to {@code base:adapter}, and to any other name as if it were their own. */
+    private static @Nullable ModelWorkers unlisted(View view, String model) {
         int colon = model.indexOf(':');
-        Pool base = colon < 0 ? null : view.byModel().get(model.substring(0, colon));
-        if (base != null && runsSglang(base)) {
+        ModelWorkers base = colon < 0 ? null : view.byModel().get(model.substring(0, colon));
+        if (base != null && acceptsUnlistedModels(base)) {
             String adapter = model.substring(colon + 1).strip();
             return view.byModel().getOrDefault(adapter, base.withAdapter(adapter));
         }
-        List<Pool> bases = view.byModel().values().stream()
+        List<ModelWorkers> bases = view.byModel().values().stream()
                 .filter(pool -> pool.adapter() == null)
                 .limit(2)
                 .toList();
-        return bases.size() == 1 && runsSglang(bases.get(0)) ? bases.get(0) : null;
+        return bases.size() == 1 && acceptsUnlistedModels(bases.get(0)) ? bases.get(0) : null;
     }
 
-    private static boolean runsSglang(Pool pool) {
-        return pool.workers().stream().allMatch(worker -> worker.profile().engine() == Engine.SGLANG);
+    private static boolean acceptsUnlistedModels(ModelWorkers pool) {
+        return pool.workers().stream()
+                .allMatch(worker -> worker.profile().engine().acceptsUnlistedModels());
     }
 
     /** Whether the model lists are recent and whole enough to say that a model is not served. */
@@ -173,10 +177,10 @@ public final class Fleet {
                         .add(worker));
             }
         }
-        Map<String, Pool> byModel = new HashMap<>();
-        servers.forEach(
-                (name, members) -> byModel.put(name, Pool.of(name, adapters.contains(name) ? name : null, members)));
+        Map<String, ModelWorkers> byModel = new HashMap<>();
+        servers.forEach((name, members) ->
+                byModel.put(name, ModelWorkers.of(name, adapters.contains(name) ? name : null, members)));
         byModel.values().removeIf(pool -> pool.workers().isEmpty());
-        return new View(workers, Pool.of("", null, workers), byModel, byAddress);
+        return new View(workers, ModelWorkers.of("", null, workers), byModel, byAddress);
     }
 }

@@ -1,7 +1,8 @@
 package io.warmpath.fleet;
 
 import io.warmpath.api.Mode;
-import io.warmpath.index.WorkerBlocks;
+import io.warmpath.index.events.WorkerBlocks;
+import io.warmpath.time.Throttle;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +27,7 @@ public final class Worker {
     private final WorkerBlocks blocks;
     private final WorkerLoad load = new WorkerLoad();
     private final LoadedAdapters adapters = new LoadedAdapters();
-    private final ErrorStreak errors = new ErrorStreak();
+    private final OutlierDetector errors = new OutlierDetector();
     private final Agreements agreements = new Agreements();
     private final AtomicInteger incarnation = new AtomicInteger();
     private final Throttle samples = new Throttle();
@@ -87,7 +88,7 @@ public final class Worker {
         return adapters;
     }
 
-    public ErrorStreak errors() {
+    public OutlierDetector errors() {
         return errors;
     }
 

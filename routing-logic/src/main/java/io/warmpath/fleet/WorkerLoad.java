@@ -26,7 +26,7 @@ public final class WorkerLoad {
         }
     }
 
-    private final Pace pace = Pace.ofWorker();
+    private final PrefillRateEstimator pace = PrefillRateEstimator.ofWorker();
     private final PrefillQueue queue = new PrefillQueue();
     private int active;
     private int mirrored;
@@ -40,7 +40,7 @@ public final class WorkerLoad {
     private double unseenTokens;
     private long unseenAtNanos;
 
-    Pace pace() {
+    PrefillRateEstimator pace() {
         return pace;
     }
 

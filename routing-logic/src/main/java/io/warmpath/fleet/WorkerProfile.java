@@ -1,6 +1,7 @@
 package io.warmpath.fleet;
 
-import io.warmpath.prompt.Engine;
+import io.warmpath.engine.EngineAdapter;
+import io.warmpath.engine.registry.Engines;
 import java.util.List;
 import java.util.Set;
 
@@ -14,7 +15,7 @@ import java.util.Set;
  * @param eventsConnected whether its KV events can reach us now
  */
 public record WorkerProfile(
-        Engine engine,
+        EngineAdapter engine,
         List<String> models,
         Set<String> adapters,
         TokenSource tokens,
@@ -23,5 +24,5 @@ public record WorkerProfile(
         boolean eventsConnected) {
 
     public static final WorkerProfile UNKNOWN =
-            new WorkerProfile(Engine.VLLM, List.of(), Set.of(), new TokenSource.Missing(), 0, 0, false);
+            new WorkerProfile(Engines.DEFAULT, List.of(), Set.of(), new TokenSource.Missing(), 0, 0, false);
 }

@@ -1,4 +1,4 @@
-/** Which worker holds which prefix, by its own events and by what we sent it. */
+/** Block hashes, which name a prompt's prefixes in every index. */
 @NullMarked
 package io.warmpath.index;
 

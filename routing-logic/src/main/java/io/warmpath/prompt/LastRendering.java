@@ -1,8 +1,8 @@
 package io.warmpath.prompt;
 
 import io.warmpath.index.LastKeys;
-import io.warmpath.prompt.dialect.TextSink;
-import io.warmpath.prompt.dialect.Utf8Buffer;
+import io.warmpath.prompt.render.TextSink;
+import io.warmpath.prompt.render.Utf8Buffer;
 import io.warmpath.prompt.tokenizer.Checkpoints;
 import io.warmpath.prompt.tokenizer.Tokenizer;
 import java.util.ArrayList;

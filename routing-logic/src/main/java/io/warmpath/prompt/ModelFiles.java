@@ -1,10 +1,10 @@
 package io.warmpath.prompt;
 
-import io.warmpath.prompt.dialect.ChatTemplate;
-import io.warmpath.prompt.dialect.ChatTemplates;
 import io.warmpath.prompt.json.JsonException;
 import io.warmpath.prompt.json.JsonObject;
 import io.warmpath.prompt.json.JsonReader;
+import io.warmpath.prompt.render.ChatTemplate;
+import io.warmpath.prompt.render.ChatTemplates;
 import io.warmpath.prompt.template.TemplateException;
 import io.warmpath.prompt.tokenizer.SegmentCache;
 import io.warmpath.prompt.tokenizer.Tokenizer;
@@ -18,37 +18,28 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** What a model's folder says about its prompts: tokenizer, chat templates and special tokens. Immutable. */
 public final class ModelFiles {
     private static final int MAX_FILE_BYTES = 32 << 20;
-    private static final Pattern OWN_ENCODER_IN_BOTH = Pattern.compile("DeepseekV4|KimiK3|Inkling");
-    private static final Pattern OWN_ENCODER_IN_VLLM = Pattern.compile("DeepseekV32|MoonshotKimia");
-    private static final Pattern OWN_ENCODER_IN_SGLANG = Pattern.compile("Ergo|Ernie5_5");
 
     private final Tokenizer tokenizer;
     private final ChatTemplates templates;
     private final Map<String, String> specialTokens;
-    private final String architecture;
-    private final boolean harmony;
-    private final boolean mistralFormat;
+    private final JsonObject config;
+    private final boolean hasParamsFile;
 
     private ModelFiles(Path folder, @Nullable Path templateFile, SegmentCache cache) throws IOException {
         JsonObject tokenizerConfig = json(folder.resolve("tokenizer_config.json"));
-        JsonObject config = json(folder.resolve("config.json"));
+        config = json(folder.resolve("config.json"));
         templates = new ChatTemplates(
                 templateFile == null ? null : override(templateFile),
                 processorTemplate(folder),
                 namedTemplates(folder, tokenizerConfig));
         specialTokens = specialTokens(folder, tokenizerConfig);
         tokenizer = Tokenizer.load(folder, cache);
-        architecture = config.list("architectures").toString();
-        harmony = "gpt_oss".equals(config.get("model_type"));
-        // vLLM looks for Mistral's own weights and tokenizer. We fetch neither, and params.json comes with them.
-        mistralFormat = Files.exists(folder.resolve("params.json"))
-                && config.string("model_type", "mistral").matches("(?i).*(mi(n?is|s|x)tral|pixtral|voxtral).*");
+        hasParamsFile = Files.exists(folder.resolve("params.json"));
     }
 
     /**
@@ -74,7 +65,7 @@ public final class ModelFiles {
         return tokenizer;
     }
 
-    ChatTemplates templates() {
+    public ChatTemplates templates() {
         return templates;
     }
 
@@ -83,21 +74,21 @@ public final class ModelFiles {
         return specialTokens;
     }
 
-    boolean engineHasOwnEncoder(Engine engine) {
-        return OWN_ENCODER_IN_BOTH.matcher(architecture).find()
-                || switch (engine) {
-                    case VLLM ->
-                        harmony
-                                || mistralFormat
-                                || OWN_ENCODER_IN_VLLM.matcher(architecture).find();
-                    case SGLANG ->
-                        OWN_ENCODER_IN_SGLANG.matcher(architecture).find()
-                                || (architecture.contains("DeepseekV3") && templates.isEmpty());
-                };
+    /** The model's config.json, which callers must not change. */
+    public JsonObject config() {
+        return config;
+    }
+
+    public String architectures() {
+        return config.list("architectures").toString();
+    }
+
+    public boolean hasParamsFile() {
+        return hasParamsFile;
     }
 
     private static ChatTemplate override(Path file) throws IOException {
-        // As Python reads a text file. SGLang then strips newlines from its ends.
+        // As Python reads a text file.
         String source = text(file).replace("\r\n", "\n").replace('\r', '\n');
         if (!source.contains("{{") && !source.contains("{%")) {
             throw new IOException(file + " is not a Jinja chat template: it has neither {{ nor {%");

@@ -2,14 +2,12 @@ package io.warmpath.prompt;
 
 import io.warmpath.prompt.SequenceEncoder.AddedIds;
 import io.warmpath.prompt.UnreadableRequestException.Kind;
-import io.warmpath.prompt.dialect.Dialect;
-import io.warmpath.prompt.dialect.MediaItems;
-import io.warmpath.prompt.dialect.PromptPlan;
-import io.warmpath.prompt.dialect.RejectedRequestException;
-import io.warmpath.prompt.dialect.Sequence;
-import io.warmpath.prompt.dialect.SglangDialect;
-import io.warmpath.prompt.dialect.Utf8Buffer;
-import io.warmpath.prompt.dialect.VllmDialect;
+import io.warmpath.prompt.render.MediaItems;
+import io.warmpath.prompt.render.PromptPlan;
+import io.warmpath.prompt.render.PromptRenderer;
+import io.warmpath.prompt.render.RejectedRequestException;
+import io.warmpath.prompt.render.Sequence;
+import io.warmpath.prompt.render.Utf8Buffer;
 import io.warmpath.prompt.template.TemplateException;
 import io.warmpath.prompt.tokenizer.SegmentCache;
 import java.io.IOException;
@@ -18,6 +16,7 @@ import java.security.SecureRandom;
 import java.time.ZonedDateTime;
 import java.util.Arrays;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -30,8 +29,8 @@ public final class PromptEncoder {
 
     private final ModelFiles files;
     private final AddedIds added;
-    private final Dialect vllm;
-    private final Dialect sglang;
+    private final Map<String, Object> defaultTemplateKwargs;
+    private final Map<PromptRenderer.Factory, PromptRenderer> renderers = new ConcurrentHashMap<>();
 
     /**
      * A request's first sequence, for people to read. Media placeholders are not expanded.
@@ -45,8 +44,7 @@ public final class PromptEncoder {
     public PromptEncoder(ModelFiles files, Map<String, Object> defaultTemplateKwargs) {
         this.files = files;
         this.added = AddedIds.of(files.tokenizer(), files.specialTokens().get("bos_token"));
-        this.vllm = new VllmDialect(files.templates(), files.specialTokens(), defaultTemplateKwargs);
-        this.sglang = new SglangDialect(files.templates(), files.specialTokens(), defaultTemplateKwargs);
+        this.defaultTemplateKwargs = defaultTemplateKwargs;
     }
 
     /** An encoder with a segment cache of its own. */
@@ -55,13 +53,13 @@ public final class PromptEncoder {
         return new PromptEncoder(ModelFiles.load(folder, templateFile, cache), Map.of());
     }
 
-    /** Whether the engine builds this model's chat prompts in code, so that our template's tokens would be wrong. */
-    public boolean engineHasOwnEncoder(Engine engine) {
-        return files.engineHasOwnEncoder(engine);
+    public ModelFiles files() {
+        return files;
     }
 
     /** The tokens to route on. {@code now} is the worker's local time, which some templates print. */
-    public Prompt encode(ParsedRequest request, Engine engine, ZonedDateTime now, BooleanSupplier outOfTime)
+    public Prompt encode(
+            ParsedRequest request, PromptRenderer.Factory engine, ZonedDateTime now, BooleanSupplier outOfTime)
             throws UnreadableRequestException {
         return withTextBuffer(text -> {
             PromptPlan plan = plan(request, engine);
@@ -88,7 +86,7 @@ public final class PromptEncoder {
         });
     }
 
-    public Transcript transcribe(ParsedRequest request, Engine engine, ZonedDateTime now)
+    public Transcript transcribe(ParsedRequest request, PromptRenderer.Factory engine, ZonedDateTime now)
             throws UnreadableRequestException {
         return withTextBuffer(text -> {
             PromptPlan plan = plan(request, engine);
@@ -108,15 +106,16 @@ public final class PromptEncoder {
         });
     }
 
-    private PromptPlan plan(ParsedRequest request, Engine engine) {
-        Dialect dialect = engine == Engine.VLLM ? vllm : sglang;
-        return switch (request.api()) {
-            case CHAT -> dialect.chat(request.body());
-            case COMPLETIONS -> dialect.completions(request.body());
-            case EMBEDDINGS -> dialect.embeddings(request.body());
-            case RESPONSES -> dialect.responses(request.body());
-            case MESSAGES -> dialect.messages(request.body());
-            case GENERATE -> dialect.generate(request.body());
+    private PromptPlan plan(ParsedRequest request, PromptRenderer.Factory engine) {
+        PromptRenderer renderer = renderers.computeIfAbsent(
+                engine, factory -> factory.renderer(files.templates(), files.specialTokens(), defaultTemplateKwargs));
+        return switch (request.format()) {
+            case CHAT -> renderer.chat(request.body());
+            case COMPLETIONS -> renderer.completions(request.body());
+            case EMBEDDINGS -> renderer.embeddings(request.body());
+            case RESPONSES -> renderer.responses(request.body());
+            case MESSAGES -> renderer.messages(request.body());
+            case GENERATE -> renderer.generate(request.body());
         };
     }
 

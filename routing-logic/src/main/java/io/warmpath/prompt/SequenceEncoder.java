@@ -3,9 +3,9 @@ package io.warmpath.prompt;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.warmpath.prompt.UnreadableRequestException.Kind;
-import io.warmpath.prompt.dialect.MediaItems;
-import io.warmpath.prompt.dialect.PromptPlan.Truncation;
-import io.warmpath.prompt.dialect.Utf8Buffer;
+import io.warmpath.prompt.render.MediaItems;
+import io.warmpath.prompt.render.PromptPlan.Truncation;
+import io.warmpath.prompt.render.Utf8Buffer;
 import io.warmpath.prompt.tokenizer.TokenBuffer;
 import io.warmpath.prompt.tokenizer.Tokenizer;
 import java.util.Arrays;

@@ -6,6 +6,7 @@ import io.warmpath.api.Mode;
 import io.warmpath.api.QueueHints;
 import io.warmpath.api.Reason;
 import io.warmpath.api.Rejection;
+import io.warmpath.log.FaultLog;
 import io.warmpath.settings.ClassProfile;
 import java.time.Duration;
 import java.util.Objects;
@@ -58,7 +59,7 @@ final class Application implements Applicant {
     }
 
     private void apply(Survey surveyed) {
-        Ticket ticket = surveyed.offer(0).ticket();
+        PromptBlocks ticket = surveyed.offer(0).ticket();
         // A request without a body, such as a cancellation, needs no prefill.
         boolean exempt = ticket.shortfall() == Reason.NO_BODY
                 || caller.onlyAsks()
@@ -93,7 +94,7 @@ final class Application implements Applicant {
                 && !profile.choices().containsKey(hints.policyClass());
     }
 
-    private Request request(Survey surveyed, Ticket ticket) {
+    private Request request(Survey surveyed, PromptBlocks ticket) {
         QueueHints hints = intent.hints();
         // A body that was left unread would pile up in the transport, where nothing counts it.
         boolean unread = ticket.shortfall() == Reason.OVER_BUDGET || ticket.shortfall() == Reason.COMPRESSED;
@@ -134,7 +135,7 @@ final class Application implements Applicant {
                     ? null
                     : new Reservation(router, intent, legs, surveyed, sampler.sample(legs.decode()));
             Choice computing = legs.computing();
-            Ticket ticket = computing.offer().ticket();
+            PromptBlocks ticket = computing.offer().ticket();
             RoutingDecision made = new RoutingDecision(
                     reasonFor(computing),
                     ticket.isBlank() ? Mode.NONE : computing.offer().mode(),

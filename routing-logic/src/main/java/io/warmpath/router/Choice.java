@@ -18,5 +18,5 @@ record Choice(
         boolean bySession,
         boolean prefillsElsewhere,
         List<String> fallbacks,
-        List<Standing> standings,
+        List<WorkerScore> standings,
         @Nullable Claim claim) {}

@@ -3,7 +3,7 @@ package io.warmpath.router;
 import io.warmpath.api.Mode;
 import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerLoad;
-import io.warmpath.index.ProvisionalIndex;
+import io.warmpath.index.approximate.InFlightIndex;
 import org.jspecify.annotations.Nullable;
 
 /** One request's marks on one worker: its booked load, and its prompt in the ledger. Its owner serialises calls. */
@@ -15,20 +15,20 @@ final class Claim {
      *
      * @param prefillTokens those that the worker will compute itself
      */
-    record Terms(Worker worker, Mode mode, Ticket ticket, double prefillTokens, Preferences.Wish wish) {}
+    record Terms(Worker worker, Mode mode, PromptBlocks ticket, double prefillTokens, Preferences.Wish wish) {}
 
     private final Ledger ledger;
-    private final @Nullable RouterWatcher replicas;
+    private final @Nullable RouterListener replicas;
     private final long number;
     private final Worker worker;
     private final Mode mode;
     private final @Nullable String adapter;
     private final WorkerLoad.Booking booking;
-    private final ProvisionalIndex.Entry provisional;
+    private final InFlightIndex.Entry provisional;
     private final Runnable unpin;
     private final boolean hadRoom;
     private final long lastAnnouncedKey;
-    private @Nullable Ticket unaccepted;
+    private @Nullable PromptBlocks unaccepted;
     private boolean awaitsEvents;
 
     /**
@@ -36,8 +36,8 @@ final class Claim {
      *
      * @param replicas null if the request is another replica's
      */
-    Claim(Ledger ledger, Terms terms, @Nullable RouterWatcher replicas, long nowNanos) {
-        Ticket ticket = ledger.affordable(terms.ticket());
+    Claim(Ledger ledger, Terms terms, @Nullable RouterListener replicas, long nowNanos) {
+        PromptBlocks ticket = ledger.affordable(terms.ticket());
         this.ledger = ledger;
         this.replicas = replicas;
         this.number = ledger.nextPlacement();
@@ -53,11 +53,11 @@ final class Claim {
         if (adapter != null) {
             worker.adapters().acquire(adapter);
         }
-        share(new Note.Placed(
+        share(new ReplicaEvent.Placed(
                 number, worker.id(), ticket, terms.prefillTokens(), terms.wish().session()));
     }
 
-    private void share(Note note) {
+    private void share(ReplicaEvent note) {
         if (replicas != null) {
             replicas.share(note);
         }
@@ -69,13 +69,13 @@ final class Claim {
 
     /** The ticket, until the worker has answered. */
     @Nullable
-    Ticket ticket() {
+    PromptBlocks ticket() {
         return unaccepted;
     }
 
     /** The worker took the request, so it will hold the prompt. */
     void accepted(long nowNanos) {
-        Ticket ticket = unaccepted;
+        PromptBlocks ticket = unaccepted;
         if (ticket == null) {
             return;
         }
@@ -90,7 +90,7 @@ final class Claim {
                 provisional.remove();
             }
         }
-        share(new Note.Accepted(number));
+        share(new ReplicaEvent.Accepted(number));
     }
 
     void firstToken(long nowNanos) {
@@ -112,7 +112,7 @@ final class Claim {
         if (adapter != null) {
             worker.adapters().release(adapter);
         }
-        share(new Note.Ended(number));
+        share(new ReplicaEvent.Ended(number));
     }
 
     private boolean isConfirmed() {

@@ -2,10 +2,10 @@ package io.warmpath.router;
 
 import io.warmpath.admission.Applicant;
 import io.warmpath.api.QueueHints;
-import io.warmpath.fleet.Pool;
+import io.warmpath.fleet.ModelWorkers;
 import io.warmpath.fleet.Worker;
-import io.warmpath.prompt.Api;
 import io.warmpath.prompt.ParsedRequest;
+import io.warmpath.prompt.RequestFormat;
 import io.warmpath.settings.AffinitySettings;
 import java.util.List;
 import java.util.Objects;
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param subset the only addresses that it may go to
  */
 record Intent(
-        Pool pool,
+        ModelWorkers pool,
         @Nullable Worker keeper,
         @Nullable String session,
         @Nullable Set<String> subset,
@@ -32,7 +32,7 @@ record Intent(
      */
     record Expectation(boolean streams, boolean stored, boolean decodes) {}
 
-    Intent inPool(Pool served) {
+    Intent inPool(ModelWorkers served) {
         return new Intent(served, keeper, session, subset, expected, hints);
     }
 
@@ -43,7 +43,7 @@ record Intent(
     /** Adds what the body says. Headers win over it. */
     Intent refinedBy(ParsedRequest request, RouterParts router) {
         boolean byCacheKey = session == null && router.settings().affinity().promptCacheKey();
-        boolean decodes = request.api() != Api.EMBEDDINGS && request.previousResponseId() == null;
+        boolean decodes = request.format() != RequestFormat.EMBEDDINGS && request.previousResponseId() == null;
         return new Intent(
                 pool,
                 router.responses().ownerOf(request.previousResponseId()),
@@ -74,7 +74,7 @@ record Intent(
 
     /** The workers that could prefill for it. In shadow mode, nobody is asked to. */
     Roster prefillers(RouterParts router) {
-        Pool now = router.fleet().poolFor(pool.model());
+        ModelWorkers now = router.fleet().poolFor(pool.model());
         if (now == null || !expected.decodes() || router.settings().steering().shadow()) {
             return Roster.of(List.of());
         }

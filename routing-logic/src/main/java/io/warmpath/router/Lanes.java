@@ -3,7 +3,7 @@ package io.warmpath.router;
 import io.warmpath.admission.Applicant;
 import io.warmpath.fleet.Fleet;
 import io.warmpath.fleet.Health;
-import io.warmpath.fleet.Pool;
+import io.warmpath.fleet.ModelWorkers;
 import io.warmpath.fleet.Worker;
 import java.util.List;
 import java.util.Set;
@@ -16,7 +16,7 @@ final class Lanes {
     record OfModel(Fleet fleet, Rosters rosters, String model) implements Applicant.Lane {
         @Override
         public List<Worker> workers(long nowNanos) {
-            Pool pool = fleet.poolFor(model);
+            ModelWorkers pool = fleet.poolFor(model);
             return pool == null ? List.of() : rosters.of(pool, nowNanos);
         }
     }

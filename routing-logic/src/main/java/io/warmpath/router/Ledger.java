@@ -2,8 +2,8 @@ package io.warmpath.router;
 
 import io.warmpath.api.Mode;
 import io.warmpath.fleet.Worker;
-import io.warmpath.index.ProvisionalIndex;
-import io.warmpath.index.SentIndex;
+import io.warmpath.index.approximate.ApproximateIndex;
+import io.warmpath.index.approximate.InFlightIndex;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.HashMap;
@@ -25,11 +25,11 @@ final class Ledger {
     /** What was sent under another incarnation or mode says nothing about the cache now. */
     private record Era(Worker worker, int incarnation, Mode mode) {}
 
-    private record Lingering(ProvisionalIndex.Entry entry, Worker worker, long lastKey, long untilNanos) {}
+    private record Lingering(InFlightIndex.Entry entry, Worker worker, long lastKey, long untilNanos) {}
 
-    private final ProvisionalIndex provisional = new ProvisionalIndex();
-    private final ProvisionalIndex running = new ProvisionalIndex();
-    private final SentIndex sent = new SentIndex();
+    private final InFlightIndex provisional = new InFlightIndex();
+    private final InFlightIndex running = new InFlightIndex();
+    private final ApproximateIndex sent = new ApproximateIndex();
     private final Map<Integer, Era> eraBySlot = new HashMap<>();
     private final Queue<Lingering> lingering = new ArrayDeque<>();
     private long placements;
@@ -60,14 +60,14 @@ final class Ledger {
         return nowNanos - prompt.untilNanos() >= 0 || prompt.worker().blocks().holds(prompt.lastKey());
     }
 
-    void match(Ticket ticket, int[] inProvisional, int[] inSent, int[] inRunning, int[] sharers) {
+    void match(PromptBlocks ticket, int[] inProvisional, int[] inSent, int[] inRunning, int[] sharers) {
         provisional.match(ticket.keys(), inProvisional);
         sent.match(ticket.keys(), inSent);
         running.match(ticket.keys(), inRunning, sharers);
     }
 
     /** The ticket, or one without keys if open requests already hold too many. */
-    Ticket affordable(Ticket ticket) {
+    PromptBlocks affordable(PromptBlocks ticket) {
         return running.hasRoomFor(ticket.keys().length) ? ticket : ticket.withoutKeys();
     }
 
@@ -80,11 +80,11 @@ final class Ledger {
     }
 
     /** Counts a prompt's blocks as pinned on the worker, until the result is run under the lock. */
-    Runnable pin(Worker worker, Ticket ticket) {
+    Runnable pin(Worker worker, PromptBlocks ticket) {
         if (ticket.keys().length == 0) {
             return () -> {};
         }
-        ProvisionalIndex.Entry entry = running.add(worker.slot(), ticket.keys(), ticket.keys().length);
+        InFlightIndex.Entry entry = running.add(worker.slot(), ticket.keys(), ticket.keys().length);
         double tokensPerKey = ticket.tokensPerKey();
         Runnable recount = () -> worker.load().pinned(running.keysHeldBy(worker.slot()) * tokensPerKey);
         recount.run();
@@ -98,17 +98,17 @@ final class Ledger {
         return sent.tailAgeNanos(worker.slot());
     }
 
-    ProvisionalIndex.Entry addProvisional(Worker worker, Ticket ticket) {
+    InFlightIndex.Entry addProvisional(Worker worker, PromptBlocks ticket) {
         return provisional.add(worker.slot(), ticket.keys(), ticket.keys().length);
     }
 
-    void addSent(Worker worker, Ticket ticket, long nowNanos) {
+    void addSent(Worker worker, PromptBlocks ticket, long nowNanos) {
         int capacityKeys = (int) Math.min(Integer.MAX_VALUE, worker.capacityTokens() / ticket.tokensPerKey());
         sent.record(worker.slot(), ticket.keys(), Math.max(1, capacityKeys), nowNanos);
     }
 
     /** Keeps the entry of an ended request for as long as its events may be on their way. */
-    void linger(ProvisionalIndex.Entry entry, Worker worker, long lastKey, long nowNanos) {
+    void linger(InFlightIndex.Entry entry, Worker worker, long lastKey, long nowNanos) {
         lingering.add(new Lingering(entry, worker, lastKey, nowNanos + EVENT_LAG_NANOS));
     }
 }

@@ -45,7 +45,7 @@ record Legs(Choice decode, @Nullable Choice prefill) {
         return prefill == null ? decode : prefill;
     }
 
-    List<Standing> standings() {
+    List<WorkerScore> standings() {
         return prefill == null
                 ? decode.standings()
                 : Stream.concat(decode.standings().stream(), prefill.standings().stream())

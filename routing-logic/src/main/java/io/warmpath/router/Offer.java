@@ -5,7 +5,7 @@ import io.warmpath.fleet.Worker;
 
 /** A worker that could take a request, with the mode it was in when its ticket was made. */
 record Offer(Worker worker, Mode mode, Overlap overlap) {
-    Ticket ticket() {
+    PromptBlocks ticket() {
         return overlap.ticket();
     }
 

@@ -2,14 +2,14 @@ package io.warmpath.router;
 
 import io.warmpath.api.Mode;
 import io.warmpath.fleet.Worker;
-import io.warmpath.index.EventIndex;
+import io.warmpath.index.events.KvEventIndex;
 import io.warmpath.policy.Candidate;
 import java.util.Arrays;
 import java.util.stream.Stream;
 
 /** How many of one ticket's leading keys each worker holds, by each kind of evidence. Indexed by slot. */
 final class Overlap {
-    private final Ticket ticket;
+    private final PromptBlocks ticket;
     private final int[] announced;
     private final int[] provisional;
     private final int[] sent;
@@ -18,7 +18,7 @@ final class Overlap {
     private boolean hasReadLedger;
 
     /** Reads the event index, which needs no lock. */
-    Overlap(Ticket ticket, EventIndex events, int slots) {
+    Overlap(PromptBlocks ticket, KvEventIndex events, int slots) {
         this.ticket = ticket;
         this.announced = new int[slots];
         this.provisional = new int[slots];
@@ -28,7 +28,7 @@ final class Overlap {
         events.match(ticket.keys(), ticket.announcedKeys(), announced);
     }
 
-    Ticket ticket() {
+    PromptBlocks ticket() {
         return ticket;
     }
 

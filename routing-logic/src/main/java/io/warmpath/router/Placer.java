@@ -1,10 +1,10 @@
 package io.warmpath.router;
 
 import io.warmpath.api.Mode;
-import io.warmpath.fleet.Scheduler;
 import io.warmpath.fleet.Worker;
 import io.warmpath.policy.Candidate;
 import io.warmpath.policy.Policy;
+import io.warmpath.time.TimeSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalInt;
@@ -30,15 +30,15 @@ final class Placer {
             double remoteFromTokens,
             boolean books) {}
 
-    private final Scheduler scheduler;
-    private final RouterWatcher watcher;
+    private final TimeSource scheduler;
+    private final RouterListener watcher;
     private final Ledger ledger = new Ledger();
 
     // Guarded by the ledger.
     private final Preferences preferences = new Preferences();
     private final RandomGenerator random;
 
-    Placer(RandomGenerator random, Scheduler scheduler, RouterWatcher watcher) {
+    Placer(RandomGenerator random, TimeSource scheduler, RouterListener watcher) {
         this.random = random;
         this.scheduler = scheduler;
         this.watcher = watcher;
@@ -58,7 +58,7 @@ final class Placer {
     Choice place(Survey survey, Order order) {
         List<Offer> offers;
         Offer chosen;
-        List<Standing> standings;
+        List<WorkerScore> standings;
         boolean bySession;
         boolean remote;
         Claim claim = null;
@@ -86,7 +86,7 @@ final class Placer {
             }
         }
         Worker worker = chosen.worker();
-        Ticket ticket = chosen.ticket();
+        PromptBlocks ticket = chosen.ticket();
         if (claim != null) {
             worker.blocks().routed(ticket.keys(), ticket.announcedKeys());
         }
@@ -153,24 +153,24 @@ final class Placer {
                         offer.ticket().isBlank() ? -1 : tailAge));
     }
 
-    private List<Standing> besideRival(Offer chosen, Candidate asChosen, List<Offer> offers, long nowNanos) {
+    private List<WorkerScore> besideRival(Offer chosen, Candidate asChosen, List<Offer> offers, long nowNanos) {
         Offer rival = null;
         for (Offer offer : offers) {
             if (offer.worker() != chosen.worker() && (rival == null || offer.cachedTokens() > rival.cachedTokens())) {
                 rival = offer;
             }
         }
-        Standing first = Standing.of(chosen, asChosen, Double.NaN, true);
+        WorkerScore first = WorkerScore.of(chosen, asChosen, Double.NaN, true);
         return rival == null
                 ? List.of(first)
-                : List.of(first, Standing.of(rival, candidate(rival, nowNanos), Double.NaN, false));
+                : List.of(first, WorkerScore.of(rival, candidate(rival, nowNanos), Double.NaN, false));
     }
 
-    private List<Standing> allStandings(Offer chosen, List<Offer> offers, Policy policy, long nowNanos) {
+    private List<WorkerScore> allStandings(Offer chosen, List<Offer> offers, Policy policy, long nowNanos) {
         List<Candidate> candidates = candidates(offers, nowNanos);
         ToDoubleFunction<Candidate> cost = policy.costAmong(candidates);
         return IntStream.range(0, offers.size())
-                .mapToObj(i -> Standing.of(
+                .mapToObj(i -> WorkerScore.of(
                         offers.get(i),
                         candidates.get(i),
                         cost.applyAsDouble(candidates.get(i)),
@@ -184,12 +184,12 @@ final class Placer {
     }
 
     /** Books another replica's choice. */
-    Claim mirror(Worker worker, Note.Placed note) {
+    Claim mirror(Worker worker, ReplicaEvent.Placed note) {
         Preferences.Wish wish = new Preferences.Wish(note.session(), null);
         return bookUnchosen(new Claim.Terms(worker, worker.mode(), note.ticket(), note.prefillTokens(), wish), null);
     }
 
-    private Claim bookUnchosen(Claim.Terms terms, @Nullable RouterWatcher replicas) {
+    private Claim bookUnchosen(Claim.Terms terms, @Nullable RouterListener replicas) {
         terms.worker().blocks().routed(terms.ticket().keys(), terms.ticket().announcedKeys());
         synchronized (ledger) {
             long now = scheduler.nanoTime();
@@ -198,7 +198,7 @@ final class Placer {
         }
     }
 
-    private Claim book(Claim.Terms terms, @Nullable RouterWatcher replicas, long nowNanos) {
+    private Claim book(Claim.Terms terms, @Nullable RouterListener replicas, long nowNanos) {
         preferences.placed(terms.wish(), terms.worker());
         return new Claim(ledger, terms, replicas, nowNanos);
     }

@@ -1,6 +1,6 @@
 package io.warmpath.router;
 
-import io.warmpath.fleet.Pool;
+import io.warmpath.fleet.ModelWorkers;
 import io.warmpath.policy.Policy;
 import io.warmpath.settings.RoutingSettings;
 import java.util.HashMap;
@@ -16,7 +16,7 @@ final class Policies {
         settings.policyByModel().forEach((model, policy) -> byModel.put(model, Policy.of(policy)));
     }
 
-    Policy of(Pool pool) {
+    Policy of(ModelWorkers pool) {
         return byModel.isEmpty() || pool.model().isEmpty() ? usual : byModel.getOrDefault(pool.nameIn(byModel), usual);
     }
 }

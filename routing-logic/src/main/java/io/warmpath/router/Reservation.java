@@ -2,7 +2,6 @@ package io.warmpath.router;
 
 import io.warmpath.api.Placement;
 import io.warmpath.fleet.Worker;
-import io.warmpath.prompt.Engine;
 import java.util.List;
 import java.util.Objects;
 import java.util.OptionalInt;
@@ -75,7 +74,7 @@ final class Reservation implements Placement {
 
     @Override
     public synchronized void servedBy(String address) {
-        Ticket ticket = claim.ticket();
+        PromptBlocks ticket = claim.ticket();
         Worker chosen = claim.worker();
         Worker served = address.equals(address()) ? chosen : router.fleet().nearest(address, rank());
         if (ticket == null) {
@@ -133,8 +132,7 @@ final class Reservation implements Placement {
         }
         first.worker().errors().succeeded();
         first.accepted(nowNanos);
-        // vLLM's legs run in turn, so its prefill is over. SGLang's run together.
-        if (first.worker().profile().engine() == Engine.VLLM) {
+        if (first.worker().profile().engine().prefillEndsBeforeDecode()) {
             if (expected.streams()) {
                 first.firstToken(nowNanos);
             }
@@ -186,7 +184,8 @@ final class Reservation implements Placement {
     public synchronized void responseStored(String id) {
         if (expected.stored() && !closed) {
             router.responses().put(id, claim.worker());
-            router.watcher().share(new Note.ResponseStored(id, claim.worker().id()));
+            router.watcher()
+                    .share(new ReplicaEvent.ResponseStored(id, claim.worker().id()));
         }
     }
 

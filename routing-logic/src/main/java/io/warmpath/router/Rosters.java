@@ -2,7 +2,7 @@ package io.warmpath.router;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import io.warmpath.fleet.Pool;
+import io.warmpath.fleet.ModelWorkers;
 import java.time.Duration;
 
 /** Gives each pool its roster. A large pool's is shared for a moment, as it takes a look at every worker. Thread-safe. */
@@ -12,10 +12,10 @@ final class Rosters {
     private record Dated(Roster roster, long atNanos) {}
 
     /** By identity, so that a change of the fleet shows at once. */
-    private final Cache<Pool, Dated> recent =
+    private final Cache<ModelWorkers, Dated> recent =
             Caffeine.newBuilder().weakKeys().executor(Runnable::run).build();
 
-    Roster of(Pool pool, long nowNanos) {
+    Roster of(ModelWorkers pool, long nowNanos) {
         if (pool.workers().size() <= Shortlist.WHOLE_UP_TO) {
             return Roster.of(pool.eligible(nowNanos));
         }

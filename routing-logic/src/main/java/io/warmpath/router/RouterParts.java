@@ -3,9 +3,9 @@ package io.warmpath.router;
 import io.warmpath.admission.Admission;
 import io.warmpath.admission.QueueMeter;
 import io.warmpath.fleet.Fleet;
-import io.warmpath.fleet.Scheduler;
 import io.warmpath.prompt.RecentConversations;
 import io.warmpath.settings.RoutingSettings;
+import io.warmpath.time.TimeSource;
 import java.util.concurrent.Executor;
 
 /** What all of one router's requests share. A request keeps the settings that it arrived under. */
@@ -17,14 +17,14 @@ record RouterParts(
         Placer placer,
         Admission admission,
         Vacancies vacancies,
-        Scheduler scheduler,
+        TimeSource scheduler,
         Executor heavyWork,
         WorkerTokenizer workerTokenizer,
         SelfCheck selfCheck,
         StoredResponses responses,
         TextDensity density,
         RecentConversations conversations,
-        RouterWatcher watcher) {
+        RouterListener watcher) {
     /** Queues are kept unless their rules have changed. */
     RouterParts with(RoutingSettings changed, QueueMeter.Source meters) {
         boolean sameQueues = changed.admission().equals(settings.admission());

@@ -5,7 +5,7 @@ import io.warmpath.api.Mode;
 import io.warmpath.api.Placement;
 import io.warmpath.api.Reason;
 import io.warmpath.api.Rejection;
-import io.warmpath.fleet.Pool;
+import io.warmpath.fleet.ModelWorkers;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -27,13 +27,13 @@ public record RoutingDecision(
         String policyClass,
         Duration waited,
         @Nullable Rejection rejection,
-        List<Standing> standings)
+        List<WorkerScore> standings)
         implements Decision {
     public static RoutingDecision unplaced(Reason reason) {
         return unplaced(reason, "", "", Duration.ZERO);
     }
 
-    static RoutingDecision unplaced(Reason reason, Pool pool) {
+    static RoutingDecision unplaced(Reason reason, ModelWorkers pool) {
         return unplaced(reason, pool.model(), baseOf(pool), Duration.ZERO);
     }
 
@@ -41,7 +41,7 @@ public record RoutingDecision(
         return new RoutingDecision(reason, Mode.NONE, model, baseModel, 0, 0, null, "", waited, null, List.of());
     }
 
-    static RoutingDecision rejected(Pool pool, Rejection rejection, Duration waited) {
+    static RoutingDecision rejected(ModelWorkers pool, Rejection rejection, Duration waited) {
         return new RoutingDecision(
                 Reason.REJECTED,
                 Mode.NONE,
@@ -56,7 +56,7 @@ public record RoutingDecision(
                 List.of());
     }
 
-    static String baseOf(Pool pool) {
+    static String baseOf(ModelWorkers pool) {
         return pool.model().isEmpty() ? "" : pool.baseModel();
     }
 }

@@ -1,6 +1,6 @@
 package io.warmpath.router;
 
-import io.warmpath.fleet.Agreement;
+import io.warmpath.fleet.CheckWindow;
 import io.warmpath.fleet.Worker;
 import java.util.Arrays;
 import java.util.OptionalInt;
@@ -64,7 +64,7 @@ final class Sample {
         }));
     }
 
-    private void recordTokens(Agreement agreement, boolean agrees, String where) {
+    private void recordTokens(CheckWindow agreement, boolean agrees, String where) {
         if (!agreement.record(agrees)) {
             return;
         }
@@ -90,7 +90,7 @@ final class Sample {
         }
         double tolerance =
                 Math.max(TOLERATED_BLOCKS * worker.blockSize(), TOLERATED_SHARE * Math.max(predicted, actual));
-        Agreement agreement = worker.agreements().cachedCount();
+        CheckWindow agreement = worker.agreements().cachedCount();
         if (!agreement.record(Math.abs(predicted - actual) <= tolerance)) {
             return;
         }

@@ -2,7 +2,7 @@ package io.warmpath.router;
 
 import io.warmpath.admission.Admission;
 import io.warmpath.fleet.Fleet;
-import io.warmpath.fleet.Pool;
+import io.warmpath.fleet.ModelWorkers;
 import io.warmpath.settings.AdmissionSettings;
 import io.warmpath.settings.ClassProfile;
 import java.util.Objects;
@@ -16,7 +16,7 @@ final class Scopes {
      * Null if they never wait. An adapter, or another name for a model, shares the model's queues unless it has a
      * profile of its own. A request that names no model counts as one for the first worker's.
      */
-    static Admission.@Nullable Scope of(Pool pool, Fleet fleet, AdmissionSettings settings) {
+    static Admission.@Nullable Scope of(ModelWorkers pool, Fleet fleet, AdmissionSettings settings) {
         if (!settings.isOn()) {
             return null;
         }

@@ -1,13 +1,13 @@
 package io.warmpath.router;
 
-import io.warmpath.fleet.Scheduler;
 import io.warmpath.fleet.TokenSource;
 import io.warmpath.fleet.Worker;
-import io.warmpath.prompt.Api;
 import io.warmpath.prompt.ParsedRequest;
 import io.warmpath.prompt.Prompt;
 import io.warmpath.prompt.PromptEncoder;
+import io.warmpath.prompt.RequestFormat;
 import io.warmpath.prompt.UnreadableRequestException;
+import io.warmpath.time.TimeSource;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Arrays;
@@ -36,13 +36,13 @@ final class SelfCheck {
     private static final int MAX_COPY_BYTES = 2 << 20;
 
     private final boolean enabled;
-    private final Scheduler scheduler;
+    private final TimeSource scheduler;
     private final Executor heavyWork;
     private final WorkerTokenizer workerTokenizer;
 
     private final Semaphore copies = new Semaphore(MAX_COPIES);
 
-    SelfCheck(boolean enabled, Scheduler scheduler, Executor heavyWork, WorkerTokenizer workerTokenizer) {
+    SelfCheck(boolean enabled, TimeSource scheduler, Executor heavyWork, WorkerTokenizer workerTokenizer) {
         this.enabled = enabled;
         this.scheduler = scheduler;
         this.heavyWork = heavyWork;
@@ -51,11 +51,11 @@ final class SelfCheck {
 
     /** The sample that this request is, if it is one. */
     @Nullable
-    Sample sample(Choice choice, Api api, ByteBuffer body) {
+    Sample sample(Choice choice, RequestFormat format, ByteBuffer body) {
         Sample sample = sample(choice);
         Worker worker = choice.offer().worker();
         if (sample != null && enabled && worker.profile().tokens() instanceof TokenSource.Local local) {
-            compareTokens(sample, worker, local.encoder(), api, body);
+            compareTokens(sample, worker, local.encoder(), format, body);
         }
         return sample;
     }
@@ -96,24 +96,25 @@ final class SelfCheck {
 
     /** Works on a copy, and tokenizes again, so that the request neither waits nor keeps its bytes. */
     @SuppressWarnings("FutureReturnValueIgnored") // a failed comparison is no evidence
-    private void compareTokens(Sample sample, Worker worker, PromptEncoder encoder, Api api, ByteBuffer body) {
+    private void compareTokens(
+            Sample sample, Worker worker, PromptEncoder encoder, RequestFormat format, ByteBuffer body) {
         if (body.remaining() > MAX_COPY_BYTES || !copies.tryAcquire()) {
             return;
         }
         byte[] copy = new byte[body.remaining()];
         body.duplicate().get(copy);
         CompletableFuture.completedFuture(copy)
-                .thenComposeAsync(bytes -> encodeAndAsk(sample, worker, encoder, api, bytes), heavyWork)
+                .thenComposeAsync(bytes -> encodeAndAsk(sample, worker, encoder, format, bytes), heavyWork)
                 .whenComplete((compared, failure) -> copies.release());
     }
 
     private CompletableFuture<Void> encodeAndAsk(
-            Sample sample, Worker worker, PromptEncoder encoder, Api api, byte[] body) {
+            Sample sample, Worker worker, PromptEncoder encoder, RequestFormat format, byte[] body) {
         int[] ours;
         try {
             long giveUpNanos = scheduler.nanoTime() + EAGER_NANOS;
             Prompt prompt = encoder.encode(
-                    ParsedRequest.parse(api, body, 0, body.length),
+                    ParsedRequest.parse(format, body, 0, body.length),
                     worker.profile().engine(),
                     scheduler.now(),
                     () -> scheduler.nanoTime() - giveUpNanos >= 0);
@@ -127,7 +128,7 @@ final class SelfCheck {
         int[] predicted = ours;
         sample.predicted(predicted.length);
         return workerTokenizer
-                .tokenize(worker.id(), api, ByteBuffer.wrap(body))
+                .tokenize(worker.id(), format, ByteBuffer.wrap(body))
                 .thenAccept(theirs -> sample.compareIds(predicted, theirs));
     }
 }

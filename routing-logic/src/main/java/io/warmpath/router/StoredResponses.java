@@ -3,13 +3,13 @@ package io.warmpath.router;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.warmpath.fleet.Worker;
-import io.warmpath.prompt.Api;
+import io.warmpath.prompt.RequestFormat;
 import org.jspecify.annotations.Nullable;
 
 /** Which worker keeps each response of {@code /v1/responses}. Thread-safe. */
 final class StoredResponses {
     private static final int MAX_RESPONSES = 200_000;
-    private static final String PATH = Api.RESPONSES.path() + "/";
+    private static final String PATH = RequestFormat.RESPONSES.path() + "/";
 
     private final Cache<String, Worker> owners = Caffeine.newBuilder()
             .maximumSize(MAX_RESPONSES)

@@ -2,9 +2,10 @@ package io.warmpath.router;
 
 import io.warmpath.api.Reason;
 import io.warmpath.api.RouteRequest;
-import io.warmpath.fleet.Pool;
-import io.warmpath.prompt.Api;
+import io.warmpath.fleet.ModelWorkers;
+import io.warmpath.log.FaultLog;
 import io.warmpath.prompt.ParsedRequest;
+import io.warmpath.prompt.RequestFormat;
 import io.warmpath.prompt.UnreadableRequestException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -56,7 +57,7 @@ final class Submission {
                 router.responses().ownerOf(StoredResponses.idIn(path)),
                 request.session(),
                 request.subset(),
-                new Intent.Expectation(false, Api.forPath(path) == Api.RESPONSES, false),
+                new Intent.Expectation(false, RequestFormat.forPath(path) == RequestFormat.RESPONSES, false),
                 request.hints());
     }
 
@@ -80,10 +81,10 @@ final class Submission {
     CompletableFuture<RoutingDecision> startKnown(int[] tokens) {
         intent = intent.expecting(new Intent.Expectation(true, false, false));
         Roster roster = intent.roster(router);
-        Map<Group, Ticket> tickets = new LinkedHashMap<>(2);
+        Map<Group, PromptBlocks> tickets = new LinkedHashMap<>(2);
         for (Group group : roster.groups()) {
             int blockSize = roster.membersOf(group).findFirst().orElseThrow().blockSize();
-            tickets.put(group, Ticket.ofPlainTokens(router.fleet().keys(), tokens, blockSize));
+            tickets.put(group, PromptBlocks.ofPlainTokens(router.fleet().keys(), tokens, blockSize));
         }
         handOn(intent, roster, Tickets.of(tickets), router.selfCheck()::sample);
         return decision;
@@ -111,21 +112,21 @@ final class Submission {
     }
 
     private void parse(ByteBuffer bytes) {
-        Api api = Api.forPath(path);
-        if (api == null) {
+        RequestFormat format = RequestFormat.forPath(path);
+        if (format == null) {
             placeUnreadable(bytes, Reason.UNKNOWN_PATH);
             return;
         }
         ParsedRequest request;
         try {
             request = ParsedRequest.parse(
-                    api, bytes.array(), bytes.arrayOffset() + bytes.position(), bodyBytes, router.conversations());
+                    format, bytes.array(), bytes.arrayOffset() + bytes.position(), bodyBytes, router.conversations());
         } catch (UnreadableRequestException e) {
             placeUnreadable(bytes, Ticketing.reasonFor(e));
             return;
         }
         intent = intent.refinedBy(request, router);
-        Pool served = router.fleet().poolFor(request.model());
+        ModelWorkers served = router.fleet().poolFor(request.model());
         if (isVacant(request.model(), served)) {
             return;
         }
@@ -148,7 +149,7 @@ final class Submission {
     }
 
     /** Returns whether the request was handed to the vacancies. */
-    private boolean isVacant(@Nullable String model, @Nullable Pool served) {
+    private boolean isVacant(@Nullable String model, @Nullable ModelWorkers served) {
         if (model == null || !Vacancies.concern(router, model, served)) {
             return false;
         }
@@ -160,7 +161,7 @@ final class Submission {
 
     private void placeUnreadable(ByteBuffer bytes, Reason why) {
         String model = ModelField.in(bytes);
-        Pool served = router.fleet().poolFor(model);
+        ModelWorkers served = router.fleet().poolFor(model);
         if (!isVacant(model, served)) {
             intent = intent.inPool(Objects.requireNonNullElse(served, intent.pool()));
             placeByLoad(why);
@@ -176,7 +177,7 @@ final class Submission {
                 intent,
                 roster,
                 order.make(this::isOutOfTime),
-                choice -> router.selfCheck().sample(choice, request.api(), whole));
+                choice -> router.selfCheck().sample(choice, request.format(), whole));
         CompletableFuture<?> workerTokens = order.askWorkersForTokens();
         if (workerTokens.isDone()) {
             finish.accept(bytes);

@@ -1,7 +1,7 @@
 package io.warmpath.router;
 
 import io.warmpath.api.Reason;
-import io.warmpath.fleet.Pool;
+import io.warmpath.fleet.ModelWorkers;
 import io.warmpath.fleet.TokenSource;
 import io.warmpath.fleet.Worker;
 import io.warmpath.prompt.ParsedRequest;
@@ -20,11 +20,11 @@ final class TicketOrder {
     private final RouterParts router;
     private final ParsedRequest request;
     private final ByteBuffer body;
-    private final Pool pool;
+    private final ModelWorkers pool;
     private final List<Roster> rosters;
     private final Map<TokenSource, CompletableFuture<int[]>> workerTokens = new HashMap<>();
 
-    TicketOrder(RouterParts router, ParsedRequest request, ByteBuffer body, Pool pool, List<Roster> rosters) {
+    TicketOrder(RouterParts router, ParsedRequest request, ByteBuffer body, ModelWorkers pool, List<Roster> rosters) {
         this.router = router;
         this.request = request;
         this.body = body;
@@ -48,7 +48,7 @@ final class TicketOrder {
         Worker idlest = workers.min(
                         Comparator.comparingInt(worker -> worker.load().activeRequests()))
                 .orElseThrow();
-        return router.workerTokenizer().tokenize(idlest.id(), request.api(), body);
+        return router.workerTokenizer().tokenize(idlest.id(), request.format(), body);
     }
 
     void abandon() {
@@ -57,7 +57,7 @@ final class TicketOrder {
 
     Tickets make(BooleanSupplier outOfTime) {
         Ticketing ticketing = new Ticketing(router.fleet().keys(), request, body.remaining(), pool);
-        Map<Group, Ticket> tickets = new LinkedHashMap<>(2);
+        Map<Group, PromptBlocks> tickets = new LinkedHashMap<>(2);
         for (Roster roster : rosters) {
             for (Group group : roster.groups()) {
                 tickets.computeIfAbsent(group, unused -> ticket(ticketing, group, outOfTime));
@@ -67,7 +67,7 @@ final class TicketOrder {
         return Tickets.of(tickets);
     }
 
-    private Ticket ticket(Ticketing ticketing, Group group, BooleanSupplier outOfTime) {
+    private PromptBlocks ticket(Ticketing ticketing, Group group, BooleanSupplier outOfTime) {
         if (group.tokens() instanceof TokenSource.Local local) {
             return ticketing.ofLocalTokens(
                     group, local.encoder(), router.scheduler().now(), outOfTime);
@@ -77,7 +77,7 @@ final class TicketOrder {
             return ticketing.ofText(group, router.density().bytesPerToken(pool.baseModel()));
         }
         return answer.isCompletedExceptionally()
-                ? Ticket.blank(Reason.WORKER_TOKENIZER_ERROR, body.remaining())
+                ? PromptBlocks.blank(Reason.WORKER_TOKENIZER_ERROR, body.remaining())
                 : ticketing.ofWorkerTokens(group, answer.join());
     }
 }

@@ -1,10 +1,10 @@
 package io.warmpath.router;
 
 import io.warmpath.api.Reason;
-import io.warmpath.fleet.Pool;
+import io.warmpath.engine.EngineAdapter;
+import io.warmpath.fleet.ModelWorkers;
 import io.warmpath.fleet.TokenSource;
-import io.warmpath.index.BlockKeys;
-import io.warmpath.prompt.Engine;
+import io.warmpath.index.BlockHasher;
 import io.warmpath.prompt.ParsedRequest;
 import io.warmpath.prompt.Prompt;
 import io.warmpath.prompt.PromptEncoder;
@@ -20,66 +20,67 @@ import org.jspecify.annotations.Nullable;
 final class Ticketing {
     private static final int TEXT_BLOCK_BYTES = 64;
 
-    private record Encoding(TokenSource source, Engine engine) {}
+    private record Encoding(TokenSource source, EngineAdapter engine) {}
 
-    private final BlockKeys keys;
+    private final BlockHasher keys;
     private final ParsedRequest request;
     private final int bodyBytes;
     private final @Nullable String adapter;
     private final Map<Encoding, Prompt> prompts = new HashMap<>();
 
-    Ticketing(BlockKeys keys, ParsedRequest request, int bodyBytes, Pool pool) {
+    Ticketing(BlockHasher keys, ParsedRequest request, int bodyBytes, ModelWorkers pool) {
         this.keys = keys;
         this.request = request;
         this.bodyBytes = bodyBytes;
         this.adapter = pool.adapter() != null ? pool.adapter() : request.loraPath();
     }
 
-    Ticket ofLocalTokens(Group group, PromptEncoder encoder, ZonedDateTime now, BooleanSupplier outOfTime) {
+    PromptBlocks ofLocalTokens(Group group, PromptEncoder encoder, ZonedDateTime now, BooleanSupplier outOfTime) {
         Encoding encoding = new Encoding(group.tokens(), group.engine());
         Prompt prompt = prompts.get(encoding);
         if (prompt == null) {
             try {
                 prompt = encoder.encode(request, group.engine(), now, outOfTime);
             } catch (UnreadableRequestException e) {
-                return Ticket.blank(reasonFor(e), bodyBytes);
+                return PromptBlocks.blank(reasonFor(e), bodyBytes);
             }
             prompts.put(encoding, prompt);
         }
         return ofPrompt(group, prompt);
     }
 
-    Ticket ofWorkerTokens(Group group, int[] ids) {
+    PromptBlocks ofWorkerTokens(Group group, int[] ids) {
         return ofPrompt(group, new Prompt(ids, ids.length, ids.length, ids.length, true, false));
     }
 
-    private Ticket ofPrompt(Group group, Prompt prompt) {
+    private PromptBlocks ofPrompt(Group group, Prompt prompt) {
         int blockSize = group.blockSize();
         long[] blocks = keys.ofTokens(
                 prompt.ids(),
                 prompt.length(),
                 blockSize,
                 adapter,
-                request.cacheSalt(group.engine()),
+                group.engine().cacheSalt(request),
                 prompt.lastKeys());
-        int reusable = request.readsCache(group.engine()) ? Math.max(0, prompt.length() - 1) / blockSize : 0;
+        int reusable = group.engine().readsCache(request) ? Math.max(0, prompt.length() - 1) / blockSize : 0;
         Reason shortfall = prompt.outOfTime() ? Reason.DEADLINE : null;
-        return new Ticket(
+        return new PromptBlocks(
                 blocks, prompt.matchable() / blockSize, blockSize, reusable, prompt.totalTokens(), 0, shortfall);
     }
 
-    Ticket ofText(Group group, double bytesPerToken) {
+    PromptBlocks ofText(Group group, double bytesPerToken) {
         ByteBuffer text;
         try {
             text = request.text();
         } catch (UnreadableRequestException e) {
-            return Ticket.blank(reasonFor(e), bodyBytes);
+            return PromptBlocks.blank(reasonFor(e), bodyBytes);
         }
         int textBytes = text.remaining();
-        long[] blocks = keys.ofText(text, TEXT_BLOCK_BYTES, adapter, request.cacheSalt(group.engine()));
-        int reusable = request.readsCache(group.engine()) ? blocks.length : 0;
+        long[] blocks =
+                keys.ofText(text, TEXT_BLOCK_BYTES, adapter, group.engine().cacheSalt(request));
+        int reusable = group.engine().readsCache(request) ? blocks.length : 0;
         int promptTokens = (int) Math.ceil(textBytes / bytesPerToken);
-        return new Ticket(blocks, 0, TEXT_BLOCK_BYTES / bytesPerToken, reusable, promptTokens, textBytes, null);
+        return new PromptBlocks(blocks, 0, TEXT_BLOCK_BYTES / bytesPerToken, reusable, promptTokens, textBytes, null);
     }
 
     static Reason reasonFor(UnreadableRequestException failure) {

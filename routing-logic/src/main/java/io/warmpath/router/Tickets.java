@@ -8,18 +8,18 @@ import java.util.Map;
  *
  * @param unmatched for any other group, such as one that has appeared while the request waited
  */
-record Tickets(Map<Group, Ticket> byGroup, Ticket unmatched) {
+record Tickets(Map<Group, PromptBlocks> byGroup, PromptBlocks unmatched) {
     static Tickets blank(Reason why, int bodyBytes) {
-        return new Tickets(Map.of(), Ticket.blank(why, bodyBytes));
+        return new Tickets(Map.of(), PromptBlocks.blank(why, bodyBytes));
     }
 
-    static Tickets of(Map<Group, Ticket> byGroup) {
+    static Tickets of(Map<Group, PromptBlocks> byGroup) {
         return byGroup.isEmpty()
                 ? blank(Reason.LOAD, 0)
                 : new Tickets(byGroup, byGroup.values().iterator().next().withoutKeys());
     }
 
-    Ticket forGroup(Group group) {
+    PromptBlocks forGroup(Group group) {
         return byGroup.getOrDefault(group, unmatched);
     }
 }

@@ -5,12 +5,12 @@ import io.warmpath.admission.Applicant;
 import io.warmpath.admission.QueueMeter;
 import io.warmpath.api.Reason;
 import io.warmpath.api.Rejection;
-import io.warmpath.fleet.Pool;
-import io.warmpath.fleet.Scheduler;
+import io.warmpath.fleet.ModelWorkers;
 import io.warmpath.settings.AdmissionSettings;
 import io.warmpath.settings.ClassProfile;
 import io.warmpath.settings.PolicyClass;
 import io.warmpath.settings.RoutingSettings;
+import io.warmpath.time.TimeSource;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -28,10 +28,10 @@ final class Vacancies {
     private static final long REFUSAL_SHOWS_NANOS = Duration.ofSeconds(60).toNanos();
 
     private final Admission queues;
-    private final Scheduler scheduler;
+    private final TimeSource scheduler;
     private final Map<String, Long> refusedAtNanos = new ConcurrentHashMap<>();
 
-    Vacancies(RoutingSettings settings, Scheduler scheduler, QueueMeter.Source meters) {
+    Vacancies(RoutingSettings settings, TimeSource scheduler, QueueMeter.Source meters) {
         AdmissionSettings classes = settings.admission();
         this.scheduler = scheduler;
         this.queues = new Admission(
@@ -45,7 +45,7 @@ final class Vacancies {
     }
 
     /** Whether the model is declared, and known to have no worker. */
-    static boolean concern(RouterParts router, String model, @Nullable Pool served) {
+    static boolean concern(RouterParts router, String model, @Nullable ModelWorkers served) {
         Duration wait = router.settings().steering().waitByModel().get(model);
         if (wait == null || router.settings().steering().shadow()) {
             return false;
@@ -100,7 +100,7 @@ final class Vacancies {
         @Override
         public Runnable dispatch(Grant grant) {
             return () -> {
-                Pool pool = router.fleet().poolFor(model);
+                ModelWorkers pool = router.fleet().poolFor(model);
                 if (pool == null) {
                     refuse(grant.waitedNanos());
                     return;

@@ -1,54 +1,56 @@
 package io.warmpath.index;
 
+import io.warmpath.index.events.StoredBlocks;
+import io.warmpath.index.events.Tier;
 import java.util.Random;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
 /** Prompts written as letters, one per block. A prefix's handle is its hash code, as an engine's is its digest. */
-final class Letters {
-    static final int BLOCK = 16;
+public final class Letters {
+    public static final int BLOCK = 16;
 
     private Letters() {}
 
-    static int[] tokens(String letters) {
+    public static int[] tokens(String letters) {
         return IntStream.range(0, letters.length() * BLOCK)
                 .map(i -> letters.charAt(i / BLOCK) * BLOCK + i % BLOCK)
                 .toArray();
     }
 
-    static long handle(String prefix) {
+    public static long handle(String prefix) {
         return prefix.chars().asLongStream().reduce(7, (hash, letter) -> hash * 1_000_003 + letter);
     }
 
     /** The handles of the blocks that follow {@code before}. */
-    static long[] handles(String before, String letters) {
+    public static long[] handles(String before, String letters) {
         return IntStream.rangeClosed(1, letters.length())
                 .mapToLong(end -> handle(before + letters.substring(0, end)))
                 .toArray();
     }
 
-    static StoredBlocks stored(String before, String letters, Tier tier, int group) {
+    public static StoredBlocks stored(String before, String letters, Tier tier, int group) {
         Long parent = before.isEmpty() ? null : handle(before);
         return new StoredBlocks(
                 handles(before, letters), parent, tokens(letters), BLOCK, tier, group, null, null, null);
     }
 
-    static StoredBlocks stored(String before, String letters) {
+    public static StoredBlocks stored(String before, String letters) {
         return stored(before, letters, Tier.GPU, StoredBlocks.NO_GROUP);
     }
 
-    static long[] keys(BlockKeys keys, String letters) {
+    public static long[] keys(BlockHasher keys, String letters) {
         return keys.ofTokens(tokens(letters), letters.length() * BLOCK, BLOCK, null, null);
     }
 
-    static String random(Random random, int alphabet, int maxLength) {
+    public static String random(Random random, int alphabet, int maxLength) {
         return random.ints(1 + random.nextInt(maxLength), 'A', 'A' + alphabet)
                 .collect(StringBuilder::new, StringBuilder::appendCodePoint, StringBuilder::append)
                 .toString();
     }
 
     /** How many leading blocks of the prompt are held. */
-    static int match(String prompt, Predicate<String> holdsPrefix) {
+    public static int match(String prompt, Predicate<String> holdsPrefix) {
         int matched = 0;
         while (matched < prompt.length() && holdsPrefix.test(prompt.substring(0, matched + 1))) {
             matched++;

@@ -17,6 +17,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.warmpath.engine.EngineAdapter;
+import io.warmpath.engine.registry.Engines;
 import io.warmpath.prompt.UnreadableRequestException.Kind;
 import java.io.IOException;
 import java.util.List;
@@ -27,7 +29,7 @@ import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.FieldSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class BadRequestTest {
@@ -53,15 +55,15 @@ class BadRequestTest {
             MESSAGES    | {'messages':[{'role':'user','content':[{}]}]}   | INVALID_REQUEST
             GENERATE    | {}                                              | INVALID_REQUEST
             """)
-    void namesWhatIsWrong(Api api, String body, Kind kind) {
-        for (Engine engine : Engine.values()) {
+    void namesWhatIsWrong(RequestFormat api, String body, Kind kind) {
+        for (EngineAdapter engine : Engines.ALL) {
             assertFails(kind, () -> encode(smollm2, engine, api, body));
         }
     }
 
     @Test
     void aLoneSurrogateOutsideThePromptDoesNoHarm() throws UnreadableRequestException {
-        assertThat(ids(encode(smollm2, Engine.VLLM, Api.COMPLETIONS, "{'prompt':'Hello','user':'\\ud83d'}")))
+        assertThat(ids(encode(smollm2, Engines.VLLM, RequestFormat.COMPLETIONS, "{'prompt':'Hello','user':'\\ud83d'}")))
                 .containsExactly(19_556);
     }
 
@@ -70,10 +72,10 @@ class BadRequestTest {
         IntFunction<String> nested = depth -> "{'messages':[{'role':'user','content':'Hi'}],'documents':"
                 + "[".repeat(depth - 1) + "]".repeat(depth - 1) + "}";
 
-        assertThat(text(printing("strings"), Engine.VLLM, Api.CHAT, nested.apply(256)))
+        assertThat(text(printing("strings"), Engines.VLLM, RequestFormat.CHAT, nested.apply(256)))
                 .contains("[".repeat(255));
-        assertFails(Kind.TOO_DEEP, () -> parse(Api.CHAT, nested.apply(257)));
-        assertFails(Kind.TOO_DEEP, () -> parse(Api.CHAT, "[".repeat(10_000_000)));
+        assertFails(Kind.TOO_DEEP, () -> parse(RequestFormat.CHAT, nested.apply(257)));
+        assertFails(Kind.TOO_DEEP, () -> parse(RequestFormat.CHAT, "[".repeat(10_000_000)));
     }
 
     @Test
@@ -81,21 +83,22 @@ class BadRequestTest {
         String body = "{'messages':[{'role':'assistant','tool_calls':[{'function':{'name':'f','arguments':'"
                 + "[".repeat(100_000) + "'}}]}]}";
 
-        assertFails(Kind.INVALID_REQUEST, () -> encode(smollm2, Engine.VLLM, Api.CHAT, body));
+        assertFails(Kind.INVALID_REQUEST, () -> encode(smollm2, Engines.VLLM, RequestFormat.CHAT, body));
     }
 
     @Test
     void theNumberOfValuesIsLimited() {
-        assertFails(Kind.TOO_DEEP, () -> parse(Api.COMPLETIONS, "{'prompt':[" + "1,".repeat(2_000_000) + "1]}"));
+        assertFails(
+                Kind.TOO_DEEP, () -> parse(RequestFormat.COMPLETIONS, "{'prompt':[" + "1,".repeat(2_000_000) + "1]}"));
     }
 
     @Test
     void aTenMegabyteWordStopsAtTheDeadlineAndIsRoutedOnWhatPrecedesIt() throws UnreadableRequestException {
-        ParsedRequest request = parse(Api.CHAT, asking("'" + "a".repeat(10_000_000) + "'"));
-        int[] shortWord = ids(encode(smollm2, Engine.VLLM, Api.CHAT, asking("'a'")));
+        ParsedRequest request = parse(RequestFormat.CHAT, asking("'" + "a".repeat(10_000_000) + "'"));
+        int[] shortWord = ids(encode(smollm2, Engines.VLLM, RequestFormat.CHAT, asking("'a'")));
         AtomicInteger checks = new AtomicInteger();
 
-        Prompt prompt = smollm2.encode(request, Engine.VLLM, NOW, () -> checks.incrementAndGet() > 20);
+        Prompt prompt = smollm2.encode(request, Engines.VLLM, NOW, () -> checks.incrementAndGet() > 20);
 
         assertThat(prompt.outOfTime()).isTrue();
         assertThat(prompt.length()).isBetween(20, shortWord.length);
@@ -114,23 +117,23 @@ class BadRequestTest {
     void aFailingTemplateLeavesNothingBehind(String template) throws UnreadableRequestException {
         String body = "{'messages':[{'role':'user','content':'Hi'}],'chat_template':'printed" + template + "'}";
 
-        assertFails(Kind.TEMPLATE_ERROR, () -> encode(smollm2, Engine.VLLM, Api.CHAT, body));
-        assertThat(text(smollm2, Engine.VLLM, Api.COMPLETIONS, "{'prompt':'Hello'}"))
+        assertFails(Kind.TEMPLATE_ERROR, () -> encode(smollm2, Engines.VLLM, RequestFormat.CHAT, body));
+        assertThat(text(smollm2, Engines.VLLM, RequestFormat.COMPLETIONS, "{'prompt':'Hello'}"))
                 .isEqualTo("Hello");
     }
 
     @ParameterizedTest
-    @EnumSource(Engine.class)
-    void aModelWithoutATemplateServesOnlyCompletions(Engine engine) throws UnreadableRequestException {
-        assertFails(Kind.NO_TEMPLATE, () -> encode(model("gpt2"), engine, Api.CHAT, asking("'Hi'")));
-        assertThat(ids(encode(model("gpt2"), engine, Api.COMPLETIONS, "{'prompt':'Hello'}")))
+    @FieldSource("io.warmpath.engine.registry.Engines#ALL")
+    void aModelWithoutATemplateServesOnlyCompletions(EngineAdapter engine) throws UnreadableRequestException {
+        assertFails(Kind.NO_TEMPLATE, () -> encode(model("gpt2"), engine, RequestFormat.CHAT, asking("'Hi'")));
+        assertThat(ids(encode(model("gpt2"), engine, RequestFormat.COMPLETIONS, "{'prompt':'Hello'}")))
                 .containsExactly(15_496);
     }
 
     /** Any other exception fails the test. */
     @Test
     void aValueOfTheWrongTypeAnywhereGivesAPromptOrANamedFault() throws IOException {
-        List<JsonNode> recorded = recorded(Engine.VLLM);
+        List<JsonNode> recorded = recorded(Engines.VLLM);
         JsonNode oddities = JSON.readTree("""
                 [null, true, -1, 0, 1.5, "", "system", "tool", "text", "image", [], [null], ["a"], [[]], [{}], {},
                  {"type": "image_url"}, [{"type": "image"}], [{"type": "text"}], {"type": null}]""");
@@ -143,9 +146,9 @@ class BadRequestTest {
             PromptEncoder encoder = printing(original.get("template").asText());
             try {
                 ParsedRequest request =
-                        parseExactly(Api.forPath(original.get("path").asText()), body.toString());
+                        parseExactly(RequestFormat.forPath(original.get("path").asText()), body.toString());
                 request.text();
-                Engine engine = random.nextBoolean() ? Engine.VLLM : Engine.SGLANG;
+                EngineAdapter engine = random.nextBoolean() ? Engines.VLLM : Engines.SGLANG;
                 Prompt prompt = encoder.encode(request, engine, NOW, () -> false);
                 assertThat(prompt.matchable()).isBetween(0, prompt.length());
                 encoded++;

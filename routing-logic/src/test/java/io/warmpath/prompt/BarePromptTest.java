@@ -9,6 +9,8 @@ import static io.warmpath.prompt.Requests.parse;
 import static io.warmpath.prompt.Requests.text;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.warmpath.engine.EngineAdapter;
+import io.warmpath.engine.registry.Engines;
 import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
@@ -16,7 +18,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.FieldSource;
 
 /** Completions, embeddings and /generate, on Llama 3's tokenizer because it adds a BOS token. */
 class BarePromptTest {
@@ -49,8 +51,10 @@ class BarePromptTest {
             SGLANG | CHAT        | {'messages':[],'input_ids':[5,6]}                   | [5, 6]               | 2
             VLLM   | CHAT        | {'messages':[],'kv_transfer_params':{'prompt_token_ids':[5,6]}} | [5, 6]   | 2
             """)
-    void routesOnTheFirstSequenceAndCountsThemAll(Engine engine, Api api, String body, String first, int total)
+    void routesOnTheFirstSequenceAndCountsThemAll(
+            String engineName, RequestFormat api, String body, String first, int total)
             throws UnreadableRequestException {
+        EngineAdapter engine = Engines.parse(engineName);
         Prompt prompt = encode(llama, engine, api, body);
 
         assertThat(Arrays.toString(ids(prompt))).isEqualTo(first);
@@ -63,8 +67,8 @@ class BarePromptTest {
     void aCachedTextFollowsEachRequestsOwnSpecialTokenSetting() throws UnreadableRequestException {
         String body = "{'prompt':'" + "Hello world ".repeat(2000) + "','add_special_tokens':%b}";
         for (int round = 0; round < 2; round++) {
-            int[] on = ids(encode(llama, Engine.VLLM, Api.COMPLETIONS, body.formatted(true)));
-            int[] off = ids(encode(llama, Engine.VLLM, Api.COMPLETIONS, body.formatted(false)));
+            int[] on = ids(encode(llama, Engines.VLLM, RequestFormat.COMPLETIONS, body.formatted(true)));
+            int[] off = ids(encode(llama, Engines.VLLM, RequestFormat.COMPLETIONS, body.formatted(false)));
 
             assertThat(on).startsWith(BOS, HELLO, WORLD).containsOnlyOnce(BOS);
             assertThat(off).isEqualTo(Arrays.copyOfRange(on, 1, on.length));
@@ -72,22 +76,22 @@ class BarePromptTest {
     }
 
     @ParameterizedTest
-    @EnumSource(Engine.class)
-    void aChatHasOneBosToken(Engine engine) throws UnreadableRequestException {
+    @FieldSource("io.warmpath.engine.registry.Engines#ALL")
+    void aChatHasOneBosToken(EngineAdapter engine) throws UnreadableRequestException {
         String continued = "{'messages':[{'role':'user','content':'Hi'},{'role':'assistant','content':'Hello'}],"
                 + "'continue_final_message':true,'add_generation_prompt':false}";
 
-        assertThat(ids(encode(llama, engine, Api.CHAT, asking("'Hi'"))))
+        assertThat(ids(encode(llama, engine, RequestFormat.CHAT, asking("'Hi'"))))
                 .startsWith(BOS)
                 .containsOnlyOnce(BOS);
-        assertThat(ids(encode(llama, engine, Api.CHAT, continued)))
+        assertThat(ids(encode(llama, engine, RequestFormat.CHAT, continued)))
                 .containsOnlyOnce(BOS)
                 .endsWith(HELLO);
     }
 
     @Test
     void embeddingsOfAChatHaveNoGenerationPrompt() throws UnreadableRequestException {
-        assertThat(text(model("qwen3"), Engine.VLLM, Api.EMBEDDINGS, asking("'Hi'")))
+        assertThat(text(model("qwen3"), Engines.VLLM, RequestFormat.EMBEDDINGS, asking("'Hi'")))
                 .isEqualTo("<|im_start|>user\nHi<|im_end|>\n");
     }
 
@@ -99,17 +103,18 @@ class BarePromptTest {
             COMPLETIONS | 'prompt':[5,6,7]                                    | [6, 7]
             EMBEDDINGS  | 'input':'Hello big world'                           | [128000, 9906]
             """)
-    void truncatesAsVllmDoes(Api api, String fields, String kept) throws UnreadableRequestException {
-        Prompt prompt = encode(llama, Engine.VLLM, api, "{'truncate_prompt_tokens':2," + fields + "}");
+    void truncatesAsVllmDoes(RequestFormat api, String fields, String kept) throws UnreadableRequestException {
+        Prompt prompt = encode(llama, Engines.VLLM, api, "{'truncate_prompt_tokens':2," + fields + "}");
 
         assertThat(Arrays.toString(ids(prompt))).isEqualTo(kept);
         assertThat(prompt.totalTokens()).isEqualTo(2);
     }
 
     @ParameterizedTest
-    @EnumSource(Engine.class)
-    void aStoredHistoryHidesWhereTheTokensStand(Engine engine) throws UnreadableRequestException {
-        Prompt prompt = encode(llama, engine, Api.RESPONSES, "{'input':'Hi','previous_response_id':'resp_1'}");
+    @FieldSource("io.warmpath.engine.registry.Engines#ALL")
+    void aStoredHistoryHidesWhereTheTokensStand(EngineAdapter engine) throws UnreadableRequestException {
+        Prompt prompt =
+                encode(llama, engine, RequestFormat.RESPONSES, "{'input':'Hi','previous_response_id':'resp_1'}");
 
         assertThat(prompt.matchable()).isZero();
         assertThat(prompt.exact()).isFalse();
@@ -118,11 +123,11 @@ class BarePromptTest {
     @Test
     void outOfTimeGivesTheTruePrefixAndAnEstimate() throws UnreadableRequestException {
         String words = IntStream.range(0, 20_000).mapToObj(i -> "late" + i).collect(Collectors.joining(" "));
-        ParsedRequest request = parse(Api.COMPLETIONS, "{'prompt':'" + words + "'}");
+        ParsedRequest request = parse(RequestFormat.COMPLETIONS, "{'prompt':'" + words + "'}");
         AtomicInteger checks = new AtomicInteger();
 
-        Prompt partial = llama.encode(request, Engine.VLLM, NOW, () -> checks.incrementAndGet() > 10);
-        Prompt whole = llama.encode(request, Engine.VLLM, NOW, () -> false);
+        Prompt partial = llama.encode(request, Engines.VLLM, NOW, () -> checks.incrementAndGet() > 10);
+        Prompt whole = llama.encode(request, Engines.VLLM, NOW, () -> false);
 
         assertThat(partial.outOfTime()).isTrue();
         assertThat(partial.exact()).isFalse();

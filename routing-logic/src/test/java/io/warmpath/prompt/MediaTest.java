@@ -7,6 +7,8 @@ import static io.warmpath.prompt.Requests.load;
 import static io.warmpath.prompt.Requests.model;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.warmpath.engine.EngineAdapter;
+import io.warmpath.engine.registry.Engines;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -47,17 +49,19 @@ class MediaTest {
             SGLANG | RESPONSES | {'type':'input_image','image_url':'data:image/png;base64,@'}
             SGLANG | MESSAGES  | {'type':'image','source':{'type':'base64','media_type':'image/png','data':'@'}}
             """)
-    void matchesByTokensThenByContent(Engine engine, Api api, String item) throws UnreadableRequestException {
+    void matchesByTokensThenByContent(String engineName, RequestFormat api, String item)
+            throws UnreadableRequestException {
+        EngineAdapter engine = Engines.parse(engineName);
         String body = "{'%s':[{'role':'user','content':[{'type':'text','text':'Look at this loaf'},%s]}%%s]}"
-                .formatted(api == Api.RESPONSES ? "input" : "messages", item);
+                .formatted(api == RequestFormat.RESPONSES ? "input" : "messages", item);
         String laterTurns = ",{'role':'assistant','content':'Burnt.'},{'role':'user','content':'Why?'}";
 
         Prompt first = encode(encoder, engine, api, body.replace("@", "AAAA").formatted(""));
         Prompt later = encode(encoder, engine, api, body.replace("@", "AAAA").formatted(laterTurns));
         Prompt other = encode(encoder, engine, api, body.replace("@", "BBBB").formatted(""));
 
-        int[] before =
-                ids(encode(encoder, engine, Api.COMPLETIONS, "{'prompt':'<|im_start|>user\\nLook at this loaf'}"));
+        int[] before = ids(encode(
+                encoder, engine, RequestFormat.COMPLETIONS, "{'prompt':'<|im_start|>user\\nLook at this loaf'}"));
         assertThat(ids(first)).startsWith(before);
         assertThat(first.matchable()).isEqualTo(before.length - 1);
         assertThat(first.exact()).isFalse();
@@ -69,8 +73,8 @@ class MediaTest {
     void aStringTemplateHasVllmsPlaceholderBeforeTheText() throws UnreadableRequestException {
         Prompt prompt = encode(
                 model("qwen3"),
-                Engine.VLLM,
-                Api.CHAT,
+                Engines.VLLM,
+                RequestFormat.CHAT,
                 asking("[{'type':'text','text':'Look'},{'type':'image_url','image_url':{'url':'a'}}]"));
 
         int[] opening = {151_644, 872, 198};
@@ -83,8 +87,8 @@ class MediaTest {
     void generateMatchesUpToItsPlaceholder() throws UnreadableRequestException {
         String body = "{'text':'Hello world<image>What is it?','image_data':'%s'}";
 
-        Prompt one = encode(encoder, Engine.SGLANG, Api.GENERATE, body.formatted("a"));
-        Prompt other = encode(encoder, Engine.SGLANG, Api.GENERATE, body.formatted("b"));
+        Prompt one = encode(encoder, Engines.SGLANG, RequestFormat.GENERATE, body.formatted("a"));
+        Prompt other = encode(encoder, Engines.SGLANG, RequestFormat.GENERATE, body.formatted("b"));
 
         assertThat(ids(one)).startsWith(19_556, 905);
         assertThat(Arrays.mismatch(ids(one), ids(other))).isEqualTo(2);
@@ -95,7 +99,7 @@ class MediaTest {
     void thousandsOfItemsTakeBoundedMemory() throws UnreadableRequestException {
         String items = String.join(",", Collections.nCopies(20_000, "{'type':'image_url','image_url':{'url':'a'}}"));
 
-        assertThat(encode(encoder, Engine.VLLM, Api.CHAT, asking("[" + items + "]"))
+        assertThat(encode(encoder, Engines.VLLM, RequestFormat.CHAT, asking("[" + items + "]"))
                         .length())
                 .isBetween(20_000, 400_000);
     }

@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_16;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.warmpath.engine.registry.Engines;
 import io.warmpath.testing.Assets;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -36,8 +37,8 @@ class ModelFilesTest {
     void readsATemplateAsPeopleSaveIt(String source) throws Exception {
         PromptEncoder encoder = PromptEncoder.load(folder, Files.writeString(folder.resolve("My Chat.J2"), source));
 
-        assertThat(text(encoder, Engine.VLLM, Api.CHAT, HI)).isEqualTo("a\n1\nb");
-        assertThat(text(encoder, Engine.SGLANG, Api.CHAT, HI)).isEqualTo("a\n1\nb");
+        assertThat(text(encoder, Engines.VLLM, RequestFormat.CHAT, HI)).isEqualTo("a\n1\nb");
+        assertThat(text(encoder, Engines.SGLANG, RequestFormat.CHAT, HI)).isEqualTo("a\n1\nb");
     }
 
     @ParameterizedTest
@@ -45,22 +46,22 @@ class ModelFilesTest {
     void onlySglangStripsBlankLinesAroundATemplateFile(String source) throws Exception {
         PromptEncoder encoder = PromptEncoder.load(folder, Files.writeString(folder.resolve("t.jinja"), source));
 
-        assertThat(text(encoder, Engine.VLLM, Api.CHAT, HI)).isEqualTo("\n1\n");
-        assertThat(text(encoder, Engine.SGLANG, Api.CHAT, HI)).isEqualTo("1");
+        assertThat(text(encoder, Engines.VLLM, RequestFormat.CHAT, HI)).isEqualTo("\n1\n");
+        assertThat(text(encoder, Engines.SGLANG, RequestFormat.CHAT, HI)).isEqualTo("1");
     }
 
     @Test
     void aTemplateFileBeatsTheConfigurationAndAnOverrideBeatsBoth() throws Exception {
         write("tokenizer_config.json", "\uFEFF{'chat_template':'configured'}\r\n");
-        assertThat(text(PromptEncoder.load(folder, null), Engine.VLLM, Api.CHAT, HI))
+        assertThat(text(PromptEncoder.load(folder, null), Engines.VLLM, RequestFormat.CHAT, HI))
                 .isEqualTo("configured");
 
         write("chat_template.jinja", "file");
-        assertThat(text(PromptEncoder.load(folder, null), Engine.VLLM, Api.CHAT, HI))
+        assertThat(text(PromptEncoder.load(folder, null), Engines.VLLM, RequestFormat.CHAT, HI))
                 .isEqualTo("file");
 
         PromptEncoder overridden = PromptEncoder.load(folder, write("own.jinja", "{{ 'own' }}"));
-        assertThat(text(overridden, Engine.VLLM, Api.CHAT, HI)).isEqualTo("own");
+        assertThat(text(overridden, Engines.VLLM, RequestFormat.CHAT, HI)).isEqualTo("own");
     }
 
     @Test
@@ -72,11 +73,12 @@ class ModelFilesTest {
         write("chat_template.json", "{'chat_template':'processor'}");
         PromptEncoder multimodal = PromptEncoder.load(folder, null);
 
-        assertThat(text(named, Engine.VLLM, Api.CHAT, HI)).isEqualTo("plain");
-        assertThat(text(named, Engine.VLLM, Api.CHAT, WITH_TOOLS)).isEqualTo("tools");
-        assertThat(text(named, Engine.SGLANG, Api.CHAT, WITH_TOOLS)).isEqualTo("plain");
-        assertThat(text(multimodal, Engine.VLLM, Api.CHAT, HI)).isEqualTo("processor");
-        assertThat(text(multimodal, Engine.VLLM, Api.CHAT, WITH_TOOLS)).isEqualTo("tools");
+        assertThat(text(named, Engines.VLLM, RequestFormat.CHAT, HI)).isEqualTo("plain");
+        assertThat(text(named, Engines.VLLM, RequestFormat.CHAT, WITH_TOOLS)).isEqualTo("tools");
+        assertThat(text(named, Engines.SGLANG, RequestFormat.CHAT, WITH_TOOLS)).isEqualTo("plain");
+        assertThat(text(multimodal, Engines.VLLM, RequestFormat.CHAT, HI)).isEqualTo("processor");
+        assertThat(text(multimodal, Engines.VLLM, RequestFormat.CHAT, WITH_TOOLS))
+                .isEqualTo("tools");
     }
 
     @Test
@@ -85,7 +87,7 @@ class ModelFilesTest {
         write("special_tokens_map.json", "{'eos_token':'<|im_end|>'}");
         write("chat_template.jinja", "{{ bos_token }},{{ eos_token }},{{ pad_token is defined }}");
 
-        assertThat(text(PromptEncoder.load(folder, null), Engine.VLLM, Api.CHAT, HI))
+        assertThat(text(PromptEncoder.load(folder, null), Engines.VLLM, RequestFormat.CHAT, HI))
                 .isEqualTo("<|im_start|>,<|im_end|>,False");
     }
 
@@ -99,8 +101,8 @@ class ModelFilesTest {
         write("config.json", config);
         PromptEncoder encoder = PromptEncoder.load(folder, null);
 
-        assertThat(encoder.engineHasOwnEncoder(Engine.VLLM)).isEqualTo(vllm);
-        assertThat(encoder.engineHasOwnEncoder(Engine.SGLANG)).isEqualTo(sglang);
+        assertThat(Engines.VLLM.buildsPromptsInCode(encoder.files())).isEqualTo(vllm);
+        assertThat(Engines.SGLANG.buildsPromptsInCode(encoder.files())).isEqualTo(sglang);
     }
 
     @ParameterizedTest

@@ -7,7 +7,9 @@ import static io.warmpath.prompt.Requests.model;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.warmpath.index.BlockKeys;
+import io.warmpath.engine.EngineAdapter;
+import io.warmpath.engine.registry.Engines;
+import io.warmpath.index.BlockHasher;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -41,14 +43,15 @@ class RecentConversationsTest {
             "</s>",
             "42");
 
-    private static final BlockKeys KEYS = new BlockKeys(new Random(3));
+    private static final BlockHasher KEYS = new BlockHasher(new Random(3));
 
     private final Random random = new Random(1);
     private final RecentConversations recent = new RecentConversations(1 << 20, new Random(2));
 
     @ParameterizedTest
     @CsvSource({"qwen3,VLLM", "smollm2,SGLANG", "llama3_1,VLLM", "gemma3,SGLANG", "deepseek_v3,VLLM"})
-    void conversationsThatGrowAndAreEditedGiveTheSameTokens(String model, Engine engine) throws Exception {
+    void conversationsThatGrowAndAreEditedGiveTheSameTokens(String model, String engineName) throws Exception {
+        EngineAdapter engine = Engines.parse(engineName);
         List<List<Object>> chats = List.of(opening(), opening(), opening());
         int readable = 0;
         for (int turn = 0; turn < 200; turn++) {
@@ -79,7 +82,7 @@ class RecentConversationsTest {
             addTurn(chat);
             ParsedRequest request = parse(Map.of("messages", chat));
             AtomicInteger looksAtClock = new AtomicInteger();
-            model("smollm2").encode(request, Engine.VLLM, NOW, () -> looksAtClock.incrementAndGet() < 0);
+            model("smollm2").encode(request, Engines.VLLM, NOW, () -> looksAtClock.incrementAndGet() < 0);
             request.release();
             firstMessages.add(request.body().list("messages").get(0));
             segments.add(looksAtClock.get());
@@ -92,7 +95,7 @@ class RecentConversationsTest {
     @Test
     void requestsThatStandAloneLeaveNoTextBehind() throws Exception {
         for (int i = 0; i < 10; i++) {
-            outcome(model("smollm2"), Engine.VLLM, body(opening()), recent);
+            outcome(model("smollm2"), Engines.VLLM, body(opening()), recent);
         }
 
         assertThat(recent.bytesHeld()).isBetween(1L, 2000L);
@@ -101,14 +104,14 @@ class RecentConversationsTest {
     @Test
     void idsStayUntilTheirRequestIsReleased() throws Exception {
         List<Object> chat = opening();
-        outcome(model("smollm2"), Engine.VLLM, body(chat), recent);
+        outcome(model("smollm2"), Engines.VLLM, body(chat), recent);
         ParsedRequest request = parse(Map.of("messages", chat));
-        Prompt held = model("smollm2").encode(request, Engine.VLLM, NOW, () -> false);
+        Prompt held = model("smollm2").encode(request, Engines.VLLM, NOW, () -> false);
         int[] before = ids(held);
 
-        model("smollm2").encode(request, Engine.SGLANG, NOW, () -> true);
+        model("smollm2").encode(request, Engines.SGLANG, NOW, () -> true);
         chat.set(0, Map.of("role", "user", "content", ((Map<?, ?>) chat.get(0)).get("content") + "?"));
-        outcome(model("smollm2"), Engine.VLLM, body(chat), recent);
+        outcome(model("smollm2"), Engines.VLLM, body(chat), recent);
 
         assertThat(ids(held)).isEqualTo(before);
     }
@@ -120,12 +123,12 @@ class RecentConversationsTest {
             addTurn(chat);
             ParsedRequest hurried = parse(Map.of("messages", chat));
             AtomicInteger left = new AtomicInteger(allowed);
-            model("qwen3").encode(hurried, Engine.VLLM, NOW, () -> left.getAndDecrement() <= 0);
+            model("qwen3").encode(hurried, Engines.VLLM, NOW, () -> left.getAndDecrement() <= 0);
             hurried.release();
             byte[] body = body(chat);
 
-            assertThat(outcome(model("qwen3"), Engine.VLLM, body, recent))
-                    .isEqualTo(outcome(model("qwen3"), Engine.VLLM, body, RecentConversations.none()));
+            assertThat(outcome(model("qwen3"), Engines.VLLM, body, recent))
+                    .isEqualTo(outcome(model("qwen3"), Engines.VLLM, body, RecentConversations.none()));
         }
     }
 
@@ -134,22 +137,23 @@ class RecentConversationsTest {
     void whatFollowsTheKnownMessagesIsJudgedAsUsual(String end) throws Exception {
         String start = "{\"messages\":[" + JSON.writeValueAsString(opening().get(0));
         for (int turn = 0; turn < 2; turn++) {
-            outcome(model("smollm2"), Engine.VLLM, (start + "]}").getBytes(UTF_8), recent);
+            outcome(model("smollm2"), Engines.VLLM, (start + "]}").getBytes(UTF_8), recent);
         }
         byte[] body = (start + end).getBytes(UTF_8);
 
-        assertThat(outcome(model("smollm2"), Engine.VLLM, body, recent))
-                .isEqualTo(outcome(model("smollm2"), Engine.VLLM, body, RecentConversations.none()));
+        assertThat(outcome(model("smollm2"), Engines.VLLM, body, recent))
+                .isEqualTo(outcome(model("smollm2"), Engines.VLLM, body, RecentConversations.none()));
     }
 
     private ParsedRequest parse(Object request) throws Exception {
         byte[] body = JSON.writeValueAsBytes(request);
-        return ParsedRequest.parse(Api.CHAT, body, 0, body.length, recent);
+        return ParsedRequest.parse(RequestFormat.CHAT, body, 0, body.length, recent);
     }
 
-    private static String outcome(PromptEncoder encoder, Engine engine, byte[] body, RecentConversations recent) {
+    private static String outcome(
+            PromptEncoder encoder, EngineAdapter engine, byte[] body, RecentConversations recent) {
         try {
-            ParsedRequest request = ParsedRequest.parse(Api.CHAT, body, 0, body.length, recent);
+            ParsedRequest request = ParsedRequest.parse(RequestFormat.CHAT, body, 0, body.length, recent);
             try {
                 Prompt prompt = encoder.encode(request, engine, NOW, () -> false);
                 String salt = body.length % 13 == 0 ? "salt" : null;

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.warmpath.engine.EngineAdapter;
+import io.warmpath.engine.registry.Engines;
 import java.io.IOException;
 import java.util.List;
 import java.util.Set;
@@ -15,21 +17,21 @@ import org.junit.jupiter.api.TestFactory;
 class RecordedPromptsTest {
     /** This version refuses these, and we do not: other versions serve them, and a refusal costs the worker nothing. */
     private static final Set<String> TOLERATED = Set.of(
-            "VLLM CHAT: empty tool list",
-            "VLLM RESPONSES: output without ids",
-            "VLLM RESPONSES: custom tool with a grammar");
+            "vLLM CHAT: empty tool list",
+            "vLLM RESPONSES: output without ids",
+            "vLLM RESPONSES: custom tool with a grammar");
 
     @TestFactory
     Stream<DynamicTest> vllm() throws IOException {
-        return cases(Engine.VLLM);
+        return cases(Engines.VLLM);
     }
 
     @TestFactory
     Stream<DynamicTest> sglang() throws IOException {
-        return cases(Engine.SGLANG);
+        return cases(Engines.SGLANG);
     }
 
-    private static Stream<DynamicTest> cases(Engine engine) throws IOException {
+    private static Stream<DynamicTest> cases(EngineAdapter engine) throws IOException {
         List<JsonNode> recorded = Requests.recorded(engine);
         assertThat(recorded).filteredOn(each -> each.has("token_ids")).hasSizeGreaterThan(250);
         return recorded.stream()
@@ -37,7 +39,7 @@ class RecordedPromptsTest {
                 .map(each -> DynamicTest.dynamicTest(name(engine, each), () -> check(engine, each)));
     }
 
-    private static void check(Engine engine, JsonNode expected) throws UnreadableRequestException {
+    private static void check(EngineAdapter engine, JsonNode expected) throws UnreadableRequestException {
         PromptEncoder encoder = Requests.printing(expected.get("template").asText());
         ParsedRequest request =
                 Requests.parseExactly(api(expected), expected.get("request").asText());
@@ -58,11 +60,11 @@ class RecordedPromptsTest {
         assertThat(prompt.exact()).isTrue();
     }
 
-    private static String name(Engine engine, JsonNode recorded) {
-        return engine + " " + api(recorded) + ": " + recorded.get("name").asText();
+    private static String name(EngineAdapter engine, JsonNode recorded) {
+        return engine.name() + " " + api(recorded) + ": " + recorded.get("name").asText();
     }
 
-    private static Api api(JsonNode recorded) {
-        return Api.forPath(recorded.get("path").asText());
+    private static RequestFormat api(JsonNode recorded) {
+        return RequestFormat.forPath(recorded.get("path").asText());
     }
 }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.warmpath.engine.EngineAdapter;
 import io.warmpath.testing.Assets;
 import java.io.IOException;
 import java.io.InputStream;
@@ -28,12 +29,12 @@ final class Requests {
 
     private Requests() {}
 
-    static ParsedRequest parseExactly(Api api, String body) throws UnreadableRequestException {
+    static ParsedRequest parseExactly(RequestFormat api, String body) throws UnreadableRequestException {
         byte[] bytes = body.getBytes(UTF_8);
         return ParsedRequest.parse(api, bytes, 0, bytes.length);
     }
 
-    static ParsedRequest parse(Api api, String body) throws UnreadableRequestException {
+    static ParsedRequest parse(RequestFormat api, String body) throws UnreadableRequestException {
         return parseExactly(api, body.replace('\'', '"'));
     }
 
@@ -55,11 +56,13 @@ final class Requests {
         }
     }
 
-    static Prompt encode(PromptEncoder encoder, Engine engine, Api api, String body) throws UnreadableRequestException {
+    static Prompt encode(PromptEncoder encoder, EngineAdapter engine, RequestFormat api, String body)
+            throws UnreadableRequestException {
         return encoder.encode(parse(api, body), engine, NOW, () -> false);
     }
 
-    static String text(PromptEncoder encoder, Engine engine, Api api, String body) throws UnreadableRequestException {
+    static String text(PromptEncoder encoder, EngineAdapter engine, RequestFormat api, String body)
+            throws UnreadableRequestException {
         return encoder.transcribe(parse(api, body), engine, NOW).text();
     }
 
@@ -73,7 +76,7 @@ final class Requests {
     }
 
     /** What an engine's own code made of the requests in {@code api_shapes.py}. */
-    static List<JsonNode> recorded(Engine engine) throws IOException {
+    static List<JsonNode> recorded(EngineAdapter engine) throws IOException {
         Path file = RECORDED.resolve(engine.name().toLowerCase(Locale.ROOT) + ".jsonl.gz");
         try (InputStream in = new GZIPInputStream(Files.newInputStream(file))) {
             return JSON.readerFor(JsonNode.class).<JsonNode>readValues(in).readAll();

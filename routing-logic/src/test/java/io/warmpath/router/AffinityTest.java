@@ -10,11 +10,11 @@ import io.warmpath.api.Decision;
 import io.warmpath.api.Mode;
 import io.warmpath.api.Placement;
 import io.warmpath.api.Reason;
+import io.warmpath.engine.registry.Engines;
 import io.warmpath.fleet.TokenSource;
 import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerId;
 import io.warmpath.fleet.WorkerProfile;
-import io.warmpath.prompt.Engine;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -132,7 +132,7 @@ class AffinityTest {
     @Test
     void anEmptyEventIndexFallsToTokensAndNoBlockSizeMeansSixteen() {
         TokenSource tokens = new TokenSource.Local(Bench.REAL);
-        Worker worker = bench.add(1, new WorkerProfile(Engine.VLLM, List.of("m"), Set.of(), tokens, 0, 0, true))
+        Worker worker = bench.add(1, new WorkerProfile(Engines.VLLM, List.of("m"), Set.of(), tokens, 0, 0, true))
                 .get(0);
 
         assertThat(worker.blockSize()).isEqualTo(16);
@@ -169,7 +169,7 @@ class AffinityTest {
         bench.add(
                 1,
                 new WorkerProfile(
-                        Engine.VLLM, List.of("m"), Set.of(), profile(mode).tokens(), 16, 1000, false));
+                        Engines.VLLM, List.of("m"), Set.of(), profile(mode).tokens(), 16, 1000, false));
         for (int i = 0; i < 6; i++) {
             bench.serve(chat(words(i, 300), "Hello"));
         }

@@ -7,12 +7,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.warmpath.api.Decision;
 import io.warmpath.api.Mode;
 import io.warmpath.api.Reason;
+import io.warmpath.engine.registry.Engines;
 import io.warmpath.fleet.Health;
 import io.warmpath.fleet.TokenSource;
 import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerId;
 import io.warmpath.fleet.WorkerProfile;
-import io.warmpath.prompt.Engine;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -91,7 +91,7 @@ class BadRequestTest {
 
     @Test
     void sglangAnswersToAnyNameAndToAdaptersAfterAColon() {
-        bench.add(1, new WorkerProfile(Engine.SGLANG, List.of("m"), Set.of(), new TokenSource.Missing(), 1, 0, false));
+        bench.add(1, new WorkerProfile(Engines.SGLANG, List.of("m"), Set.of(), new TokenSource.Missing(), 1, 0, false));
 
         assertThat(bench.fleet.poolFor("anything").model()).isEqualTo("m");
         assertThat(bench.fleet.poolFor("m:sql").adapter()).isEqualTo("sql");

@@ -8,6 +8,7 @@ import io.warmpath.api.Decision;
 import io.warmpath.api.Mode;
 import io.warmpath.api.Placement;
 import io.warmpath.api.RouteRequest;
+import io.warmpath.engine.registry.Engines;
 import io.warmpath.fleet.Fleet;
 import io.warmpath.fleet.Health;
 import io.warmpath.fleet.Role;
@@ -15,13 +16,12 @@ import io.warmpath.fleet.TokenSource;
 import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerId;
 import io.warmpath.fleet.WorkerProfile;
-import io.warmpath.index.StoredBlocks;
-import io.warmpath.prompt.Api;
-import io.warmpath.prompt.Engine;
+import io.warmpath.index.events.StoredBlocks;
 import io.warmpath.prompt.ParsedRequest;
 import io.warmpath.prompt.Prompt;
 import io.warmpath.prompt.PromptEncoder;
 import io.warmpath.prompt.RecentConversations;
+import io.warmpath.prompt.RequestFormat;
 import io.warmpath.prompt.UnreadableRequestException;
 import io.warmpath.settings.AdmissionSettings;
 import io.warmpath.settings.AffinitySettings;
@@ -55,7 +55,7 @@ import java.util.stream.Stream;
 
 /** A router in virtual time, over workers that report what an engine with the real template would. */
 final class Bench {
-    static final String CHAT = Api.CHAT.path();
+    static final String CHAT = RequestFormat.CHAT.path();
     static final int BLOCK = 16;
     static final PromptEncoder REAL = encoder(null);
     private static final ObjectMapper JSON = new ObjectMapper();
@@ -66,11 +66,11 @@ final class Bench {
     final Map<String, PromptEncoder> engineEncoders = new HashMap<>();
 
     Executor heavyWork = Runnable::run;
-    Consumer<Note> replicas = note -> {};
+    Consumer<ReplicaEvent> replicas = note -> {};
     WorkerTokenizer workerTokenizer =
             (worker, api, body) -> CompletableFuture.completedFuture(tokens(worker.address(), api, body));
 
-    final FleetRouter router;
+    final DefaultRouter router;
     private final Map<Worker, Set<Long>> cached = new HashMap<>();
 
     Bench(boolean selfCheck) {
@@ -104,16 +104,16 @@ final class Bench {
     }
 
     Bench(RoutingSettings settings, QueueMeter.Source meters) {
-        router = new FleetRouter(
+        router = new DefaultRouter(
                 fleet,
                 settings,
                 time,
                 task -> heavyWork.execute(task),
                 (worker, api, body) -> workerTokenizer.tokenize(worker, api, body),
                 meters,
-                new RouterWatcher() {
+                new RouterListener() {
                     @Override
-                    public void share(Note note) {
+                    public void share(ReplicaEvent note) {
                         replicas.accept(note);
                     }
                 },
@@ -137,7 +137,7 @@ final class Bench {
 
     static WorkerProfile profile(String model, TokenSource tokens, boolean events) {
         return new WorkerProfile(
-                Engine.VLLM,
+                Engines.VLLM,
                 List.of(model),
                 model.equals("m") ? Set.of("lora") : Set.of(),
                 tokens,
@@ -189,7 +189,7 @@ final class Bench {
     Decision serve(String body) {
         Decision decision = route(body);
         try (Placement placement = decision.placement()) {
-            int[] ids = tokens(placement.address(), Api.CHAT, ByteBuffer.wrap(body.getBytes(UTF_8)));
+            int[] ids = tokens(placement.address(), RequestFormat.CHAT, ByteBuffer.wrap(body.getBytes(UTF_8)));
             int hit = compute(workerOf(decision), ids);
             placement.responded(200);
             if (placement.wantsResponseWatched()) {
@@ -221,12 +221,12 @@ final class Bench {
         cached.get(worker).clear();
     }
 
-    int[] tokens(String address, Api api, ByteBuffer body) {
+    int[] tokens(String address, RequestFormat api, ByteBuffer body) {
         try {
             ParsedRequest request =
                     ParsedRequest.parse(api, body.array(), body.arrayOffset() + body.position(), body.remaining());
             Prompt prompt =
-                    engineEncoders.getOrDefault(address, REAL).encode(request, Engine.VLLM, time.now(), () -> false);
+                    engineEncoders.getOrDefault(address, REAL).encode(request, Engines.VLLM, time.now(), () -> false);
             return Arrays.copyOf(prompt.ids(), prompt.length());
         } catch (UnreadableRequestException e) {
             throw new CompletionException(e);

@@ -8,12 +8,12 @@ import io.warmpath.api.Decision;
 import io.warmpath.api.Mode;
 import io.warmpath.api.Placement;
 import io.warmpath.api.Reason;
+import io.warmpath.engine.registry.Engines;
 import io.warmpath.fleet.Health;
 import io.warmpath.fleet.Role;
 import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerId;
 import io.warmpath.fleet.WorkerProfile;
-import io.warmpath.prompt.Engine;
 import io.warmpath.settings.PolicyClass;
 import io.warmpath.settings.PolicyName;
 import io.warmpath.settings.RoutingSettings;
@@ -141,7 +141,7 @@ class FleetChangeTest {
     @Test
     void anAdapterGoesWhereASlotIsFree() {
         WorkerProfile withAdapters = new WorkerProfile(
-                Engine.VLLM, List.of("m"), Set.of("a", "b", "c"), PROFILE.tokens(), 16, 1 << 20, false);
+                Engines.VLLM, List.of("m"), Set.of("a", "b", "c"), PROFILE.tokens(), 16, 1 << 20, false);
         bench.add(3, withAdapters).forEach(worker -> worker.adapters().reported(List.of(), 1));
         Set<Worker> used = new HashSet<>();
         for (String adapter : List.of("a", "b", "c")) {
@@ -161,11 +161,11 @@ class FleetChangeTest {
         CompletableFuture<Decision> stays = declaring.submit(Bench.CHAT, chat("Be brief.", "Hello"));
         leaves.cancel(false);
         declaring.pass(Duration.ofSeconds(89));
-        assertThat(declaring.router.demand()).containsExactly(new Demand("m", 0, 1, false));
+        assertThat(declaring.router.demand()).containsExactly(new ModelDemand("m", 0, 1, false));
 
         declaring.pass(Duration.ofSeconds(1));
         assertThat(stays.getNow(null).reason()).isEqualTo(Reason.NO_HEALTHY_WORKER);
-        assertThat(declaring.router.demand()).containsExactly(new Demand("m", 0, 0, true));
+        assertThat(declaring.router.demand()).containsExactly(new ModelDemand("m", 0, 0, true));
     }
 
     @Test

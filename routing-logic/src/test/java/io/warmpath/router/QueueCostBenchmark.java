@@ -3,17 +3,17 @@ package io.warmpath.router;
 import io.warmpath.admission.QueueMeter;
 import io.warmpath.api.Decision;
 import io.warmpath.api.QueueHints;
+import io.warmpath.engine.registry.Engines;
 import io.warmpath.fleet.Fleet;
 import io.warmpath.fleet.Health;
-import io.warmpath.fleet.Scheduler;
 import io.warmpath.fleet.TokenSource;
 import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerId;
 import io.warmpath.fleet.WorkerProfile;
-import io.warmpath.prompt.Engine;
 import io.warmpath.settings.PolicyClass;
 import io.warmpath.settings.PolicyName;
 import io.warmpath.settings.RoutingSettings;
+import io.warmpath.time.TimeSource;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
@@ -42,7 +42,7 @@ final class QueueCostBenchmark {
     private static final int ROUNDS = 15;
 
     /** The server's kind of timer for expiries, which never come, and a drain that runs when told to. */
-    private static final class Timer implements Scheduler {
+    private static final class Timer implements TimeSource {
         final ScheduledThreadPoolExecutor expiries = new ScheduledThreadPoolExecutor(1);
         Runnable drain;
         long nowNanos;
@@ -73,7 +73,7 @@ final class QueueCostBenchmark {
     private final List<CompletableFuture<Decision>> waiting = new ArrayList<>();
     private final IdentityHashMap<CompletableFuture<Decision>, Integer> positions = new IdentityHashMap<>();
     private final Deque<CompletableFuture<Decision>> placed = new ArrayDeque<>();
-    private final FleetRouter router;
+    private final DefaultRouter router;
 
     private QueueCostBenchmark(PolicyClass.Order order, int depth) {
         timer.expiries.setRemoveOnCancelPolicy(true);
@@ -83,11 +83,11 @@ final class QueueCostBenchmark {
             fleet.describe(
                     worker,
                     new WorkerProfile(
-                            Engine.VLLM, List.of("m"), Set.of(), new TokenSource.Remote("m"), 16, 1 << 20, false),
+                            Engines.VLLM, List.of("m"), Set.of(), new TokenSource.Remote("m"), 16, 1 << 20, false),
                     0);
             worker.reportHealth(Health.HEALTHY, 0);
         }
-        router = new FleetRouter(
+        router = new DefaultRouter(
                 fleet,
                 RoutingSettings.of(PolicyName.LEAST_REQUEST, Queues.settings(Queues.flat(Queues.rules("c", order)))),
                 timer,

@@ -13,7 +13,7 @@ import io.warmpath.api.Reason;
 import io.warmpath.fleet.Health;
 import io.warmpath.fleet.TokenSource;
 import io.warmpath.fleet.Worker;
-import io.warmpath.prompt.Api;
+import io.warmpath.prompt.RequestFormat;
 import io.warmpath.settings.AdmissionSettings;
 import io.warmpath.settings.ClassProfile;
 import io.warmpath.settings.PolicyClass;
@@ -239,7 +239,8 @@ class QueueWaitTest {
                 1, new AdmissionSettings(null, Map.of("m", Queues.flat(SERIAL)), 8192, Queues.LONGEST_WAIT, 1 << 20));
         queues.bench.add(1, Bench.profile("other", new TokenSource.Missing(), false));
         Function<String, CompletableFuture<Decision>> ask = model -> queues.bench.submit(
-                Api.COMPLETIONS.path(), "{\"model\":\"" + model + "\",\"prompt\":\"" + "word ".repeat(50) + "\"}");
+                RequestFormat.COMPLETIONS.path(),
+                "{\"model\":\"" + model + "\",\"prompt\":\"" + "word ".repeat(50) + "\"}");
 
         assertThat(Stream.of("m", "lora", "other", "other").map(ask))
                 .extracting(CompletableFuture::isDone)
@@ -250,12 +251,12 @@ class QueueWaitTest {
     void aWaiterPinnedToABusyWorkerHoldsUpNoOther() {
         Queues queues = new Queues(2, SERIAL);
         Placement keeper = queues.bench
-                .route(Api.RESPONSES.path(), "{\"input\":\"" + "word ".repeat(50) + "\"}")
+                .route(RequestFormat.RESPONSES.path(), "{\"input\":\"" + "word ".repeat(50) + "\"}")
                 .placement();
         keeper.responseStored("resp_1");
         Placement other = queues.occupy();
-        CompletableFuture<Decision> pinned =
-                queues.bench.submit(Api.RESPONSES.path(), "{\"input\":\"Go on\",\"previous_response_id\":\"resp_1\"}");
+        CompletableFuture<Decision> pinned = queues.bench.submit(
+                RequestFormat.RESPONSES.path(), "{\"input\":\"Go on\",\"previous_response_id\":\"resp_1\"}");
         CompletableFuture<Decision> free = queues.submit(100);
 
         queues.end(other);

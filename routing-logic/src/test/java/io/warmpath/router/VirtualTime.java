@@ -1,6 +1,6 @@
 package io.warmpath.router;
 
-import io.warmpath.fleet.Scheduler;
+import io.warmpath.time.TimeSource;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
@@ -9,7 +9,7 @@ import java.util.Comparator;
 import java.util.PriorityQueue;
 
 /** A clock that moves only when told to. */
-final class VirtualTime implements Scheduler {
+final class VirtualTime implements TimeSource {
     private record Timer(long dueNanos, Runnable task) {}
 
     private final PriorityQueue<Timer> timers = new PriorityQueue<>(Comparator.comparingLong(Timer::dueNanos));

@@ -3,22 +3,22 @@ package io.warmpath.stages;
 import io.warmpath.admission.QueueMeter;
 import io.warmpath.api.Placement;
 import io.warmpath.api.QueueHints;
-import io.warmpath.embed.SystemScheduler;
+import io.warmpath.engine.registry.Engines;
 import io.warmpath.fleet.Fleet;
 import io.warmpath.fleet.Health;
 import io.warmpath.fleet.TokenSource;
 import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerId;
 import io.warmpath.fleet.WorkerProfile;
-import io.warmpath.index.StoredBlocks;
-import io.warmpath.index.Tier;
-import io.warmpath.index.WorkerBlocks;
-import io.warmpath.prompt.Engine;
-import io.warmpath.router.FleetRouter;
+import io.warmpath.index.events.StoredBlocks;
+import io.warmpath.index.events.Tier;
+import io.warmpath.index.events.WorkerBlocks;
+import io.warmpath.router.DefaultRouter;
 import io.warmpath.router.KnownPrompt;
 import io.warmpath.settings.AdmissionSettings;
 import io.warmpath.settings.PolicyName;
 import io.warmpath.settings.RoutingSettings;
+import io.warmpath.time.SystemTime;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -54,17 +54,17 @@ public class FleetStages {
     private final RandomGenerator random = new SplittableRandom(1);
     private final int[] shared = random.ints(PROMPT_TOKENS / 4, 0, 150_000).toArray();
     private final Fleet fleet = new Fleet(random, System::nanoTime);
-    private final SystemScheduler scheduler = new SystemScheduler(Executors.defaultThreadFactory());
+    private final SystemTime scheduler = new SystemTime(Executors.defaultThreadFactory());
     private final List<int[]> probes = new ArrayList<>();
     private List<long[]> probeKeys;
     private List<StoredBlocks> fresh;
-    private FleetRouter router;
+    private DefaultRouter router;
     private int calls;
 
     @Setup
     public void prepare() {
         WorkerProfile profile = new WorkerProfile(
-                Engine.VLLM, List.of("m"), Set.of(), new TokenSource.Remote("m"), BLOCK, 1 << 16, true);
+                Engines.VLLM, List.of("m"), Set.of(), new TokenSource.Remote("m"), BLOCK, 1 << 16, true);
         for (int i = 0; i < workers; i++) {
             Worker worker = fleet.add(WorkerId.of("worker-" + i + ":8000"));
             fleet.describe(worker, profile, System.nanoTime());
@@ -80,7 +80,7 @@ public class FleetStages {
                 .map(ids -> fleet.keys().ofTokens(ids, ids.length, BLOCK, null, null))
                 .toList();
         fresh = Stream.generate(this::prompt).limit(PROBES).toList();
-        router = new FleetRouter(
+        router = new DefaultRouter(
                 fleet,
                 RoutingSettings.of(PolicyName.WARMPATH, AdmissionSettings.OFF),
                 scheduler,

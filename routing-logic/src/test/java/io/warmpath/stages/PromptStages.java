@@ -3,15 +3,15 @@ package io.warmpath.stages;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
-import io.warmpath.index.BlockKeys;
-import io.warmpath.prompt.Api;
-import io.warmpath.prompt.Engine;
+import io.warmpath.engine.registry.Engines;
+import io.warmpath.index.BlockHasher;
 import io.warmpath.prompt.ParsedRequest;
 import io.warmpath.prompt.Prompt;
 import io.warmpath.prompt.PromptEncoder;
 import io.warmpath.prompt.RecentConversations;
+import io.warmpath.prompt.RequestFormat;
 import io.warmpath.prompt.UnreadableRequestException;
-import io.warmpath.prompt.dialect.Utf8Buffer;
+import io.warmpath.prompt.render.Utf8Buffer;
 import io.warmpath.prompt.template.Template;
 import io.warmpath.prompt.tokenizer.SegmentCache;
 import io.warmpath.prompt.tokenizer.TokenBuffer;
@@ -45,7 +45,7 @@ public class PromptStages {
     @Param({"40", "400"})
     public int kilobytes;
 
-    private final BlockKeys keys = new BlockKeys(new SplittableRandom(1));
+    private final BlockHasher keys = new BlockHasher(new SplittableRandom(1));
     private final RecentConversations recent = new RecentConversations(64 << 20, new SplittableRandom(1));
     private final Utf8Buffer rendered = new Utf8Buffer(1 << 20);
     private final List<Map<String, Object>> variables = new ArrayList<>();
@@ -97,7 +97,7 @@ public class PromptStages {
     @Benchmark
     public Object parse() throws UnreadableRequestException {
         byte[] body = next(bodies);
-        return ParsedRequest.parse(Api.CHAT, body, 0, body.length);
+        return ParsedRequest.parse(RequestFormat.CHAT, body, 0, body.length);
     }
 
     @Benchmark
@@ -135,8 +135,8 @@ public class PromptStages {
     @Benchmark
     public long[] nextTurn() throws UnreadableRequestException {
         byte[] turn = next(turns);
-        ParsedRequest request = ParsedRequest.parse(Api.CHAT, turn, 0, turn.length, recent);
-        Prompt prompt = encoder.encode(request, Engine.VLLM, NOW, () -> false);
+        ParsedRequest request = ParsedRequest.parse(RequestFormat.CHAT, turn, 0, turn.length, recent);
+        Prompt prompt = encoder.encode(request, Engines.VLLM, NOW, () -> false);
         long[] blockKeys = keys.ofTokens(prompt.ids(), prompt.length(), 16, null, null, prompt.lastKeys());
         request.release();
         return blockKeys;

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import io.warmpath.prompt.Api;
+import io.warmpath.prompt.RequestFormat;
 import io.warmpath.server.config.Addresses;
 import io.warmpath.server.config.PoolConfig;
 import io.warmpath.server.observe.StatusAccess;
@@ -54,7 +54,7 @@ final class ExplainCommand implements Callable<Integer> {
     private String server = "http://127.0.0.1:9090";
 
     @Option(names = "--path", paramLabel = "PATH", description = "The request's path. Default: ${DEFAULT-VALUE}.")
-    private String path = Api.CHAT.path();
+    private String path = RequestFormat.CHAT.path();
 
     @Option(names = "--pool", paramLabel = "NAME", description = "Its route's pool. Default: ${DEFAULT-VALUE}.")
     private String pool = PoolConfig.DEFAULT;

@@ -2,11 +2,12 @@ package io.warmpath.server.cli;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
-import io.warmpath.prompt.Api;
-import io.warmpath.prompt.Engine;
+import io.warmpath.engine.EngineAdapter;
+import io.warmpath.engine.registry.Engines;
 import io.warmpath.prompt.ParsedRequest;
 import io.warmpath.prompt.PromptEncoder;
 import io.warmpath.prompt.PromptEncoder.Transcript;
+import io.warmpath.prompt.RequestFormat;
 import io.warmpath.prompt.UnreadableRequestException;
 import io.warmpath.prompt.tokenizer.TokenDecoder;
 import io.warmpath.server.engine.hub.ModelHub;
@@ -21,11 +22,11 @@ import java.time.Clock;
 import java.time.DateTimeException;
 import java.time.ZoneId;
 import java.time.ZonedDateTime;
-import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -48,17 +49,25 @@ final class TokenizeCommand implements Callable<Integer> {
     @Option(
             names = "--engine",
             paramLabel = "vllm|sglang",
+            converter = EngineName.class,
             description = "Whose rules to follow. Default: vllm, but sglang for /generate.")
-    private @Nullable Engine engine;
+    private @Nullable EngineAdapter engine;
 
     @Option(names = "--path", paramLabel = "PATH", description = "The API of the bodies. Default: ${DEFAULT-VALUE}.")
-    private String path = Api.CHAT.path();
+    private String path = RequestFormat.CHAT.path();
 
     @Option(
             names = "--now",
             paramLabel = "INSTANT",
             description = "The time that templates see, such as 2026-12-25T09:00:00Z. Default: the local time.")
     private @Nullable String now;
+
+    static final class EngineName implements CommandLine.ITypeConverter<EngineAdapter> {
+        @Override
+        public EngineAdapter convert(String name) {
+            return Engines.parse(name);
+        }
+    }
 
     private final InputStream in;
     private final OutputStream out;
@@ -76,12 +85,19 @@ final class TokenizeCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        Api api = api();
-        Engine rules = Objects.requireNonNullElse(engine, api == Api.GENERATE ? Engine.SGLANG : Engine.VLLM);
+        RequestFormat format = format();
+        EngineAdapter rules = engine != null
+                ? engine
+                : Engines.ALL.stream()
+                        .filter(each -> each.serves(format))
+                        .findFirst()
+                        .orElseThrow();
         Clock clock = clock();
         Path folder = new ModelHub(System.getenv()).folderFor(tokenizer);
         PromptEncoder encoder = PromptEncoder.load(folder, template);
-        if (encoder.engineHasOwnEncoder(rules) && api != Api.COMPLETIONS && api != Api.GENERATE) {
+        if (rules.buildsPromptsInCode(encoder.files())
+                && format != RequestFormat.COMPLETIONS
+                && format != RequestFormat.GENERATE) {
             System.err.println(
                     "warmpath: the engine builds this model's chat prompts in code, so its tokens may differ");
         }
@@ -90,7 +106,7 @@ final class TokenizeCommand implements Callable<Integer> {
             for (byte[] line; (line = lines.next()) != null; json.flush()) {
                 json.writeStartObject();
                 try {
-                    write(encoder.transcribe(parse(api, line), rules, ZonedDateTime.now(clock)), folder, json);
+                    write(encoder.transcribe(parse(format, line), rules, ZonedDateTime.now(clock)), folder, json);
                 } catch (UnreadableRequestException e) {
                     json.writeStringField("error", e.getMessage());
                 }
@@ -105,13 +121,13 @@ final class TokenizeCommand implements Callable<Integer> {
         return 0;
     }
 
-    private static ParsedRequest parse(Api api, byte[] line) throws UnreadableRequestException {
+    private static ParsedRequest parse(RequestFormat format, byte[] line) throws UnreadableRequestException {
         if (line.length > MAX_LINE_MIB << 20) {
             throw new UnreadableRequestException(
                     UnreadableRequestException.Kind.INVALID_REQUEST,
                     "the line is longer than " + MAX_LINE_MIB + " MiB");
         }
-        return ParsedRequest.parse(api, line, 0, line.length);
+        return ParsedRequest.parse(format, line, 0, line.length);
     }
 
     private void write(Transcript transcript, Path folder, JsonGenerator json) throws IOException {
@@ -125,13 +141,14 @@ final class TokenizeCommand implements Callable<Integer> {
         json.writeArray(transcript.ids(), 0, transcript.ids().length);
     }
 
-    private Api api() {
-        Api api = Api.forPath(path);
-        if (api == null) {
-            String paths = Stream.of(Api.values()).map(Api::path).collect(Collectors.joining(", "));
+    private RequestFormat format() {
+        RequestFormat format = RequestFormat.forPath(path);
+        if (format == null) {
+            String paths =
+                    Stream.of(RequestFormat.values()).map(RequestFormat::path).collect(Collectors.joining(", "));
             throw new InvalidSettingException("--path is '" + path + "'; it must be one of " + paths);
         }
-        return api;
+        return format;
     }
 
     private Clock clock() {

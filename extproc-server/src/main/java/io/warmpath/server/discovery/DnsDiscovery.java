@@ -1,7 +1,7 @@
 package io.warmpath.server.discovery;
 
 import io.warmpath.fleet.Role;
-import io.warmpath.router.FaultLog;
+import io.warmpath.log.FaultLog;
 import io.warmpath.server.config.EventPorts;
 import io.warmpath.server.config.Member;
 import io.warmpath.server.config.Members;

@@ -1,6 +1,7 @@
 package io.warmpath.server.engine;
 
-import io.warmpath.prompt.Engine;
+import io.warmpath.engine.EngineAdapter;
+import io.warmpath.engine.registry.Engines;
 import io.warmpath.server.config.Addresses;
 import io.warmpath.server.config.ServerConfig;
 import io.warmpath.server.config.WorkerConfig;
@@ -45,7 +46,7 @@ public final class Diagnosis {
         }
         List<Finding> findings = new ArrayList<>(List.of(Finding.ok("health", "reachable")));
         ModelList served = models(findings);
-        Engine engine = served == null ? Engine.VLLM : served.engine();
+        EngineAdapter engine = served == null ? Engines.DEFAULT : served.engine();
         EngineMetrics metrics = metrics(engine, findings);
         List<Integer> ranks =
                 metrics.ranks().size() > 1 ? List.copyOf(metrics.ranks().keySet()) : List.of(0);
@@ -71,9 +72,10 @@ public final class Diagnosis {
             String adapters = served.adapters().isEmpty()
                     ? ""
                     : ", with " + served.adapters().size() + " adapters";
-            String engine = served.engine() == Engine.VLLM ? "vLLM" : "SGLang";
-            findings.add(
-                    Finding.ok("models", String.join(", ", served.names()) + adapters + ", by " + engine + "'s rules"));
+            findings.add(Finding.ok(
+                    "models",
+                    String.join(", ", served.names()) + adapters + ", by "
+                            + served.engine().name() + "'s rules"));
             return served;
         } catch (IOException | CompletionException e) {
             findings.add(Finding.fault(
@@ -84,8 +86,8 @@ public final class Diagnosis {
         }
     }
 
-    private EngineMetrics metrics(Engine engine, List<Finding> findings) {
-        String fix = engine == Engine.SGLANG ? "Add --enable-metrics." : "Remove --disable-log-stats.";
+    private EngineMetrics metrics(EngineAdapter engine, List<Finding> findings) {
+        String fix = engine.metricsAdvice();
         EngineMetrics metrics;
         try {
             metrics = EngineMetrics.parse(client.get(address, "/metrics").join().okBody());
@@ -94,7 +96,7 @@ public final class Diagnosis {
             return EngineMetrics.NONE;
         }
         if (metrics.ranks().isEmpty()) {
-            findings.add(Finding.fault("metrics", "/metrics has none of vLLM's or SGLang's figures", fix));
+            findings.add(Finding.fault("metrics", "/metrics has none of " + engine.name() + "'s figures", fix));
         } else if (!metrics.cachesPrefixes()) {
             findings.add(Finding.fault("metrics", "prefix caching is off", "Add --enable-prefix-caching."));
         } else {
@@ -110,7 +112,7 @@ public final class Diagnosis {
         return metrics;
     }
 
-    private static Finding events(Engine engine, WorkerConfig.Events events) {
+    private static Finding events(EngineAdapter engine, WorkerConfig.Events events) {
         String endpoint = Addresses.text(events.endpoint());
         if (events.engineDials()) {
             return Finding.off(
@@ -119,13 +121,11 @@ public final class Diagnosis {
         if (EventProbe.publishes(events.endpoint(), SOCKET_PATIENCE)) {
             return Finding.ok("events", "published on " + endpoint);
         }
-        String enable = engine == Engine.VLLM ? "\"enable_kv_cache_events\":true," : "";
         return Finding.fault(
                 "events",
                 "no publisher on " + endpoint,
-                "Add --kv-events-config '{" + enable + "\"publisher\":\"zmq\",\"endpoint\":\"tcp://*:"
-                        + events.endpoint().getPort()
-                        + "\"}', or give Warmpath the engine's port as --kv-events-port (0 for none).");
+                "Add " + engine.kvEventsFlag(events.endpoint().getPort())
+                        + ", or give Warmpath the engine's port as --kv-events-port (0 for none).");
     }
 
     private static Finding replay(WorkerConfig.Events events) {

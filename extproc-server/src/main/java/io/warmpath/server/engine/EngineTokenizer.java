@@ -5,7 +5,7 @@ import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.cache.CacheBuilder;
 import io.warmpath.fleet.WorkerId;
-import io.warmpath.prompt.Api;
+import io.warmpath.prompt.RequestFormat;
 import io.warmpath.router.WorkerTokenizer;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -47,13 +47,13 @@ public final class EngineTokenizer implements WorkerTokenizer {
 
     @Override
     @SuppressWarnings("FutureReturnValueIgnored") // the release cannot fail
-    public CompletableFuture<int[]> tokenize(WorkerId worker, Api api, ByteBuffer body) {
+    public CompletableFuture<int[]> tokenize(WorkerId worker, RequestFormat format, ByteBuffer body) {
         if (!calls.tryAcquire()) {
             return CompletableFuture.failedFuture(new IOException(MAX_CALLS + " calls for tokens are open already"));
         }
-        List<String> paths = api == Api.CHAT || api == Api.COMPLETIONS
-                ? List.of(api.path() + "/render", TOKENIZE)
-                : List.of(api.path() + "/render");
+        List<String> paths = format == RequestFormat.CHAT || format == RequestFormat.COMPLETIONS
+                ? List.of(format.path() + "/render", TOKENIZE)
+                : List.of(format.path() + "/render");
         CompletableFuture<int[]> tokens = new CompletableFuture<>();
         tokens.whenComplete((ids, failure) -> calls.release());
         ask(worker.address(), paths.iterator(), body, tokens);

@@ -5,13 +5,13 @@ import static java.util.stream.Collectors.joining;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.warmpath.fleet.Fleet;
 import io.warmpath.fleet.Role;
-import io.warmpath.fleet.Throttle;
 import io.warmpath.fleet.Worker;
-import io.warmpath.router.FaultLog;
+import io.warmpath.log.FaultLog;
 import io.warmpath.server.config.Addresses;
 import io.warmpath.server.config.Member;
 import io.warmpath.server.engine.events.EventStats;
 import io.warmpath.settings.InvalidSettingException;
+import io.warmpath.time.Throttle;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.HashMap;
@@ -42,13 +42,13 @@ public final class FleetMonitor {
 
     private record Entry(Member member, WorkerMonitor monitor, Future<?> polling) {}
 
-    private final Engines engines;
+    private final MonitorContext engines;
     private final Fleet fleet;
     private final Throttle warnings = new Throttle();
     private volatile Map<InetSocketAddress, Entry> entries = Map.of();
     private boolean hasStarted;
 
-    public FleetMonitor(Engines engines, Fleet fleet) {
+    public FleetMonitor(MonitorContext engines, Fleet fleet) {
         this.engines = engines;
         this.fleet = fleet;
     }

@@ -8,7 +8,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One line of a Prometheus page. */
@@ -47,8 +46,8 @@ record MetricSample(String name, Map<String, String> labels, double value) {
     }
 
     /** The first of these labels that holds a number, or 0. Engines print an unset one as {@code None}. */
-    int count(String... labelNames) {
-        return Stream.of(labelNames)
+    int count(List<String> labelNames) {
+        return labelNames.stream()
                 .map(label -> labels.getOrDefault(label, ""))
                 .filter(COUNT.asMatchPredicate())
                 .mapToInt(Integer::parseInt)

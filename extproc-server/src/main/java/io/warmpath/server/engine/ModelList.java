@@ -2,7 +2,8 @@ package io.warmpath.server.engine;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import io.warmpath.prompt.Engine;
+import io.warmpath.engine.EngineAdapter;
+import io.warmpath.engine.registry.Engines;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -23,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * @param cards its whole entry for each name
  */
 record ModelList(
-        Engine engine,
+        EngineAdapter engine,
         List<String> names,
         Set<String> adapters,
         @Nullable String root,
@@ -35,7 +36,7 @@ record ModelList(
         if (answer.needsKey()) {
             throw new IOException("it wants its --api-key; put that in " + EngineClient.API_KEY_VARIABLE);
         }
-        Engine engine = Engine.VLLM;
+        EngineAdapter engine = Engines.DEFAULT;
         List<String> names = new ArrayList<>();
         Set<String> adapters = new HashSet<>();
         Map<String, JsonNode> cards = new HashMap<>();
@@ -52,9 +53,7 @@ record ModelList(
                 names.add(id);
                 root = root != null ? root : model.path("root").textValue();
             }
-            if (model.path("owned_by").asText().equalsIgnoreCase("sglang")) {
-                engine = Engine.SGLANG;
-            }
+            engine = Engines.named(model.path("owned_by").asText()).orElse(engine);
         }
         if (names.isEmpty()) {
             throw new IOException("it lists no model");

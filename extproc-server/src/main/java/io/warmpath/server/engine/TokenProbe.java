@@ -5,10 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.node.TextNode;
 import io.warmpath.fleet.TokenSource;
 import io.warmpath.fleet.WorkerId;
-import io.warmpath.prompt.Api;
 import io.warmpath.prompt.ParsedRequest;
 import io.warmpath.prompt.Prompt;
 import io.warmpath.prompt.PromptEncoder;
+import io.warmpath.prompt.RequestFormat;
 import io.warmpath.prompt.UnreadableRequestException;
 import java.nio.ByteBuffer;
 import java.time.ZoneId;
@@ -25,7 +25,7 @@ final class TokenProbe {
     private static final String SUBJECT = "tokens";
     private static final String ENDPOINT_FIX = "Add --enable-scale-out to vLLM, or upgrade the engine.";
 
-    private record Probe(String name, Api api, String fields, String fix) {}
+    private record Probe(String name, RequestFormat format, String fields, String fix) {}
 
     private static final String TEMPLATE_FIX = "Give the model the engine's --chat-template as 'template', and its"
             + " --default-chat-template-kwargs as 'chat_template_kwargs', or set 'tokenizer: worker'.";
@@ -34,13 +34,13 @@ final class TokenProbe {
     private static final List<Probe> PROBES = List.of(
             new Probe(
                     "a completion",
-                    Api.COMPLETIONS,
+                    RequestFormat.COMPLETIONS,
                     "\"prompt\":\"Hello, caf\\u00e9 \\u4e16\\u754c!\\n\\n    return 12345\"",
                     "Name the engine's own tokenizer with --tokenizer."),
-            new Probe("a chat", Api.CHAT, """
+            new Probe("a chat", RequestFormat.CHAT, """
                     "messages":[{"role":"user","content":"What is 12 + 30?"},{"role":"assistant","content":"42"},
                     {"role":"user","content":"And twice that?"}]""", TEMPLATE_FIX),
-            new Probe("a chat with tools", Api.CHAT, """
+            new Probe("a chat with tools", RequestFormat.CHAT, """
                     "messages":[{"role":"system","content":"Be brief."},{"role":"user","content":"Rain in Oslo?"}],
                     "tools":[{"type":"function","function":{"name":"weather","description":"The forecast.",
                     "parameters":{"type":"object","properties":{"city":{"type":"string","description":"Its name."}}}}}]""", TEMPLATE_FIX));
@@ -72,7 +72,7 @@ final class TokenProbe {
                     .getBytes(UTF_8);
             int[] theirs;
             try {
-                theirs = worker.tokenize(WorkerId.of(address), probe.api(), ByteBuffer.wrap(body))
+                theirs = worker.tokenize(WorkerId.of(address), probe.format(), ByteBuffer.wrap(body))
                         .join();
             } catch (CompletionException e) {
                 problem = EngineClient.describe(e); // base models refuse chats, and many engines refuse tools
@@ -101,7 +101,7 @@ final class TokenProbe {
 
     private @Nullable String difference(PromptEncoder encoder, Probe probe, byte[] body, int[] theirs) {
         try {
-            ParsedRequest request = ParsedRequest.parse(probe.api(), body, 0, body.length);
+            ParsedRequest request = ParsedRequest.parse(probe.format(), body, 0, body.length);
             Prompt ours =
                     encoder.encode(request, served.engine(), ZonedDateTime.now(ZoneId.systemDefault()), () -> false);
             int position = Arrays.mismatch(ours.ids(), 0, ours.length(), theirs, 0, theirs.length);

@@ -132,9 +132,10 @@ public final class TokenSources implements AutoCloseable {
                     served.names().get(0));
         });
         return attempt.encoder()
-                .thenApply(encoder -> model.template() == null && encoder.engineHasOwnEncoder(served.engine())
-                        ? remote
-                        : new TokenSource.Local(encoder));
+                .thenApply(
+                        encoder -> model.template() == null && served.engine().buildsPromptsInCode(encoder.files())
+                                ? remote
+                                : new TokenSource.Local(encoder));
     }
 
     private static Recipe recipe(ModelConfig model, List<String> namedByWorker) {

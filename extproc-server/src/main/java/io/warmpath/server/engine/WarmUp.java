@@ -3,11 +3,11 @@ package io.warmpath.server.engine;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import io.warmpath.prompt.Api;
-import io.warmpath.prompt.Engine;
+import io.warmpath.engine.registry.Engines;
 import io.warmpath.prompt.ParsedRequest;
 import io.warmpath.prompt.PromptEncoder;
 import io.warmpath.prompt.RecentConversations;
+import io.warmpath.prompt.RequestFormat;
 import io.warmpath.prompt.UnreadableRequestException;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
@@ -32,8 +32,8 @@ final class WarmUp {
             RecentConversations recent = new RecentConversations(1 << 20, new SplittableRandom());
             for (int round = 0; round < ROUNDS; round++) {
                 byte[] body = conversation(round / TURNS).getBytes(UTF_8);
-                ParsedRequest request = ParsedRequest.parse(Api.CHAT, body, 0, body.length, recent);
-                encoder.encode(request, Engine.VLLM, ZonedDateTime.now(ZoneOffset.UTC), () -> false);
+                ParsedRequest request = ParsedRequest.parse(RequestFormat.CHAT, body, 0, body.length, recent);
+                encoder.encode(request, Engines.DEFAULT, ZonedDateTime.now(ZoneOffset.UTC), () -> false);
                 request.release();
             }
         } catch (UnreadableRequestException e) {

@@ -6,7 +6,7 @@ import io.warmpath.fleet.Health;
 import io.warmpath.fleet.TokenSource;
 import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerProfile;
-import io.warmpath.router.FaultLog;
+import io.warmpath.log.FaultLog;
 import io.warmpath.server.config.Addresses;
 import io.warmpath.server.config.WorkerConfig;
 import java.io.IOException;
@@ -49,7 +49,7 @@ final class WorkerMonitor {
         }
     }
 
-    private final Engines shared;
+    private final MonitorContext shared;
     private final Fleet fleet;
     private final WorkerConfig server;
     private final String address;
@@ -68,7 +68,7 @@ final class WorkerMonitor {
     private boolean loadsTokenizer;
     private String announced = "";
 
-    WorkerMonitor(Engines shared, Fleet fleet, WorkerConfig server) {
+    WorkerMonitor(MonitorContext shared, Fleet fleet, WorkerConfig server) {
         this.fleet = fleet;
         this.shared = shared;
         this.server = server;

@@ -25,8 +25,9 @@ public final class ProcessorService {
 
     ServerServiceDefinition definition() {
         MethodDescriptor<ProcessingRequest, ProcessingResponse> stock = ExternalProcessorGrpc.getProcessMethod();
-        MethodDescriptor<ProcessingRequest, ProcessingResponse> process =
-                stock.toBuilder(new Wire(), stock.getResponseMarshaller()).build();
+        MethodDescriptor<ProcessingRequest, ProcessingResponse> process = stock.toBuilder(
+                        new ZeroCopyMarshaller(), stock.getResponseMarshaller())
+                .build();
         ServiceDescriptor service = ServiceDescriptor.newBuilder(ExternalProcessorGrpc.SERVICE_NAME)
                 .setSchemaDescriptor(
                         ExternalProcessorGrpc.getServiceDescriptor().getSchemaDescriptor())

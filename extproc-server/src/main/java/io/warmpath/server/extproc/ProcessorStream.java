@@ -5,7 +5,7 @@ import io.envoyproxy.envoy.service.ext_proc.v3.ProcessingResponse;
 import io.grpc.Metadata;
 import io.grpc.ServerCall;
 import io.grpc.Status;
-import io.warmpath.router.FaultLog;
+import io.warmpath.log.FaultLog;
 import io.warmpath.server.config.ServerConfig;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +22,7 @@ import org.slf4j.LoggerFactory;
 final class ProcessorStream extends ServerCall.Listener<ProcessingRequest> {
     private static final Logger LOG = LoggerFactory.getLogger(ProcessorStream.class);
 
-    private record Sides(BodyModes modes, RequestSide request, ResponseSide response) {}
+    private record Sides(BodyModes modes, RequestHandler request, ResponseHandler response) {}
 
     private final ProcessorContext context;
     private final StreamOptions options;
@@ -79,15 +79,15 @@ final class ProcessorStream extends ServerCall.Listener<ProcessingRequest> {
             ServerConfig config = context.config().get();
             sides = new Sides(
                     modes,
-                    new RequestSide(context, config, options, modes, outbox, this::step),
-                    new ResponseSide(modes, outbox, config.decisionHeaders()));
+                    new RequestHandler(context, config, options, modes, outbox, this::step),
+                    new ResponseHandler(modes, outbox, config.decisionHeaders()));
         }
         return sides;
     }
 
     private static void dispatch(Sides sides, ProcessingRequest message) {
-        RequestSide request = sides.request();
-        ResponseSide response = sides.response();
+        RequestHandler request = sides.request();
+        ResponseHandler response = sides.response();
         if (request.isRefused()) {
             return;
         }

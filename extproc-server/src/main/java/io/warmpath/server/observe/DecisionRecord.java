@@ -2,7 +2,7 @@ package io.warmpath.server.observe;
 
 import io.warmpath.fleet.Role;
 import io.warmpath.router.RoutingDecision;
-import io.warmpath.router.Standing;
+import io.warmpath.router.WorkerScore;
 import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -20,7 +20,7 @@ record DecisionRecord(
         int cachedTokens,
         long routingMicros,
         long queueMillis,
-        List<Standing> standings) {
+        List<WorkerScore> standings) {
     static DecisionRecord of(Decided decided) {
         RoutingDecision decision = decided.decision();
         return new DecisionRecord(

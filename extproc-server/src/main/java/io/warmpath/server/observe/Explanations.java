@@ -6,9 +6,9 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.warmpath.api.RouteRequest;
-import io.warmpath.prompt.Api;
+import io.warmpath.prompt.RequestFormat;
 import io.warmpath.router.RoutingDecision;
-import io.warmpath.router.Standing;
+import io.warmpath.router.WorkerScore;
 import io.warmpath.server.config.PoolConfig;
 import io.warmpath.server.config.ServerConfig;
 import io.warmpath.server.pools.Pools;
@@ -71,7 +71,7 @@ public final class Explanations {
             if (body.remaining() > limit) {
                 return Answer.text(413, "The body is over limits.max_body_mib.");
             }
-            String path = query.getOrDefault("path", Api.CHAT.path());
+            String path = query.getOrDefault("path", RequestFormat.CHAT.path());
             BodyEdit edit = BodyEdit.of(path, query.get("tenant"), null, config.get(), secret);
             ByteBuffer routed = edit.isEmpty() ? body : Objects.requireNonNullElse(edit.applyTo(body), body);
             long start = System.nanoTime();
@@ -87,7 +87,7 @@ public final class Explanations {
     private static Answer json(DecisionRecord decision) {
         ObjectNode answer = JSON.valueToTree(decision.fields());
         ArrayNode workers = answer.put("time", decision.time().toString()).putArray("workers");
-        for (Standing standing : decision.standings()) {
+        for (WorkerScore standing : decision.standings()) {
             workers.addObject()
                     .put("worker", standing.worker().toString())
                     .put("role", standing.role().name().toLowerCase(Locale.ROOT))

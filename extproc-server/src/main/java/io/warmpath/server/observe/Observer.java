@@ -1,8 +1,8 @@
 package io.warmpath.server.observe;
 
 import io.prometheus.client.CollectorRegistry;
-import io.warmpath.router.Note;
-import io.warmpath.router.RouterWatcher;
+import io.warmpath.router.ReplicaEvent;
+import io.warmpath.router.RouterListener;
 import io.warmpath.server.config.ServerConfig;
 import java.net.URI;
 import java.time.Instant;
@@ -57,10 +57,10 @@ public final class Observer implements AutoCloseable {
     }
 
     /** For one pool's router. */
-    public RouterWatcher watcher(Consumer<Note> replicas) {
-        return new RouterWatcher() {
+    public RouterListener watcher(Consumer<ReplicaEvent> replicas) {
+        return new RouterListener() {
             @Override
-            public void share(Note note) {
+            public void share(ReplicaEvent note) {
                 replicas.accept(note);
             }
 

@@ -2,7 +2,7 @@ package io.warmpath.server.observe;
 
 import io.prometheus.client.Collector;
 import io.prometheus.client.Collector.MetricFamilySamples;
-import io.warmpath.router.Demand;
+import io.warmpath.router.ModelDemand;
 import io.warmpath.server.pools.Pools;
 import io.warmpath.server.pools.WorkerPool;
 import io.warmpath.server.replicas.ReplicaLink;
@@ -25,7 +25,7 @@ public final class PoolMetrics extends Collector {
         MetricsPage page = new MetricsPage();
         String help = "Requests running or waiting through this replica, and 1 if any lately found no worker.";
         for (WorkerPool pool : pools.all()) {
-            for (Demand demand : pool.router().demand()) {
+            for (ModelDemand demand : pool.router().demand()) {
                 Map.of(
                                 "running",
                                 demand.running(),

@@ -3,7 +3,7 @@ package io.warmpath.server.observe;
 import io.prometheus.client.Collector;
 import io.prometheus.client.Collector.MetricFamilySamples;
 import io.warmpath.api.Mode;
-import io.warmpath.fleet.Agreement;
+import io.warmpath.fleet.CheckWindow;
 import io.warmpath.fleet.Health;
 import io.warmpath.fleet.Worker;
 import io.warmpath.prompt.RecentConversations;
@@ -116,7 +116,7 @@ public final class StateMetrics extends Collector {
         }
     }
 
-    private static void addCheck(MetricsPage page, String id, String check, Agreement agreement) {
+    private static void addCheck(MetricsPage page, String id, String check, CheckWindow agreement) {
         String help = "Predictions compared with the engine's own account.";
         page.counter("self_check_total", help, agreement.agreed(), "worker", id, "check", check, "result", "agreed");
         page.counter(

@@ -3,7 +3,7 @@ package io.warmpath.server.observe;
 import io.warmpath.fleet.Role;
 import io.warmpath.fleet.Worker;
 import io.warmpath.policy.Candidate;
-import io.warmpath.router.Demand;
+import io.warmpath.router.ModelDemand;
 import io.warmpath.server.config.ServerConfig;
 import io.warmpath.server.engine.FleetMonitor;
 import io.warmpath.server.engine.events.EventStats;
@@ -78,7 +78,7 @@ public final class StatusPage {
     private static Html pool(WorkerPool pool) {
         List<FleetMonitor.Watched> workers = pool.monitor().watched();
         long waiting =
-                pool.router().demand().stream().mapToLong(Demand::waiting).sum();
+                pool.router().demand().stream().mapToLong(ModelDemand::waiting).sum();
         return Html.all(Stream.of(
                 Html.element("h2", "Workers of pool " + pool.name()),
                 waiting == 0 ? "" : Html.element("p", "Requests waiting for them: " + waiting),

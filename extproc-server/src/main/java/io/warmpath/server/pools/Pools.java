@@ -1,12 +1,12 @@
 package io.warmpath.server.pools;
 
 import io.warmpath.fleet.Fleet;
-import io.warmpath.router.FleetRouter;
+import io.warmpath.router.DefaultRouter;
 import io.warmpath.server.config.Members;
 import io.warmpath.server.config.PoolConfig;
 import io.warmpath.server.config.ServerConfig;
 import io.warmpath.server.config.WorkerFile;
-import io.warmpath.server.engine.Engines;
+import io.warmpath.server.engine.MonitorContext;
 import io.warmpath.server.security.Secret;
 import io.warmpath.settings.InvalidSettingException;
 import io.warmpath.settings.RoutingSettings;
@@ -22,15 +22,15 @@ import org.jspecify.annotations.Nullable;
 public final class Pools implements AutoCloseable {
     /** Makes a pool's router. */
     public interface Routers {
-        FleetRouter over(String pool, Fleet fleet, RoutingSettings settings);
+        DefaultRouter over(String pool, Fleet fleet, RoutingSettings settings);
     }
 
-    private final Engines engines;
+    private final MonitorContext engines;
     private final Secret secret;
     private final Routers routers;
     private volatile Map<String, WorkerPool> byName = Map.of();
 
-    public Pools(Engines engines, Secret secret, Routers routers) {
+    public Pools(MonitorContext engines, Secret secret, Routers routers) {
         this.engines = engines;
         this.secret = secret;
         this.routers = routers;

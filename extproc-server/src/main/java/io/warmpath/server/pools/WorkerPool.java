@@ -1,14 +1,14 @@
 package io.warmpath.server.pools;
 
 import io.warmpath.fleet.Fleet;
-import io.warmpath.router.FleetRouter;
+import io.warmpath.router.DefaultRouter;
 import io.warmpath.server.config.EventPorts;
 import io.warmpath.server.config.Member;
 import io.warmpath.server.config.PoolConfig;
 import io.warmpath.server.discovery.Discovery;
 import io.warmpath.server.discovery.EdsFile;
-import io.warmpath.server.engine.Engines;
 import io.warmpath.server.engine.FleetMonitor;
+import io.warmpath.server.engine.MonitorContext;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -25,7 +25,7 @@ public final class WorkerPool {
 
     private final String name;
     private final Fleet fleet;
-    private final FleetRouter router;
+    private final DefaultRouter router;
     private final FleetMonitor monitor;
     private final ScheduledExecutorService timer;
 
@@ -59,7 +59,7 @@ public final class WorkerPool {
         }
     }
 
-    WorkerPool(String name, Fleet fleet, FleetRouter router, Engines engines) {
+    WorkerPool(String name, Fleet fleet, DefaultRouter router, MonitorContext engines) {
         this.name = name;
         this.fleet = fleet;
         this.router = router;
@@ -75,7 +75,7 @@ public final class WorkerPool {
         return fleet;
     }
 
-    public FleetRouter router() {
+    public DefaultRouter router() {
         return router;
     }
 

@@ -1,6 +1,6 @@
 package io.warmpath.server.replicas;
 
-import io.warmpath.router.Note;
+import io.warmpath.router.ReplicaEvent;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -15,18 +15,18 @@ final class Outgoing {
     private static final int MAX_BYTES = 16 << 20;
     private static final int BATCH_BYTES = 1 << 20;
 
-    private final Queue<Notes.Addressed> waiting = new ArrayDeque<>();
+    private final Queue<ReplicaEventCodec.Addressed> waiting = new ArrayDeque<>();
     private final Map<String, Set<Long>> openByPool = new HashMap<>();
     private long bytes;
     private long dropped;
 
-    synchronized void add(String pool, Note note) {
-        if (note instanceof Note.Placed placed) {
+    synchronized void add(String pool, ReplicaEvent note) {
+        if (note instanceof ReplicaEvent.Placed placed) {
             openByPool.computeIfAbsent(pool, unused -> new HashSet<>()).add(placed.number());
-        } else if (note instanceof Note.Ended ended && openByPool.containsKey(pool)) {
+        } else if (note instanceof ReplicaEvent.Ended ended && openByPool.containsKey(pool)) {
             openByPool.get(pool).remove(ended.number());
         }
-        Notes.Addressed addressed = new Notes.Addressed(pool, note);
+        ReplicaEventCodec.Addressed addressed = new ReplicaEventCodec.Addressed(pool, note);
         if (bytes + addressed.bytes() > MAX_BYTES) {
             dropped++;
             return;
@@ -37,16 +37,16 @@ final class Outgoing {
     }
 
     synchronized void reportOpen(String pool) {
-        add(pool, new Note.StillOpen(Set.copyOf(openByPool.getOrDefault(pool, Set.of()))));
+        add(pool, new ReplicaEvent.StillOpen(Set.copyOf(openByPool.getOrDefault(pool, Set.of()))));
     }
 
     /** The oldest notes, or none if none came in time. */
     @SuppressWarnings("WaitNotInLoop") // an early return only makes an empty batch
-    synchronized List<Notes.Addressed> take(long patienceMillis) throws InterruptedException {
+    synchronized List<ReplicaEventCodec.Addressed> take(long patienceMillis) throws InterruptedException {
         if (waiting.isEmpty()) {
             wait(patienceMillis);
         }
-        List<Notes.Addressed> batch = new ArrayList<>();
+        List<ReplicaEventCodec.Addressed> batch = new ArrayList<>();
         for (long before = bytes; !waiting.isEmpty() && before - bytes < BATCH_BYTES; ) {
             bytes -= waiting.element().bytes();
             batch.add(waiting.remove());

@@ -2,13 +2,13 @@ package io.warmpath.server.replicas;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.warmpath.fleet.Throttle;
-import io.warmpath.router.FaultLog;
-import io.warmpath.router.Note;
+import io.warmpath.log.FaultLog;
+import io.warmpath.router.ReplicaEvent;
 import io.warmpath.server.config.ReplicaConfig;
 import io.warmpath.server.pools.WorkerPool;
 import io.warmpath.server.runtime.Threads;
 import io.warmpath.server.security.Secret;
+import io.warmpath.time.Throttle;
 import java.io.IOException;
 import java.security.SecureRandom;
 import java.time.Duration;
@@ -73,7 +73,7 @@ public final class ReplicaLink implements AutoCloseable {
 
     public ReplicaLink(ReplicaConfig config, @Nullable SSLContext tls, Secret secret, Map<String, String> environment) {
         valkey = new Valkey(config, tls, environment);
-        String prefix = "warmpath:{" + secret.fingerprint() + "}:" + Notes.VERSION;
+        String prefix = "warmpath:{" + secret.fingerprint() + "}:" + ReplicaEventCodec.VERSION;
         placements = prefix + ":placements";
         responses = prefix + ":responses";
         readUpTo.put(
@@ -93,7 +93,7 @@ public final class ReplicaLink implements AutoCloseable {
         }));
     }
 
-    public void share(String pool, Note note) {
+    public void share(String pool, ReplicaEvent note) {
         outgoing.add(pool, note);
     }
 
@@ -138,10 +138,11 @@ public final class ReplicaLink implements AutoCloseable {
             if (beat) {
                 pools.get().forEach(pool -> outgoing.reportOpen(pool.name()));
             }
-            Map<Boolean, List<Notes.Addressed>> byIsResponse = outgoing.take(BEAT_MILLIS).stream()
-                    .collect(Collectors.groupingBy(addressed -> addressed.note() instanceof Note.ResponseStored));
-            byIsResponse.forEach(
-                    (isResponse, notes) -> append(server, isResponse, Notes.write(new Notes.Batch(self, notes))));
+            Map<Boolean, List<ReplicaEventCodec.Addressed>> byIsResponse = outgoing.take(BEAT_MILLIS).stream()
+                    .collect(Collectors.groupingBy(
+                            addressed -> addressed.note() instanceof ReplicaEvent.ResponseStored));
+            byIsResponse.forEach((isResponse, notes) ->
+                    append(server, isResponse, ReplicaEventCodec.write(new ReplicaEventCodec.Batch(self, notes))));
             if (beat) {
                 Stream.of(placements, responses).forEach(stream -> server.expire(stream, KEPT_SECONDS));
                 if (connected && failing.compareAndSet(true, false)) {
@@ -189,7 +190,7 @@ public final class ReplicaLink implements AutoCloseable {
 
     private void hear(byte[] entry) {
         try {
-            Notes.Batch batch = Notes.read(entry);
+            ReplicaEventCodec.Batch batch = ReplicaEventCodec.read(entry);
             for (WorkerPool pool : batch.sender() == self ? List.<WorkerPool>of() : pools.get()) {
                 batch.notes().stream()
                         .filter(addressed -> addressed.pool().equals(pool.name()))

@@ -3,7 +3,7 @@ package io.warmpath.server.runtime;
 import com.google.common.hash.HashCode;
 import com.google.common.hash.Hashing;
 import com.google.common.io.MoreFiles;
-import io.warmpath.router.FaultLog;
+import io.warmpath.log.FaultLog;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;

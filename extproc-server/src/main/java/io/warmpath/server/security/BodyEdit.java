@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.node.TextNode;
 import com.google.common.base.Strings;
-import io.warmpath.prompt.Api;
+import io.warmpath.prompt.RequestFormat;
 import io.warmpath.prompt.json.JsonException;
 import io.warmpath.prompt.json.JsonReader;
 import io.warmpath.prompt.json.Layout;
@@ -38,7 +38,7 @@ public record BodyEdit(@Nullable String model, @Nullable UnaryOperator<String> s
         if (config.routing().steering().shadow()) {
             return new BodyEdit(null, null);
         }
-        boolean salts = config.tenants().salted() && Api.forPath(target.replaceFirst("\\?.*", "")) != null;
+        boolean salts = config.tenants().salted() && RequestFormat.forPath(target.replaceFirst("\\?.*", "")) != null;
         return new BodyEdit(model, salts ? own -> secret.salt(Strings.nullToEmpty(tenant), own) : null);
     }
 

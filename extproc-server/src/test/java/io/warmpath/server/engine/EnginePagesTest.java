@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.warmpath.prompt.Engine;
+import io.warmpath.engine.registry.Engines;
 import io.warmpath.testing.Assets;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -78,11 +78,11 @@ class EnginePagesTest {
                 {"id":"org/alias"}]}""".formatted(root));
 
         assertThat(list)
-                .isEqualTo(new ModelList(Engine.VLLM, List.of("m", "org/alias"), Set.of("sql"), root, list.cards()));
+                .isEqualTo(new ModelList(Engines.VLLM, List.of("m", "org/alias"), Set.of("sql"), root, list.cards()));
         assertThat(list.cards()).containsOnlyKeys("sql", "m", "org/alias");
         assertThat(list.tokenizerNames()).containsExactly(root, "org/a-b", "org/alias");
         assertThat(models("{\"data\":[{\"id\":\"m\",\"owned_by\":\"sglang\"}]}").engine())
-                .isEqualTo(Engine.SGLANG);
+                .isEqualTo(Engines.SGLANG);
     }
 
     @ParameterizedTest

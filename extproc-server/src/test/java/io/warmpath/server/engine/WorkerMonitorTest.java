@@ -9,7 +9,7 @@ import io.warmpath.fleet.Fleet;
 import io.warmpath.fleet.Health;
 import io.warmpath.fleet.TokenSource;
 import io.warmpath.fleet.Worker;
-import io.warmpath.prompt.Api;
+import io.warmpath.prompt.RequestFormat;
 import io.warmpath.prompt.tokenizer.SegmentCache;
 import io.warmpath.server.config.ConfigReader;
 import io.warmpath.server.config.ServerConfig;
@@ -64,7 +64,7 @@ class WorkerMonitorTest {
         ServerConfig config =
                 ConfigReader.read("{workers: ['" + engine.address() + "'], kv_events: {port: 0}}", "w.yaml");
         monitor = new WorkerMonitor(
-                new Engines(() -> config, client, tokens, events, null, Set.of()),
+                new MonitorContext(() -> config, client, tokens, events, null, Set.of()),
                 fleet,
                 config.workers().get(0));
         worker = fleet.workers().get(0);
@@ -173,18 +173,18 @@ class WorkerMonitorTest {
     @Test
     void tokensComeFromRenderAndElseFromTokenize() {
         EngineTokenizer tokenizer = new EngineTokenizer(client);
-        Function<Api, int[]> ask =
+        Function<RequestFormat, int[]> ask =
                 api -> tokenizer.tokenize(worker.id(), api, UTF_8.encode("{}")).join();
         engine.put("/v1/completions/render", 200, "[{\"token_ids\":[1,2],\"more\":{}},{\"token_ids\":[9]}]");
         engine.put("/tokenize", 200, "{\"count\":1,\"tokens\":[3]}");
         engine.put("/v1/messages/render", 200, "{\"token_ids\":null}");
 
-        assertThat(ask.apply(Api.COMPLETIONS)).containsExactly(1, 2);
-        assertThat(ask.apply(Api.CHAT)).containsExactly(3);
-        assertThat(ask.apply(Api.CHAT)).containsExactly(3);
+        assertThat(ask.apply(RequestFormat.COMPLETIONS)).containsExactly(1, 2);
+        assertThat(ask.apply(RequestFormat.CHAT)).containsExactly(3);
+        assertThat(ask.apply(RequestFormat.CHAT)).containsExactly(3);
         assertThat(engine.asked).containsOnlyOnce("/v1/chat/completions/render");
-        assertThatThrownBy(() -> ask.apply(Api.MESSAGES)).hasMessageContaining("no token ids");
-        assertThatThrownBy(() -> ask.apply(Api.RESPONSES)).hasMessageContaining("no endpoint");
+        assertThatThrownBy(() -> ask.apply(RequestFormat.MESSAGES)).hasMessageContaining("no token ids");
+        assertThatThrownBy(() -> ask.apply(RequestFormat.RESPONSES)).hasMessageContaining("no endpoint");
     }
 
     @Test

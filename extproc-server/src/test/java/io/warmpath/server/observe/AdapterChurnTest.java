@@ -6,20 +6,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.prometheus.client.CollectorRegistry;
 import io.warmpath.admission.QueueMeter;
 import io.warmpath.api.RouteRequest;
-import io.warmpath.embed.SystemScheduler;
+import io.warmpath.engine.registry.Engines;
 import io.warmpath.fleet.Fleet;
 import io.warmpath.fleet.Health;
 import io.warmpath.fleet.TokenSource;
 import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerId;
 import io.warmpath.fleet.WorkerProfile;
-import io.warmpath.prompt.Engine;
-import io.warmpath.router.FleetRouter;
+import io.warmpath.router.DefaultRouter;
 import io.warmpath.router.RoutingDecision;
 import io.warmpath.server.runtime.Threads;
 import io.warmpath.settings.AdmissionSettings;
 import io.warmpath.settings.PolicyName;
 import io.warmpath.settings.RoutingSettings;
+import io.warmpath.time.SystemTime;
 import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -38,8 +38,8 @@ class AdapterChurnTest {
         RequestMetrics metrics = new RequestMetrics(registry);
         Fleet fleet = new Fleet(new SplittableRandom(1), System::nanoTime);
         Worker worker = fleet.add(WorkerId.of("10.0.0.1:8000"));
-        try (SystemScheduler scheduler = new SystemScheduler(Threads.named("timer"))) {
-            FleetRouter router = new FleetRouter(
+        try (SystemTime scheduler = new SystemTime(Threads.named("timer"))) {
+            DefaultRouter router = new DefaultRouter(
                     fleet,
                     RoutingSettings.of(PolicyName.WARMPATH, AdmissionSettings.OFF),
                     scheduler,
@@ -52,7 +52,7 @@ class AdapterChurnTest {
                 fleet.describe(
                         worker,
                         new WorkerProfile(
-                                Engine.VLLM, List.of("m"), adapters, new TokenSource.Missing(), 16, 4096, false),
+                                Engines.VLLM, List.of("m"), adapters, new TokenSource.Missing(), 16, 4096, false),
                         System.nanoTime());
                 worker.reportHealth(Health.HEALTHY, System.nanoTime());
                 String body = "{\"model\":\"" + name + "\",\"prompt\":\"" + "word ".repeat(400) + "\"}";

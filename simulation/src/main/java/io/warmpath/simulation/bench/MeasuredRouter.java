@@ -3,19 +3,19 @@ package io.warmpath.simulation.bench;
 import io.warmpath.admission.QueueMeter;
 import io.warmpath.api.Decision;
 import io.warmpath.api.Placement;
-import io.warmpath.embed.SystemScheduler;
+import io.warmpath.engine.registry.Engines;
 import io.warmpath.fleet.Fleet;
 import io.warmpath.fleet.Health;
 import io.warmpath.fleet.TokenSource;
 import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerId;
 import io.warmpath.fleet.WorkerProfile;
-import io.warmpath.prompt.Engine;
-import io.warmpath.router.Demand;
-import io.warmpath.router.FleetRouter;
+import io.warmpath.router.DefaultRouter;
 import io.warmpath.router.KnownPrompt;
+import io.warmpath.router.ModelDemand;
 import io.warmpath.settings.RoutingSettings;
 import io.warmpath.simulation.engine.CacheEvent;
+import io.warmpath.time.SystemTime;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -32,18 +32,18 @@ final class MeasuredRouter implements AutoCloseable {
     private static final String MODEL = "bench";
     private static final long POLL_NANOS = Duration.ofSeconds(1).toNanos();
 
-    private final SystemScheduler scheduler = new SystemScheduler(Executors.defaultThreadFactory());
+    private final SystemTime scheduler = new SystemTime(Executors.defaultThreadFactory());
     private final ExecutorService selectors;
     private final ExecutorService indexer = Executors.newSingleThreadExecutor();
     private final Fleet fleet = new Fleet(new SplittableRandom(1), System::nanoTime);
     private final List<Worker> workers = new ArrayList<>();
-    private final FleetRouter router;
+    private final DefaultRouter router;
     private final AtomicLong backlog = new AtomicLong();
 
     MeasuredRouter(BenchSettings settings) {
         selectors = Executors.newFixedThreadPool(settings.threads());
         WorkerProfile profile = new WorkerProfile(
-                Engine.VLLM,
+                Engines.VLLM,
                 List.of(MODEL),
                 Set.of(),
                 new TokenSource.Remote(MODEL),
@@ -55,7 +55,7 @@ final class MeasuredRouter implements AutoCloseable {
             fleet.describe(workers.get(i), profile, System.nanoTime());
         }
         poll();
-        router = new FleetRouter(
+        router = new DefaultRouter(
                 fleet,
                 RoutingSettings.of(settings.policy(), settings.admission()),
                 scheduler,
@@ -104,7 +104,7 @@ final class MeasuredRouter implements AutoCloseable {
     }
 
     long waiting() {
-        return router.demand().stream().mapToLong(Demand::waiting).sum();
+        return router.demand().stream().mapToLong(ModelDemand::waiting).sum();
     }
 
     @Override

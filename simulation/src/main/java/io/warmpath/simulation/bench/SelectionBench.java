@@ -2,13 +2,13 @@ package io.warmpath.simulation.bench;
 
 import io.warmpath.api.Decision;
 import io.warmpath.api.Placement;
-import io.warmpath.fleet.Throttle;
 import io.warmpath.router.KnownPrompt;
 import io.warmpath.simulation.engine.EngineSpec;
 import io.warmpath.simulation.engine.Sequence;
 import io.warmpath.simulation.engine.Tokens;
 import io.warmpath.simulation.engine.UntimedCache;
 import io.warmpath.simulation.replay.TraceTokens;
+import io.warmpath.time.Throttle;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.Collections;

@@ -1,8 +1,8 @@
 package io.warmpath.simulation.engine;
 
-import io.warmpath.index.StoredBlocks;
-import io.warmpath.index.Tier;
-import io.warmpath.index.WorkerBlocks;
+import io.warmpath.index.events.StoredBlocks;
+import io.warmpath.index.events.Tier;
+import io.warmpath.index.events.WorkerBlocks;
 import org.jspecify.annotations.Nullable;
 
 /** A change to the prefix cache, as engines publish it. Hashes mean nothing outside the engine that made them. */

@@ -1,6 +1,6 @@
 package io.warmpath.simulation.replay;
 
-import io.warmpath.fleet.Scheduler;
+import io.warmpath.time.TimeSource;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
@@ -9,7 +9,7 @@ import java.util.PriorityQueue;
 import java.util.concurrent.atomic.AtomicReference;
 
 /** Virtual time. Tasks due at the same moment run in the order in which they were scheduled. */
-final class Agenda implements Scheduler {
+final class Agenda implements TimeSource {
     private record Entry(long dueNanos, long order, Runnable task) implements Comparable<Entry> {
         @Override
         public int compareTo(Entry other) {

@@ -5,7 +5,7 @@ import io.warmpath.api.Decision;
 import io.warmpath.api.Placement;
 import io.warmpath.api.Reason;
 import io.warmpath.fleet.Fleet;
-import io.warmpath.router.FleetRouter;
+import io.warmpath.router.DefaultRouter;
 import io.warmpath.router.KnownPrompt;
 import io.warmpath.settings.InvalidSettingException;
 import io.warmpath.settings.PolicyName;
@@ -35,7 +35,7 @@ public final class Replay {
 
     private final Scenario scenario;
     private final Agenda agenda = new Agenda();
-    private final FleetRouter router;
+    private final DefaultRouter router;
     private final Arrivals arrivals;
     private final Map<String, Integer> slotByAddress = new HashMap<>();
     private final VirtualWorker[] workers;
@@ -78,7 +78,7 @@ public final class Replay {
 
         SplittableRandom random = new SplittableRandom(scenario.seed());
         Fleet fleet = new Fleet(random.split(), agenda::nanoTime);
-        this.router = new FleetRouter(
+        this.router = new DefaultRouter(
                 fleet,
                 RoutingSettings.of(policy, scenario.admission()),
                 agenda,

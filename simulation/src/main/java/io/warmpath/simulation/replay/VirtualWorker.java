@@ -1,12 +1,12 @@
 package io.warmpath.simulation.replay;
 
+import io.warmpath.engine.registry.Engines;
 import io.warmpath.fleet.Fleet;
 import io.warmpath.fleet.Health;
 import io.warmpath.fleet.TokenSource;
 import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerId;
 import io.warmpath.fleet.WorkerProfile;
-import io.warmpath.prompt.Engine;
 import io.warmpath.simulation.engine.CacheEvent;
 import io.warmpath.simulation.engine.EngineModel;
 import io.warmpath.simulation.engine.EngineSpec;
@@ -38,7 +38,7 @@ final class VirtualWorker {
         this.known = fleet.add(WorkerId.of(address));
         this.engine = new EngineModel(spec, random.nextLong());
         this.profile = new WorkerProfile(
-                Engine.VLLM,
+                Engines.VLLM,
                 List.of(MODEL),
                 Set.of(),
                 new TokenSource.Remote(MODEL),

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.sun.net.httpserver.HttpExchange;
-import io.warmpath.prompt.Api;
+import io.warmpath.prompt.RequestFormat;
 import io.warmpath.simulation.engine.Sequence;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -35,17 +35,17 @@ final class Completions {
         this.replyIds = REPLY.stream().mapToInt(prompts::lastTokenOf).toArray();
     }
 
-    void serve(Api api, HttpExchange exchange) throws ApiError, IOException, InterruptedException {
+    void serve(RequestFormat format, HttpExchange exchange) throws ApiError, IOException, InterruptedException {
         byte[] body = Json.receive(exchange);
         JsonNode request = Json.parse(body);
-        Prompts.Tokens prompt = prompts.read(api, body);
+        Prompts.Tokens prompt = prompts.read(format, body);
         int outputTokens = outputTokens(request);
         requireFits(prompt.ids().length, outputTokens);
 
         Semaphore produced = new Semaphore(0);
         Sequence sequence =
                 new Sequence(prompt.ids(), replyTokens(outputTokens), prompt.salt(), unused -> produced.release());
-        ResponseBodies bodies = new ResponseBodies(api, options.model(), prompt.ids().length, outputTokens);
+        ResponseBodies bodies = new ResponseBodies(format, options.model(), prompt.ids().length, outputTokens);
         engine.submit(sequence);
         try {
             if (request.path("stream").asBoolean()) {

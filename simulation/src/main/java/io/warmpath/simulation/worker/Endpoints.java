@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpHandler;
-import io.warmpath.prompt.Api;
+import io.warmpath.prompt.RequestFormat;
 import java.io.IOException;
 
 /** A worker's HTTP paths. Thread-safe. */
@@ -41,11 +41,11 @@ final class Endpoints implements HttpHandler {
 
     private void dispatch(HttpExchange exchange) throws ApiError, IOException, InterruptedException {
         switch (exchange.getRequestMethod() + " " + exchange.getRequestURI().getPath()) {
-            case "POST /v1/chat/completions" -> completions.serve(Api.CHAT, exchange);
-            case "POST /v1/completions" -> completions.serve(Api.COMPLETIONS, exchange);
-            case "POST /v1/chat/completions/render" -> Json.send(exchange, 200, render(Api.CHAT, exchange));
+            case "POST /v1/chat/completions" -> completions.serve(RequestFormat.CHAT, exchange);
+            case "POST /v1/completions" -> completions.serve(RequestFormat.COMPLETIONS, exchange);
+            case "POST /v1/chat/completions/render" -> Json.send(exchange, 200, render(RequestFormat.CHAT, exchange));
             case "POST /v1/completions/render" -> {
-                ObjectNode rendered = render(Api.COMPLETIONS, exchange);
+                ObjectNode rendered = render(RequestFormat.COMPLETIONS, exchange);
                 Json.send(exchange, 200, rendered.arrayNode().add(rendered));
             }
             case "POST /tokenize" -> Json.send(exchange, 200, tokenize(Json.receive(exchange)));
@@ -56,14 +56,14 @@ final class Endpoints implements HttpHandler {
         }
     }
 
-    private ObjectNode render(Api api, HttpExchange exchange) throws ApiError, IOException {
-        int[] ids = prompts.read(api, Json.receive(exchange)).ids();
+    private ObjectNode render(RequestFormat format, HttpExchange exchange) throws ApiError, IOException {
+        int[] ids = prompts.read(format, Json.receive(exchange)).ids();
         return Json.object().put("model", options.model()).set("token_ids", Json.array(ids));
     }
 
     private ObjectNode tokenize(byte[] body) throws ApiError {
-        Api api = Json.parse(body).has("messages") ? Api.CHAT : Api.COMPLETIONS;
-        int[] ids = prompts.read(api, body).ids();
+        RequestFormat format = Json.parse(body).has("messages") ? RequestFormat.CHAT : RequestFormat.COMPLETIONS;
+        int[] ids = prompts.read(format, body).ids();
         return Json.object()
                 .put("count", ids.length)
                 .put("max_model_len", options.engine().contextTokens())

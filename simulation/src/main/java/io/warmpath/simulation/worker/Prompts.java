@@ -2,11 +2,11 @@ package io.warmpath.simulation.worker;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.warmpath.prompt.Api;
-import io.warmpath.prompt.Engine;
+import io.warmpath.engine.registry.Engines;
 import io.warmpath.prompt.ParsedRequest;
 import io.warmpath.prompt.Prompt;
 import io.warmpath.prompt.PromptEncoder;
+import io.warmpath.prompt.RequestFormat;
 import io.warmpath.prompt.UnreadableRequestException;
 import java.time.ZoneId;
 import java.time.ZonedDateTime;
@@ -27,15 +27,15 @@ final class Prompts {
         this.encoder = encoder;
     }
 
-    Tokens read(Api api, byte[] body) throws ApiError {
+    Tokens read(RequestFormat format, byte[] body) throws ApiError {
         try {
-            ParsedRequest request = ParsedRequest.parse(api, body, 0, body.length);
+            ParsedRequest request = ParsedRequest.parse(format, body, 0, body.length);
             if (request.model() != null && !model.equals(request.model())) {
                 throw new ApiError(404, "NotFoundError", "The model `" + request.model() + "` does not exist.");
             }
             Prompt prompt =
-                    encoder.encode(request, Engine.VLLM, ZonedDateTime.now(ZoneId.systemDefault()), () -> false);
-            return new Tokens(Arrays.copyOf(prompt.ids(), prompt.length()), request.cacheSalt(Engine.VLLM));
+                    encoder.encode(request, Engines.VLLM, ZonedDateTime.now(ZoneId.systemDefault()), () -> false);
+            return new Tokens(Arrays.copyOf(prompt.ids(), prompt.length()), Engines.VLLM.cacheSalt(request));
         } catch (UnreadableRequestException e) {
             throw ApiError.badRequest(String.valueOf(e.getMessage()));
         }
@@ -47,7 +47,7 @@ final class Prompts {
                 .put("add_special_tokens", false)
                 .toString();
         try {
-            int[] ids = read(Api.COMPLETIONS, body.getBytes(UTF_8)).ids();
+            int[] ids = read(RequestFormat.COMPLETIONS, body.getBytes(UTF_8)).ids();
             return ids[ids.length - 1];
         } catch (ApiError e) {
             throw new IllegalStateException("the tokenizer refused a plain word", e);

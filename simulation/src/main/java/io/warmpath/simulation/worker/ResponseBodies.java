@@ -1,7 +1,7 @@
 package io.warmpath.simulation.worker;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.warmpath.prompt.Api;
+import io.warmpath.prompt.RequestFormat;
 import java.time.Instant;
 import java.util.UUID;
 
@@ -14,8 +14,8 @@ final class ResponseBodies {
     private final int promptTokens;
     private final int outputTokens;
 
-    ResponseBodies(Api api, String model, int promptTokens, int outputTokens) {
-        this.chat = api == Api.CHAT;
+    ResponseBodies(RequestFormat format, String model, int promptTokens, int outputTokens) {
+        this.chat = format == RequestFormat.CHAT;
         this.id = (chat ? "chatcmpl-" : "cmpl-") + UUID.randomUUID();
         this.model = model;
         this.promptTokens = promptTokens;

@@ -58,7 +58,7 @@ final class EventLoop implements AutoCloseable {
     }
 
     /** Runs the task whenever the link may have a message, until {@link #discard}. */
-    void watch(Link link, Task task) {
+    void watch(ZmqConnection link, Task task) {
         try {
             link.signal().register(selector, SelectionKey.OP_READ, task);
         } catch (IOException e) {
@@ -66,7 +66,7 @@ final class EventLoop implements AutoCloseable {
         }
     }
 
-    void discard(Link link) {
+    void discard(ZmqConnection link) {
         SelectionKey key = link.signal().keyFor(selector);
         if (key != null) {
             key.cancel();

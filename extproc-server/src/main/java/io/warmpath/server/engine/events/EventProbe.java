@@ -16,7 +16,7 @@ public final class EventProbe {
     /** Whether a ZeroMQ publisher is there. It need not send anything, as idle engines do not. */
     public static boolean publishes(InetSocketAddress address, Duration timeout) {
         try (ZMQ.Context context = ZMQ.context(1);
-                Link link = Link.subscriber(context, () -> {})) {
+                ZmqConnection link = ZmqConnection.subscriber(context, () -> {})) {
             link.dial(address);
             return await(link, timeout, batch -> batch == null ? hasSettled(link.peer()) : batch.isNumbered());
         }
@@ -25,16 +25,16 @@ public final class EventProbe {
     /** Whether a request for history is answered. It starts past any real batch, so it costs the engine nothing. */
     public static boolean replays(InetSocketAddress address, Duration timeout) {
         try (ZMQ.Context context = ZMQ.context(1);
-                Link link = Link.replayRequest(context, address, Long.MAX_VALUE)) {
+                ZmqConnection link = ZmqConnection.replayRequest(context, address, Long.MAX_VALUE)) {
             return await(link, timeout, batch -> batch != null && batch.endsReplay());
         }
     }
 
-    private static boolean hasSettled(Link.Peer peer) {
-        return peer.greeted() && System.nanoTime() - peer.greetedAtNanos() > Link.SETTLE_NANOS;
+    private static boolean hasSettled(ZmqConnection.Peer peer) {
+        return peer.greeted() && System.nanoTime() - peer.greetedAtNanos() > ZmqConnection.SETTLE_NANOS;
     }
 
-    private static boolean await(Link link, Duration timeout, Predicate<@Nullable Batch> isProof) {
+    private static boolean await(ZmqConnection link, Duration timeout, Predicate<@Nullable Batch> isProof) {
         long deadline = System.nanoTime() + timeout.toNanos();
         while (!isProof.test(link.receive())) {
             if (link.peer().refused() || System.nanoTime() - deadline > 0) {

@@ -1,7 +1,7 @@
 package io.warmpath.server.engine.events;
 
-import io.warmpath.index.StoredBlocks;
-import io.warmpath.index.Tier;
+import io.warmpath.index.events.StoredBlocks;
+import io.warmpath.index.events.Tier;
 import java.io.IOException;
 import java.util.List;
 import java.util.Locale;

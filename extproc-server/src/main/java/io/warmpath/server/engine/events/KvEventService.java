@@ -1,6 +1,6 @@
 package io.warmpath.server.engine.events;
 
-import io.warmpath.index.WorkerBlocks;
+import io.warmpath.index.events.WorkerBlocks;
 import io.warmpath.settings.InvalidSettingException;
 import java.net.InetSocketAddress;
 import java.util.List;

@@ -19,7 +19,7 @@ final class Replayer {
     private final Semaphore turns;
     private final InetSocketAddress engine;
     private final Sequencer sequencer;
-    private volatile @Nullable Link request;
+    private volatile @Nullable ZmqConnection request;
     private long heardAtNanos;
 
     /** {@code turns} bounds the replays in progress, and so the memory of their queues, when a fleet is joined. */
@@ -36,7 +36,7 @@ final class Replayer {
         if (!sequencer.needsReplay()) {
             return EventLoop.IDLE;
         }
-        Link link = request;
+        ZmqConnection link = request;
         if (link == null) {
             return ask(owner, nowNanos) ? 0 : TURN_WAIT_NANOS;
         }
@@ -55,7 +55,7 @@ final class Replayer {
     }
 
     void abandon() {
-        Link link = request;
+        ZmqConnection link = request;
         if (link != null) {
             request = null;
             turns.release();
@@ -64,7 +64,7 @@ final class Replayer {
     }
 
     long queuedBytes() {
-        Link link = request;
+        ZmqConnection link = request;
         return link == null ? 0 : link.queuedBytes();
     }
 
@@ -72,7 +72,7 @@ final class Replayer {
         if (turns.availablePermits() == 0) {
             return false;
         }
-        Link link = Link.replayRequest(context, engine, sequencer.beginReplay());
+        ZmqConnection link = ZmqConnection.replayRequest(context, engine, sequencer.beginReplay());
         turns.acquireUninterruptibly();
         request = link;
         heardAtNanos = nowNanos;

@@ -1,6 +1,6 @@
 package io.warmpath.server.engine.events;
 
-import io.warmpath.index.WorkerBlocks;
+import io.warmpath.index.events.WorkerBlocks;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 

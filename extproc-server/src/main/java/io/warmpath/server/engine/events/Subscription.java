@@ -1,6 +1,6 @@
 package io.warmpath.server.engine.events;
 
-import io.warmpath.index.WorkerBlocks;
+import io.warmpath.index.events.WorkerBlocks;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.OptionalLong;
@@ -42,7 +42,7 @@ final class Subscription implements EventStream, EventLoop.Task {
     /** Null when the engine dials us. */
     private final @Nullable InetSocketAddress engine;
 
-    private volatile @Nullable Link link;
+    private volatile @Nullable ZmqConnection link;
     private volatile boolean connected;
     private volatile boolean caughtUp;
     private volatile boolean closing;
@@ -71,7 +71,7 @@ final class Subscription implements EventStream, EventLoop.Task {
 
     /** Binds on the caller's thread, so that it learns of a failure. Call before the first {@link #wake}. */
     void listen(InetSocketAddress address) {
-        Link listener = Link.subscriber(shared.context(), this::wake);
+        ZmqConnection listener = ZmqConnection.subscriber(shared.context(), this::wake);
         try {
             listener.listen(address);
         } catch (RuntimeException e) {
@@ -104,7 +104,7 @@ final class Subscription implements EventStream, EventLoop.Task {
 
     @Override
     public EventStats stats() {
-        Link live = link;
+        ZmqConnection live = link;
         long queued = (live == null ? 0 : live.queuedBytes()) + (replayer == null ? 0 : replayer.queuedBytes());
         return counters.snapshot(queued + sequencer.backlogBytes());
     }
@@ -126,7 +126,7 @@ final class Subscription implements EventStream, EventLoop.Task {
             considerRestart(nowNanos);
         }
         long restartsBefore = counters.restarts.get();
-        Link live = link;
+        ZmqConnection live = link;
         long delay = live == null ? dial(nowNanos) : read(live, nowNanos);
         if (connected && replayer != null) {
             delay = Math.min(delay, replayer.run(this, nowNanos));
@@ -149,7 +149,7 @@ final class Subscription implements EventStream, EventLoop.Task {
         if (dialAtNanos - nowNanos > 0) {
             return dialAtNanos - nowNanos;
         }
-        Link dialled = Link.subscriber(shared.context(), this::wake);
+        ZmqConnection dialled = ZmqConnection.subscriber(shared.context(), this::wake);
         link = dialled;
         greetingsSeen = 0;
         dialled.dial(engine);
@@ -157,7 +157,7 @@ final class Subscription implements EventStream, EventLoop.Task {
         return 0;
     }
 
-    private long read(Link live, long nowNanos) {
+    private long read(ZmqConnection live, long nowNanos) {
         for (int i = 0; i < BATCHES_PER_TURN; i++) {
             Batch batch = live.receive();
             if (batch == null) {
@@ -169,8 +169,8 @@ final class Subscription implements EventStream, EventLoop.Task {
         return 0;
     }
 
-    private long followPeer(Link live, long nowNanos) {
-        Link.Peer peer = live.peer();
+    private long followPeer(ZmqConnection live, long nowNanos) {
+        ZmqConnection.Peer peer = live.peer();
         if (engine != null && (peer.lost() || peer.refused())) {
             // JeroMQ's own redialling stops after a protocol error, and costs the square of the fleet's size.
             hangUp();
@@ -183,7 +183,7 @@ final class Subscription implements EventStream, EventLoop.Task {
         if (!peer.greeted()) {
             disconnected();
         } else if (peer.greetings() != greetingsSeen) {
-            long unsettled = peer.greetedAtNanos() + Link.SETTLE_NANOS - nowNanos;
+            long unsettled = peer.greetedAtNanos() + ZmqConnection.SETTLE_NANOS - nowNanos;
             if (unsettled > 0) {
                 return unsettled;
             }
@@ -192,7 +192,7 @@ final class Subscription implements EventStream, EventLoop.Task {
         return EventLoop.IDLE;
     }
 
-    private void noticeNewPeer(Link.Peer peer, long nowNanos) {
+    private void noticeNewPeer(ZmqConnection.Peer peer, long nowNanos) {
         if (peer.greetings() == greetingsSeen) {
             return;
         }
@@ -233,7 +233,7 @@ final class Subscription implements EventStream, EventLoop.Task {
 
     private void hangUp() {
         disconnected();
-        Link live = link;
+        ZmqConnection live = link;
         link = null;
         if (live != null) {
             shared.loop().discard(live);

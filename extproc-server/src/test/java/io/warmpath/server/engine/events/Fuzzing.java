@@ -3,15 +3,16 @@ package io.warmpath.server.engine.events;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.primitives.Bytes;
-import io.warmpath.index.BlockKeys;
-import io.warmpath.index.EventIndex;
-import io.warmpath.index.WorkerBlocks;
-import io.warmpath.prompt.Api;
-import io.warmpath.prompt.Engine;
+import io.warmpath.engine.EngineAdapter;
+import io.warmpath.engine.registry.Engines;
+import io.warmpath.index.BlockHasher;
+import io.warmpath.index.events.KvEventIndex;
+import io.warmpath.index.events.WorkerBlocks;
 import io.warmpath.prompt.ParsedRequest;
 import io.warmpath.prompt.Prompt;
 import io.warmpath.prompt.PromptEncoder;
 import io.warmpath.prompt.RecentConversations;
+import io.warmpath.prompt.RequestFormat;
 import io.warmpath.prompt.UnreadableRequestException;
 import io.warmpath.prompt.template.TemplateException;
 import io.warmpath.prompt.tokenizer.SegmentCache;
@@ -77,8 +78,8 @@ public final class Fuzzing {
         public static void fuzzerTestOneInput(byte[] body) {
             requireSameAsLaterTurn(body);
             ByteBuffer edited = new BodyEdit("renamed", own -> "salted").applyTo(ByteBuffer.wrap(body));
-            for (Api api : Api.values()) {
-                for (Engine engine : Engine.values()) {
+            for (RequestFormat api : RequestFormat.values()) {
+                for (EngineAdapter engine : Engines.ALL) {
                     try {
                         ParsedRequest request = ParsedRequest.parse(api, body, 0, body.length);
                         requireEdited(edited);
@@ -108,9 +109,9 @@ public final class Fuzzing {
 
         private static String outcome(byte[] body, RecentConversations recent) {
             try {
-                ParsedRequest request = ParsedRequest.parse(Api.CHAT, body, 0, body.length, recent);
+                ParsedRequest request = ParsedRequest.parse(RequestFormat.CHAT, body, 0, body.length, recent);
                 try {
-                    Prompt prompt = encoder.encode(request, Engine.VLLM, NOW, () -> false);
+                    Prompt prompt = encoder.encode(request, Engines.VLLM, NOW, () -> false);
                     return Arrays.toString(Arrays.copyOf(prompt.ids(), prompt.length()));
                 } finally {
                     request.release();
@@ -123,8 +124,8 @@ public final class Fuzzing {
         private static void requireEdited(ByteBuffer edited) {
             try {
                 ParsedRequest request =
-                        ParsedRequest.parse(Api.CHAT, edited.array(), edited.arrayOffset(), edited.limit());
-                if (!"renamed".equals(request.model()) || !"salted".equals(request.cacheSalt(Engine.VLLM))) {
+                        ParsedRequest.parse(RequestFormat.CHAT, edited.array(), edited.arrayOffset(), edited.limit());
+                if (!"renamed".equals(request.model()) || !"salted".equals(Engines.VLLM.cacheSalt(request))) {
                     throw new IllegalStateException("the splice missed");
                 }
             } catch (UnreadableRequestException e) {
@@ -194,7 +195,7 @@ public final class Fuzzing {
 
     /** The decoder, and the index behind it. */
     public static final class Event {
-        private static final EventIndex INDEX = new EventIndex(new BlockKeys(new SplittableRandom(1)), () -> 0);
+        private static final KvEventIndex INDEX = new KvEventIndex(new BlockHasher(new SplittableRandom(1)), () -> 0);
         private static final Counters COUNTERS = new Counters();
 
         private Event() {}

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.sun.net.httpserver.HttpServer;
-import io.warmpath.index.WorkerBlocks;
+import io.warmpath.index.events.WorkerBlocks;
 import io.warmpath.settings.InvalidSettingException;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -115,7 +115,7 @@ class KvEventServiceTest extends WorkerFixture {
         assertThat(stream.stats().undecodable()).isEqualTo(3);
         assertThat(stream.stats().oversized()).isEqualTo(1);
 
-        engine.sendFrames(new byte[0], new byte[8], new byte[Link.MAX_FRAME_BYTES + 1]);
+        engine.sendFrames(new byte[0], new byte[8], new byte[ZmqConnection.MAX_FRAME_BYTES + 1]);
         engine.awaitSubscribers(1);
         engine.publish(stored(3));
         await(() -> holds(3));

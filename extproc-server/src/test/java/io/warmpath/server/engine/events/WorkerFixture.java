@@ -1,16 +1,16 @@
 package io.warmpath.server.engine.events;
 
-import io.warmpath.index.BlockKeys;
-import io.warmpath.index.EventIndex;
-import io.warmpath.index.WorkerBlocks;
+import io.warmpath.index.BlockHasher;
+import io.warmpath.index.events.KvEventIndex;
+import io.warmpath.index.events.WorkerBlocks;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
 
 /** One worker's blocks, asked about in the block numbers of {@link Payloads}. */
 abstract class WorkerFixture {
-    final BlockKeys keys = new BlockKeys(new Random(1));
-    final EventIndex index = new EventIndex(keys, () -> 0);
+    final BlockHasher keys = new BlockHasher(new Random(1));
+    final KvEventIndex index = new KvEventIndex(keys, () -> 0);
     final WorkerBlocks blocks = index.addWorker(0);
     final Counters counters = new Counters();
 

@@ -1,0 +1,80 @@
+package io.warmpath.server.extproc;
+
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.envoyproxy.envoy.service.ext_proc.v3.HeaderMutation;
+import io.envoyproxy.envoy.service.ext_proc.v3.ProcessingResponse;
+import io.warmpath.api.Decision;
+import io.warmpath.api.Reason;
+import io.warmpath.api.Rejection;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** An answer that we give in a worker's place, shaped so that OpenAI's and Anthropic's clients both understand it. */
+record LocalReply(
+        int status,
+        String type,
+        String code,
+        String message,
+        @Nullable Rejection rejection) {
+    private static final int NO_WORKER_RETRY_SECONDS = 10;
+
+    private static final Map<Reason, LocalReply> BY_REASON = Map.of(
+            Reason.UNKNOWN_MODEL,
+            new LocalReply(
+                    404, "invalid_request_error", "model_not_found", "No worker serves the requested model.", null),
+            Reason.NO_HEALTHY_WORKER,
+            new LocalReply(503, "server_error", "no_healthy_worker", "No healthy worker can take this request.", null),
+            Reason.TOO_LARGE,
+            new LocalReply(413, "invalid_request_error", "request_too_large", "The request body is too large.", null),
+            Reason.UNKNOWN_CLASS,
+            new LocalReply(
+                    400,
+                    "invalid_request_error",
+                    "unknown_policy_class",
+                    "The requested policy class does not exist.",
+                    null));
+
+    /** Null if the request goes on to a worker. */
+    static @Nullable LocalReply of(Decision decision, int rejectStatus) {
+        Rejection rejection = decision.rejection();
+        if (rejection == null) {
+            return BY_REASON.get(decision.reason());
+        }
+        String cause = switch (rejection.kind()) {
+            case WAIT_MS -> "no worker came free within " + rejection.limit() + " ms";
+            case SHUTDOWN -> "the router is stopping";
+            case QUEUED_BYTES -> "there is no memory left to wait in";
+            case REQUESTS, RAW_ISL_TOKENS, CACHED_TOKENS ->
+                "its queue's limit of " + rejection.limit() + " "
+                        + rejection.kind().label() + " is reached";
+        };
+        return new LocalReply(
+                rejectStatus,
+                rejectStatus == 429 ? "rate_limit_error" : "overloaded_error",
+                rejection.kind() == Rejection.Limit.WAIT_MS ? "queue_timeout" : "queue_full",
+                "The workers are too busy for policy class '" + rejection.policyClass() + "', and " + cause + ".",
+                rejection);
+    }
+
+    ProcessingResponse.Builder reply(HeaderMutation extraHeaders) {
+        HeaderMutation.Builder headers = extraHeaders.toBuilder();
+        ObjectNode body = JsonNodeFactory.instance.objectNode().put("type", "error");
+        body.putObject("error")
+                .put("message", message)
+                .put("type", type)
+                .putNull("param")
+                .put("code", code);
+        if (rejection != null) {
+            headers.addSetHeaders(Steering.header("retry-after", Integer.toString(rejection.retryAfterSeconds())));
+            body.putObject("details")
+                    .put("policy_class", rejection.policyClass())
+                    .put("limit_kind", rejection.kind().label())
+                    .put("current", rejection.current())
+                    .put("limit", rejection.limit());
+        } else if (status == 503) {
+            headers.addSetHeaders(Steering.header("retry-after", Integer.toString(NO_WORKER_RETRY_SECONDS)));
+        }
+        return Replies.immediate(status, body, headers, "warmpath_" + code);
+    }
+}

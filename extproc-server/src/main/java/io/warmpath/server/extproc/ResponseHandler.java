@@ -1,0 +1,108 @@
+package io.warmpath.server.extproc;
+
+import io.envoyproxy.envoy.extensions.filters.http.ext_proc.v3.ProcessingMode.BodySendMode;
+import io.envoyproxy.envoy.service.ext_proc.v3.HeaderMutation;
+import io.envoyproxy.envoy.service.ext_proc.v3.HttpBody;
+import io.envoyproxy.envoy.service.ext_proc.v3.ProcessingResponse;
+import io.warmpath.api.Decision;
+import io.warmpath.api.Placement;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The response half of a stream: changes nothing, and tells the placement what it sees. It reports before it replies,
+ * so that the router knows whatever the client knows. Its stream serialises all calls.
+ */
+final class ResponseHandler {
+    /** Responses beyond this, such as big batches of embeddings, are not worth a second trip for their usage. */
+    private static final long MAX_WATCHED_BYTES = 8 << 20;
+
+    private final BodyModes modes;
+    private final Outbox outbox;
+    private final boolean decisionHeaders;
+
+    private @Nullable Placement placement;
+    private @Nullable ResponseWatcher watcher;
+    private boolean begun;
+    private boolean ended;
+
+    ResponseHandler(BodyModes modes, Outbox outbox, boolean decisionHeaders) {
+        this.modes = modes;
+        this.outbox = outbox;
+        this.decisionHeaders = decisionHeaders;
+    }
+
+    void onHeaders(HeaderBlock headers, String servedBy, @Nullable Decision decision) {
+        Placement placed = decision == null ? null : decision.placement();
+        placement = placed;
+        if (placed != null) {
+            if (!servedBy.isEmpty()) {
+                placed.servedBy(servedBy);
+            }
+            placed.responded(headers.status());
+            if (placed.wantsResponseWatched() && isWorthWatching(headers)) {
+                watcher = new ResponseWatcher(placed);
+            }
+        }
+        ProcessingResponse.Builder reply = Replies.responseHeaders(
+                decisionHeaders && decision != null
+                        ? Steering.explanation(decision)
+                        : HeaderMutation.getDefaultInstance());
+        if (placed != null && modes.response() == BodySendMode.NONE) {
+            reply.setModeOverride(
+                    Replies.bodyModes(modes.request(), watcher == null ? BodySendMode.NONE : BodySendMode.STREAMED));
+        }
+        outbox.send(reply.build());
+        if (headers.endsStream()) {
+            end();
+        }
+    }
+
+    private static boolean isWorthWatching(HeaderBlock headers) {
+        return headers.status() == 200
+                && !headers.endsStream()
+                && !headers.compressed()
+                && headers.contentLength().orElse(0) <= MAX_WATCHED_BYTES;
+    }
+
+    void onBody(HttpBody chunk) {
+        if (ended && modes.echoesResponse()) {
+            return; // Envoy can repeat the last chunk of a long body
+        }
+        if (!begun && placement != null && !chunk.getBody().isEmpty()) {
+            begun = true;
+            placement.firstOutput();
+        }
+        if (watcher != null) {
+            watcher.read(chunk.getBody());
+        }
+        if (chunk.getEndOfStream()) {
+            end();
+        }
+        if (modes.echoesResponse()) {
+            Replies.echoResponse(chunk.getBody(), chunk.getEndOfStream(), outbox);
+        } else {
+            outbox.send(Replies.RESPONSE_BODY_UNCHANGED);
+        }
+    }
+
+    void onTrailers() {
+        end();
+        outbox.send(Replies.RESPONSE_TRAILERS_UNCHANGED);
+    }
+
+    boolean isWatching() {
+        return watcher != null;
+    }
+
+    /** Also for a stream that just stops: clients hang up on the last event, before the body's formal end. */
+    void end() {
+        ended = true;
+        if (watcher != null) {
+            watcher.finish();
+            watcher = null;
+        }
+        if (placement != null) {
+            placement.close();
+        }
+    }
+}

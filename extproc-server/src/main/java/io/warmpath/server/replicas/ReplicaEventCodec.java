@@ -1,0 +1,156 @@
+package io.warmpath.server.replicas;
+
+import com.google.common.io.ByteArrayDataOutput;
+import com.google.common.io.ByteStreams;
+import io.warmpath.fleet.WorkerId;
+import io.warmpath.router.PromptBlocks;
+import io.warmpath.router.ReplicaEvent;
+import java.io.ByteArrayInputStream;
+import java.io.DataInputStream;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
+
+/** Notes as bytes. Changing the format means changing {@link #VERSION}, which keeps old and new replicas apart. */
+final class ReplicaEventCodec {
+    static final String VERSION = "v1";
+
+    private static final int PLACED = 0;
+    private static final int ACCEPTED = 1;
+    private static final int ENDED = 2;
+    private static final int STILL_OPEN = 3;
+    private static final int RESPONSE_STORED = 4;
+
+    record Addressed(String pool, ReplicaEvent note) {
+        /** About what it takes, in memory or written. */
+        int bytes() {
+            return 128
+                    + (note instanceof ReplicaEvent.Placed placed
+                            ? placed.ticket().keys().length * Long.BYTES
+                            : 0);
+        }
+    }
+
+    record Batch(long sender, List<Addressed> notes) {}
+
+    private ReplicaEventCodec() {}
+
+    static byte[] write(Batch batch) {
+        ByteArrayDataOutput out = ByteStreams.newDataOutput();
+        out.writeLong(batch.sender());
+        for (Addressed addressed : batch.notes()) {
+            out.writeUTF(addressed.pool());
+            write(addressed.note(), out);
+        }
+        return out.toByteArray();
+    }
+
+    private static void write(ReplicaEvent note, ByteArrayDataOutput out) {
+        if (note instanceof ReplicaEvent.Placed placed) {
+            out.writeByte(PLACED);
+            out.writeLong(placed.number());
+            write(placed.worker(), out);
+            write(placed.ticket(), out);
+            out.writeDouble(placed.prefillTokens());
+            write(placed.session() == null ? new long[0] : new long[] {placed.session()}, out);
+        } else if (note instanceof ReplicaEvent.Accepted accepted) {
+            out.writeByte(ACCEPTED);
+            out.writeLong(accepted.number());
+        } else if (note instanceof ReplicaEvent.Ended ended) {
+            out.writeByte(ENDED);
+            out.writeLong(ended.number());
+        } else if (note instanceof ReplicaEvent.StillOpen open) {
+            out.writeByte(STILL_OPEN);
+            write(open.numbers().stream().mapToLong(Long::longValue).toArray(), out);
+        } else if (note instanceof ReplicaEvent.ResponseStored stored) {
+            out.writeByte(RESPONSE_STORED);
+            out.writeUTF(stored.id());
+            write(stored.worker(), out);
+        }
+    }
+
+    private static void write(WorkerId worker, ByteArrayDataOutput out) {
+        out.writeUTF(worker.address());
+        out.writeInt(worker.rank().orElse(-1));
+    }
+
+    private static void write(PromptBlocks ticket, ByteArrayDataOutput out) {
+        write(ticket.keys(), out);
+        out.writeInt(ticket.announcedKeys());
+        out.writeDouble(ticket.tokensPerKey());
+        out.writeInt(ticket.promptTokens());
+    }
+
+    private static void write(long[] numbers, ByteArrayDataOutput out) {
+        ByteBuffer bytes = ByteBuffer.allocate(numbers.length * Long.BYTES);
+        bytes.asLongBuffer().put(numbers);
+        out.writeInt(numbers.length);
+        out.write(bytes.array());
+    }
+
+    static Batch read(byte[] bytes) throws IOException {
+        DataInputStream in = new DataInputStream(new ByteArrayInputStream(bytes));
+        long sender = in.readLong();
+        List<Addressed> notes = new ArrayList<>();
+        while (in.available() > 0) {
+            notes.add(new Addressed(in.readUTF(), readNote(in)));
+        }
+        return new Batch(sender, notes);
+    }
+
+    private static ReplicaEvent readNote(DataInputStream in) throws IOException {
+        return switch (in.readByte()) {
+            case PLACED ->
+                new ReplicaEvent.Placed(
+                        in.readLong(),
+                        readWorker(in),
+                        readTicket(in),
+                        readAmount(in, 0),
+                        LongStream.of(readLongs(in)).boxed().findFirst().orElse(null));
+            case ACCEPTED -> new ReplicaEvent.Accepted(in.readLong());
+            case ENDED -> new ReplicaEvent.Ended(in.readLong());
+            case STILL_OPEN ->
+                new ReplicaEvent.StillOpen(LongStream.of(readLongs(in)).boxed().collect(Collectors.toSet()));
+            case RESPONSE_STORED -> new ReplicaEvent.ResponseStored(in.readUTF(), readWorker(in));
+            default -> throw new IOException("a note of an unknown kind");
+        };
+    }
+
+    private static WorkerId readWorker(DataInputStream in) throws IOException {
+        String address = in.readUTF();
+        int rank = in.readInt();
+        return new WorkerId(address, rank < 0 ? OptionalInt.empty() : OptionalInt.of(rank));
+    }
+
+    private static PromptBlocks readTicket(DataInputStream in) throws IOException {
+        long[] keys = readLongs(in);
+        int announced = in.readInt();
+        if (announced < 0 || announced > keys.length) {
+            throw new IOException("a ticket that announces more keys than it has");
+        }
+        return new PromptBlocks(keys, announced, readAmount(in, 1), keys.length, in.readInt(), 0, null);
+    }
+
+    /** A NaN would spoil a worker's load for good. */
+    private static double readAmount(DataInputStream in, double least) throws IOException {
+        double amount = in.readDouble();
+        if (!(amount >= least && amount <= Integer.MAX_VALUE)) {
+            throw new IOException("an impossible number of tokens");
+        }
+        return amount;
+    }
+
+    private static long[] readLongs(DataInputStream in) throws IOException {
+        int count = in.readInt();
+        if (count < 0 || count > in.available() / Long.BYTES) {
+            throw new IOException("a list that is longer than its note");
+        }
+        long[] numbers = new long[count];
+        ByteBuffer.wrap(in.readNBytes(count * Long.BYTES)).asLongBuffer().get(numbers);
+        return numbers;
+    }
+}

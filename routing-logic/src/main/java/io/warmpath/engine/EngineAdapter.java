@@ -1,0 +1,44 @@
+package io.warmpath.engine;
+
+import io.warmpath.prompt.ModelFiles;
+import io.warmpath.prompt.ParsedRequest;
+import io.warmpath.prompt.RequestFormat;
+import io.warmpath.prompt.render.PromptRenderer;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that differs between inference engines. Code outside an engine's own package asks the adapter, and never tests
+ * which engine it has. Implementations have no state.
+ */
+public interface EngineAdapter extends PromptRenderer.Factory {
+    /** The name as its makers write it. Flags, and {@code owned_by} in {@code /v1/models}, match it in any letter case. */
+    String name();
+
+    boolean serves(RequestFormat format);
+
+    /** Whether it builds this model's chat prompts in code, so that the chat template would give the wrong tokens. */
+    boolean buildsPromptsInCode(ModelFiles model);
+
+    /** What keeps the request's blocks apart from the same tokens of other requests, if anything. */
+    @Nullable
+    String cacheSalt(ParsedRequest request);
+
+    /** False when it will compute the whole prompt, as it must to report the prompt's log probabilities. */
+    boolean readsCache(ParsedRequest request);
+
+    /** Whether it takes {@code base:adapter} for a LoRA adapter, and any other model name for its own model. */
+    boolean acceptsUnlistedModels();
+
+    /** With prefill and decode on separate workers, whether the prefill is over when the response's headers arrive. */
+    boolean prefillEndsBeforeDecode();
+
+    /** Its names for a Prometheus series or label; empty if it does not report that figure. */
+    List<String> namesOf(EngineMetric metric);
+
+    /** The sentence that tells an operator how to turn its metrics on. */
+    String metricsAdvice();
+
+    /** The flag that makes it publish KV events on a port. */
+    String kvEventsFlag(int port);
+}

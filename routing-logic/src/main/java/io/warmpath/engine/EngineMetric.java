@@ -1,0 +1,21 @@
+package io.warmpath.engine;
+
+/** The series and labels that we read from an engine's Prometheus page. */
+public enum EngineMetric {
+    RUNNING_REQUESTS,
+    WAITING_REQUESTS,
+    /** The share of the KV cache that running requests pin. */
+    KV_CACHE_USAGE,
+    BLOCK_SIZE,
+    BLOCKS,
+    LORA_SLOTS,
+    /** A series whose labels list the running LoRA adapters. */
+    LORA_INFO,
+    /** A series whose labels describe the KV cache. */
+    CACHE_INFO,
+    BLOCK_SIZE_LABEL,
+    BLOCKS_LABEL,
+    CACHE_TOKENS_LABEL,
+    /** The label, on every series, that holds the data-parallel rank. */
+    RANK_LABEL
+}

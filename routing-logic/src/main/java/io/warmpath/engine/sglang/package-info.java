@@ -1,0 +1,5 @@
+/** SGLang. */
+@NullMarked
+package io.warmpath.engine.sglang;
+
+import org.jspecify.annotations.NullMarked;

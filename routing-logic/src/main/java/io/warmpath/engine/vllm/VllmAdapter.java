@@ -1,0 +1,97 @@
+package io.warmpath.engine.vllm;
+
+import io.warmpath.engine.EngineAdapter;
+import io.warmpath.engine.EngineMetric;
+import io.warmpath.prompt.ModelFiles;
+import io.warmpath.prompt.ParsedRequest;
+import io.warmpath.prompt.RequestFormat;
+import io.warmpath.prompt.json.JsonObject;
+import io.warmpath.prompt.render.ChatTemplates;
+import io.warmpath.prompt.render.PromptRenderer;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** The rules of vLLM 0.32. */
+public final class VllmAdapter implements EngineAdapter {
+    private static final Pattern BUILT_IN_CODE = Pattern.compile("DeepseekV4|KimiK3|Inkling|DeepseekV32|MoonshotKimia");
+    private static final Pattern MISTRAL = Pattern.compile("(?i)mi(n?is|s|x)tral|pixtral|voxtral");
+
+    @Override
+    public String name() {
+        return "vLLM";
+    }
+
+    @Override
+    public boolean serves(RequestFormat format) {
+        return format != RequestFormat.GENERATE;
+    }
+
+    @Override
+    public PromptRenderer renderer(
+            ChatTemplates templates, Map<String, String> specialTokens, Map<String, Object> defaultKwargs) {
+        return new VllmRenderer(templates, specialTokens, defaultKwargs);
+    }
+
+    @Override
+    public boolean buildsPromptsInCode(ModelFiles model) {
+        // vLLM looks for Mistral's own weights and tokenizer. We fetch neither, and params.json comes with them.
+        boolean mistralFormat = model.hasParamsFile()
+                && MISTRAL.matcher(model.config().string("model_type", "mistral"))
+                        .find();
+        return mistralFormat
+                || "gpt_oss".equals(model.config().get("model_type"))
+                || BUILT_IN_CODE.matcher(model.architectures()).find();
+    }
+
+    @Override
+    public @Nullable String cacheSalt(ParsedRequest request) {
+        return request.firstText("cache_salt");
+    }
+
+    @Override
+    public boolean readsCache(ParsedRequest request) {
+        JsonObject body = request.body();
+        return !request.echoesLogprobs()
+                && !body.has("prompt_logprobs")
+                && !(body.flag("echo", false) && request.format() == RequestFormat.CHAT);
+    }
+
+    @Override
+    public boolean acceptsUnlistedModels() {
+        return false;
+    }
+
+    @Override
+    public boolean prefillEndsBeforeDecode() {
+        return true;
+    }
+
+    @Override
+    public List<String> namesOf(EngineMetric metric) {
+        return switch (metric) {
+            case RUNNING_REQUESTS -> List.of("vllm:num_requests_running");
+            case WAITING_REQUESTS -> List.of("vllm:num_requests_waiting");
+            case KV_CACHE_USAGE -> List.of("vllm:kv_cache_usage_perc", "vllm:gpu_cache_usage_perc");
+            case LORA_INFO -> List.of("vllm:lora_requests_info");
+            case CACHE_INFO -> List.of("vllm:cache_config_info");
+            case BLOCK_SIZE_LABEL -> List.of("block_size");
+            case BLOCKS_LABEL -> List.of("num_gpu_blocks");
+            case CACHE_TOKENS_LABEL -> List.of("kv_cache_size_tokens");
+            case RANK_LABEL -> List.of("engine");
+            case BLOCK_SIZE, BLOCKS, LORA_SLOTS -> List.of();
+        };
+    }
+
+    @Override
+    public String metricsAdvice() {
+        return "Remove --disable-log-stats.";
+    }
+
+    @Override
+    public String kvEventsFlag(int port) {
+        return "--kv-events-config '{\"enable_kv_cache_events\":true,\"publisher\":\"zmq\",\"endpoint\":\"tcp://*:"
+                + port + "\"}'";
+    }
+}

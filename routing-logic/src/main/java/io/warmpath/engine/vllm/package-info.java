@@ -1,0 +1,5 @@
+/** vLLM. */
+@NullMarked
+package io.warmpath.engine.vllm;
+
+import org.jspecify.annotations.NullMarked;

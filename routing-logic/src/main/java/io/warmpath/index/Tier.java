@@ -1,9 +1,0 @@
-package io.warmpath.index;
-
-/** Where an engine keeps a block. Only {@link #GPU} serves a hit without loading. */
-public enum Tier {
-    GPU,
-    CPU,
-    DISK,
-    EXTERNAL
-}

@@ -1,0 +1,69 @@
+package io.warmpath.index.events;
+
+import io.warmpath.index.BlockHasher;
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.LongSupplier;
+
+/**
+ * What every worker holds, by its KV events. Thread-safe: writers share one lock, and lookups take none.
+ *
+ * <p>Each worker maps its engine's handles to our keys ({@link TierBlocks}), and the fleet maps keys to workers ({@link
+ * HolderTable}). A lookup checks every position, because evicting a block leaves its descendants in place.
+ */
+public final class KvEventIndex {
+    private static final int MAX_BLOCKS_PER_TIER = 1 << 23;
+
+    private final BlockHasher keys;
+    private final LongSupplier nanoClock;
+    private final int maxBlocksPerTier;
+    private final Object writeLock = new Object();
+    private final Map<Tier, HolderTable> holders = new EnumMap<>(Tier.class);
+
+    public KvEventIndex(BlockHasher keys, LongSupplier nanoClock) {
+        this(keys, nanoClock, MAX_BLOCKS_PER_TIER);
+    }
+
+    KvEventIndex(BlockHasher keys, LongSupplier nanoClock, int maxBlocksPerTier) {
+        this.keys = keys;
+        this.nanoClock = nanoClock;
+        this.maxBlocksPerTier = maxBlocksPerTier;
+        for (Tier tier : Tier.values()) {
+            holders.put(tier, new HolderTable());
+        }
+    }
+
+    /** Slots count from 0. One may be used again once its last worker is cleared and gets no more events. */
+    public WorkerBlocks addWorker(int slot) {
+        return new WorkerBlocks(slot, this);
+    }
+
+    /**
+     * Writes how many of the first {@code count} keys each worker holds on its GPU, unbroken from the start. The array
+     * must come zeroed; slots past its end are ignored.
+     */
+    public void match(long[] promptKeys, int count, int[] matchedBySlot) {
+        holders(Tier.GPU).match(promptKeys, count, matchedBySlot);
+    }
+
+    HolderTable holders(Tier tier) {
+        return Objects.requireNonNull(holders.get(tier));
+    }
+
+    BlockHasher keys() {
+        return keys;
+    }
+
+    LongSupplier nanoClock() {
+        return nanoClock;
+    }
+
+    int maxBlocksPerTier() {
+        return maxBlocksPerTier;
+    }
+
+    Object writeLock() {
+        return writeLock;
+    }
+}

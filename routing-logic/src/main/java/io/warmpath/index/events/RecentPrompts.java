@@ -1,0 +1,78 @@
+package io.warmpath.index.events;
+
+import io.warmpath.index.BlockHasher;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.function.LongPredicate;
+import org.jspecify.annotations.Nullable;
+
+/** The keys of prompts lately routed to one worker, to tell which of them a store continues. Thread-safe. */
+final class RecentPrompts {
+    private static final int LATEST = 32;
+
+    /** Every so many prompts, one is kept for longer, so that some outlast even a deep queue at the engine. */
+    private static final int LONG_KEPT_EVERY = 32;
+
+    private static final int LONG_KEPT = 16;
+
+    /** The first {@code length} keys of a prompt. */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
+    record Prefix(long[] keys, int length) {
+        long lastKey() {
+            return keys[length - 1];
+        }
+    }
+
+    private final AtomicReferenceArray<@Nullable Prefix> prompts = new AtomicReferenceArray<>(LATEST + LONG_KEPT);
+    private final AtomicLong added = new AtomicLong();
+
+    void add(long[] keys, int count) {
+        Prefix prompt = new Prefix(keys, count);
+        long number = added.getAndIncrement();
+        prompts.set((int) (number % LATEST), prompt);
+        if (number % LONG_KEPT_EVERY == 0) {
+            prompts.set(LATEST + (int) (number / LONG_KEPT_EVERY % LONG_KEPT), prompt);
+        }
+    }
+
+    /**
+     * The one prefix that blocks with these contents follow, or null if there is none or more than one.
+     *
+     * @param minBlocks how many blocks a prompt must share with the store, to rule out chance
+     * @param mayBeParent false for keys known not to be the store's parent
+     */
+    @Nullable
+    Prefix continuedBy(long[] contents, int minBlocks, LongPredicate mayBeParent) {
+        Prefix found = null;
+        for (int i = 0; i < prompts.length() && contents.length >= minBlocks; i++) {
+            Prefix prompt = prompts.get(i);
+            for (int at = 1; prompt != null && at + minBlocks <= prompt.length(); at++) {
+                long parent = prompt.keys()[at - 1];
+                if (follows(prompt, at, contents) && mayBeParent.test(parent)) {
+                    if (found != null && found.lastKey() != parent) {
+                        return null;
+                    }
+                    found = new Prefix(prompt.keys(), at);
+                }
+            }
+        }
+        return found;
+    }
+
+    /** A store may run past the prompt's end, into its output. */
+    private static boolean follows(Prefix prompt, int at, long[] contents) {
+        long[] keys = prompt.keys();
+        int shared = Math.min(contents.length, prompt.length() - at);
+        long key = keys[at - 1];
+        if (BlockHasher.child(key, contents[0]) != keys[at]) {
+            return false;
+        }
+        for (int i = 0; i < shared; i++) {
+            key = BlockHasher.child(key, contents[i]);
+            if (key != keys[at + i]) {
+                return false;
+            }
+        }
+        return true;
+    }
+}

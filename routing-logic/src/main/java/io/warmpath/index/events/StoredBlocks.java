@@ -1,0 +1,45 @@
+package io.warmpath.index.events;
+
+import io.warmpath.index.BlockHasher;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An engine's announcement of consecutive blocks. The index may keep the arrays, so they must not change.
+ *
+ * @param handles the engine's hash of each block, which means nothing to us but identity
+ * @param parent the handle of the block before the first, or null at the start of a prompt
+ * @param tokens the blocks' tokens end to end; offloading engines may send none
+ * @param group the attention group, or {@link #NO_GROUP}
+ * @param extras for each block, a digest of what else its content depends on, such as an image, or 0
+ */
+@SuppressWarnings("ArrayRecordComponent") // Passed along and never compared.
+public record StoredBlocks(
+        long[] handles,
+        @Nullable Long parent,
+        int[] tokens,
+        int blockSize,
+        Tier tier,
+        int group,
+        @Nullable String adapter,
+        @Nullable String salt,
+        long @Nullable [] extras) {
+    public static final int NO_GROUP = -1;
+
+    /** Plain text blocks of the base model. */
+    public static StoredBlocks onGpu(long[] handles, @Nullable Long parent, int[] tokens, int blockSize) {
+        return new StoredBlocks(handles, parent, tokens, blockSize, Tier.GPU, NO_GROUP, null, null, null);
+    }
+
+    /** False where an engine left out tokens, or the handles of blocks that it skipped. */
+    boolean isSliceable() {
+        return tokens.length > 0 && tokens.length == (long) handles.length * blockSize;
+    }
+
+    long[] contents(BlockHasher keys) {
+        long[] contents = new long[handles.length];
+        for (int i = 0; i < contents.length; i++) {
+            contents[i] = keys.content(tokens, i * blockSize, blockSize) ^ (extras == null ? 0 : extras[i]);
+        }
+        return contents;
+    }
+}

@@ -1,0 +1,237 @@
+package io.warmpath.index.events;
+
+import io.warmpath.index.BlockHasher;
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.Objects;
+
+/**
+ * What one worker's events say it holds. Any thread may call any method; reads take no lock, and may see part of an
+ * event that is being applied.
+ *
+ * <p>A hybrid model announces each block once per attention group. We follow the lowest group offered and ignore the
+ * rest, so callers should offer only full-attention groups, whose match bounds the real hit. The block size is the
+ * largest announced: smaller stores are partial blocks, which no key describes.
+ */
+public final class WorkerBlocks {
+    /** What became of a store. */
+    public enum Outcome {
+        INDEXED,
+        /** Of another attention group, or of a partial block. */
+        IGNORED,
+        /** Its parent was unknown; or it had no tokens and its own handles were. */
+        ORPHANED,
+        /** The tier passed its limit, so all that the worker held was forgotten. */
+        OVERFLOWED
+    }
+
+    private final BlockHasher keys;
+    private final Object writeLock;
+    private final int maxBlocksPerTier;
+    private final LastUse lastUse;
+    private final RecentPrompts recent = new RecentPrompts();
+
+    /** By {@link Tier}, the GPU first. */
+    private final Map<Tier, TierBlocks> tiers = new EnumMap<>(Tier.class);
+
+    private final TierBlocks gpu;
+    private final TierBlocks[] offloaded;
+    private final Orphans orphans;
+    private int group = StoredBlocks.NO_GROUP;
+    private volatile int blockSize;
+
+    WorkerBlocks(int slot, KvEventIndex index) {
+        this.keys = index.keys();
+        this.writeLock = index.writeLock();
+        this.maxBlocksPerTier = index.maxBlocksPerTier();
+        this.lastUse = new LastUse(index.nanoClock(), keys.tableSeed());
+        for (Tier tier : Tier.values()) {
+            TierBlocks.Watcher watcher = tier == Tier.GPU ? lastUse : new TierBlocks.Watcher() {};
+            tiers.put(tier, new TierBlocks(slot, index.holders(tier), keys.tableSeed(), watcher));
+        }
+        this.gpu = Objects.requireNonNull(tiers.get(Tier.GPU));
+        this.offloaded = tiers.values().stream().skip(1).toArray(TierBlocks[]::new);
+        this.orphans = new Orphans(gpu, recent);
+    }
+
+    /** How many distinct blocks on the GPU a prompt could match. */
+    public int blocks() {
+        return gpu.keyCount();
+    }
+
+    /** Tokens per block, or 0 until announced. */
+    public int blockSize() {
+        return blockSize;
+    }
+
+    /** Whether the block is on the GPU, whatever became of those before it. */
+    public boolean holds(long key) {
+        return gpu.holds(key);
+    }
+
+    /** How long ago the blocks evicted most recently were last used; negative before any eviction. */
+    public long tailAgeNanos() {
+        return lastUse.tailAgeNanos();
+    }
+
+    /** Notes that a prompt is being sent to the worker. The array is kept for a while and must not change. */
+    public void routed(long[] promptKeys, int count) {
+        if (count > 0) {
+            lastUse.used(promptKeys, count);
+            recent.add(promptKeys, count);
+        }
+    }
+
+    /** How many consecutive keys of {@code [from, to)} are in a tier below the GPU. */
+    public int offloadedMatch(long[] promptKeys, int from, int to) {
+        int position = from;
+        while (position < to && isOffloaded(promptKeys[position])) {
+            position++;
+        }
+        return position - from;
+    }
+
+    /** How many consecutive keys of {@code [from, to)} are in CPU memory. */
+    public int hostMatch(long[] promptKeys, int from, int to) {
+        TierBlocks host = tier(Tier.CPU);
+        int position = from;
+        while (position < to && host.holds(promptKeys[position])) {
+            position++;
+        }
+        return position - from;
+    }
+
+    /** Adds one copy of each block. */
+    public Outcome store(StoredBlocks stored) {
+        synchronized (writeLock) {
+            if (stored.tier() == Tier.GPU && stored.isSliceable()) {
+                learnLayout(stored);
+            }
+            if (!follows(stored.group())) {
+                return Outcome.IGNORED;
+            }
+            TierBlocks tier = tier(stored.tier());
+            if (tier.handleCount() + stored.handles().length > maxBlocksPerTier) {
+                clear();
+                return Outcome.OVERFLOWED;
+            }
+            if (!stored.isSliceable()) {
+                return storeByHandle(stored.handles(), tier);
+            }
+            if (stored.blockSize() == blockSize || blockSize == 0) {
+                return storeByTokens(stored, tier);
+            }
+            return stored.tier() == Tier.GPU ? Outcome.IGNORED : storeByHandle(stored.handles(), tier);
+        }
+    }
+
+    /** Removes one copy of each block. Unknown handles are ignored, and a block's descendants stay. */
+    public void remove(long[] handles, Tier from, int fromGroup) {
+        synchronized (writeLock) {
+            if (!follows(fromGroup)) {
+                return;
+            }
+            TierBlocks tier = tier(from);
+            tier.expectRemoval(handles);
+            for (long handle : handles) {
+                if (tier.remove(handle) && from == Tier.GPU) {
+                    orphans.removed(handle);
+                }
+            }
+        }
+    }
+
+    /** Forgets every block in every tier. */
+    public void clear() {
+        synchronized (writeLock) {
+            orphans.clear();
+            tiers.values().forEach(TierBlocks::clear);
+            lastUse.clear();
+        }
+    }
+
+    /** Also forgets the block size and group, which a restarted engine may have changed. */
+    public void reset() {
+        synchronized (writeLock) {
+            clear();
+            group = StoredBlocks.NO_GROUP;
+            blockSize = 0;
+        }
+    }
+
+    private void learnLayout(StoredBlocks stored) {
+        boolean lowerGroup = stored.group() != StoredBlocks.NO_GROUP && stored.group() < group;
+        if (lowerGroup || (follows(stored.group()) && stored.blockSize() > blockSize)) {
+            if (blockSize != 0) {
+                clear();
+            }
+            blockSize = stored.blockSize();
+        }
+        if (lowerGroup || group == StoredBlocks.NO_GROUP) {
+            group = stored.group();
+        }
+    }
+
+    private boolean follows(int eventGroup) {
+        return eventGroup == group || eventGroup == StoredBlocks.NO_GROUP || group == StoredBlocks.NO_GROUP;
+    }
+
+    private Outcome storeByTokens(StoredBlocks stored, TierBlocks tier) {
+        long[] handles = stored.handles();
+        long[] contents = stored.contents(keys);
+        Long parent = stored.parent();
+        long key = parent == null ? keys.root(stored.adapter(), stored.salt()) : keyOf(parent);
+        if (parent != null && key == 0) {
+            if (stored.tier() != Tier.GPU) {
+                return storeByHandle(handles, tier);
+            }
+            orphans.add(parent, handles, contents, blockSize);
+            return Outcome.ORPHANED;
+        }
+        long[] chain = new long[handles.length];
+        for (int i = 0; i < handles.length; i++) {
+            key = BlockHasher.child(key, contents[i]);
+            chain[i] = key;
+        }
+        tier.expect(chain);
+        for (int i = 0; i < handles.length; i++) {
+            tier.add(handles[i], chain[i]);
+            orphans.named(handles[i], chain[i]);
+        }
+        return Outcome.INDEXED;
+    }
+
+    private Outcome storeByHandle(long[] handles, TierBlocks tier) {
+        Outcome outcome = Outcome.INDEXED;
+        for (long handle : handles) {
+            long key = keyOf(handle);
+            if (key == 0) {
+                outcome = Outcome.ORPHANED;
+            } else {
+                tier.add(handle, key);
+            }
+        }
+        return outcome;
+    }
+
+    private long keyOf(long handle) {
+        long key = gpu.keyOf(handle);
+        for (int i = 0; key == 0 && i < offloaded.length; i++) {
+            key = offloaded[i].keyOf(handle);
+        }
+        return key;
+    }
+
+    private boolean isOffloaded(long key) {
+        for (TierBlocks tier : offloaded) {
+            if (tier.holds(key)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private TierBlocks tier(Tier tier) {
+        return Objects.requireNonNull(tiers.get(tier));
+    }
+}

@@ -1,9 +1,0 @@
-package io.warmpath.prompt.dialect;
-
-/** Where a prompt's text is written, piece by piece. */
-public interface TextSink {
-    void append(String text);
-
-    /** Starts again. */
-    void clear();
-}

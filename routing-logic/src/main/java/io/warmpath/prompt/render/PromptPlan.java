@@ -1,0 +1,33 @@
+package io.warmpath.prompt.render;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What an engine tokenizes for a request, and how.
+ *
+ * @param sequences at least one; more in a batch
+ * @param whole false when the engine puts tokens in front that the request does not show
+ */
+public record PromptPlan(
+        List<Sequence> sequences,
+        boolean addSpecialTokens,
+        @Nullable Truncation truncation,
+        boolean whole) {
+
+    public static PromptPlan of(Sequence sequence) {
+        return new PromptPlan(List.of(sequence), false, null, true);
+    }
+
+    public PromptPlan wholeOnlyIf(boolean condition) {
+        return new PromptPlan(sequences, addSpecialTokens, truncation, whole && condition);
+    }
+
+    /**
+     * A limit on each sequence's length.
+     *
+     * @param maxTokens negative for the model's context length, which only the worker knows
+     * @param sparesSpecialTokens whether the tokens that the tokenizer adds at either end survive the cut
+     */
+    public record Truncation(int maxTokens, boolean keepsTail, boolean sparesSpecialTokens) {}
+}

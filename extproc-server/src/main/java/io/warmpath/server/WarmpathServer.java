@@ -4,7 +4,7 @@ import io.prometheus.client.CollectorRegistry;
 import io.warmpath.prompt.RecentConversations;
 import io.warmpath.prompt.tokenizer.SegmentCache;
 import io.warmpath.router.DefaultRouter;
-import io.warmpath.router.LightTask;
+import io.warmpath.router.RouterBuilder;
 import io.warmpath.server.config.Addresses;
 import io.warmpath.server.config.ReplicaConfig;
 import io.warmpath.server.config.ServerConfig;
@@ -62,6 +62,9 @@ import org.slf4j.LoggerFactory;
 public final class WarmpathServer implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(WarmpathServer.class);
     private static final long HEAP_BYTES_PER_THREAD = 192 << 20;
+    /** The largest body that has threads kept for it. Reading one takes about a millisecond. */
+    private static final int SMALL_BODY_BYTES = 64 << 10;
+
     private static final int MAX_QUEUED_TASKS = 4096;
     private static final long SWEEP_MINUTES = 5;
 
@@ -107,8 +110,7 @@ public final class WarmpathServer implements AutoCloseable {
             Observer observer = new Observer(this::config, registry);
             stops.push(observer::close);
             ReplicaLink replicas = replicas(config.replicas());
-            Executor heavyWork = heavyWork();
-            pools = new Pools(engines, secret, routers(client, heavyWork, conversations, observer, replicas));
+                        pools = new Pools(engines, routers(client, conversations, observer, replicas));
             stops.push(pools::close);
             pools.apply(config);
             engines.timer()
@@ -117,11 +119,7 @@ public final class WarmpathServer implements AutoCloseable {
 
             ByteBudget budget = new ByteBudget(config.limits().heldBytes());
             ProcessorService processor = new ProcessorService(new ProcessorContext(
-                    this::config,
-                    pools,
-                    secret,
-                    client::admits,
-                    heavyWork,
+                    this::config, pools::routerOf, pools::modelsOf, secret, client::admits,
                     budget,
                     config.limits().maxBodyBytes(),
                     observer));
@@ -191,11 +189,6 @@ public final class WarmpathServer implements AutoCloseable {
         return link;
     }
 
-    private Executor heavyWork() {
-        Executor small = threads("route-small");
-        Executor large = threads("route");
-        return task -> (task instanceof LightTask ? small : large).execute(task);
-    }
 
     /**
      * At least two, so that one huge prompt does not hold up the rest. Each takes memory to tokenize, and a pod without a
@@ -219,26 +212,22 @@ public final class WarmpathServer implements AutoCloseable {
         return pool;
     }
 
-    private Pools.Routers routers(
-            EngineClient client,
-            Executor heavyWork,
-            RecentConversations conversations,
-            Observer observer,
-            @Nullable ReplicaLink replicas) {
-        SystemTime scheduler = new SystemTime(Threads.named("timer"));
-        stops.push(scheduler::close);
+    private Pools.Routers routers(EngineClient client, RecentConversations conversations, Observer observer, @Nullable ReplicaLink replicas) {
+        Executor small = threads("route-small");
+        Executor large = threads("route");
+        SystemTime time = new SystemTime(Threads.named("timer"));
+        stops.push(time::close);
         EngineTokenizer tokenizer = new EngineTokenizer(client);
         QueueMetrics meters = new QueueMetrics(registry);
-        return (pool, fleet, settings) -> new DefaultRouter(
-                fleet,
-                settings,
-                scheduler,
-                heavyWork,
-                tokenizer,
-                meters,
-                observer.watcher(replicas == null ? note -> {} : note -> replicas.share(pool, note)),
-                conversations,
-                new SplittableRandom());
+        return (pool, settings) -> new RouterBuilder()
+                .settings(settings)
+                .time(time)
+                .random(secret.blockSeeds(), new SplittableRandom())
+                .executorBySize((bodyBytes, stages) -> (bodyBytes <= SMALL_BODY_BYTES ? small : large).execute(stages))
+                .workerTokenizer(tokenizer)
+                .conversations(conversations)
+                .observers(meters, observer.listener(replicas == null ? event -> {} : event -> replicas.share(pool, event)))
+                .build();
     }
 
     private void becomeReady(@Nullable ReplicaLink replicas) {
@@ -279,7 +268,7 @@ public final class WarmpathServer implements AutoCloseable {
 
     private void drain(Duration patience) {
         try {
-            grpc.drain(patience, pools::hasWaiters, pools::stopQueueing);
+            grpc.drain(patience, pools::hasQueuedRequests, pools::stopQueueing);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }

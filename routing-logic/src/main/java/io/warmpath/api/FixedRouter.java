@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.ServiceLoader;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * A router for use inside another program, over workers of one model that never change. It contacts none of them, so it
@@ -17,16 +18,25 @@ public interface FixedRouter extends Router, AutoCloseable {
      * @param workers the vLLM servers' {@code ip:port}
      */
     static FixedRouter over(String model, Path tokenizer, List<String> workers) throws IOException {
-        return ServiceLoader.load(Factory.class, Factory.class.getClassLoader())
-                .findFirst()
-                .orElseThrow()
-                .open(model, tokenizer, workers);
+        ManagedRouter router = Router.builder().tokenizer(model, tokenizer).build();
+        workers.stream().distinct().forEach(address -> router.addWorker(WorkerSpec.of(address, model)));
+        return new FixedRouter() {
+            @Override
+            public CompletableFuture<Decision> submit(RouteRequest request) {
+                return router.submit(request);
+            }
+
+            @Override
+            public void close() {
+                router.close();
+            }
+        };
     }
 
     @Override
     void close();
 
-    /** How this package finds its implementation. Not for callers. */
+    /** Unused. It remains because it was released. */
     interface Factory {
         FixedRouter open(String model, Path tokenizer, List<String> workers) throws IOException;
     }

@@ -2,44 +2,45 @@ package io.warmpath.api;
 
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** What the router is told about one HTTP request. */
+/** What the router is told about one request. Immutable. */
 public final class RouteRequest {
     private static final ByteBuffer NO_BYTES = ByteBuffer.allocate(0);
 
     private final String path;
     private final ByteBuffer body;
     private final @Nullable Reason whyUnread;
-
-    private final @Nullable String session;
-
-    private final @Nullable Set<String> subset;
-    private final QueueHints hints;
-    private final Consumer<Duration> onWait;
+    private @Nullable String model;
+    private int @Nullable [] tokens;
+    private @Nullable UnaryOperator<ByteBuffer> edit;
+    private @Nullable String session;
+    private @Nullable Set<String> subset;
+    private QueueHints hints = QueueHints.NONE;
+    private Consumer<Duration> onWait = longest -> {};
 
     private RouteRequest(String target, ByteBuffer body, @Nullable Reason whyUnread) {
-        this(target, body, whyUnread, null, null, QueueHints.NONE, longest -> {});
-    }
-
-    private RouteRequest(
-            String target,
-            ByteBuffer body,
-            @Nullable Reason whyUnread,
-            @Nullable String session,
-            @Nullable Set<String> subset,
-            QueueHints hints,
-            Consumer<Duration> onWait) {
-        this.subset = subset;
-        this.session = session;
-        this.hints = hints;
-        this.onWait = onWait;
         int query = target.indexOf('?');
         this.path = query < 0 ? target : target.substring(0, query);
         this.body = body;
         this.whyUnread = whyUnread;
+    }
+
+    private RouteRequest with(Consumer<RouteRequest> change) {
+        RouteRequest copy = new RouteRequest(path, body, whyUnread);
+        copy.model = model;
+        copy.tokens = tokens;
+        copy.edit = edit;
+        copy.session = session;
+        copy.subset = subset;
+        copy.hints = hints;
+        copy.onWait = onWait;
+        change.accept(copy);
+        return copy;
     }
 
     /** A request whose whole body lies in an array-backed buffer, which is not copied. */
@@ -55,19 +56,30 @@ public final class RouteRequest {
         return new RouteRequest(path, NO_BYTES, why);
     }
 
+    /** A prompt that is already tokens. The array is read before {@link Router#submit} returns, and is not kept. */
+    public static RouteRequest ofTokens(int[] tokens) {
+        Objects.requireNonNull(tokens, "tokens");
+        return new RouteRequest("", NO_BYTES, null).with(copy -> copy.tokens = tokens);
+    }
+
+    /** The same request, for this model or adapter unless its body names one. With neither, any worker may be chosen. */
+    public RouteRequest forModel(@Nullable String name) {
+        return with(copy -> copy.model = name);
+    }
+
+    /** The same request, routed on the array-backed body that {@code edit} returns. It runs on the router's executor. */
+    public RouteRequest editedBy(UnaryOperator<ByteBuffer> edit) {
+        return with(copy -> copy.edit = edit);
+    }
+
     /** The same request, as one of a session whose requests should stay on one worker. Null or empty names none. */
     public RouteRequest inSession(@Nullable String name) {
-        return new RouteRequest(
-                path, body, whyUnread, name == null || name.isEmpty() ? null : name, subset, hints, onWait);
+        return with(copy -> copy.session = name == null || name.isEmpty() ? null : name);
     }
 
     /** The same request, allowed only on these servers, each an {@code ip:port} or an IP address. Null allows all. */
     public RouteRequest within(@Nullable Set<String> endpoints) {
-        return new RouteRequest(path, body, whyUnread, session, endpoints, hints, onWait);
-    }
-
-    public @Nullable Set<String> subset() {
-        return subset;
+        return with(copy -> copy.subset = endpoints);
     }
 
     /**
@@ -77,32 +89,31 @@ public final class RouteRequest {
      *     thread, even just after the decision. The router then no longer needs the body.
      */
     public RouteRequest queuedBy(QueueHints hints, Consumer<Duration> onWait) {
-        return new RouteRequest(path, body, whyUnread, session, subset, hints, onWait);
-    }
-
-    public QueueHints hints() {
-        return hints;
-    }
-
-    public Consumer<Duration> onWait() {
-        return onWait;
-    }
-
-    public @Nullable String session() {
-        return session;
+        return with(copy -> {
+            copy.hints = hints;
+            copy.onWait = onWait;
+        });
     }
 
     /** The path, without its query. */
-    public String path() {
-        return path;
-    }
+    public String path() { return path; }
 
-    public ByteBuffer body() {
-        return body.duplicate();
-    }
+    public ByteBuffer body() { return body.duplicate(); }
 
-    /** Why there is no body, or null if there is one. */
-    public @Nullable Reason whyUnread() {
-        return whyUnread;
-    }
+    /** The reason given to {@link #unread}, or null for other requests. */
+    public @Nullable Reason whyUnread() { return whyUnread; }
+
+    public int @Nullable [] tokens() { return tokens; }
+
+    public @Nullable String model() { return model; }
+
+    public @Nullable UnaryOperator<ByteBuffer> edit() { return edit; }
+
+    public @Nullable String session() { return session; }
+
+    public @Nullable Set<String> subset() { return subset; }
+
+    public QueueHints hints() { return hints; }
+
+    public Consumer<Duration> onWait() { return onWait; }
 }

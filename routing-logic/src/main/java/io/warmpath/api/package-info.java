@@ -1,4 +1,4 @@
-/** The only Java that keeps working from release to release. Its interfaces are for calling, not implementing, and its enums may grow. */
+/** The only Java that keeps working from release to release. Only {@link io.warmpath.api.Policy} is for implementing: other interfaces, and enums, may grow. */
 @NullMarked
 package io.warmpath.api;
 

@@ -1,5 +1,6 @@
 package io.warmpath.fleet;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.warmpath.index.BlockHasher;
 import io.warmpath.index.events.KvEventIndex;
 import java.util.ArrayList;
@@ -19,27 +20,32 @@ import org.jspecify.annotations.Nullable;
 public final class Fleet {
     private record View(
             List<Worker> workers,
-            ModelWorkers everyone,
+            ModelWorkers anyModel,
             Map<String, ModelWorkers> byModel,
             Map<String, List<Worker>> byAddress) {}
 
-    private final BlockHasher keys;
+    private final BlockHasher hasher;
     private final KvEventIndex events;
     private final LongSupplier nanoClock;
-    private final Map<String, PrefillRateEstimator> paceByModel = new HashMap<>();
+
+    @GuardedBy("this")
+    private final Map<String, PrefillRateEstimator> rateByModel = new HashMap<>();
+
+    @GuardedBy("this")
     private final Slots slots = new Slots();
+
     private volatile View view = viewOf(List.of());
     private volatile int slotCount;
     private volatile boolean discovered;
 
     public Fleet(RandomGenerator random, LongSupplier nanoClock) {
-        this.keys = new BlockHasher(random);
-        this.events = new KvEventIndex(keys, nanoClock);
+        this.hasher = new BlockHasher(random);
+        this.events = new KvEventIndex(hasher, nanoClock);
         this.nanoClock = nanoClock;
     }
 
-    public BlockHasher keys() {
-        return keys;
+    public BlockHasher hasher() {
+        return hasher;
     }
 
     public KvEventIndex events() {
@@ -52,6 +58,9 @@ public final class Fleet {
     }
 
     public synchronized Worker add(WorkerId id, Role role) {
+        if (find(id) != null) {
+            throw new IllegalArgumentException("worker " + id + " is in the fleet already");
+        }
         int slot = slots.take(nanoClock.getAsLong());
         slotCount = slots.count();
         Worker worker = new Worker(id, role, slot, events.addWorker(slot));
@@ -65,7 +74,7 @@ public final class Fleet {
         worker.blocks().reset();
         view = viewOf(workers().stream().filter(other -> other != worker).toList());
         slots.vacate(worker, nanoClock.getAsLong());
-        paceByModel.keySet().retainAll(view.byModel().keySet());
+        rateByModel.keySet().retainAll(view.byModel().keySet());
     }
 
     /** From now on, having no worker is a fact and not a lack of news. */
@@ -107,11 +116,11 @@ public final class Fleet {
             view = viewOf(workers());
             if (!profile.models().isEmpty()) {
                 worker.load()
-                        .pace()
-                        .leanOn(paceByModel.computeIfAbsent(
+                        .prefillRate()
+                        .useAsPrior(rateByModel.computeIfAbsent(
                                 profile.models().get(0), model -> PrefillRateEstimator.ofModel()));
             }
-            paceByModel.keySet().retainAll(view.byModel().keySet());
+            rateByModel.keySet().retainAll(view.byModel().keySet());
         }
     }
 
@@ -120,16 +129,16 @@ public final class Fleet {
         return view.workers();
     }
 
-    /** The pool for a request that names no model, or whose model could not be read. */
-    public ModelWorkers everyone() {
-        return view.everyone();
+    /** The workers for a request that names no model, or whose model could not be read. */
+    public ModelWorkers anyModel() {
+        return view.anyModel();
     }
 
-    /** The pool for a requested model, or null if no worker is known to serve it. */
-    public @Nullable ModelWorkers poolFor(@Nullable String model) {
+    /** The workers for a requested model, or null if no worker is known to serve it. */
+    public @Nullable ModelWorkers workersFor(@Nullable String model) {
         View current = view;
         if (model == null || model.isEmpty()) {
-            return current.everyone();
+            return current.anyModel();
         }
         ModelWorkers listed = current.byModel().get(model);
         return listed != null ? listed : unlisted(current, model);
@@ -144,21 +153,21 @@ public final class Fleet {
             return view.byModel().getOrDefault(adapter, base.withAdapter(adapter));
         }
         List<ModelWorkers> bases = view.byModel().values().stream()
-                .filter(pool -> pool.adapter() == null)
+                .filter(served -> served.adapter() == null)
                 .limit(2)
                 .toList();
         return bases.size() == 1 && acceptsUnlistedModels(bases.get(0)) ? bases.get(0) : null;
     }
 
-    private static boolean acceptsUnlistedModels(ModelWorkers pool) {
-        return pool.workers().stream()
+    private static boolean acceptsUnlistedModels(ModelWorkers served) {
+        return served.workers().stream()
                 .allMatch(worker -> worker.profile().engine().acceptsUnlistedModels());
     }
 
     /** Whether the model lists are recent and whole enough to say that a model is not served. */
     public boolean knowsEveryModel() {
         long now = nanoClock.getAsLong();
-        List<Worker> workers = everyone().workers();
+        List<Worker> workers = anyModel().workers();
         return (discovered || !workers.isEmpty()) && workers.stream().allMatch(worker -> worker.modelsAreKnown(now));
     }
 
@@ -179,8 +188,8 @@ public final class Fleet {
         }
         Map<String, ModelWorkers> byModel = new HashMap<>();
         servers.forEach((name, members) ->
-                byModel.put(name, ModelWorkers.of(name, adapters.contains(name) ? name : null, members)));
-        byModel.values().removeIf(pool -> pool.workers().isEmpty());
-        return new View(workers, ModelWorkers.of("", null, workers), byModel, byAddress);
+                byModel.put(name, new ModelWorkers(name, adapters.contains(name) ? name : null, members)));
+        byModel.values().removeIf(served -> served.workers().isEmpty());
+        return new View(workers, new ModelWorkers("", null, workers), byModel, byAddress);
     }
 }

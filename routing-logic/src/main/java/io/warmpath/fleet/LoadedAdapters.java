@@ -1,5 +1,6 @@
 package io.warmpath.fleet;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -16,9 +17,16 @@ public final class LoadedAdapters {
     /** For an engine that does not say: SGLang's default. */
     private static final int ASSUMED_SLOTS = 8;
 
+    @GuardedBy("this")
     private final Set<String> oldestFirst = new LinkedHashSet<>();
+
+    @GuardedBy("this")
     private final Map<String, Integer> openRequests = new HashMap<>();
+
+    @GuardedBy("this")
     private Set<String> reportedRunning = Set.of();
+
+    @GuardedBy("this")
     private int slots = ASSUMED_SLOTS;
 
     public synchronized boolean isLoaded(String adapter) {
@@ -46,6 +54,7 @@ public final class LoadedAdapters {
         openRequests.computeIfPresent(adapter, (name, open) -> open == 1 ? null : open - 1);
     }
 
+    @GuardedBy("this")
     private void used(String adapter) {
         oldestFirst.remove(adapter);
         oldestFirst.add(adapter);

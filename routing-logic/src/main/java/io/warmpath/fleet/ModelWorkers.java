@@ -1,85 +1,105 @@
 package io.warmpath.fleet;
 
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The workers that can answer a request.
- *
- * @param model a name that they list, or empty when the request's model is not known
- * @param adapter the LoRA adapter that the name selects
- * @param prefillers those that can prefill for them
- * @param servers how many addresses the workers have
- */
-public record ModelWorkers(
-        String model, @Nullable String adapter, List<Worker> workers, List<Worker> prefillers, int servers) {
-    static ModelWorkers of(String model, @Nullable String adapter, List<Worker> members) {
-        List<Worker> workers = inRole(Role.DECODE, members);
-        long servers =
-                workers.stream().map(worker -> worker.id().address()).distinct().count();
-        return new ModelWorkers(model, adapter, workers, inRole(Role.PREFILL, members), (int) servers);
-    }
+/** The workers that serve one model or adapter. Thread-safe; a change of membership makes a new one. */
+public final class ModelWorkers {
+    /** Past this many workers, it is too costly to look at each of them for every request. */
+    public static final int LARGE = 64;
 
-    private static List<Worker> inRole(Role role, List<Worker> members) {
-        return members.stream().filter(worker -> worker.role() == role).toList();
+    private static final long SNAPSHOT_SHARED_NANOS = Duration.ofMillis(50).toNanos();
+
+    private final String model;
+    private final @Nullable String adapter;
+    private final List<Worker> members;
+    private final List<Worker> workers;
+    private final List<Worker> prefillers;
+    private final int servers;
+    private volatile @Nullable WorkerSnapshot shared;
+
+    ModelWorkers(String model, @Nullable String adapter, List<Worker> members) {
+        this.model = model;
+        this.adapter = adapter;
+        this.members = members;
+        this.workers = members.stream().filter(worker -> worker.role() == Role.DECODE).toList();
+        this.prefillers = members.stream().filter(worker -> worker.role() == Role.PREFILL).toList();
+        this.servers = (int) workers.stream().map(worker -> worker.id().address()).distinct().count();
     }
 
     ModelWorkers withAdapter(String name) {
-        return new ModelWorkers(model, name, workers, prefillers, servers);
+        return new ModelWorkers(model, name, members);
     }
 
-    public List<Worker> eligible(long nowNanos) {
-        return eligibleAmong(workers, nowNanos);
+    /** A name that the workers list, or empty when the request's model is not known. */
+    public String model() { return model; }
+
+    /** The LoRA adapter that the requested name selects. */
+    public @Nullable String adapter() { return adapter; }
+
+    /** The workers that take requests from the gateway, healthy or not. */
+    public List<Worker> workers() { return workers; }
+
+    /** How many addresses those workers have. */
+    public int servers() { return servers; }
+
+    /** The workers that can take a request now. For a large model, the answer may be 50 ms old. */
+    public WorkerSnapshot eligible(long nowNanos) {
+        WorkerSnapshot snapshot = shared;
+        if (snapshot == null || snapshot.isEmpty() || nowNanos - snapshot.atNanos > SNAPSHOT_SHARED_NANOS) {
+            snapshot = eligibleAmong(workers, nowNanos);
+            shared = workers.size() > LARGE ? snapshot : null;
+        }
+        return snapshot;
     }
 
-    public List<Worker> eligiblePrefillers(long nowNanos) {
+    public WorkerSnapshot eligiblePrefillers(long nowNanos) {
         return eligibleAmong(prefillers, nowNanos);
     }
 
-    /** The healthy ones, less those set aside for errors, which are never more than half. */
-    private static List<Worker> eligibleAmong(List<Worker> workers, long nowNanos) {
+    /** The healthy workers, less the ejected ones, which are never more than half. */
+    private static WorkerSnapshot eligibleAmong(List<Worker> workers, long nowNanos) {
         List<Worker> healthy = new ArrayList<>(workers.size());
         for (Worker worker : workers) {
             if (worker.health(nowNanos) == Health.HEALTHY) {
                 healthy.add(worker);
             }
         }
-        int maySetAside = healthy.size() / 2;
+        int mayEject = healthy.size() / 2;
         List<Worker> eligible = new ArrayList<>(healthy.size());
         for (Worker worker : healthy) {
-            if (maySetAside > 0 && worker.errors().isSetAside(nowNanos)) {
-                maySetAside--;
+            if (mayEject > 0 && worker.outlierDetector().isEjected(nowNanos)) {
+                mayEject--;
             } else {
                 eligible.add(worker);
             }
         }
-        return eligible;
+        return new WorkerSnapshot(eligible, nowNanos);
     }
 
     public boolean allFailing(long nowNanos) {
         return !workers.isEmpty() && workers.stream().allMatch(worker -> worker.health(nowNanos) == Health.FAILING);
     }
 
-    /** The first name of the model behind an adapter or an alias. With no model, that of the first worker. */
+    /** The first name of the model behind an adapter or an alias; empty when the request's model is not known. */
     public String baseModel() {
-        return baseNames().isEmpty() ? model : baseNames().get(0);
+        return model.isEmpty() ? "" : nameIn(Map.of());
     }
 
-    /** The name under which a per-model setting applies: an adapter, or an alias, follows its model. */
+    /** The name under which a per-model setting applies. An adapter or an alias follows its model, and a request without a model follows the first worker's. */
     public String nameIn(Map<String, ?> settings) {
-        return settings.containsKey(model)
-                ? model
-                : baseNames().stream().filter(settings::containsKey).findFirst().orElse(baseModel());
-    }
-
-    private List<String> baseNames() {
+        if (settings.containsKey(model)) {
+            return model;
+        }
         for (Worker worker : workers) {
-            if (!worker.profile().models().isEmpty()) {
-                return worker.profile().models();
+            List<String> names = worker.profile().models();
+            if (!names.isEmpty()) {
+                return names.stream().filter(settings::containsKey).findFirst().orElse(names.get(0));
             }
         }
-        return List.of();
+        return model;
     }
 }

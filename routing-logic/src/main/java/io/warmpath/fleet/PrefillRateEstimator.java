@@ -1,14 +1,15 @@
 package io.warmpath.fleet;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Seconds per token of prefill, learned from times to first token. Thread-safe.
  *
- * <p>It is a geometric mean, so that one stall does not dominate, and leans on a wider one until it has samples of its
- * own. Samples also fade with time: a worker that was once slow gets few requests, and could not otherwise clear its
- * name.
+ * <p>It is a geometric mean, so that one stall does not dominate, and starts from the model's estimate until it has samples of its
+ * own. Samples also fade with time: a worker that was once slow gets few requests, and could not otherwise show that it
+ * has recovered.
  */
 final class PrefillRateEstimator {
     private static final double ASSUMED_SECONDS_PER_TOKEN = 1e-4;
@@ -18,9 +19,15 @@ final class PrefillRateEstimator {
 
     private final double kept;
     private final double priorWeight;
-    private volatile @Nullable PrefillRateEstimator wider;
+    private volatile @Nullable PrefillRateEstimator prior;
+
+    @GuardedBy("this")
     private double logSum;
+
+    @GuardedBy("this")
     private double weight;
+
+    @GuardedBy("this")
     private long atNanos;
 
     private PrefillRateEstimator(double kept, double priorWeight) {
@@ -38,8 +45,8 @@ final class PrefillRateEstimator {
         return new PrefillRateEstimator(0.98, 0.1);
     }
 
-    void leanOn(PrefillRateEstimator model) {
-        wider = model;
+    void useAsPrior(PrefillRateEstimator model) {
+        prior = model;
     }
 
     synchronized void observe(double secondsPerToken, long nowNanos) {
@@ -47,29 +54,30 @@ final class PrefillRateEstimator {
         logSum = logSum * share + Math.log(secondsPerToken);
         weight = weight * share + 1;
         atNanos = nowNanos;
-        PrefillRateEstimator model = wider;
+        PrefillRateEstimator model = prior;
         if (model != null) {
             model.observe(secondsPerToken, nowNanos);
         }
     }
 
     double secondsPerToken(long nowNanos) {
-        return Math.exp(logOfPace(nowNanos));
+        return Math.exp(logSecondsPerToken(nowNanos));
     }
 
     boolean standsOut(long nowNanos) {
-        PrefillRateEstimator model = wider;
-        return model != null && Math.abs(logOfPace(nowNanos) - model.logOfPace(nowNanos)) > LOG_OF_USUAL_SPREAD;
+        PrefillRateEstimator model = prior;
+        return model != null && Math.abs(logSecondsPerToken(nowNanos) - model.logSecondsPerToken(nowNanos)) > LOG_OF_USUAL_SPREAD;
     }
 
-    private synchronized double logOfPace(long nowNanos) {
-        PrefillRateEstimator model = wider;
-        double prior = model == null ? Math.log(ASSUMED_SECONDS_PER_TOKEN) : model.logOfPace(nowNanos);
+    private synchronized double logSecondsPerToken(long nowNanos) {
+        PrefillRateEstimator model = prior;
+        double priorLog = model == null ? Math.log(ASSUMED_SECONDS_PER_TOKEN) : model.logSecondsPerToken(nowNanos);
         double share = faded(nowNanos);
-        return (logSum * share + prior * priorWeight) / (weight * share + priorWeight);
+        return (logSum * share + priorLog * priorWeight) / (weight * share + priorWeight);
     }
 
+    @GuardedBy("this")
     private double faded(long nowNanos) {
-        return wider == null ? 1 : Math.exp(-Math.max(0, nowNanos - atNanos) / FADE_NANOS);
+        return prior == null ? 1 : Math.exp(-Math.max(0, nowNanos - atNanos) / FADE_NANOS);
     }
 }

@@ -23,7 +23,7 @@ final class Slots {
     private final List<Vacated> vacated = new ArrayList<>();
     private int count;
 
-    /** A slot is used again only once its last worker's requests have ended, since their marks are under it. */
+    /** A slot is used again only once its last worker's requests have ended, since the indexes hold their blocks under it. */
     int take(long nowNanos) {
         for (Iterator<Vacated> oldest = vacated.iterator(); oldest.hasNext(); ) {
             Vacated slot = oldest.next();

@@ -10,6 +10,9 @@ public sealed interface TokenSource {
     /** From a worker that serves the model, for models whose prompts no template describes. */
     record Remote(String model) implements TokenSource {}
 
+    /** From the router's caller. A request that brings a body instead is compared as text. */
+    record Given() implements TokenSource {}
+
     /** Nowhere, so only text can be compared. */
     record Missing() implements TokenSource {}
 }

@@ -2,6 +2,7 @@ package io.warmpath.fleet;
 
 import io.warmpath.api.Mode;
 import io.warmpath.index.events.WorkerBlocks;
+import io.warmpath.selfcheck.WorkerChecks;
 import io.warmpath.time.Throttle;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -15,11 +16,7 @@ public final class Worker {
     private static final int DEFAULT_BLOCK_SIZE = 16;
     private static final long DEFAULT_CAPACITY_TOKENS = 256 * 1024;
 
-    private record Observed<T>(T value, long atNanos) {
-        boolean isFresh(long nowNanos) {
-            return nowNanos - atNanos <= FRESH_NANOS;
-        }
-    }
+    private record Observed<T>(T value, long atNanos) {}
 
     private final WorkerId id;
     private final Role role;
@@ -27,12 +24,12 @@ public final class Worker {
     private final WorkerBlocks blocks;
     private final WorkerLoad load = new WorkerLoad();
     private final LoadedAdapters adapters = new LoadedAdapters();
-    private final OutlierDetector errors = new OutlierDetector();
-    private final Agreements agreements = new Agreements();
+    private final OutlierDetector outlierDetector = new OutlierDetector();
     private final AtomicInteger incarnation = new AtomicInteger();
-    private final Throttle samples = new Throttle();
-    private final Throttle timings = new Throttle();
     private volatile boolean draining;
+    private volatile boolean polled = true;
+    private volatile boolean tokensDisagree;
+    private volatile boolean cacheDisagrees;
     private volatile @Nullable Observed<WorkerProfile> profile;
     private volatile @Nullable Observed<Health> health;
 
@@ -60,15 +57,7 @@ public final class Worker {
         return draining;
     }
 
-    /** Paces the requests that the self-check compares. */
-    public Throttle samples() {
-        return samples;
-    }
 
-    /** Paces the requests that are watched only to time it. */
-    public Throttle timings() {
-        return timings;
-    }
 
     /** Its number in the indexes. */
     public int slot() {
@@ -88,12 +77,18 @@ public final class Worker {
         return adapters;
     }
 
-    public OutlierDetector errors() {
-        return errors;
+    public OutlierDetector outlierDetector() {
+        return outlierDetector;
     }
 
-    public Agreements agreements() {
-        return agreements;
+    /** The self-check's conclusions, which decide the {@link #mode}. */
+    public void setDisagreement(boolean onTokens, boolean onCache) {
+        tokensDisagree = onTokens;
+        cacheDisagrees = onCache;
+    }
+
+    public boolean failsSelfCheck() {
+        return tokensDisagree || cacheDisagrees;
     }
 
     public WorkerProfile profile() {
@@ -108,7 +103,7 @@ public final class Worker {
     /** Whether we can be sure that it would serve no model beyond those in its profile. */
     boolean modelsAreKnown(long nowNanos) {
         Observed<WorkerProfile> last = profile;
-        return last != null && (last.isFresh(nowNanos) || health(nowNanos) == Health.FAILING);
+        return last != null && (isFresh(last, nowNanos) || health(nowNanos) == Health.FAILING);
     }
 
     public Health health(long nowNanos) {
@@ -116,7 +111,16 @@ public final class Worker {
             return Health.FAILING;
         }
         Observed<Health> last = health;
-        return last != null && last.isFresh(nowNanos) ? last.value() : Health.UNKNOWN;
+        return last != null && isFresh(last, nowNanos) ? last.value() : Health.UNKNOWN;
+    }
+
+    /** For a worker that nobody polls: each report holds until the next, however old it is. */
+    void neverGoStale() {
+        polled = false;
+    }
+
+    private boolean isFresh(Observed<?> report, long nowNanos) {
+        return !polled || nowNanos - report.atNanos() <= FRESH_NANOS;
     }
 
     public void reportHealth(Health latest, long nowNanos) {
@@ -135,10 +139,10 @@ public final class Worker {
 
     /** The best evidence about its cache that can be trusted now. */
     public Mode mode() {
-        if (profile().tokens() instanceof TokenSource.Missing || agreements.tokensDisagree()) {
+        if (profile().tokens() instanceof TokenSource.Missing || tokensDisagree) {
             return Mode.TEXT;
         }
-        return hasEvents() && !agreements.cacheDisagrees() ? Mode.EVENTS : Mode.TOKENS;
+        return hasEvents() && !cacheDisagrees ? Mode.EVENTS : Mode.TOKENS;
     }
 
     public boolean hasEvents() {

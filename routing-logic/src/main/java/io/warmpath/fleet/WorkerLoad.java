@@ -1,62 +1,72 @@
 package io.warmpath.fleet;
 
-import io.warmpath.policy.Candidate;
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.warmpath.policy.WorkerCandidate;
 
 /**
  * The work on one worker. Thread-safe.
  *
- * <p>Our own bookings are the fresh signal; scrapes only add what they cannot show: output, and other senders' work.
+ * <p>Our own reservations are the fresh signal; scrapes only add what they cannot show: output, and other senders' work.
  */
 public final class WorkerLoad {
     /** What a request's place in the queue counts for beyond its prompt. */
     public static final double STEP_TOKENS = PrefillQueue.STEP_TOKENS;
 
     /** One request on the worker. */
-    public static final class Booking {
-        private final PrefillQueue.Entry place;
-        private final long atNanos;
-        private final double workUntilFirstToken;
-        private final boolean mirrored;
+    public record Booking(PrefillQueue.Entry place, long atNanos, double workUntilFirstToken, boolean byPeer) {}
 
-        private Booking(PrefillQueue.Entry place, long atNanos, double workUntilFirstToken, boolean mirrored) {
-            this.mirrored = mirrored;
-            this.place = place;
-            this.atNanos = atNanos;
-            this.workUntilFirstToken = workUntilFirstToken;
-        }
-    }
+    private final PrefillRateEstimator prefillRate = PrefillRateEstimator.ofWorker();
 
-    private final PrefillRateEstimator pace = PrefillRateEstimator.ofWorker();
+    @GuardedBy("this")
     private final PrefillQueue queue = new PrefillQueue();
+
+    @GuardedBy("this")
     private int active;
-    private int mirrored;
+
+    @GuardedBy("this")
+    private int activeByPeers;
+
+    @GuardedBy("this")
     private long everBooked;
+
+    @GuardedBy("this")
     private long lastPlacement;
+
+    @GuardedBy("this")
     private double pinnedTokens;
 
+    @GuardedBy("this")
     private int lastSurplus;
+
+    @GuardedBy("this")
     private int foreignRequests;
+
+    @GuardedBy("this")
     private long foreignAtNanos;
+
+    @GuardedBy("this")
     private double unseenTokens;
+
+    @GuardedBy("this")
     private long unseenAtNanos;
 
-    PrefillRateEstimator pace() {
-        return pace;
+    PrefillRateEstimator prefillRate() {
+        return prefillRate;
     }
 
     /**
      * Books a request.
      *
      * @param placement its number among all workers' placements
-     * @param byReplica whether another replica placed it
+     * @param isPeers whether another replica placed it
      */
-    public synchronized Booking book(double uncachedTokens, long placement, boolean byReplica, long nowNanos) {
+    public synchronized Booking book(double uncachedTokens, long placement, boolean isPeers, long nowNanos) {
         drain(nowNanos);
         active++;
-        mirrored += byReplica ? 1 : 0;
+        activeByPeers += isPeers ? 1 : 0;
         everBooked++;
         lastPlacement = placement;
-        return new Booking(queue.add(uncachedTokens), nowNanos, queue.work(), byReplica);
+        return new Booking(queue.add(uncachedTokens), nowNanos, queue.work(), isPeers);
     }
 
     /**
@@ -68,13 +78,13 @@ public final class WorkerLoad {
         drain(nowNanos);
         queue.remove(booking.place);
         if (timesWorker && nowNanos - booking.atNanos > 0) {
-            pace.observe((nowNanos - booking.atNanos) / 1e9 / booking.workUntilFirstToken, nowNanos);
+            prefillRate.observe((nowNanos - booking.atNanos) / 1e9 / booking.workUntilFirstToken, nowNanos);
         }
     }
 
     /** Whether it prefills clearly faster or slower than its model's other workers. */
     public boolean hasUnusualSpeed(long nowNanos) {
-        return pace.standsOut(nowNanos);
+        return prefillRate.standsOut(nowNanos);
     }
 
     /** Call once per booking. */
@@ -82,12 +92,13 @@ public final class WorkerLoad {
         drain(nowNanos);
         queue.remove(booking.place);
         active--;
-        mirrored -= booking.mirrored ? 1 : 0;
+        activeByPeers -= booking.byPeer ? 1 : 0;
     }
 
-    /** Returns the pace. */
+    /** Returns the seconds per token. */
+    @GuardedBy("this")
     private double drain(long nowNanos) {
-        double secondsPerToken = pace.secondsPerToken(nowNanos);
+        double secondsPerToken = prefillRate.secondsPerToken(nowNanos);
         queue.drain(secondsPerToken, nowNanos);
         return secondsPerToken;
     }
@@ -99,7 +110,7 @@ public final class WorkerLoad {
 
     /** Requests that this replica placed and that have not ended. */
     public synchronized int ownRequests() {
-        return active - mirrored;
+        return active - activeByPeers;
     }
 
     /** The same, for all replicas. */
@@ -112,11 +123,11 @@ public final class WorkerLoad {
         return active + (nowNanos - foreignAtNanos <= Worker.FRESH_NANOS ? foreignRequests : 0);
     }
 
-    public synchronized Candidate.Load snapshot(long nowNanos) {
+    public synchronized WorkerCandidate.Load snapshot(long nowNanos) {
         double secondsPerToken = drain(nowNanos);
         int requests = requests(nowNanos);
         double unseen = requests > 0 && nowNanos - unseenAtNanos <= Worker.FRESH_NANOS ? unseenTokens : 0;
-        return new Candidate.Load(
+        return new WorkerCandidate.Load(
                 queue.promptTokens(),
                 queue.work() * secondsPerToken,
                 secondsPerToken,

@@ -10,10 +10,10 @@ import java.util.random.RandomGenerator;
  * SMG's cache-aware policy. An imbalanced fleet, or a prompt that matches nowhere, goes by least load. Otherwise the
  * longest match wins, then the lower load, then the smaller index.
  */
-final class CacheAwarePolicy implements Policy {
-    private static final Comparator<Candidate> BY_REQUESTS =
+final class CacheAwarePolicy implements RoutingPolicy {
+    private static final Comparator<WorkerCandidate> BY_REQUESTS =
             Comparator.comparingInt(worker -> worker.load().requests());
-    private static final Comparator<Candidate> BY_LOAD =
+    private static final Comparator<WorkerCandidate> BY_LOAD =
             BY_REQUESTS.thenComparingLong(worker -> worker.load().placements());
 
     private final PolicySettings.CacheAware settings;
@@ -23,11 +23,11 @@ final class CacheAwarePolicy implements Policy {
     }
 
     @Override
-    public int choose(List<Candidate> candidates, RandomGenerator random) {
-        Candidate leastLoaded = Collections.min(candidates, BY_LOAD);
-        Candidate warmest = Collections.min(
+    public int choose(List<WorkerCandidate> candidates, RandomGenerator random) {
+        WorkerCandidate leastLoaded = Collections.min(candidates, BY_LOAD);
+        WorkerCandidate warmest = Collections.min(
                 candidates,
-                Comparator.<Candidate>comparingInt(worker -> -score(worker.match()))
+                Comparator.<WorkerCandidate>comparingInt(worker -> -score(worker.match()))
                         .thenComparing(BY_REQUESTS)
                         .thenComparingLong(worker -> worker.cache().indexedTokens()));
         int least = leastLoaded.load().requests();
@@ -37,7 +37,7 @@ final class CacheAwarePolicy implements Policy {
         return candidates.indexOf(imbalanced || score(warmest.match()) == 0 ? leastLoaded : warmest);
     }
 
-    private int score(Candidate.Match match) {
+    private int score(WorkerCandidate.Match match) {
         boolean counts = match.byEvents() || match.gpuTokens() > settings.cacheThreshold() * match.promptTokens();
         return counts ? match.gpuTokens() : 0;
     }

@@ -8,7 +8,7 @@ import java.util.random.RandomGenerator;
 final class Cheapest {
     private Cheapest() {}
 
-    static int of(List<Candidate> candidates, ToDoubleFunction<Candidate> cost, RandomGenerator random) {
+    static int of(List<WorkerCandidate> candidates, ToDoubleFunction<WorkerCandidate> cost, RandomGenerator random) {
         int best = 0;
         int ties = 0;
         double lowest = Double.POSITIVE_INFINITY;

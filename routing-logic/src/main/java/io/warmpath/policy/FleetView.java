@@ -11,20 +11,20 @@ import java.util.List;
  */
 record FleetView(
         double meanRequests, double meanSecondsPerToken, double meanTailAgeNanos, int hotTokens, int hotSharers) {
-    static FleetView of(List<Candidate> candidates) {
+    static FleetView of(List<WorkerCandidate> candidates) {
         double requests = 0;
         double secondsPerToken = 0;
         double tailAges = 0;
         int evicting = 0;
-        Candidate.Match hottest = candidates.get(0).match();
-        for (Candidate worker : candidates) {
+        WorkerCandidate.Match hottest = candidates.get(0).match();
+        for (WorkerCandidate worker : candidates) {
             requests += worker.load().requests();
             secondsPerToken += worker.load().secondsPerToken();
             if (worker.cache().tailAgeNanos() >= 0) {
                 tailAges += worker.cache().tailAgeNanos();
                 evicting++;
             }
-            Candidate.Match match = worker.match();
+            WorkerCandidate.Match match = worker.match();
             int longer = match.runningTokens() - hottest.runningTokens();
             if (longer > 0 || (longer == 0 && match.sharers() > hottest.sharers())) {
                 hottest = match;

@@ -9,7 +9,7 @@ import java.util.random.RandomGenerator;
  * Dynamo's cost, in blocks: the prefill that the worker would have outstanding, less a credit for what it holds, plus
  * the KV space that it would have pinned. A temperature above 0 samples among the costs instead of taking the lowest.
  */
-final class KvCostPolicy implements Policy {
+final class KvCostPolicy implements RoutingPolicy {
     private final PolicySettings.KvCost weights;
 
     KvCostPolicy(PolicySettings.KvCost weights) {
@@ -17,7 +17,7 @@ final class KvCostPolicy implements Policy {
     }
 
     @Override
-    public int choose(List<Candidate> candidates, RandomGenerator random) {
+    public int choose(List<WorkerCandidate> candidates, RandomGenerator random) {
         double leastQueued = candidates.stream()
                 .mapToDouble(worker -> worker.load().queuedTokens())
                 .min()
@@ -35,9 +35,9 @@ final class KvCostPolicy implements Policy {
                 candidates, worker -> cost(worker, leastQueued) / scale + Math.log(random.nextExponential()), random);
     }
 
-    double cost(Candidate worker, double leastQueuedTokens) {
-        Candidate.Match match = worker.match();
-        Candidate.Load load = worker.load();
+    double cost(WorkerCandidate worker, double leastQueuedTokens) {
+        WorkerCandidate.Match match = worker.match();
+        WorkerCandidate.Load load = worker.load();
         double block = worker.cache().blockSize();
         double excessBlocks = (load.queuedTokens() - leastQueuedTokens) / block;
         double requestBlocks = Math.max(1, Math.ceil(match.promptTokens() / block));

@@ -8,17 +8,17 @@ import java.util.random.RandomGenerator;
  * Minimises the delay that a placement causes, in seconds:
  *
  * <pre>
- * cost = crowding^(1 + busy) × (queue + pace × ((2.5 + busy)·U + 500·use + A/4 + 3·S))  +  meanPace × 0.6·U·E
+ * cost = crowding^(1 + busy) × (queue + tokenTime × ((2.5 + busy)·U + 500·use + A/4 + 3·S))  +  meanTokenTime × 0.6·U·E
  * </pre>
  *
  * <p><b>Its own wait.</b> {@code queue} is the prefill ahead of it, in seconds at the worker's learned speed, and U its
- * own uncached tokens. So a slow GPU or a sick pod gets less, with nothing to set. {@code pace}, in seconds per token,
+ * own uncached tokens. So a slow GPU or a sick pod gets less, with nothing to set. {@code tokenTime}, in seconds per token,
  * is the geometric mean of the worker's and the fleet's, since slowness also shows in the queue and the crowding. Decode
- * steps lengthen with {@code use}, the share of the cache that is pinned. S is the KV space that the request would lack,
+ * steps lengthen with {@code use}, the share of the cache that is pinned. S is the KV stokenTime that the request would lack,
  * which frees up only as others finish.
  *
  * <p><b>The delay to others.</b> U counts more than twice, since it also holds up whoever comes next; that is what makes a hit
- * worth a somewhat longer queue. A, the KV space that it newly pins, slows every later step. {@code crowding} scales
+ * worth a somewhat longer queue. A, the KV stokenTime that it newly pins, slows every later step. {@code crowding} scales
  * all this by the worker's requests against the fleet's mean. The factor is never under a half, so an empty new pod is filled
  * only as fast as it prefills. {@code busy} is that mean over 64, and at most 2: a prefill stalls every request on its
  * worker, so the fuller the fleet, the more the others count against this request's own wait.
@@ -32,7 +32,7 @@ import java.util.random.RandomGenerator;
  *
  * <p>The constants are ratios of one token's prefill to another cost, and do not depend on a fleet's speed or size.
  */
-final class WarmpathPolicy implements Policy {
+final class WarmpathPolicy implements RoutingPolicy {
     private static final double PREFILL_WEIGHT = 2.5;
     /** How much longer a step of a full cache is than one of an empty cache, in tokens of prefill. */
     private static final double FULL_STEP_TOKENS = 500;
@@ -58,12 +58,12 @@ final class WarmpathPolicy implements Policy {
     private static final double SHARERS_TO_HALVE = 3;
 
     @Override
-    public int choose(List<Candidate> candidates, RandomGenerator random) {
+    public int choose(List<WorkerCandidate> candidates, RandomGenerator random) {
         return Cheapest.of(candidates, costAmong(candidates), random);
     }
 
     @Override
-    public ToDoubleFunction<Candidate> costAmong(List<Candidate> candidates) {
+    public ToDoubleFunction<WorkerCandidate> costAmong(List<WorkerCandidate> candidates) {
         FleetView fleet = FleetView.of(candidates);
         return worker -> cost(worker, fleet);
     }
@@ -73,14 +73,14 @@ final class WarmpathPolicy implements Policy {
         return true;
     }
 
-    private static double cost(Candidate worker, FleetView fleet) {
-        Candidate.Match match = worker.match();
-        Candidate.Load load = worker.load();
+    private static double cost(WorkerCandidate worker, FleetView fleet) {
+        WorkerCandidate.Match match = worker.match();
+        WorkerCandidate.Load load = worker.load();
         double uncached = discountedTokens(match, fleet);
         double capacity = worker.cache().capacityTokens();
         double pinned = load.activeTokens() + match.addedTokens();
         double busy = Math.min(MAX_BUSY, fleet.meanRequests() / REQUESTS_WHEN_BUSY);
-        double pace = Math.sqrt(load.secondsPerToken() * fleet.meanSecondsPerToken());
+        double tokenTime = Math.sqrt(load.secondsPerToken() * fleet.meanSecondsPerToken());
         double tokens = (PREFILL_WEIGHT + busy) * uncached
                 + FULL_STEP_TOKENS * pinned / capacity
                 + PINNING_WEIGHT * match.addedTokens()
@@ -90,12 +90,12 @@ final class WarmpathPolicy implements Policy {
         long tailAge = worker.cache().tailAgeNanos();
         double youth =
                 tailAge < 0 ? 0 : Math.sqrt(Math.min(MAX_AGE_RATIO, fleet.meanTailAgeNanos() / Math.max(1, tailAge)));
-        return Math.max(LEAST_CROWDING, Math.pow(crowding, 1 + busy)) * (load.queueSeconds() + pace * tokens)
+        return Math.max(LEAST_CROWDING, Math.pow(crowding, 1 + busy)) * (load.queueSeconds() + tokenTime * tokens)
                 + fleet.meanSecondsPerToken() * EVICTION_WEIGHT * uncached * youth;
     }
 
     /** At least 1, so that load still counts when the prompt is unknown or empty. */
-    private static double discountedTokens(Candidate.Match match, FleetView fleet) {
+    private static double discountedTokens(WorkerCandidate.Match match, FleetView fleet) {
         double uncached = match.uncachedTokens();
         double hotAndMissing = Math.min(uncached, fleet.hotTokens() - (match.promptTokens() - uncached));
         double others = Math.max(0, fleet.hotSharers() - 1);

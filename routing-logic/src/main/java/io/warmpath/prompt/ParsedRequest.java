@@ -129,7 +129,7 @@ public final class ParsedRequest {
         return loan.forEncoding();
     }
 
-    int bodyBytes() {
+    public int bodyBytes() {
         return bodyBytes;
     }
 

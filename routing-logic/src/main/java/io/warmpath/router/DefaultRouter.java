@@ -1,170 +1,140 @@
 package io.warmpath.router;
 
-import io.warmpath.admission.Admission;
-import io.warmpath.admission.QueueMeter;
 import io.warmpath.api.Decision;
-import io.warmpath.api.Reason;
+import io.warmpath.api.ManagedRouter;
 import io.warmpath.api.RouteRequest;
 import io.warmpath.api.Router;
+import io.warmpath.api.WorkerHandle;
+import io.warmpath.api.WorkerSpec;
 import io.warmpath.fleet.Fleet;
+import io.warmpath.fleet.ReportedWorker;
+import io.warmpath.fleet.TokenSource;
 import io.warmpath.fleet.Worker;
-import io.warmpath.prompt.RecentConversations;
+import io.warmpath.flowcontrol.FlowController;
+import io.warmpath.flowcontrol.ScaleFromZeroQueue;
+import io.warmpath.hashing.BytesPerTokenEstimator;
+import io.warmpath.hashing.PromptHasher;
+import io.warmpath.picker.WorkerPicker;
+import io.warmpath.reservation.PeerReservations;
+import io.warmpath.reservation.Reservations;
+import io.warmpath.reservation.ResponseOwners;
+import io.warmpath.selfcheck.SelfCheck;
 import io.warmpath.settings.RoutingSettings;
+import io.warmpath.time.SystemTime;
 import io.warmpath.time.TimeSource;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CopyOnWriteArraySet;
-import java.util.concurrent.Executor;
-import java.util.random.RandomGenerator;
+import java.util.concurrent.Executors;
 import java.util.stream.Stream;
 
-/** The {@link Router} over a {@link Fleet}. */
-public final class DefaultRouter implements Router {
-    private final QueueMeter.Source meters;
-    private final PeerReservations mirrors;
+/** The one {@link Router}: it builds the {@link RequestPipeline} and its collaborators, and holds the settings in force. */
+public final class DefaultRouter implements ManagedRouter {
+    private final Map<String, TokenSource> tokenizers;
+    private final Runnable stopOwnTimer;
+    private final Fleet fleet;
+    private final FlowController flowControl;
+    private final ScaleFromZeroQueue scaleFromZero;
+    private final SelfCheck selfCheck;
+    private final PeerReservations peers;
+    private final RequestPipeline pipeline;
+    private volatile RoutingConfig config;
 
-    /** The current queues, and those of earlier settings in which requests still waited at the last change. */
-    private final Set<Admission> queues = new CopyOnWriteArraySet<>();
-
-    private volatile RouterParts parts;
-
-    /** Creates a router that nobody watches, and that reads each request from its start. */
-    public DefaultRouter(
-            Fleet fleet,
-            RoutingSettings settings,
-            TimeSource scheduler,
-            Executor heavyWork,
-            WorkerTokenizer workerTokenizer,
-            QueueMeter.Source meters,
-            RandomGenerator random) {
-        this(
-                fleet,
-                settings,
-                scheduler,
-                heavyWork,
-                workerTokenizer,
-                meters,
-                RouterListener.NONE,
-                RecentConversations.none(),
-                random);
+    DefaultRouter(RouterBuilder built) {
+        config = RoutingConfig.of(built.settings);
+        tokenizers = Map.copyOf(built.tokenizers);
+        SystemTime ownTime = new SystemTime(Executors.defaultThreadFactory()); // it starts no thread until it is used
+        stopOwnTimer = ownTime::close;
+        TimeSource time = Objects.requireNonNullElse(built.time, ownTime);
+        ReadingExecutor executor = built.executor;
+        ResponseOwners responseOwners = new ResponseOwners();
+        BytesPerTokenEstimator bytesPerToken = new BytesPerTokenEstimator();
+        WorkerPicker picker = new WorkerPicker(Objects.requireNonNullElseGet(built.tieBreaks, SplittableRandom::new), time);
+        fleet = new Fleet(built.hashSeeds, time::nanoTime);
+        flowControl = new FlowController(built.settings.admission(), time, built.meters);
+        scaleFromZero = new ScaleFromZeroQueue(fleet, built.settings, time, built.meters);
+        selfCheck = new SelfCheck(time, task -> executor.execute(Integer.MAX_VALUE, task), built.workerTokenizer);
+        peers = new PeerReservations(fleet, picker, responseOwners, time);
+        pipeline = new RequestPipeline(fleet, executor, built.conversations, responseOwners, scaleFromZero, new PromptHasher(fleet.hasher(), built.workerTokenizer, bytesPerToken, time), flowControl, picker, new Reservations(fleet, picker, flowControl, responseOwners, bytesPerToken, built.listener, time), selfCheck, time);
     }
 
-    /**
-     * Creates a router.
-     *
-     * @param heavyWork parses and tokenizes; it may reject a task, whose request is then placed by load
-     * @param random breaks ties; it need not be thread-safe
-     */
-    public DefaultRouter(
-            Fleet fleet,
-            RoutingSettings settings,
-            TimeSource scheduler,
-            Executor heavyWork,
-            WorkerTokenizer workerTokenizer,
-            QueueMeter.Source meters,
-            RouterListener watcher,
-            RecentConversations conversations,
-            RandomGenerator random) {
-        this.meters = meters;
-        this.parts = new RouterParts(
-                fleet,
-                new Rosters(),
-                settings,
-                new Policies(settings),
-                new Placer(random, scheduler, watcher),
-                new Admission(settings.admission(), scheduler, meters),
-                new Vacancies(settings, scheduler, meters),
-                scheduler,
-                heavyWork,
-                workerTokenizer,
-                new SelfCheck(settings.selfCheck(), scheduler, heavyWork, workerTokenizer),
-                new StoredResponses(),
-                new TextDensity(),
-                conversations,
-                watcher);
-        this.mirrors = new PeerReservations(fleet, parts.placer(), parts.responses(), scheduler);
-        queues.addAll(List.of(parts.admission(), parts.vacancies().queues()));
+    /** Every decision is a {@link RoutingDecision}. */
+    @Override
+    public CompletableFuture<Decision> submit(RouteRequest request) {
+        return pipeline.submit(request, config, false);
+    }
+
+    /** The decision that a request would get if it did not queue, with every worker's score and no reservation. */
+    public RoutingDecision explain(RouteRequest request) {
+        return (RoutingDecision) pipeline.submit(request, config, true).join();
     }
 
     @Override
-    public CompletableFuture<Decision> submit(RouteRequest request) {
-        return widened(route(request));
+    public WorkerHandle addWorker(WorkerSpec worker) {
+        return new ReportedWorker(fleet, worker, tokenizers.getOrDefault(worker.model(), new TokenSource.Given()));
     }
 
-    @SuppressWarnings("unchecked") // a derived future would not pass a cancellation back
-    private static CompletableFuture<Decision> widened(CompletableFuture<? extends Decision> decision) {
-        return (CompletableFuture<Decision>) decision;
-    }
-
-    /** Routes a streamed request as if its body had just been tokenized. */
-    public CompletableFuture<Decision> submit(KnownPrompt prompt) {
-        RouteRequest request = RouteRequest.unread("", Reason.NO_BODY)
-                .inSession(prompt.session())
-                .queuedBy(prompt.hints(), longest -> {});
-        return widened(new Submission(parts, request, false).startKnown(prompt.tokens()));
-    }
-
-    /** As {@link #submit(RouteRequest)}, with the details that are not part of the API. */
-    public CompletableFuture<RoutingDecision> route(RouteRequest request) {
-        return new Submission(parts, request, false).start();
-    }
-
-    /** The decision that a request would get if it did not queue, with every worker's standing and no reservation. */
-    public CompletableFuture<RoutingDecision> explain(RouteRequest request) {
-        return new Submission(parts, request, true).start();
-    }
-
-    /** Applies to requests from now on. Reservations, indexes and sessions are kept. */
+    /** Applies to requests from now on. Reservations, queued requests, indexes and sessions are kept. */
     public synchronized void reconfigure(RoutingSettings settings) {
-        RouterParts before = parts;
-        parts = before.with(settings, meters);
-        queues.removeIf(queue -> queue.waiting().isEmpty());
-        queues.addAll(List.of(
-                before.admission(),
-                before.vacancies().queues(),
-                parts.admission(),
-                parts.vacancies().queues()));
+        flowControl.reconfigure(settings.admission());
+        scaleFromZero.reconfigure(settings);
+        config = RoutingConfig.of(settings);
     }
 
-    public PeerReservations mirrors() {
-        return mirrors;
-    }
+    /** For callers that poll their workers, and so know more of them than a {@link WorkerHandle} takes. */
+    public Fleet fleet() { return fleet; }
+
+    public SelfCheck selfCheck() { return selfCheck; }
+
+    public PeerReservations peers() { return peers; }
 
     /** For each base model that is served, declared or waited for. */
     public List<ModelDemand> demand() {
-        RouterParts now = parts;
+        Set<String> declared = config.settings().steering().waitByModel().keySet();
         Map<String, Long> waiting = new HashMap<>();
-        queues.forEach(queue -> queue.waiting().forEach((model, count) -> waiting.merge(model, count, Long::sum)));
+        queues().forEach(queue -> queue.waiting().forEach((model, count) -> waiting.merge(model, count, Long::sum)));
         Map<String, Long> running = new HashMap<>();
-        for (Worker worker : now.fleet().everyone().workers()) {
+        for (Worker worker : fleet.anyModel().workers()) {
             List<String> names = worker.profile().models();
             names.stream()
-                    .filter(now.settings().steering().waitByModel()::containsKey)
+                    .filter(declared::contains)
                     .findFirst()
                     .or(() -> names.stream().findFirst())
                     .ifPresent(
                             model -> running.merge(model, (long) worker.load().ownRequests(), Long::sum));
         }
-        return Stream.of(now.settings().steering().waitByModel().keySet(), running.keySet(), waiting.keySet())
+        return Stream.of(declared, running.keySet(), waiting.keySet())
                 .flatMap(Set::stream)
                 .distinct()
                 .map(model -> new ModelDemand(
                         model,
                         running.getOrDefault(model, 0L),
                         waiting.getOrDefault(model, 0L),
-                        now.vacancies().refusedLately(model)))
+                        scaleFromZero.refusedLately(model)))
                 .toList();
     }
 
-    public boolean hasWaiters() {
-        return queues.stream().anyMatch(queue -> !queue.waiting().isEmpty());
+
+    public boolean hasQueuedRequests() {
+        return queues().anyMatch(queue -> !queue.waiting().isEmpty());
+    }
+
+    private Stream<FlowController> queues() {
+        return Stream.of(flowControl, scaleFromZero.queues);
     }
 
     /** Rejects the requests that wait, and from now on those that would. */
     public void stopQueueing() {
-        queues.forEach(Admission::stop);
+        queues().forEach(FlowController::stop);
+    }
+
+    @Override
+    public void close() {
+        stopQueueing();
+        stopOwnTimer.run();
     }
 }

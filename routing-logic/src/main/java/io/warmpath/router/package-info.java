@@ -1,4 +1,4 @@
-/** The one router, which joins prompts, indexes, the fleet and a policy. */
+/** The pipeline that takes a request through the other packages. Start at {@link io.warmpath.router.RequestPipeline}. */
 @NullMarked
 package io.warmpath.router;
 

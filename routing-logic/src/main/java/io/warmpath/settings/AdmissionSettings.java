@@ -24,4 +24,9 @@ public record AdmissionSettings(
     public boolean isOn() {
         return profile != null || !profileByModel.isEmpty();
     }
+
+    /** Null if the model's requests never wait. */
+    public @Nullable ClassProfile profileOf(String model) {
+        return profileByModel.getOrDefault(model, profile);
+    }
 }

@@ -26,4 +26,9 @@ public record ClassProfile(
                 .floorEntry(uncachedTokens)
                 .getValue();
     }
+
+    /** Whether a client that names this class gets an error. */
+    public boolean refuses(@Nullable String choice) {
+        return refusesUnknown && choice != null && !choices.containsKey(choice);
+    }
 }

@@ -5,11 +5,11 @@ public sealed interface PolicySettings {
     PolicyName name();
 
     static PolicySettings defaultsOf(PolicyName name) {
-        return switch (name) {
-            case CACHE_AWARE -> CacheAware.DEFAULTS;
-            case PREFIX_HASH -> PrefixHash.DEFAULTS;
-            case KV_COST -> KvCost.DEFAULTS;
-            case WARMPATH, LMETRIC, LEAST_REQUEST, ROUND_ROBIN -> new Fixed(name);
+        return switch (name.label()) {
+            case "cache-aware" -> CacheAware.DEFAULTS;
+            case "prefix-hash" -> PrefixHash.DEFAULTS;
+            case "kv-cost" -> KvCost.DEFAULTS;
+            default -> new Fixed(name);
         };
     }
 
@@ -19,7 +19,7 @@ public sealed interface PolicySettings {
     /**
      * SMG's.
      *
-     * @param cacheThreshold the share of a prompt that must match, where no events vouch for the match
+     * @param cacheThreshold the share of a prompt that must match, where KV events do not confirm the match
      */
     record CacheAware(double cacheThreshold, int balanceAbsThreshold, double balanceRelThreshold)
             implements PolicySettings {

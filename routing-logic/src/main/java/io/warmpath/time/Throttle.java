@@ -1,9 +1,17 @@
 package io.warmpath.time;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+
 /** Lets something happen at most once in an interval. Thread-safe. */
 public final class Throttle {
+
+    @GuardedBy("this")
     private long passes;
+
+    @GuardedBy("this")
     private long lastNanos;
+
+    @GuardedBy("this")
     private long triesSincePass;
 
     public synchronized boolean tryPass(long intervalNanos, long nowNanos) {

@@ -15,7 +15,7 @@ import java.util.function.IntFunction;
 import org.junit.jupiter.api.Test;
 
 class KnownPoliciesTest {
-    private static Candidate holding(int tokens, int requests) {
+    private static WorkerCandidate holding(int tokens, int requests) {
         return worker(w -> {
             w.gpu = tokens;
             w.requests = requests;
@@ -24,7 +24,7 @@ class KnownPoliciesTest {
 
     @Test
     void cacheAwareTakesTheLongestMatchThenLoadThenTheSmallerIndex() {
-        Candidate larger = worker(w -> {
+        WorkerCandidate larger = worker(w -> {
             w.gpu = 32;
             w.indexed = 999;
         });
@@ -44,7 +44,7 @@ class KnownPoliciesTest {
 
     @Test
     void cacheAwareNeedsItsThresholdOnlyWithoutEvents() {
-        IntFunction<Candidate> guessed = tokens -> worker(w -> {
+        IntFunction<WorkerCandidate> guessed = tokens -> worker(w -> {
             w.gpu = tokens;
             w.requests = 1;
             w.byEvents = false;
@@ -62,12 +62,12 @@ class KnownPoliciesTest {
 
     @Test
     void kvCostMatchesHandComputedCosts() {
-        Candidate warm = worker(w -> {
+        WorkerCandidate warm = worker(w -> {
             w.gpu = 128;
             w.queued = 64;
             w.active = 320;
         });
-        Candidate offloaded = worker(w -> {
+        WorkerCandidate offloaded = worker(w -> {
             w.host = 64;
             w.disk = 64;
             w.running = 32;

@@ -26,32 +26,32 @@ final class Offered {
     long indexed;
     long tailAge = -1;
 
-    static Candidate worker(Consumer<Offered> changes) {
+    static WorkerCandidate worker(Consumer<Offered> changes) {
         Offered w = new Offered();
         changes.accept(w);
-        return new Candidate(
-                new Candidate.Match(w.prompt, w.gpu, w.host, w.disk, w.running, w.sharers, w.byEvents),
-                new Candidate.Load(
+        return new WorkerCandidate("worker:8000",
+                new WorkerCandidate.Match(w.prompt, w.gpu, w.host, w.disk, w.running, w.sharers, w.byEvents),
+                new WorkerCandidate.Load(
                         w.queued, w.queued / w.speed, 1 / w.speed, w.requests, w.active, w.placements, w.lastPlacement),
-                new Candidate.Cache(16, w.capacity, w.indexed, w.tailAge));
+                new WorkerCandidate.Cache(16, w.capacity, w.indexed, w.tailAge));
     }
 
-    static Candidate idle() {
+    static WorkerCandidate idle() {
         return worker(w -> {});
     }
 
     /** How often each candidate wins, of 4,000 choices. */
-    static int[] wins(PolicySettings settings, Candidate... candidates) {
+    static int[] wins(PolicySettings settings, WorkerCandidate... candidates) {
         SplittableRandom random = new SplittableRandom(1);
         int[] wins = new int[candidates.length];
         for (int i = 0; i < 4000; i++) {
-            wins[Policy.of(settings).choose(List.of(candidates), random)]++;
+            wins[RoutingPolicy.of(settings).choose(List.of(candidates), random)]++;
         }
         return wins;
     }
 
     /** The positions that ever win. */
-    static int[] winners(PolicyName name, Candidate... candidates) {
+    static int[] winners(PolicyName name, WorkerCandidate... candidates) {
         int[] wins = wins(PolicySettings.defaultsOf(name), candidates);
         return IntStream.range(0, wins.length).filter(i -> wins[i] > 0).toArray();
     }

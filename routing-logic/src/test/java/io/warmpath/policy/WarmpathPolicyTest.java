@@ -13,17 +13,17 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class WarmpathPolicyTest {
-    private static int[] winners(Candidate... candidates) {
+    private static int[] winners(WorkerCandidate... candidates) {
         return Offered.winners(PolicyName.WARMPATH, candidates);
     }
 
-    private static Candidate forLongPrompt(Consumer<Offered> changes) {
+    private static WorkerCandidate forLongPrompt(Consumer<Offered> changes) {
         return worker(changes.andThen(w -> w.prompt = 10_000));
     }
 
     @Test
     void inAnIdleFleetAHitIsWorthAQueueOfTwoAndAHalfTimesItsLength() {
-        IntFunction<Candidate> warm = queued -> forLongPrompt(w -> {
+        IntFunction<WorkerCandidate> warm = queued -> forLongPrompt(w -> {
             w.gpu = 9000;
             w.queued = queued;
         });
@@ -39,7 +39,7 @@ class WarmpathPolicyTest {
 
     @Test
     void aWorkerWithNoKvRoomIsAvoidedEvenForAHit() {
-        IntFunction<Candidate> warm = active -> forLongPrompt(w -> {
+        IntFunction<WorkerCandidate> warm = active -> forLongPrompt(w -> {
             w.gpu = 9000;
             w.capacity = 100_000;
             w.active = active;
@@ -50,8 +50,8 @@ class WarmpathPolicyTest {
 
     @Test
     void newBlocksGoWhereThereIsRoomOrTheTailIsOldest() {
-        Candidate young = worker(w -> w.tailAge = 10);
-        Candidate old = worker(w -> w.tailAge = 30);
+        WorkerCandidate young = worker(w -> w.tailAge = 10);
+        WorkerCandidate old = worker(w -> w.tailAge = 30);
 
         assertThat(winners(young, old)).containsExactly(1);
         assertThat(winners(young, old, idle())).containsExactly(2);
@@ -59,7 +59,7 @@ class WarmpathPolicyTest {
 
     @Test
     void aPrefixIsCopiedWhenManyShareIt() {
-        IntFunction<Candidate> holder = sharers -> forLongPrompt(w -> {
+        IntFunction<WorkerCandidate> holder = sharers -> forLongPrompt(w -> {
             w.gpu = 9000;
             w.running = 9000;
             w.sharers = sharers;
@@ -71,10 +71,10 @@ class WarmpathPolicyTest {
 
     @Test
     void anEmptyNewWorkerTakesColdPromptsOnlyWhileItsQueueIsShort() {
-        List<Candidate> busy = Collections.nCopies(7, forLongPrompt(w -> w.requests = 200));
+        List<WorkerCandidate> busy = Collections.nCopies(7, forLongPrompt(w -> w.requests = 200));
         IntFunction<int[]> withQueue =
                 queued -> winners(Stream.concat(Stream.of(forLongPrompt(w -> w.queued = queued)), busy.stream())
-                        .toArray(Candidate[]::new));
+                        .toArray(WorkerCandidate[]::new));
 
         // The prompt weighs 47,500 tokens: times 1.22 on a busy worker, and with the queue, times 0.5 on the new one.
         assertThat(withQueue.apply(65_000)).containsExactly(0);

@@ -93,8 +93,8 @@ class BadRequestTest {
     void sglangAnswersToAnyNameAndToAdaptersAfterAColon() {
         bench.add(1, new WorkerProfile(Engines.SGLANG, List.of("m"), Set.of(), new TokenSource.Missing(), 1, 0, false));
 
-        assertThat(bench.fleet.poolFor("anything").model()).isEqualTo("m");
-        assertThat(bench.fleet.poolFor("m:sql").adapter()).isEqualTo("sql");
+        assertThat(bench.fleet.workersFor("anything").model()).isEqualTo("m");
+        assertThat(bench.fleet.workersFor("m:sql").adapter()).isEqualTo("sql");
     }
 
     @Test

@@ -3,7 +3,6 @@ package io.warmpath.router;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
-import io.warmpath.admission.QueueMeter;
 import io.warmpath.api.Decision;
 import io.warmpath.api.Mode;
 import io.warmpath.api.Placement;
@@ -16,6 +15,8 @@ import io.warmpath.fleet.TokenSource;
 import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerId;
 import io.warmpath.fleet.WorkerProfile;
+import io.warmpath.fleet.WorkerTokenizer;
+import io.warmpath.flowcontrol.QueueMeter;
 import io.warmpath.index.events.StoredBlocks;
 import io.warmpath.prompt.ParsedRequest;
 import io.warmpath.prompt.Prompt;
@@ -23,6 +24,8 @@ import io.warmpath.prompt.PromptEncoder;
 import io.warmpath.prompt.RecentConversations;
 import io.warmpath.prompt.RequestFormat;
 import io.warmpath.prompt.UnreadableRequestException;
+import io.warmpath.reservation.ReplicaEvent;
+import io.warmpath.reservation.ReservationListener;
 import io.warmpath.settings.AdmissionSettings;
 import io.warmpath.settings.AffinitySettings;
 import io.warmpath.settings.PolicyName;
@@ -61,7 +64,7 @@ final class Bench {
     private static final ObjectMapper JSON = new ObjectMapper();
 
     final VirtualTime time = new VirtualTime();
-    final Fleet fleet = new Fleet(new SplittableRandom(1), time::nanoTime);
+    final Fleet fleet;
     /** What a worker really renders with, where that is not {@link #REAL}. */
     final Map<String, PromptEncoder> engineEncoders = new HashMap<>();
 
@@ -104,21 +107,18 @@ final class Bench {
     }
 
     Bench(RoutingSettings settings, QueueMeter.Source meters) {
-        router = new DefaultRouter(
-                fleet,
-                settings,
-                time,
-                task -> heavyWork.execute(task),
-                (worker, api, body) -> workerTokenizer.tokenize(worker, api, body),
-                meters,
-                new RouterListener() {
+        router = new RouterBuilder().settings(settings).time(time).executor(task -> heavyWork.execute(task))
+                .workerTokenizer((worker, api, body) -> workerTokenizer.tokenize(worker, api, body))
+                .observers(meters, new ReservationListener() {
                     @Override
-                    public void share(ReplicaEvent note) {
-                        replicas.accept(note);
+                    public void share(ReplicaEvent event) {
+                        replicas.accept(event);
                     }
-                },
-                new RecentConversations(8 << 20, new SplittableRandom(3)),
-                new SplittableRandom(2));
+                })
+                .conversations(new RecentConversations(8 << 20, new SplittableRandom(3)))
+                .random(new SplittableRandom(1), new SplittableRandom(2))
+                .build();
+        fleet = router.fleet();
     }
 
     static PromptEncoder encoder(Path template) {

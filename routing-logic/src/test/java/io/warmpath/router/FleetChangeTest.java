@@ -178,7 +178,7 @@ class FleetChangeTest {
             queues.bench.router.reconfigure(RoutingSettings.of(
                     PolicyName.LMETRIC, Queues.settings(Queues.flat(Queues.rules(name, PolicyClass.Order.FCFS)))));
         }
-        assertThat(queues.bench.router.hasWaiters()).isTrue();
+        assertThat(queues.bench.router.hasQueuedRequests()).isTrue();
         queues.end(running);
 
         assertThat(waiting.getNow(null).policyClass()).isEqualTo("old");

@@ -157,7 +157,7 @@ class LoadTest {
         for (int i = 0; i < 100; i++) {
             bench.route(BODY).placement().responded(500);
         }
-        assertThat(bench.fleet.everyone().eligible(bench.time.nanoTime())).hasSize(2);
+        assertThat(bench.fleet.anyModel().eligible(bench.time.nanoTime())).hasSize(2);
     }
 
     @Test

@@ -8,6 +8,8 @@ import io.warmpath.api.Decision;
 import io.warmpath.api.Mode;
 import io.warmpath.api.Placement;
 import io.warmpath.api.Reason;
+import io.warmpath.reservation.PeerReservations;
+import io.warmpath.reservation.ReplicaEvent;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,7 +25,7 @@ class PeerReservationsTest {
     private final Bench sender = new Bench(false);
     private final Bench hearer = new Bench(false);
     private final List<ReplicaEvent> echoes = new ArrayList<>();
-    private final PeerReservations mirrors = hearer.router.mirrors();
+    private final PeerReservations mirrors = hearer.router.peers();
 
     @BeforeEach
     void connect() {

@@ -1,8 +1,9 @@
 package io.warmpath.router;
 
-import io.warmpath.admission.QueueMeter;
 import io.warmpath.api.Decision;
 import io.warmpath.api.QueueHints;
+import io.warmpath.api.RouteRequest;
+import io.warmpath.api.WorkerSpec;
 import io.warmpath.engine.registry.Engines;
 import io.warmpath.fleet.Fleet;
 import io.warmpath.fleet.Health;
@@ -10,6 +11,7 @@ import io.warmpath.fleet.TokenSource;
 import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerId;
 import io.warmpath.fleet.WorkerProfile;
+import io.warmpath.flowcontrol.QueueMeter;
 import io.warmpath.settings.PolicyClass;
 import io.warmpath.settings.PolicyName;
 import io.warmpath.settings.RoutingSettings;
@@ -77,24 +79,10 @@ final class QueueCostBenchmark {
 
     private QueueCostBenchmark(PolicyClass.Order order, int depth) {
         timer.expiries.setRemoveOnCancelPolicy(true);
-        Fleet fleet = new Fleet(random, timer::nanoTime);
+        router = new RouterBuilder().settings(RoutingSettings.of(PolicyName.LEAST_REQUEST, Queues.settings(Queues.flat(Queues.rules("c", order))))).time(timer).random(random, random).build();
         for (int i = 0; i < WORKERS; i++) {
-            Worker worker = fleet.add(WorkerId.of("10.0.0." + i + ":8000"));
-            fleet.describe(
-                    worker,
-                    new WorkerProfile(
-                            Engines.VLLM, List.of("m"), Set.of(), new TokenSource.Remote("m"), 16, 1 << 20, false),
-                    0);
-            worker.reportHealth(Health.HEALTHY, 0);
+            router.addWorker(WorkerSpec.of("10.0.0." + i + ":8000", "m").withCache(16, 1 << 20));
         }
-        router = new DefaultRouter(
-                fleet,
-                RoutingSettings.of(PolicyName.LEAST_REQUEST, Queues.settings(Queues.flat(Queues.rules("c", order)))),
-                timer,
-                Runnable::run,
-                (worker, api, body) -> new CompletableFuture<>(),
-                QueueMeter.Source.NONE,
-                random);
         while (waiting.size() < depth) {
             enqueue();
         }
@@ -151,8 +139,7 @@ final class QueueCostBenchmark {
     private long enqueue() {
         timer.nowNanos += 1000;
         int[] tokens = random.ints(random.nextInt(16, 128)).toArray();
-        KnownPrompt prompt = new KnownPrompt(
-                tokens, null, new QueueHints(null, null, "t" + random.nextInt(TENANTS), random.nextInt(3), 0L));
+        RouteRequest prompt = RouteRequest.ofTokens(tokens).queuedBy(new QueueHints(null, null, "t" + random.nextInt(TENANTS), random.nextInt(3), 0L), longest -> {});
         long start = System.nanoTime();
         CompletableFuture<Decision> decision = router.submit(prompt);
         long nanos = System.nanoTime() - start;

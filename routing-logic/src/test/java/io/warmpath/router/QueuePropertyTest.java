@@ -2,15 +2,16 @@ package io.warmpath.router;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.warmpath.admission.QueueMeter;
 import io.warmpath.api.Decision;
 import io.warmpath.api.Mode;
 import io.warmpath.api.Placement;
 import io.warmpath.api.QueueHints;
 import io.warmpath.api.Reason;
 import io.warmpath.api.Rejection;
+import io.warmpath.api.RouteRequest;
 import io.warmpath.fleet.Health;
 import io.warmpath.fleet.Worker;
+import io.warmpath.flowcontrol.QueueMeter;
 import io.warmpath.settings.PolicyClass;
 import io.warmpath.settings.PolicyClass.Limits;
 import io.warmpath.settings.PolicyClass.Order;
@@ -152,7 +153,7 @@ class QueuePropertyTest {
                 "t" + random.nextInt(4),
                 random.nextInt(3),
                 random.nextLong(2));
-        CompletableFuture<Decision> request = bench.router.submit(new KnownPrompt(prompt, null, hints));
+        CompletableFuture<Decision> request = bench.router.submit(RouteRequest.ofTokens(prompt).queuedBy(hints, longest -> {}));
         requests.add(request);
         var unused = request.thenApply(Decision::placement)
                 .thenApply(placement -> placement != null && running.add(placement));

@@ -6,6 +6,7 @@ import io.warmpath.api.Decision;
 import io.warmpath.api.Mode;
 import io.warmpath.api.Placement;
 import io.warmpath.api.QueueHints;
+import io.warmpath.api.RouteRequest;
 import io.warmpath.settings.AdmissionSettings;
 import io.warmpath.settings.ClassProfile;
 import io.warmpath.settings.PolicyClass;
@@ -80,7 +81,7 @@ final class Queues {
     }
 
     CompletableFuture<Decision> submit(int[] prompt, QueueHints hints) {
-        return bench.router.submit(new KnownPrompt(prompt, null, hints));
+        return bench.router.submit(RouteRequest.ofTokens(prompt).queuedBy(hints, longest -> {}));
     }
 
     CompletableFuture<Decision> submit(int tokens) {

@@ -56,7 +56,7 @@ class SelfCheckTest {
         assertThat(worker.mode()).isEqualTo(Mode.EVENTS);
         serveEverySecond(1, () -> {});
         assertThat(worker.mode()).isEqualTo(Mode.TEXT);
-        assertThat(worker.agreements().tokenIds().recentShare()).isZero();
+        assertThat(bench.router.selfCheck().of(worker).tokenIds.recentShare()).isZero();
 
         bench.engineEncoders.clear();
         serveEverySecond(8, () -> {});
@@ -71,7 +71,7 @@ class SelfCheckTest {
         serveEverySecond(4, () -> {});
 
         assertThat(worker.mode()).isEqualTo(Mode.TEXT);
-        assertThat(worker.agreements().cachedCount().differed()).isZero();
+        assertThat(bench.router.selfCheck().of(worker).cachedCount.differed()).isZero();
     }
 
     @Test
@@ -95,8 +95,8 @@ class SelfCheckTest {
                 placement.usage(i % 2 == 0 ? OptionalInt.of(tokens) : OptionalInt.empty(), OptionalInt.empty());
             }
         }
-        assertThat(worker.agreements().promptCount().differed()).isZero();
-        assertThat(worker.agreements().cachedCount().recentShare()).isNaN();
+        assertThat(bench.router.selfCheck().of(worker).promptCount.differed()).isZero();
+        assertThat(bench.router.selfCheck().of(worker).cachedCount.recentShare()).isNaN();
         assertThat(worker.mode()).isEqualTo(Mode.EVENTS);
     }
 
@@ -107,7 +107,7 @@ class SelfCheckTest {
             bench.serve(chat("Be brief.", "Hello"));
             bench.pass(Duration.ofMillis(100));
         }
-        assertThat(worker.agreements().tokenIds().agreed()).isEqualTo(8 + 52 / 5);
+        assertThat(bench.router.selfCheck().of(worker).tokenIds.agreed()).isEqualTo(8 + 52 / 5);
     }
 
     @ParameterizedTest
@@ -127,7 +127,7 @@ class SelfCheckTest {
         serveEverySecond(108, () -> {});
 
         assertThat(workers.stream()
-                        .mapToLong(worker -> worker.samples().passes())
+                        .mapToLong(worker -> bench.router.selfCheck().of(worker).samples.passes())
                         .sum())
                 .isEqualTo(8 + 100 / secondsApart);
     }
@@ -140,7 +140,7 @@ class SelfCheckTest {
         serveEverySecond(10, () -> {});
 
         assertThat(worker.mode()).isEqualTo(Mode.EVENTS);
-        assertThat(worker.agreements().tokenIds().recentShare()).isNaN();
+        assertThat(bench.router.selfCheck().of(worker).tokenIds.recentShare()).isNaN();
     }
 
     @ParameterizedTest

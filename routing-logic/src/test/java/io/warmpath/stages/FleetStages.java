@@ -1,8 +1,9 @@
 package io.warmpath.stages;
 
-import io.warmpath.admission.QueueMeter;
 import io.warmpath.api.Placement;
 import io.warmpath.api.QueueHints;
+import io.warmpath.api.RouteRequest;
+import io.warmpath.api.WorkerSpec;
 import io.warmpath.engine.registry.Engines;
 import io.warmpath.fleet.Fleet;
 import io.warmpath.fleet.Health;
@@ -10,11 +11,12 @@ import io.warmpath.fleet.TokenSource;
 import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerId;
 import io.warmpath.fleet.WorkerProfile;
+import io.warmpath.flowcontrol.QueueMeter;
 import io.warmpath.index.events.StoredBlocks;
 import io.warmpath.index.events.Tier;
 import io.warmpath.index.events.WorkerBlocks;
 import io.warmpath.router.DefaultRouter;
-import io.warmpath.router.KnownPrompt;
+import io.warmpath.router.RouterBuilder;
 import io.warmpath.settings.AdmissionSettings;
 import io.warmpath.settings.PolicyName;
 import io.warmpath.settings.RoutingSettings;
@@ -53,21 +55,18 @@ public class FleetStages {
 
     private final RandomGenerator random = new SplittableRandom(1);
     private final int[] shared = random.ints(PROMPT_TOKENS / 4, 0, 150_000).toArray();
-    private final Fleet fleet = new Fleet(random, System::nanoTime);
-    private final SystemTime scheduler = new SystemTime(Executors.defaultThreadFactory());
+    private final DefaultRouter router = new RouterBuilder().random(random, new SplittableRandom(2)).build();
+    private final Fleet fleet = router.fleet();
     private final List<int[]> probes = new ArrayList<>();
     private List<long[]> probeKeys;
     private List<StoredBlocks> fresh;
-    private DefaultRouter router;
     private int calls;
 
     @Setup
     public void prepare() {
-        WorkerProfile profile = new WorkerProfile(
-                Engines.VLLM, List.of("m"), Set.of(), new TokenSource.Remote("m"), BLOCK, 1 << 16, true);
         for (int i = 0; i < workers; i++) {
-            Worker worker = fleet.add(WorkerId.of("worker-" + i + ":8000"));
-            fleet.describe(worker, profile, System.nanoTime());
+            router.addWorker(WorkerSpec.of("worker-" + i + ":8000", "m").withCache(BLOCK, 1 << 16));
+            Worker worker = fleet.workers().get(i);
             for (int held = 0; held < PROMPTS_PER_WORKER; held++) {
                 StoredBlocks prompt = prompt();
                 worker.blocks().store(prompt);
@@ -77,35 +76,21 @@ public class FleetStages {
         Collections.shuffle(probes, new Random(1));
         probes.subList(PROBES, probes.size()).clear();
         probeKeys = probes.stream()
-                .map(ids -> fleet.keys().ofTokens(ids, ids.length, BLOCK, null, null))
+                .map(ids -> fleet.hasher().ofTokens(ids, ids.length, BLOCK, null, null))
                 .toList();
         fresh = Stream.generate(this::prompt).limit(PROBES).toList();
-        router = new DefaultRouter(
-                fleet,
-                RoutingSettings.of(PolicyName.WARMPATH, AdmissionSettings.OFF),
-                scheduler,
-                Runnable::run,
-                null,
-                QueueMeter.Source.NONE,
-                new SplittableRandom(2));
-        poll();
-    }
-
-    private void poll() {
-        fleet.workers().forEach(worker -> worker.reportHealth(Health.HEALTHY, System.nanoTime()));
-        scheduler.schedule(Duration.ofSeconds(1).toNanos(), this::poll);
     }
 
     private StoredBlocks prompt() {
         int[] ids = IntStream.concat(IntStream.of(shared), random.ints(PROMPT_TOKENS - shared.length, 0, 150_000))
                 .toArray();
         return StoredBlocks.onGpu(
-                fleet.keys().ofTokens(ids, ids.length, BLOCK, null, "the engine's own"), null, ids, BLOCK);
+                fleet.hasher().ofTokens(ids, ids.length, BLOCK, null, "the engine's own"), null, ids, BLOCK);
     }
 
     @TearDown
     public void stop() {
-        scheduler.close();
+        router.close();
     }
 
     @Benchmark
@@ -128,7 +113,7 @@ public class FleetStages {
     /** Hashing, the look-up, the choice, the reservation and its end. */
     @Benchmark
     public void select() {
-        try (Placement placement = router.submit(new KnownPrompt(probes.get(calls++ % PROBES), null, QueueHints.NONE))
+        try (Placement placement = router.submit(RouteRequest.ofTokens(probes.get(calls++ % PROBES)))
                 .join()
                 .placement()) {
             placement.responded(200);

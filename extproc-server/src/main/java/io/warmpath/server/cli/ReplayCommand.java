@@ -29,6 +29,7 @@ import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -65,7 +66,11 @@ final class ReplayCommand implements Callable<Integer> {
             paramLabel = "NAME",
             split = ",",
             description = "The policies to compare. Default: all.")
-    private List<PolicyName> policies = new ArrayList<>();
+    private List<String> policies = new ArrayList<>();
+
+    @Mixin
+    @SuppressWarnings("UnusedVariable") // picocli calls it
+    private PolicyJars policyJars = new PolicyJars();
 
     @Option(
             names = "--goal",
@@ -98,8 +103,8 @@ final class ReplayCommand implements Callable<Integer> {
         Scenario scenario = scenario();
         checkOutputs();
         List<PolicyName> compared = policies.isEmpty()
-                ? List.of(PolicyName.values())
-                : policies.stream().distinct().toList();
+                ? PolicyName.all()
+                : policies.stream().map(PolicyJars::policy).distinct().toList();
         Progress progress = new Progress();
         ProgressLines lines = new ProgressLines(
                 progress, scenario, compared.size(), spec.commandLine().getErr());

@@ -24,8 +24,8 @@ final class ServeCommand implements Callable<Integer> {
             names = "--policy",
             paramLabel = "NAME",
             description = "How to choose a worker, for every model: warmpath (the default),"
-                    + " cache-aware, prefix-hash, kv-cost, lmetric, least-request or round-robin.")
-    private @Nullable PolicyName policy;
+                    + " cache-aware, prefix-hash, kv-cost, lmetric, least-request, round-robin, or one from --policy-jar.")
+    private @Nullable String policy;
 
     @Option(names = "--no-self-check", description = "Never compare our predictions with the engines' accounts.")
     private boolean noSelfCheck;
@@ -43,8 +43,9 @@ final class ServeCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
+        PolicyName named = policy == null ? null : PolicyJars.policy(policy);
         WarmpathServer server = WarmpathServer.start(
-                () -> fleet.read(new Overrides.Serving(bind, policy, noSelfCheck, decisionHeaders, shadow)));
+                () -> fleet.read(new Overrides.Serving(bind, named, noSelfCheck, decisionHeaders, shadow)));
         Thread stop = new Thread(() -> {
             LoggerFactory.getLogger(ServeCommand.class).info("Draining");
             server.close();

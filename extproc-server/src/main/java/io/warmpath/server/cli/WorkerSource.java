@@ -6,10 +6,15 @@ import io.warmpath.server.config.ServerConfig;
 import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** The flags that say which workers there are. */
 class WorkerSource {
+    @Mixin
+    @SuppressWarnings("UnusedVariable") // picocli calls it
+    private PolicyJars policyJars = new PolicyJars();
+
     @Option(names = "--config", paramLabel = "FILE", description = "YAML configuration. Flags override it.")
     private @Nullable Path config;
 

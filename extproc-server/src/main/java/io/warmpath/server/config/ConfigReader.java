@@ -131,7 +131,7 @@ public final class ConfigReader {
         Setting header = keys.apply("session_header");
         int defaultMillis = (int) RoutingSettings.DEFAULT_DEADLINE.toMillis();
         return new RoutingSettings(
-                given == null || given == inFile.name() ? inFile : PolicySettings.defaultsOf(given),
+                given == null || given.equals(inFile.name()) ? inFile : PolicySettings.defaultsOf(given),
                 given == null ? Map.copyOf(byModel) : Map.of(),
                 new AffinitySettings(
                         header.isSet() ? header.parsed("a header's name", ConfigReader::headerName) : null,

@@ -22,14 +22,14 @@ final class PolicyReader {
                 .map(entry -> nameIn(entry.getValue()))
                 .findFirst()
                 .orElseThrow(() -> setting.error("needs a 'name' beside its settings"));
-        return switch (name) {
-            case CACHE_AWARE -> cacheAware(setting);
-            case PREFIX_HASH ->
+        return switch (name.label()) {
+            case "cache-aware" -> cacheAware(setting);
+            case "prefix-hash" ->
                 new PolicySettings.PrefixHash(setting.section("name", "threshold_percent")
                         .apply("threshold_percent")
                         .number(0, 100, PolicySettings.PrefixHash.DEFAULTS.thresholdPercent()));
-            case KV_COST -> kvCost(setting);
-            case WARMPATH, LMETRIC, LEAST_REQUEST, ROUND_ROBIN ->
+            case "kv-cost" -> kvCost(setting);
+            default ->
                 PolicySettings.defaultsOf(nameIn(setting.section("name").apply("name")));
         };
     }

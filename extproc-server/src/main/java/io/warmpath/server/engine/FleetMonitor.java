@@ -3,6 +3,7 @@ package io.warmpath.server.engine;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.warmpath.fleet.Fleet;
 import io.warmpath.fleet.Role;
 import io.warmpath.fleet.Worker;
@@ -46,6 +47,8 @@ public final class FleetMonitor {
     private final Fleet fleet;
     private final Throttle warnings = new Throttle();
     private volatile Map<InetSocketAddress, Entry> entries = Map.of();
+
+    @GuardedBy("this")
     private boolean hasStarted;
 
     public FleetMonitor(MonitorContext engines, Fleet fleet) {

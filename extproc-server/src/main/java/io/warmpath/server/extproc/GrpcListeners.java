@@ -135,7 +135,7 @@ public final class GrpcListeners {
      *
      * @param lastCall answers the requests that still wait when time is nearly up
      */
-    public void drain(Duration patience, BooleanSupplier hasWaiters, Runnable lastCall) throws InterruptedException {
+    public void drain(Duration patience, BooleanSupplier hasQueuedRequests, Runnable lastCall) throws InterruptedException {
         setReady(false);
         long deadline = System.nanoTime() + patience.toNanos();
         try {
@@ -145,8 +145,8 @@ public final class GrpcListeners {
                 if (deadline - System.nanoTime() < LAST_CALL.toNanos()) {
                     lastCall.run();
                 }
-                // Each stream that we leave looks like a request that has ended, and would let a waiter through.
-                if (!hasWaiters.getAsBoolean()) {
+                // Each stream that we leave looks like a request that has ended, and would let a queued request through.
+                if (!hasQueuedRequests.getAsBoolean()) {
                     processor.leaveUnneededStreams();
                 }
                 // The pause also lets the last replies, and streams that Envoy had just opened, cross the wire.

@@ -8,6 +8,7 @@ import io.warmpath.api.Decision;
 import io.warmpath.api.Reason;
 import io.warmpath.api.Rejection;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** An answer that we give in a worker's place, shaped so that OpenAI's and Anthropic's clients both understand it. */
@@ -35,11 +36,11 @@ record LocalReply(
                     "The requested policy class does not exist.",
                     null));
 
-    /** Null if the request goes on to a worker. */
-    static @Nullable LocalReply of(Decision decision, int rejectStatus) {
+    /** For a decision whose outcome is to refuse. */
+    static LocalReply of(Decision decision, int rejectStatus) {
         Rejection rejection = decision.rejection();
         if (rejection == null) {
-            return BY_REASON.get(decision.reason());
+            return Objects.requireNonNull(BY_REASON.get(decision.reason()));
         }
         String cause = switch (rejection.kind()) {
             case WAIT_MS -> "no worker came free within " + rejection.limit() + " ms";

@@ -9,6 +9,7 @@ import io.envoyproxy.envoy.service.ext_proc.v3.ProcessingResponse;
 import io.warmpath.server.pools.WorkerPool;
 import io.warmpath.settings.SteeringSettings;
 import java.util.Map;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Answers {@code GET /v1/models} for a whole pool, where a worker would list only its own. */
@@ -21,8 +22,8 @@ final class ModelListing {
     }
 
     /** Null if we know of none. A model that a request would wait for is listed too. */
-    static @Nullable ProcessingResponse reply(WorkerPool pool, SteeringSettings steering) {
-        Map<String, JsonNode> cards = pool.monitor().modelCards();
+    static @Nullable ProcessingResponse reply(Map<String, JsonNode> listed, SteeringSettings steering) {
+        Map<String, JsonNode> cards = new TreeMap<>(listed);
         steering.waitByModel().forEach((model, wait) -> {
             if (!wait.isZero()) {
                 cards.putIfAbsent(

@@ -6,7 +6,7 @@ import java.util.ArrayDeque;
 import java.util.Queue;
 
 /**
- * One stream's replies, in order. They wait here, where a lease accounts for them, and not in the transport's unbounded
+ * One stream's replies, in order. They wait here, where the request's buffer accounts for them, and not in the transport's unbounded
  * queue. Not thread-safe.
  */
 final class Outbox {

@@ -1,5 +1,6 @@
 package io.warmpath.server.extproc;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.envoyproxy.envoy.service.ext_proc.v3.ProcessingRequest;
 import io.envoyproxy.envoy.service.ext_proc.v3.ProcessingResponse;
 import io.grpc.Metadata;
@@ -22,7 +23,7 @@ import org.slf4j.LoggerFactory;
 final class ProcessorStream extends ServerCall.Listener<ProcessingRequest> {
     private static final Logger LOG = LoggerFactory.getLogger(ProcessorStream.class);
 
-    private record Sides(BodyModes modes, RequestHandler request, ResponseHandler response) {}
+    private record Handlers(BodyModes modes, RequestHandler request, ResponseHandler response) {}
 
     private final ProcessorContext context;
     private final StreamOptions options;
@@ -30,13 +31,21 @@ final class ProcessorStream extends ServerCall.Listener<ProcessingRequest> {
     private final Consumer<ProcessorStream> onEnd;
     private final Outbox outbox;
 
-    private @Nullable Sides sides;
+    @GuardedBy("this")
+    private @Nullable Handlers handlers;
+
+    @GuardedBy("this")
     private boolean awaitsMessage;
+
     /** No more messages are read, and the stream ends once those before are answered. */
+    @GuardedBy("this")
     private boolean finishing;
 
+    @GuardedBy("this")
     private boolean ended;
+
     /** A decision that is ready at once comes back while its message is still being handled. */
+    @GuardedBy("this")
     private int depth;
 
     ProcessorStream(
@@ -56,38 +65,47 @@ final class ProcessorStream extends ServerCall.Listener<ProcessingRequest> {
     }
 
     void onBytes(long bytes) {
-        step(() -> {
-            if (!ended && sides != null && !sides.request().onBytes(bytes)) {
-                finishing = true;
-            }
-        });
+        step(() -> countArrival(bytes));
+    }
+
+    private synchronized void countArrival(long bytes) {
+        if (!ended && handlers != null && !handlers.request().onBytes(bytes)) {
+            finish();
+        }
+    }
+
+    private synchronized void finish() {
+        finishing = true;
     }
 
     @Override
     public void onMessage(ProcessingRequest message) {
-        step(() -> {
-            awaitsMessage = false;
-            if (!ended && !finishing) {
-                dispatch(sidesFor(message), message);
-            }
-        });
+        step(() -> receive(message));
     }
 
-    private Sides sidesFor(ProcessingRequest message) {
-        if (sides == null) {
+    private synchronized void receive(ProcessingRequest message) {
+        awaitsMessage = false;
+        if (!ended && !finishing) {
+            dispatch(handlersFor(message), message);
+        }
+    }
+
+    @GuardedBy("this")
+    private Handlers handlersFor(ProcessingRequest message) {
+        if (handlers == null) {
             BodyModes modes = BodyModes.announcedBy(message);
             ServerConfig config = context.config().get();
-            sides = new Sides(
+            handlers = new Handlers(
                     modes,
                     new RequestHandler(context, config, options, modes, outbox, this::step),
                     new ResponseHandler(modes, outbox, config.decisionHeaders()));
         }
-        return sides;
+        return handlers;
     }
 
-    private static void dispatch(Sides sides, ProcessingRequest message) {
-        RequestHandler request = sides.request();
-        ResponseHandler response = sides.response();
+    private static void dispatch(Handlers handlers, ProcessingRequest message) {
+        RequestHandler request = handlers.request();
+        ResponseHandler response = handlers.response();
         if (request.isRefused()) {
             return;
         }
@@ -125,11 +143,12 @@ final class ProcessorStream extends ServerCall.Listener<ProcessingRequest> {
     }
 
     /** A loop, because asking for a message can deliver it at once. */
+    @GuardedBy("this")
     private void advance() {
         while (!ended && outbox.flush()) {
-            if (sides != null) {
-                sides.request().flushed();
-                if (sides.request().isRouting()) {
+            if (handlers != null) {
+                handlers.request().flushed();
+                if (handlers.request().isRouting()) {
                     return;
                 }
             }
@@ -146,19 +165,19 @@ final class ProcessorStream extends ServerCall.Listener<ProcessingRequest> {
 
     /** Ends the stream if Envoy can finish its request without us. In duplex it would lose the bytes in flight. */
     synchronized void leaveIfUnneeded() {
-        if (sides != null
+        if (handlers != null
                 && awaitsMessage
-                && sides.request().isAnswered()
-                && !sides.response().isWatching()
-                && !sides.modes().echoesRequest()
-                && !sides.modes().echoesResponse()) {
+                && handlers.request().isAnswered()
+                && !handlers.response().isWatching()
+                && !handlers.modes().echoesRequest()
+                && !handlers.modes().echoesResponse()) {
             close(Status.OK);
         }
     }
 
     @Override
     public void onHalfClose() {
-        step(() -> finishing = true);
+        step(this::finish);
     }
 
     private synchronized void close(Status status) {
@@ -185,11 +204,11 @@ final class ProcessorStream extends ServerCall.Listener<ProcessingRequest> {
         ended = true;
         outbox.discard();
         onEnd.accept(this);
-        if (sides != null) {
+        if (handlers != null) {
             try {
-                sides.response().end();
+                handlers.response().end();
             } finally {
-                sides.request().close();
+                handlers.request().close();
             }
         }
     }

@@ -11,7 +11,7 @@ import io.warmpath.api.Decision;
 import io.warmpath.api.Placement;
 import io.warmpath.api.Reason;
 import io.warmpath.api.RouteRequest;
-import io.warmpath.router.LightTask;
+import io.warmpath.api.Router;
 import io.warmpath.router.RoutingDecision;
 import io.warmpath.server.config.ServerConfig;
 import io.warmpath.server.observe.Decided;
@@ -46,12 +46,12 @@ final class RequestHandler {
     private final BodyModes modes;
     private final Outbox outbox;
     private final Executor onStream;
-    private final BodyBuffer lease;
+    private final BodyBuffer buffer;
     private final boolean shadow;
 
     private State state = State.READING;
     private HeaderBlock headers = HeaderBlock.UNSEEN;
-    private RequestAttributes envelope = RequestAttributes.UNSEEN;
+    private RequestAttributes attributes = RequestAttributes.UNSEEN;
     private boolean owesHeadersReply;
     private long bodyBytes;
     private boolean bodyEnded;
@@ -60,7 +60,7 @@ final class RequestHandler {
     private boolean extendedTimer;
     private boolean closed;
     private long routingSinceNanos;
-    private @Nullable CompletableFuture<RoutingDecision> pending;
+    private @Nullable CompletableFuture<Decision> pending;
     private @Nullable Decision decision;
 
     /** Decisions come back through {@code onStream}, which serialises them with the other calls. */
@@ -77,13 +77,13 @@ final class RequestHandler {
         this.modes = modes;
         this.outbox = outbox;
         this.onStream = onStream;
-        this.lease = new BodyBuffer(context.budget());
+        this.buffer = new BodyBuffer(context.budget());
         this.shadow = config.routing().steering().shadow();
     }
 
     void onHeaders(ProcessingRequest message) {
         headers = HeaderBlock.of(message.getRequestHeaders());
-        envelope = RequestAttributes.of(message, options, config);
+        attributes = RequestAttributes.of(message, options, config);
         owesHeadersReply = true;
         if (listedModels(message.getRequestHeaders())) {
             state = State.REFUSED;
@@ -94,7 +94,7 @@ final class RequestHandler {
         } else if (headers.compressed()) {
             routeUnread(Reason.COMPRESSED);
         } else if (headers.contentLength().orElse(0) > context.maxBodyBytes()
-                || !lease.hasRoomFor(headers.contentLength())) {
+                || !buffer.hasRoomFor(headers.contentLength())) {
             routeUnread(Reason.OVER_BUDGET);
         } else if (modes.buffersRequest()) {
             owesHeadersReply = false;
@@ -104,18 +104,21 @@ final class RequestHandler {
 
     /** A client without the workers' key is left to a worker, which will refuse it. */
     private boolean listedModels(HttpHeaders all) {
-        WorkerPool pool = context.pools().named(envelope.pool());
         if (shadow
-                || pool == null
+                || router() == null
                 || !ModelListing.isAskedFor(headers.path(), all)
                 || !context.admitsToWorkers().test(HeaderBlock.valueOf("authorization", all))) {
             return false;
         }
-        ProcessingResponse listing = ModelListing.reply(pool, config.routing().steering());
+        ProcessingResponse listing = ModelListing.reply(context.modelsOfPool().apply(attributes.pool()), config.routing().steering());
         if (listing != null) {
             outbox.send(listing);
         }
         return listing != null;
+    }
+
+    private @Nullable Router router() {
+        return context.routerOfPool().apply(attributes.pool());
     }
 
     private boolean isTooLarge(long bytes) {
@@ -127,7 +130,7 @@ final class RequestHandler {
      * the request is then placed unread, and only the stream's end will stop the rest from coming.
      */
     boolean onBytes(long bytes) {
-        if (state != State.READING || !modes.buffersRequest() || lease.arriving(bytes)) {
+        if (state != State.READING || !modes.buffersRequest() || buffer.arriving(bytes)) {
             return true;
         }
         routeUnread(Reason.OVER_BUDGET);
@@ -144,7 +147,7 @@ final class RequestHandler {
             refuseAsTooLarge();
         } else if (state == State.STEERED) {
             passOn(chunk.getBody());
-        } else if (!lease.append(chunk.getBody())) {
+        } else if (!buffer.append(chunk.getBody())) {
             routeUnread(Reason.OVER_BUDGET);
         } else if (bodyEnded || !modes.echoesRequest()) {
             routeBody();
@@ -169,37 +172,31 @@ final class RequestHandler {
     }
 
     private void routeBody() {
-        ByteBuffer body = lease.openForRouting();
+        ByteBuffer body = buffer.openForRouting();
         if (body == null) {
             routeUnread(Reason.OVER_BUDGET);
             return;
         }
         startRouting();
         BodyEdit edit = BodyEdit.of(
-                headers.path(), envelope.hints().tenant(), envelope.modelRewrite(), config, context.secret());
-        if (edit.isEmpty()) {
-            route(RouteRequest.of(headers.path(), body));
-            return;
-        }
-        try {
-            context.heavyWork().execute(LightTask.ifSmall(body.remaining(), () -> {
-                ByteBuffer result = edit.applyTo(body);
-                onStream.execute(() -> routeEdited(body, result));
-            }));
-        } catch (RejectedExecutionException e) {
-            route(RouteRequest.unread(headers.path(), Reason.OVERLOADED));
-        }
+                headers.path(), attributes.hints().tenant(), attributes.modelRewrite(), config, context.secret());
+        RouteRequest request = RouteRequest.of(headers.path(), body);
+        route(edit.isEmpty() ? request : request.editedBy(original -> applyEdit(edit, original)));
     }
 
-    private void routeEdited(ByteBuffer original, @Nullable ByteBuffer result) {
-        if (closed) {
-            return;
+    /** Runs on the router's executor. The stream has the edited body before it gets the decision. */
+    private ByteBuffer applyEdit(BodyEdit edit, ByteBuffer original) {
+        ByteBuffer result = edit.applyTo(original);
+        if (result == null) {
+            return original;
         }
-        if (result != null) {
-            edited = true;
-            lease.replace(result);
-        }
-        route(RouteRequest.of(headers.path(), result == null ? original : result));
+        onStream.execute(() -> {
+            if (!closed) {
+                edited = true;
+                buffer.replace(result);
+            }
+        });
+        return result;
     }
 
     private void routeUnread(Reason why) {
@@ -214,19 +211,16 @@ final class RequestHandler {
 
     @SuppressWarnings("FutureReturnValueIgnored") // the stream handles what its tasks throw
     private void route(RouteRequest request) {
-        if (config.tenants().salted() && !edited && !headers.endsStream()) {
-            context.observer().metrics().unsalted();
-        }
-        WorkerPool pool = context.pools().named(envelope.pool());
-        if (pool == null) {
+        Router router = router();
+        if (router == null) {
             decided(RoutingDecision.unplaced(Reason.UNKNOWN_POOL));
             return;
         }
-        pending = pool.router()
-                .route(request.inSession(envelope.session())
-                        .within(envelope.subset())
-                        .queuedBy(envelope.hints(), longest -> onStream.execute(() -> waits(longest))));
-        pending.thenAcceptAsync(this::decided, onStream);
+        pending = router
+                .submit(request.inSession(attributes.session())
+                        .within(attributes.subset())
+                        .queuedBy(attributes.hints(), longest -> onStream.execute(() -> waits(longest))));
+        pending.thenAcceptAsync(made -> decided((RoutingDecision) made), onStream);
     }
 
     /** Envoy would give up on us, and send the request on around the queue. In duplex it has no timer, and we the only copy. */
@@ -234,10 +228,10 @@ final class RequestHandler {
         if (state != State.ROUTING || closed || extendedTimer) {
             return;
         }
-        lease.routed();
+        buffer.routed();
         if (!modes.echoesRequest()) {
             if (!edited) {
-                context.observer().metrics().releasedEarly(lease.release());
+                context.observer().metrics().releasedEarly(buffer.release());
             }
             extendedTimer = true;
             outbox.send(Replies.extendTimer(longest));
@@ -256,6 +250,9 @@ final class RequestHandler {
 
     private void decided(RoutingDecision made) {
         decision = made;
+        if (config.tenants().salted() && !edited && !headers.endsStream()) {
+            context.observer().metrics().unsalted();
+        }
         if (closed) {
             close();
         } else {
@@ -268,19 +265,18 @@ final class RequestHandler {
     private Decided describe(RoutingDecision made) {
         long nanos = System.nanoTime() - routingSinceNanos - made.waited().toNanos();
         // A name that no pool has could be anything.
-        String pool = context.pools().named(envelope.pool()) == null ? "" : envelope.pool();
-        return new Decided(made, pool, envelope.ids(), Math.max(0, nanos));
+        String pool = router() == null ? "" : attributes.pool();
+        return new Decided(made, pool, attributes.ids(), Math.max(0, nanos));
     }
 
     private void answer(Decided decided) {
         Decision made = decided.decision();
-        LocalReply refusal = shadow ? null : LocalReply.of(made, config.rejectStatus());
-        if (refusal == null) {
+        if (shadow || made.outcome() != Decision.Outcome.REFUSE) {
             state = State.STEERED;
             steer(decided, shadow ? null : made.placement());
         } else {
             state = State.REFUSED;
-            outbox.send(refusal.reply(
+            outbox.send(LocalReply.of(made, config.rejectStatus()).reply(
                             config.decisionHeaders() ? Steering.explanation(made) : HeaderMutation.getDefaultInstance())
                     .setDynamicMetadata(DecisionMetadata.of(decided, null))
                     .build());
@@ -291,7 +287,7 @@ final class RequestHandler {
         HeaderMutation unsteered = shadow ? HeaderMutation.getDefaultInstance() : Steering.STRIP;
         HeaderMutation changes =
                 placement == null ? unsteered : Steering.requestHeaders(placement, options.rewritesHost());
-        ByteString body = lease.routed();
+        ByteString body = buffer.routed();
         ProcessingResponse.Builder reply = owesHeadersReply
                 ? Replies.requestHeaders(changes)
                 : Replies.bufferedRequestBody(changes, edited ? body : null);
@@ -313,7 +309,7 @@ final class RequestHandler {
     /** Every reply so far is with the transport. */
     void flushed() {
         if (isAnswered()) {
-            context.observer().metrics().releasedEarly(lease.release());
+            context.observer().metrics().releasedEarly(buffer.release());
         }
     }
 
@@ -334,13 +330,13 @@ final class RequestHandler {
         return decision;
     }
 
-    /** Frees the lease and the worker, whatever the state. Safe to repeat. */
+    /** Frees the body and the worker, whatever the state. Safe to repeat. */
     void close() {
         closed = true;
         if (pending != null) {
             pending.cancel(false);
         }
-        lease.release();
+        buffer.release();
         Placement placement = decision == null ? null : decision.placement();
         if (placement != null) {
             placement.close();

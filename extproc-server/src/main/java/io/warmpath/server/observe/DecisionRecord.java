@@ -1,8 +1,8 @@
 package io.warmpath.server.observe;
 
 import io.warmpath.fleet.Role;
+import io.warmpath.picker.WorkerScore;
 import io.warmpath.router.RoutingDecision;
-import io.warmpath.router.WorkerScore;
 import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -20,7 +20,7 @@ record DecisionRecord(
         int cachedTokens,
         long routingMicros,
         long queueMillis,
-        List<WorkerScore> standings) {
+        List<WorkerScore> scores) {
     static DecisionRecord of(Decided decided) {
         RoutingDecision decision = decided.decision();
         return new DecisionRecord(
@@ -34,14 +34,14 @@ record DecisionRecord(
                 decision.cachedTokens(),
                 decided.routingNanos() / 1000,
                 decision.waited().toMillis(),
-                decision.standings());
+                decision.scores());
     }
 
     /** Empty if none was chosen. */
     String worker(Role role) {
-        return standings.stream()
-                .filter(standing -> standing.chosen() && standing.role() == role)
-                .map(standing -> standing.worker().toString())
+        return scores.stream()
+                .filter(score -> score.chosen() && score.role() == role)
+                .map(score -> score.worker().toString())
                 .findFirst()
                 .orElse("");
     }

@@ -6,9 +6,9 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.warmpath.api.RouteRequest;
+import io.warmpath.picker.WorkerScore;
 import io.warmpath.prompt.RequestFormat;
 import io.warmpath.router.RoutingDecision;
-import io.warmpath.router.WorkerScore;
 import io.warmpath.server.config.PoolConfig;
 import io.warmpath.server.config.ServerConfig;
 import io.warmpath.server.pools.Pools;
@@ -76,7 +76,7 @@ public final class Explanations {
             ByteBuffer routed = edit.isEmpty() ? body : Objects.requireNonNullElse(edit.applyTo(body), body);
             long start = System.nanoTime();
             RoutingDecision decision =
-                    pool.router().explain(RouteRequest.of(path, routed)).join();
+                    pool.router().explain(RouteRequest.of(path, routed));
             return json(
                     DecisionRecord.of(new Decided(decision, pool.name(), RequestIds.NONE, System.nanoTime() - start)));
         } finally {
@@ -87,16 +87,16 @@ public final class Explanations {
     private static Answer json(DecisionRecord decision) {
         ObjectNode answer = JSON.valueToTree(decision.fields());
         ArrayNode workers = answer.put("time", decision.time().toString()).putArray("workers");
-        for (WorkerScore standing : decision.standings()) {
+        for (WorkerScore score : decision.scores()) {
             workers.addObject()
-                    .put("worker", standing.worker().toString())
-                    .put("role", standing.role().name().toLowerCase(Locale.ROOT))
-                    .put("chosen", standing.chosen())
-                    .put("mode", standing.mode().label())
-                    .put("cached_tokens", standing.cachedTokens())
-                    .put("requests", standing.requests())
-                    .put("queue_ms", standing.queueSeconds() * 1000)
-                    .put("cost_ms", Double.isNaN(standing.cost()) ? null : Double.valueOf(standing.cost() * 1000));
+                    .put("worker", score.worker().toString())
+                    .put("role", score.role().name().toLowerCase(Locale.ROOT))
+                    .put("chosen", score.chosen())
+                    .put("mode", score.mode().label())
+                    .put("cached_tokens", score.cachedTokens())
+                    .put("requests", score.requests())
+                    .put("queue_ms", score.queueSeconds() * 1000)
+                    .put("cost_ms", Double.isNaN(score.cost()) ? null : Double.valueOf(score.cost() * 1000));
         }
         return new Answer(200, "application/json", answer.toString());
     }

@@ -1,8 +1,8 @@
 package io.warmpath.server.observe;
 
 import io.prometheus.client.CollectorRegistry;
-import io.warmpath.router.ReplicaEvent;
-import io.warmpath.router.RouterListener;
+import io.warmpath.reservation.ReplicaEvent;
+import io.warmpath.reservation.ReservationListener;
 import io.warmpath.server.config.ServerConfig;
 import java.net.URI;
 import java.time.Instant;
@@ -57,11 +57,11 @@ public final class Observer implements AutoCloseable {
     }
 
     /** For one pool's router. */
-    public RouterListener watcher(Consumer<ReplicaEvent> replicas) {
-        return new RouterListener() {
+    public ReservationListener listener(Consumer<ReplicaEvent> replicas) {
+        return new ReservationListener() {
             @Override
-            public void share(ReplicaEvent note) {
-                replicas.accept(note);
+            public void share(ReplicaEvent event) {
+                replicas.accept(event);
             }
 
             @Override

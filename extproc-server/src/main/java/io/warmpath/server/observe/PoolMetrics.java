@@ -47,7 +47,7 @@ public final class PoolMetrics extends Collector {
         }
         if (replicas != null) {
             int peers = pools.all().stream()
-                    .mapToInt(pool -> pool.router().mirrors().replicas())
+                    .mapToInt(pool -> pool.router().peers().replicas())
                     .max()
                     .orElse(0);
             page.flag("replica_connected", "1 while Valkey answers.", replicas.isConnected());

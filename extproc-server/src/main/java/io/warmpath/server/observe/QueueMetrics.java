@@ -4,8 +4,8 @@ import io.prometheus.client.CollectorRegistry;
 import io.prometheus.client.Counter;
 import io.prometheus.client.Gauge;
 import io.prometheus.client.Histogram;
-import io.warmpath.admission.QueueMeter;
 import io.warmpath.api.Rejection;
+import io.warmpath.flowcontrol.QueueMeter;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -85,7 +85,7 @@ public final class QueueMetrics implements QueueMeter.Source {
 
         @Override
         public void holds(long waiting, long prompt, long cached, long charged) {
-            // By differences, since pools share a series, as do a class's queues from before and after a reload.
+            // By differences, since pools share a series.
             long[] now = {waiting, prompt, cached, charged};
             for (int i = 0; i < now.length; i++) {
                 held.get(i).inc((double) (now[i] - reported[i]));

@@ -3,14 +3,16 @@ package io.warmpath.server.observe;
 import io.prometheus.client.Collector;
 import io.prometheus.client.Collector.MetricFamilySamples;
 import io.warmpath.api.Mode;
-import io.warmpath.fleet.CheckWindow;
 import io.warmpath.fleet.Health;
 import io.warmpath.fleet.Worker;
 import io.warmpath.prompt.RecentConversations;
 import io.warmpath.prompt.tokenizer.SegmentCache;
+import io.warmpath.selfcheck.CheckWindow;
+import io.warmpath.selfcheck.WorkerChecks;
 import io.warmpath.server.engine.FleetMonitor;
 import io.warmpath.server.engine.events.EventStats;
 import io.warmpath.server.pools.Pools;
+import io.warmpath.server.pools.WorkerPool;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -52,20 +54,21 @@ public final class StateMetrics extends Collector {
         String lookups = "Pieces of text looked up in the segment cache.";
         page.counter("segment_cache_lookups_total", lookups, segments.hits(), "result", "hit");
         page.counter("segment_cache_lookups_total", lookups, segments.misses(), "result", "miss");
-        pools.all().forEach(pool -> pool.monitor().watched().forEach(watched -> add(page, pool.name(), watched)));
+        pools.all().forEach(pool -> pool.monitor().watched().forEach(watched -> add(page, pool, watched)));
         return page.families();
     }
 
-    private static void add(MetricsPage page, String pool, FleetMonitor.Watched watched) {
+    private static void add(MetricsPage page, WorkerPool pool, FleetMonitor.Watched watched) {
         Worker worker = watched.worker();
         String id = worker.id().toString();
         String role = worker.role().name().toLowerCase(Locale.ROOT);
-        page.gauge("worker_info", "Always 1.", 1, "worker", id, "pool", pool, "role", role, "pod", watched.pod());
+        page.gauge("worker_info", "Always 1.", 1, "worker", id, "pool", pool.name(), "role", role, "pod", watched.pod());
         page.flag("worker_draining", "1 while its pod is terminating or not ready.", worker.isDraining(), "worker", id);
         addWorker(page, worker, id);
-        addCheck(page, id, "token_ids", worker.agreements().tokenIds());
-        addCheck(page, id, "prompt_tokens", worker.agreements().promptCount());
-        addCheck(page, id, "cached_tokens", worker.agreements().cachedCount());
+        WorkerChecks checks = pool.router().selfCheck().of(worker);
+        addCheck(page, id, "token_ids", checks.tokenIds);
+        addCheck(page, id, "prompt_tokens", checks.promptCount);
+        addCheck(page, id, "cached_tokens", checks.cachedCount);
         if (watched.events() != null) {
             addEvents(page, id, watched.events());
         }
@@ -87,8 +90,8 @@ public final class StateMetrics extends Collector {
                 id);
         page.flag(
                 "worker_set_aside",
-                "1 while it is avoided for failing requests.",
-                worker.errors().isSetAside(now),
+                "1 while it is ejected for failing requests.",
+                worker.outlierDetector().isEjected(now),
                 "worker",
                 id);
         page.gauge(
@@ -116,12 +119,12 @@ public final class StateMetrics extends Collector {
         }
     }
 
-    private static void addCheck(MetricsPage page, String id, String check, CheckWindow agreement) {
+    private static void addCheck(MetricsPage page, String id, String check, CheckWindow window) {
         String help = "Predictions compared with the engine's own account.";
-        page.counter("self_check_total", help, agreement.agreed(), "worker", id, "check", check, "result", "agreed");
+        page.counter("self_check_total", help, window.agreed(), "worker", id, "check", check, "result", "agreed");
         page.counter(
-                "self_check_total", help, agreement.differed(), "worker", id, "check", check, "result", "differed");
-        double share = agreement.recentShare();
+                "self_check_total", help, window.differed(), "worker", id, "check", check, "result", "differed");
+        double share = window.recentShare();
         if (!Double.isNaN(share)) {
             page.gauge(
                     "self_check_agreement",

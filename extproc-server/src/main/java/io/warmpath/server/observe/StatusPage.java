@@ -2,7 +2,7 @@ package io.warmpath.server.observe;
 
 import io.warmpath.fleet.Role;
 import io.warmpath.fleet.Worker;
-import io.warmpath.policy.Candidate;
+import io.warmpath.policy.WorkerCandidate;
 import io.warmpath.router.ModelDemand;
 import io.warmpath.server.config.ServerConfig;
 import io.warmpath.server.engine.FleetMonitor;
@@ -100,7 +100,7 @@ public final class StatusPage {
 
     private static List<Object> worker(FleetMonitor.Watched watched) {
         Worker worker = watched.worker();
-        Candidate.Load load = worker.load().snapshot(System.nanoTime());
+        WorkerCandidate.Load load = worker.load().snapshot(System.nanoTime());
         int adapters = worker.profile().adapters().size();
         return List.of(
                 worker.id()
@@ -114,7 +114,7 @@ public final class StatusPage {
                 worker.hasEvents()
                         ? percent((double) worker.blocks().blocks() * worker.blockSize(), worker.capacityTokens())
                         : "unknown",
-                worker.agreements().tokensDisagree() || worker.agreements().cacheDisagrees()
+                worker.failsSelfCheck()
                         ? bad(worker.mode().label() + ", failed the self-check")
                         : worker.mode().label(),
                 events(worker, watched.events()));
@@ -126,7 +126,7 @@ public final class StatusPage {
             return "draining";
         }
         return switch (worker.health(now)) {
-            case HEALTHY -> worker.errors().isSetAside(now) ? bad("set aside") : "healthy";
+            case HEALTHY -> worker.outlierDetector().isEjected(now) ? bad("ejected") : "healthy";
             case FAILING -> bad("failing");
             case UNKNOWN -> bad("silent");
         };
@@ -171,11 +171,11 @@ public final class StatusPage {
                 decision.reason(),
                 number(decision.promptTokens()),
                 number(decision.cachedTokens()),
-                decision.standings().stream()
+                decision.scores().stream()
                         .findFirst()
                         .map(chosen -> number(chosen.requests()))
                         .orElse(""),
-                decision.standings().stream()
+                decision.scores().stream()
                         .filter(other -> !other.chosen() && other.cachedTokens() > 0)
                         .findFirst()
                         .map(rival -> number(rival.cachedTokens()) + " on " + rival.worker() + ", running "

@@ -1,5 +1,7 @@
 package io.warmpath.server.pools;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import io.warmpath.api.Router;
 import io.warmpath.fleet.Fleet;
 import io.warmpath.router.DefaultRouter;
 import io.warmpath.server.config.Members;
@@ -22,22 +24,30 @@ import org.jspecify.annotations.Nullable;
 public final class Pools implements AutoCloseable {
     /** Makes a pool's router. */
     public interface Routers {
-        DefaultRouter over(String pool, Fleet fleet, RoutingSettings settings);
+        DefaultRouter build(String pool, RoutingSettings settings);
     }
 
     private final MonitorContext engines;
-    private final Secret secret;
     private final Routers routers;
     private volatile Map<String, WorkerPool> byName = Map.of();
 
-    public Pools(MonitorContext engines, Secret secret, Routers routers) {
+    public Pools(MonitorContext engines, Routers routers) {
         this.engines = engines;
-        this.secret = secret;
         this.routers = routers;
     }
 
     public @Nullable WorkerPool named(String name) {
         return byName.get(name);
+    }
+
+    public @Nullable Router routerOf(String name) {
+        WorkerPool pool = named(name);
+        return pool == null ? null : pool.router();
+    }
+
+    public Map<String, JsonNode> modelsOf(String name) {
+        WorkerPool pool = named(name);
+        return pool == null ? Map.of() : pool.monitor().modelCards();
     }
 
     public Collection<WorkerPool> all() {
@@ -64,8 +74,7 @@ public final class Pools implements AutoCloseable {
         for (PoolConfig wanted : config.pools()) {
             WorkerPool pool = before.get(wanted.name());
             if (pool == null) {
-                Fleet fleet = new Fleet(secret.blockSeeds(), System::nanoTime);
-                pool = new WorkerPool(wanted.name(), fleet, routers.over(wanted.name(), fleet, settings), engines);
+                pool = new WorkerPool(wanted.name(), routers.build(wanted.name(), settings), engines);
             } else {
                 pool.router().reconfigure(settings);
             }
@@ -78,8 +87,8 @@ public final class Pools implements AutoCloseable {
         }
     }
 
-    public boolean hasWaiters() {
-        return all().stream().anyMatch(pool -> pool.router().hasWaiters());
+    public boolean hasQueuedRequests() {
+        return all().stream().anyMatch(pool -> pool.router().hasQueuedRequests());
     }
 
     public void stopQueueing() {

@@ -1,5 +1,6 @@
 package io.warmpath.server.pools;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.warmpath.fleet.Fleet;
 import io.warmpath.router.DefaultRouter;
 import io.warmpath.server.config.EventPorts;
@@ -24,14 +25,17 @@ public final class WorkerPool {
     private static final long RETRY_SECONDS = 2;
 
     private final String name;
-    private final Fleet fleet;
     private final DefaultRouter router;
     private final FleetMonitor monitor;
     private final ScheduledExecutorService timer;
 
-    // Guarded by this.
+    @GuardedBy("this")
     private @Nullable Following following;
+
+    @GuardedBy("this")
     private List<Member> found = List.of();
+
+    @GuardedBy("this")
     private boolean willRetry;
 
     private volatile boolean discovered;
@@ -59,11 +63,10 @@ public final class WorkerPool {
         }
     }
 
-    WorkerPool(String name, Fleet fleet, DefaultRouter router, MonitorContext engines) {
+    WorkerPool(String name, DefaultRouter router, MonitorContext engines) {
         this.name = name;
-        this.fleet = fleet;
         this.router = router;
-        this.monitor = new FleetMonitor(engines, fleet);
+        this.monitor = new FleetMonitor(engines, router.fleet());
         this.timer = engines.timer();
     }
 
@@ -72,7 +75,7 @@ public final class WorkerPool {
     }
 
     public Fleet fleet() {
-        return fleet;
+        return router.fleet();
     }
 
     public DefaultRouter router() {
@@ -99,6 +102,7 @@ public final class WorkerPool {
         next.discovery = Discovery.start(config.members(), ports, next::report);
     }
 
+    @GuardedBy("this")
     private void reconcile(Following by) {
         boolean whole = false;
         try {
@@ -123,6 +127,7 @@ public final class WorkerPool {
 
     /** What stood in the way, such as another pool's hold on a relabelled pod, may end without news from our source. */
     @SuppressWarnings("FutureReturnValueIgnored") // a failed retry has scheduled the next
+    @GuardedBy("this")
     private void retryLater() {
         if (!willRetry) {
             willRetry = true;
@@ -147,7 +152,7 @@ public final class WorkerPool {
     /** Requests that it has placed run on. */
     synchronized void dissolve() {
         stopFollowing();
-        router.stopQueueing();
+        router.close();
         monitor.keepOnly(List.of());
     }
 }

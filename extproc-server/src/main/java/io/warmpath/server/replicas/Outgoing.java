@@ -1,6 +1,6 @@
 package io.warmpath.server.replicas;
 
-import io.warmpath.router.ReplicaEvent;
+import io.warmpath.reservation.ReplicaEvent;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;

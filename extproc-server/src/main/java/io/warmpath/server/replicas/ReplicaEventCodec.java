@@ -3,8 +3,8 @@ package io.warmpath.server.replicas;
 import com.google.common.io.ByteArrayDataOutput;
 import com.google.common.io.ByteStreams;
 import io.warmpath.fleet.WorkerId;
-import io.warmpath.router.PromptBlocks;
-import io.warmpath.router.ReplicaEvent;
+import io.warmpath.hashing.PromptBlocks;
+import io.warmpath.reservation.ReplicaEvent;
 import java.io.ByteArrayInputStream;
 import java.io.DataInputStream;
 import java.io.IOException;
@@ -30,7 +30,7 @@ final class ReplicaEventCodec {
         int bytes() {
             return 128
                     + (note instanceof ReplicaEvent.Placed placed
-                            ? placed.ticket().keys().length * Long.BYTES
+                            ? placed.blocks().keys().length * Long.BYTES
                             : 0);
         }
     }
@@ -54,7 +54,7 @@ final class ReplicaEventCodec {
             out.writeByte(PLACED);
             out.writeLong(placed.number());
             write(placed.worker(), out);
-            write(placed.ticket(), out);
+            write(placed.blocks(), out);
             out.writeDouble(placed.prefillTokens());
             write(placed.session() == null ? new long[0] : new long[] {placed.session()}, out);
         } else if (note instanceof ReplicaEvent.Accepted accepted) {
@@ -80,7 +80,7 @@ final class ReplicaEventCodec {
 
     private static void write(PromptBlocks ticket, ByteArrayDataOutput out) {
         write(ticket.keys(), out);
-        out.writeInt(ticket.announcedKeys());
+        out.writeInt(ticket.verifiableBlocks());
         out.writeDouble(ticket.tokensPerKey());
         out.writeInt(ticket.promptTokens());
     }

@@ -3,7 +3,7 @@ package io.warmpath.server.replicas;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.warmpath.log.FaultLog;
-import io.warmpath.router.ReplicaEvent;
+import io.warmpath.reservation.ReplicaEvent;
 import io.warmpath.server.config.ReplicaConfig;
 import io.warmpath.server.pools.WorkerPool;
 import io.warmpath.server.runtime.Threads;
@@ -194,7 +194,7 @@ public final class ReplicaLink implements AutoCloseable {
             for (WorkerPool pool : batch.sender() == self ? List.<WorkerPool>of() : pools.get()) {
                 batch.notes().stream()
                         .filter(addressed -> addressed.pool().equals(pool.name()))
-                        .forEach(addressed -> pool.router().mirrors().hear(batch.sender(), addressed.note()));
+                        .forEach(addressed -> pool.router().peers().hear(batch.sender(), addressed.note()));
             }
         } catch (IOException e) {
             FaultLog.report(LOG, "Another replica's notes could not be read, and are skipped", e);
@@ -202,7 +202,7 @@ public final class ReplicaLink implements AutoCloseable {
     }
 
     private void forgetSilent() {
-        pools.get().forEach(pool -> pool.router().mirrors().forgetSilent());
+        pools.get().forEach(pool -> pool.router().peers().forgetSilent());
     }
 
     @Override

@@ -99,7 +99,7 @@ class WorkerMonitorTest {
         engine.put("/metrics", 200, "vllm:cache_config_info{block_size=\"32\",num_gpu_blocks=\"80\"} 1.0");
         pollUntil(monitor::hasSettled);
 
-        assertThat(fleet.poolFor("m").eligible(System.nanoTime())).containsExactly(worker);
+        assertThat(fleet.workersFor("m").eligible(System.nanoTime())).containsExactly(worker);
         assertThat(worker.mode()).isEqualTo(Mode.TOKENS);
         assertThat(worker.blockSize()).isEqualTo(32);
         assertThat(worker.capacityTokens()).isEqualTo(2560);
@@ -110,7 +110,7 @@ class WorkerMonitorTest {
         Path root = folder.resolve("inside-the-pod");
         serve(root);
         pollUntil(() -> engine.asked.size() > 60 && monitor.hasSettled());
-        assertThat(fleet.poolFor("m").workers()).containsExactly(worker);
+        assertThat(fleet.workersFor("m").workers()).containsExactly(worker);
         assertThat(worker.mode()).isEqualTo(Mode.TEXT);
 
         Files.createSymbolicLink(root, Assets.tokenizer("smollm2"));
@@ -157,7 +157,7 @@ class WorkerMonitorTest {
     void eachDataParallelRankIsAWorkerForAsLongAsItIsReported() throws InterruptedException {
         String rank = "vllm:num_requests_running{engine=\"%d\"} %d\n";
         engine.put("/metrics", 200, rank.formatted(0, 0) + rank.formatted(1, 5));
-        pollUntil(() -> fleet.everyone().eligible(System.nanoTime()).size() == 2
+        pollUntil(() -> fleet.anyModel().eligible(System.nanoTime()).size() == 2
                 && fleet.workers().get(1).load().requests(System.nanoTime()) == 5);
         assertThat(fleet.workers())
                 .extracting(each -> each.id().rank())
@@ -166,7 +166,7 @@ class WorkerMonitorTest {
 
         engine.put("/metrics", 200, rank.formatted(0, 0));
         pollUntil(() -> fleet.workers().size() == 1
-                && fleet.everyone().eligible(System.nanoTime()).size() == 1);
+                && fleet.anyModel().eligible(System.nanoTime()).size() == 1);
         assertThat(fleet.workers().get(0).id().rank()).isEmpty();
     }
 

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.prometheus.client.CollectorRegistry;
-import io.warmpath.admission.QueueMeter;
 import io.warmpath.api.RouteRequest;
 import io.warmpath.engine.registry.Engines;
 import io.warmpath.fleet.Fleet;
@@ -13,7 +12,9 @@ import io.warmpath.fleet.TokenSource;
 import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerId;
 import io.warmpath.fleet.WorkerProfile;
+import io.warmpath.flowcontrol.QueueMeter;
 import io.warmpath.router.DefaultRouter;
+import io.warmpath.router.RouterBuilder;
 import io.warmpath.router.RoutingDecision;
 import io.warmpath.server.runtime.Threads;
 import io.warmpath.settings.AdmissionSettings;
@@ -36,17 +37,9 @@ class AdapterChurnTest {
     void aThousandAdaptersLeaveNoThreadSeriesOrName() throws Exception {
         CollectorRegistry registry = new CollectorRegistry();
         RequestMetrics metrics = new RequestMetrics(registry);
-        Fleet fleet = new Fleet(new SplittableRandom(1), System::nanoTime);
-        Worker worker = fleet.add(WorkerId.of("10.0.0.1:8000"));
-        try (SystemTime scheduler = new SystemTime(Threads.named("timer"))) {
-            DefaultRouter router = new DefaultRouter(
-                    fleet,
-                    RoutingSettings.of(PolicyName.WARMPATH, AdmissionSettings.OFF),
-                    scheduler,
-                    Runnable::run,
-                    null,
-                    QueueMeter.Source.NONE,
-                    new SplittableRandom(1));
+        try (DefaultRouter router = new RouterBuilder().executor(Runnable::run).build()) {
+            Fleet fleet = router.fleet();
+            Worker worker = fleet.add(WorkerId.of("10.0.0.1:8000"));
             Consumer<String> loadAndServe = name -> {
                 Set<String> adapters = name.equals("m") ? Set.of() : Set.of(name);
                 fleet.describe(
@@ -56,7 +49,7 @@ class AdapterChurnTest {
                         System.nanoTime());
                 worker.reportHealth(Health.HEALTHY, System.nanoTime());
                 String body = "{\"model\":\"" + name + "\",\"prompt\":\"" + "word ".repeat(400) + "\"}";
-                RoutingDecision decision = router.route(
+                RoutingDecision decision = (RoutingDecision) router.submit(
                                 RouteRequest.of("/v1/completions", ByteBuffer.wrap(body.getBytes(UTF_8))))
                         .join();
                 metrics.decided(new Decided(decision, "default", RequestIds.NONE, 0));

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.warmpath.fleet.WorkerId;
-import io.warmpath.router.PromptBlocks;
-import io.warmpath.router.ReplicaEvent;
+import io.warmpath.hashing.PromptBlocks;
+import io.warmpath.reservation.ReplicaEvent;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;

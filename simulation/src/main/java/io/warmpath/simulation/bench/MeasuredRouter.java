@@ -1,8 +1,9 @@
 package io.warmpath.simulation.bench;
 
-import io.warmpath.admission.QueueMeter;
 import io.warmpath.api.Decision;
 import io.warmpath.api.Placement;
+import io.warmpath.api.RouteRequest;
+import io.warmpath.api.WorkerSpec;
 import io.warmpath.engine.registry.Engines;
 import io.warmpath.fleet.Fleet;
 import io.warmpath.fleet.Health;
@@ -10,9 +11,10 @@ import io.warmpath.fleet.TokenSource;
 import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerId;
 import io.warmpath.fleet.WorkerProfile;
+import io.warmpath.flowcontrol.QueueMeter;
 import io.warmpath.router.DefaultRouter;
-import io.warmpath.router.KnownPrompt;
 import io.warmpath.router.ModelDemand;
+import io.warmpath.router.RouterBuilder;
 import io.warmpath.settings.RoutingSettings;
 import io.warmpath.simulation.engine.CacheEvent;
 import io.warmpath.time.SystemTime;
@@ -30,50 +32,29 @@ import java.util.function.Consumer;
 /** The real router on threads of its own: some that select, one that applies events, and its timer. */
 final class MeasuredRouter implements AutoCloseable {
     private static final String MODEL = "bench";
-    private static final long POLL_NANOS = Duration.ofSeconds(1).toNanos();
 
-    private final SystemTime scheduler = new SystemTime(Executors.defaultThreadFactory());
     private final ExecutorService selectors;
     private final ExecutorService indexer = Executors.newSingleThreadExecutor();
-    private final Fleet fleet = new Fleet(new SplittableRandom(1), System::nanoTime);
-    private final List<Worker> workers = new ArrayList<>();
+    private final List<Worker> workers;
     private final DefaultRouter router;
     private final AtomicLong backlog = new AtomicLong();
 
     MeasuredRouter(BenchSettings settings) {
         selectors = Executors.newFixedThreadPool(settings.threads());
-        WorkerProfile profile = new WorkerProfile(
-                Engines.VLLM,
-                List.of(MODEL),
-                Set.of(),
-                new TokenSource.Remote(MODEL),
-                BenchSettings.BLOCK_SIZE,
-                (long) settings.blocks() * BenchSettings.BLOCK_SIZE,
-                true);
+        router = new RouterBuilder()
+                .settings(RoutingSettings.of(settings.policy(), settings.admission()))
+                .random(new SplittableRandom(1), new SplittableRandom(2))
+                .build();
+        long capacityTokens = (long) settings.blocks() * BenchSettings.BLOCK_SIZE;
         for (int i = 0; i < settings.workers(); i++) {
-            workers.add(fleet.add(WorkerId.of(Integer.toString(i))));
-            fleet.describe(workers.get(i), profile, System.nanoTime());
+            router.addWorker(WorkerSpec.of(Integer.toString(i), MODEL).withCache(BenchSettings.BLOCK_SIZE, capacityTokens));
         }
-        poll();
-        router = new DefaultRouter(
-                fleet,
-                RoutingSettings.of(settings.policy(), settings.admission()),
-                scheduler,
-                Runnable::run,
-                (worker, api, body) ->
-                        CompletableFuture.failedFuture(new IllegalStateException("a corpus has no text")),
-                QueueMeter.Source.NONE,
-                new SplittableRandom(2));
-    }
-
-    private void poll() {
-        workers.forEach(worker -> worker.reportHealth(Health.HEALTHY, System.nanoTime()));
-        scheduler.schedule(POLL_NANOS, this::poll);
+        workers = router.fleet().workers();
     }
 
     /** {@code onSubmitted} runs once the request has been decided or queued. */
     @SuppressWarnings("FutureReturnValueIgnored") // a decision never fails
-    void submit(KnownPrompt prompt, Runnable onSubmitted, Consumer<Decision> onDecision) {
+    void submit(RouteRequest prompt, Runnable onSubmitted, Consumer<Decision> onDecision) {
         selectors.execute(() -> {
             router.submit(prompt).thenAccept(decision -> {
                 Placement placement = decision.placement();
@@ -111,6 +92,6 @@ final class MeasuredRouter implements AutoCloseable {
     public void close() {
         selectors.shutdownNow();
         indexer.shutdownNow();
-        scheduler.close();
+        router.close();
     }
 }

@@ -2,7 +2,7 @@ package io.warmpath.simulation.bench;
 
 import io.warmpath.api.Decision;
 import io.warmpath.api.Placement;
-import io.warmpath.router.KnownPrompt;
+import io.warmpath.api.RouteRequest;
 import io.warmpath.simulation.engine.EngineSpec;
 import io.warmpath.simulation.engine.Sequence;
 import io.warmpath.simulation.engine.Tokens;
@@ -187,10 +187,7 @@ public final class SelectionBench {
                 result.requestLateness.add(millis(System.nanoTime() - arrivalNanos));
             }
             deciding.incrementAndGet();
-            KnownPrompt prompt = new KnownPrompt(
-                    tokens.copy(0, turn.request().prompt().tokens()),
-                    null,
-                    turn.request().hints());
+            RouteRequest prompt = RouteRequest.ofTokens(tokens.copy(0, turn.request().prompt().tokens())).queuedBy(turn.request().hints(), longest -> {});
             router.submit(prompt, deciding::decrementAndGet, decision -> {
                 long decidedNanos = System.nanoTime();
                 answers.add(() -> decided(decision, decidedNanos));

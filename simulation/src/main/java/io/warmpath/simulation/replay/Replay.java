@@ -1,12 +1,13 @@
 package io.warmpath.simulation.replay;
 
-import io.warmpath.admission.QueueMeter;
 import io.warmpath.api.Decision;
 import io.warmpath.api.Placement;
 import io.warmpath.api.Reason;
+import io.warmpath.api.RouteRequest;
 import io.warmpath.fleet.Fleet;
+import io.warmpath.flowcontrol.QueueMeter;
 import io.warmpath.router.DefaultRouter;
-import io.warmpath.router.KnownPrompt;
+import io.warmpath.router.RouterBuilder;
 import io.warmpath.settings.InvalidSettingException;
 import io.warmpath.settings.PolicyName;
 import io.warmpath.settings.RoutingSettings;
@@ -77,15 +78,7 @@ public final class Replay {
                 .orElseThrow();
 
         SplittableRandom random = new SplittableRandom(scenario.seed());
-        Fleet fleet = new Fleet(random.split(), agenda::nanoTime);
-        this.router = new DefaultRouter(
-                fleet,
-                RoutingSettings.of(policy, scenario.admission()),
-                agenda,
-                Runnable::run,
-                (worker, api, body) -> CompletableFuture.failedFuture(new IllegalStateException("a trace has no text")),
-                QueueMeter.Source.NONE,
-                random.split());
+        this.router = new RouterBuilder().settings(RoutingSettings.of(policy, scenario.admission())).time(agenda).random(random.split(), random.split()).build();
         this.arrivals = new Arrivals(trace, agenda, this::send);
         for (int i = 0; i < workers.length; i++) {
             int slot = i;
@@ -94,7 +87,7 @@ public final class Replay {
             agenda.at(
                     specs.get(slot).joinsAt().toNanos(),
                     () -> workers[slot] =
-                            new VirtualWorker(address, specs.get(slot).engine(), agenda, fleet, random));
+                            new VirtualWorker(address, specs.get(slot).engine(), agenda, router.fleet(), random));
         }
     }
 
@@ -130,7 +123,7 @@ public final class Replay {
         queued++;
         long sentNanos = agenda.nanoTime();
         int[] tokens = new TraceTokens(request).copy(0, promptTokens);
-        router.submit(new KnownPrompt(tokens, request.session(), request.hints()))
+        router.submit(RouteRequest.ofTokens(tokens).inSession(request.session()).queuedBy(request.hints(), longest -> {}))
                 .thenAccept(decision -> decided(request, decision, measured, sentNanos))
                 .exceptionally(this::fail);
     }

@@ -41,7 +41,7 @@ final class VirtualWorker {
                 Engines.VLLM,
                 List.of(MODEL),
                 Set.of(),
-                new TokenSource.Remote(MODEL),
+                new TokenSource.Given(),
                 spec.blockSize(),
                 spec.contextTokens(),
                 true);

@@ -9,6 +9,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** A comparison as one page, which has no script and loads nothing. */
 public final class HtmlReport {
@@ -48,9 +49,10 @@ public final class HtmlReport {
     public static String of(Comparison comparison) {
         Scenario scenario = comparison.scenario();
         List<String> parts = new ArrayList<>(List.of(HEAD));
-        PolicyName[] policies = PolicyName.values();
-        for (int i = 0; i < policies.length; i++) {
-            parts.add("." + policies[i].label() + " { --colour: " + COLOURS.get(i % COLOURS.size()) + " }");
+        // A built-in policy has the same colour in every report.
+        List<PolicyName> policies = Stream.concat(PolicyName.BUILT_IN.stream(), comparison.results().stream().map(Comparison.Result::policy)).distinct().toList();
+        for (int i = 0; i < policies.size(); i++) {
+            parts.add("." + policies.get(i).label() + " { --colour: " + COLOURS.get(i % COLOURS.size()) + " }");
         }
         parts.add("</style>");
         parts.add(element(

@@ -33,7 +33,7 @@ final class Summary {
         List<String> findings = new ArrayList<>();
         List<Result> results = comparison.results();
         for (Result ours : results) {
-            if (ours.policy() == PolicyName.WARMPATH) {
+            if (ours.policy().equals(PolicyName.WARMPATH)) {
                 yardsticks(results).forEach(other -> findings.addAll(gain(ours, other)));
             }
         }
@@ -67,12 +67,12 @@ final class Summary {
     /** Round-robin, which is what a fleet has without a router, and the other policy with the soonest first tokens. */
     private static List<Result> yardsticks(List<Result> results) {
         Optional<Result> best = results.stream()
-                .filter(result -> result.policy() != PolicyName.WARMPATH
+                .filter(result -> !result.policy().equals(PolicyName.WARMPATH)
                         && !result.outcome().overloaded())
                 .min(Comparator.comparingDouble(
                         result -> result.outcome().firstToken().mean()));
         return Stream.concat(
-                        results.stream().filter(result -> result.policy() == PolicyName.ROUND_ROBIN), best.stream())
+                        results.stream().filter(result -> result.policy().equals(PolicyName.ROUND_ROBIN)), best.stream())
                 .distinct()
                 .toList();
     }

@@ -107,7 +107,7 @@ final class PolicyGrid {
     }
 
     private List<Means> measure(Cell cell, double rate) {
-        return Arrays.stream(PolicyName.values())
+        return PolicyName.BUILT_IN.stream()
                 .map(policy -> measure(cell, rate, policy))
                 .toList();
     }
@@ -135,11 +135,11 @@ final class PolicyGrid {
     /** Returns the two ratios. */
     private double[] printRow(Cell cell, double rate, List<Means> row) {
         Means ours = row.stream()
-                .filter(means -> means.policy() == PolicyName.WARMPATH)
+                .filter(means -> means.policy().equals(PolicyName.WARMPATH))
                 .findFirst()
                 .orElseThrow();
         List<Means> others = row.stream()
-                .filter(means -> means.policy() != PolicyName.WARMPATH)
+                .filter(means -> !means.policy().equals(PolicyName.WARMPATH))
                 .toList();
         Means soonest = Collections.min(others, Comparator.comparingDouble(Means::firstToken));
         Means shortest = Collections.min(others, Comparator.comparingDouble(Means::total));

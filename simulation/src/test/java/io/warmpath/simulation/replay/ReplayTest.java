@@ -15,6 +15,7 @@ import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.FieldSource;
 
 class ReplayTest {
     private static Outcome run(Scenario scenario, PolicyName policy) {
@@ -88,7 +89,7 @@ class ReplayTest {
     }
 
     @ParameterizedTest
-    @EnumSource(PolicyName.class)
+    @FieldSource("io.warmpath.settings.PolicyName#BUILT_IN")
     void aSeedFixesTheOutcome(PolicyName policy) {
         ListedWorkload workload = new ListedWorkload();
         Random random = new Random(1);

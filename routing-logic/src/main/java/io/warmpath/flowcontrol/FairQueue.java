@@ -1,0 +1,130 @@
+package io.warmpath.flowcontrol;
+
+import io.warmpath.fleet.WorkerSelector;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Objects;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One class's requests, in the order in which they should go. Guarded by the flow-control lock.
+ *
+ * <p>The tenant that has been served the fewest uncached tokens goes first. A newcomer starts level with the tenant
+ * last served, so idling earns no credit. A tenant that runs out of requests keeps its debt, or sending one huge prompt
+ * at a time would win every turn.
+ *
+ * <p>Requests are kept apart by their {@link WorkerSelector}, so that one whose workers are saturated holds up no request
+ * that can go elsewhere.
+ */
+final class FairQueue {
+    private static final int MAX_DEBTORS = 10_000;
+
+    private static final class Tenant {
+        final Map<WorkerSelector, Flow> flows = new HashMap<>(2);
+        long servedTokens;
+    }
+
+    /** One tenant's requests for one selector. It is taken out of {@code peers} while its place there changes. */
+    private static final class Flow {
+        static final Comparator<Flow> ORDER = Comparator.<Flow>comparingLong(flow -> flow.tenant.servedTokens)
+                .thenComparing(flow -> flow.head, QueuedRequest.ORDER);
+
+        final Tenant tenant;
+        final NavigableSet<Flow> peers;
+        final NavigableSet<QueuedRequest> queued = new TreeSet<>(QueuedRequest.ORDER);
+        QueuedRequest head;
+
+        Flow(Tenant tenant, NavigableSet<Flow> peers, QueuedRequest head) {
+            this.tenant = tenant;
+            this.peers = peers;
+            this.head = head;
+        }
+
+        void leadWith(QueuedRequest request) {
+            peers.remove(this);
+            head = request;
+            peers.add(this);
+        }
+    }
+
+    private final Map<WorkerSelector, NavigableSet<Flow>> bySelector = new LinkedHashMap<>();
+    private final Map<Long, Tenant> tenants = new HashMap<>();
+    private final Map<Long, Long> debtors = new LinkedHashMap<>();
+    private long levelTokens;
+
+    boolean hasRequestsFor(WorkerSelector selector) {
+        return bySelector.containsKey(selector);
+    }
+
+    void add(QueuedRequest request) {
+        Tenant tenant = tenants.computeIfAbsent(request.tenant, this::returning);
+        Flow flow = tenant.flows.computeIfAbsent(
+                request.selector,
+                selector -> new Flow(tenant, bySelector.computeIfAbsent(selector, unused -> new TreeSet<>(Flow.ORDER)), request));
+        flow.queued.add(request);
+        if (QueuedRequest.ORDER.compare(request, flow.head) <= 0) {
+            flow.leadWith(request);
+        }
+    }
+
+    private Tenant returning(long digest) {
+        Tenant tenant = new Tenant();
+        tenant.servedTokens = Math.max(levelTokens, Objects.requireNonNullElse(debtors.remove(digest), 0L));
+        return tenant;
+    }
+
+    /** The first request among those whose selectors pass the test. */
+    @Nullable
+    QueuedRequest head(Predicate<WorkerSelector> isOpen) {
+        Flow best = null;
+        for (Map.Entry<WorkerSelector, NavigableSet<Flow>> selector : bySelector.entrySet()) {
+            Flow first = selector.getValue().first();
+            if ((best == null || Flow.ORDER.compare(first, best) < 0) && isOpen.test(selector.getKey())) {
+                best = first;
+            }
+        }
+        return best == null ? null : best.head;
+    }
+
+    /** Charges a request's tenant for it. Call before it is removed. */
+    void charge(QueuedRequest request) {
+        Tenant tenant = Objects.requireNonNull(tenants.get(request.tenant));
+        levelTokens = Math.max(levelTokens, tenant.servedTokens);
+        tenant.flows.values().forEach(flow -> flow.peers.remove(flow));
+        tenant.servedTokens += request.cost();
+        tenant.flows.values().forEach(flow -> flow.peers.add(flow));
+    }
+
+    void remove(QueuedRequest request) {
+        Tenant tenant = Objects.requireNonNull(tenants.get(request.tenant));
+        Flow flow = Objects.requireNonNull(tenant.flows.get(request.selector));
+        flow.queued.remove(request);
+        if (flow.queued.isEmpty()) {
+            drop(flow, request);
+        } else if (flow.head == request) {
+            flow.leadWith(flow.queued.first());
+        }
+    }
+
+    private void drop(Flow flow, QueuedRequest last) {
+        flow.peers.remove(flow);
+        if (flow.peers.isEmpty()) {
+            bySelector.remove(last.selector);
+        }
+        flow.tenant.flows.remove(last.selector);
+        if (flow.tenant.flows.isEmpty()) {
+            tenants.remove(last.tenant);
+            if (flow.tenant.servedTokens > levelTokens) {
+                debtors.put(last.tenant, flow.tenant.servedTokens);
+            }
+            if (debtors.size() > MAX_DEBTORS) {
+                debtors.remove(debtors.keySet().iterator().next());
+            }
+        }
+    }
+}

@@ -1,0 +1,298 @@
+package io.warmpath.flowcontrol;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.warmpath.api.Rejection;
+import io.warmpath.fleet.WorkerSnapshot;
+import io.warmpath.settings.AdmissionSettings;
+import io.warmpath.settings.ClassProfile;
+import io.warmpath.time.TimeSource;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.function.IntSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Admits requests, and holds in queues those that must wait. Thread-safe: this object's monitor is the flow-control lock
+ * of docs/architecture.md.
+ *
+ * <p>A request leaves its queue under that lock, so exactly one of dispatch, expiry and withdrawal wins. Callers hold
+ * locks of their own, so a request is resumed outside the lock, and queues drain on the timer's thread.
+ */
+public final class FlowController {
+    /** Changes of health and of scraped load wake nobody, so blocked queues look again this often. */
+    private static final long LONGEST_SLEEP_NANOS = Duration.ofMillis(100).toNanos();
+
+    private static final long SHORTEST_SLEEP_NANOS = Duration.ofMillis(1).toNanos();
+
+    /** Then other timers get a turn. */
+    private static final int DISPATCHES_AT_ONCE = 64;
+
+    /**
+     * The queues that a request belongs to.
+     *
+     * @param servers how many servers the model has, healthy or not
+     */
+    public record Scope(String model, ClassProfile profile, int servers) {}
+
+    private final TimeSource time;
+    private final QueueMeter.Source meters;
+    private final long originNanos;
+    private volatile AdmissionSettings settings;
+
+    @GuardedBy("this")
+    private final Map<String, ModelQueues> byModel = new HashMap<>();
+
+    /** Models can share workers, so they take turns too. */
+    @GuardedBy("this")
+    private final Set<ModelQueues> backlogged = new LinkedHashSet<>();
+
+    @GuardedBy("this")
+    private long joined;
+
+    @GuardedBy("this")
+    private long queuedBytes;
+
+    @GuardedBy("this")
+    private boolean stopping;
+
+    @GuardedBy("this")
+    private @Nullable Runnable cancelDrain;
+
+    @GuardedBy("this")
+    private long drainAtNanos;
+
+    public FlowController(AdmissionSettings settings, TimeSource time, QueueMeter.Source meters) {
+        this.settings = settings;
+        this.time = time;
+        this.meters = meters;
+        this.originNanos = time.nanoTime();
+    }
+
+    /**
+     * Dispatches, rejects or queues a request.
+     *
+     * @param workers what the request's selector gives now
+     * @param cachedTokens the most that any of them holds; asked under the lock, so the answer is still true at dispatch
+     * @return the longest that the request will wait, or null if it has been dispatched or rejected
+     */
+    public synchronized @Nullable Duration admit(Scope scope, QueuedRequest request, WorkerSnapshot workers, IntSupplier cachedTokens) {
+        long now = time.nanoTime();
+        request.cachedTokens = Math.min(request.promptTokens, cachedTokens.getAsInt());
+        ModelQueues model = byModel.computeIfAbsent(scope.model(), name -> new ModelQueues(name, Objects.requireNonNullElse(settings.profileOf(name), scope.profile()), settings.batchTokens(), meters));
+        ClassQueue queue = model.queueFor(request);
+        if (model.lacksClassOf(request)) {
+            queue.meter.misnamed();
+        }
+        if (queue.letsThrough(request.selector, workers, now)) {
+            request.dispatch.accept(queue.grant(request, workers, false, now));
+            return null;
+        }
+        request.rejection = reachedLimit(queue, request, scope.servers());
+        if (request.rejection != null) {
+            return null;
+        }
+        request.number = joined++;
+        request.joinedNanos = now;
+        enqueue(queue, request);
+        Duration own = queue.rules.giveUpAfter();
+        Duration allowed = own != null && own.compareTo(settings.longestWait()) < 0 ? own : settings.longestWait();
+        long leftNanos = Math.max(0, allowed.toNanos() - (now - request.arrivalNanos));
+        request.cancelTimer = time.schedule(leftNanos, () -> {
+            if (expire(request, allowed)) {
+                request.resume.run();
+            }
+        });
+        return Duration.ofNanos(leftNanos);
+    }
+
+    @GuardedBy("this")
+    private @Nullable Rejection reachedLimit(ClassQueue queue, QueuedRequest request, int servers) {
+        if (stopping) {
+            return queue.rejection(Rejection.Limit.SHUTDOWN, 0, 0);
+        }
+        Rejection ofClass = queue.reachedLimit(servers);
+        if (ofClass == null && request.bytes > settings.queuedBytes() - queuedBytes) {
+            return queue.rejection(Rejection.Limit.QUEUED_BYTES, queuedBytes, settings.queuedBytes());
+        }
+        return ofClass;
+    }
+
+    @GuardedBy("this")
+    private void enqueue(ClassQueue queue, QueuedRequest request) {
+        // Behind others that wait for the same workers, it cannot go before the drain that is due already.
+        if (!queue.hasRequestsFor(request.selector)) {
+            drainIn(0);
+        }
+        request.rank(queue.rules.order(), originNanos);
+        queue.add(request);
+        queuedBytes += request.bytes;
+        backlogged.add(queue.model);
+    }
+
+    /** Returns the queue that the request was in, or null if it had left. */
+    @GuardedBy("this")
+    private @Nullable ClassQueue dequeue(QueuedRequest request) {
+        ClassQueue queue = request.queue;
+        if (queue != null) {
+            queue.model.remove(queue, request);
+            queuedBytes -= request.bytes;
+            request.waitedNanos = time.nanoTime() - request.joinedNanos;
+            if (queue.model.size() == 0) {
+                backlogged.remove(queue.model);
+            }
+        }
+        return queue;
+    }
+
+    @GuardedBy("this")
+    private Map<QueuedRequest, ClassQueue> dequeueAll(ModelQueues model) {
+        Map<QueuedRequest, ClassQueue> all = new LinkedHashMap<>();
+        for (ClassQueue queue : model.all()) {
+            for (QueuedRequest head = queue.anyHead(); head != null; head = queue.anyHead()) {
+                dequeue(head);
+                all.put(head, queue);
+            }
+        }
+        return all;
+    }
+
+    private synchronized boolean expire(QueuedRequest request, Duration allowed) {
+        ClassQueue queue = dequeue(request);
+        if (queue != null) {
+            queue.waited(request.waitedNanos);
+            long ageMillis = Duration.ofNanos(time.nanoTime() - request.arrivalNanos).toMillis();
+            request.rejection = queue.rejection(Rejection.Limit.WAIT_MS, ageMillis, allowed.toMillis());
+        }
+        return queue != null;
+    }
+
+    /** Takes a cancelled request out of its queue. Returns false if it has been dispatched or rejected instead. */
+    public synchronized boolean withdraw(QueuedRequest request) {
+        ClassQueue queue = dequeue(request);
+        if (queue != null) {
+            request.cancelTimer.run();
+            queue.meter.cancelled();
+        }
+        return queue != null;
+    }
+
+    /**
+     * Moves the queued requests into the new classes, where they keep their arrival times and their deadlines. A model that
+     * no longer has classes drains by its old rules.
+     */
+    public synchronized void reconfigure(AdmissionSettings changed) {
+        if (changed.equals(settings)) {
+            return;
+        }
+        settings = changed;
+        byModel.values().removeIf(model -> model.size() == 0);
+        for (Map.Entry<String, ModelQueues> model : byModel.entrySet()) {
+            ClassProfile profile = changed.profileOf(model.getKey());
+            if (profile != null) {
+                ModelQueues next = new ModelQueues(model.getKey(), profile, changed.batchTokens(), meters);
+                for (QueuedRequest request : dequeueAll(model.setValue(next)).keySet()) {
+                    enqueue(next.queueFor(request), request);
+                }
+            }
+        }
+    }
+
+    /** How many requests wait, for each model that has any. */
+    public synchronized Map<String, Long> waiting() {
+        Map<String, Long> counts = new HashMap<>();
+        byModel.forEach((name, model) -> counts.put(name, model.size()));
+        counts.values().removeIf(count -> count == 0);
+        return counts;
+    }
+
+    /** A prefill or a request has ended, so a worker may be free. */
+    public void loadFell() {
+        if (settings.isOn()) {
+            synchronized (this) {
+                if (!backlogged.isEmpty()) {
+                    drainIn(0);
+                }
+            }
+        }
+    }
+
+    @GuardedBy("this")
+    private void drainIn(long nanos) {
+        long due = time.nanoTime() + nanos;
+        if (cancelDrain == null || drainAtNanos - due > 0) {
+            cancelDrain();
+            drainAtNanos = due;
+            cancelDrain = time.schedule(nanos, this::drain);
+        }
+    }
+
+    private synchronized void cancelDrain() {
+        if (cancelDrain != null) {
+            cancelDrain.run();
+            cancelDrain = null;
+        }
+    }
+
+    private void drain() {
+        cancelDrain();
+        try {
+            QueuedRequest dispatched;
+            for (int i = 0; i < DISPATCHES_AT_ONCE && (dispatched = dispatchNext()) != null; i++) {
+                dispatched.resume.run();
+            }
+        } finally {
+            sleepWhileBlocked();
+        }
+    }
+
+    private synchronized @Nullable QueuedRequest dispatchNext() {
+        long now = time.nanoTime();
+        for (ModelQueues model : backlogged) {
+            QueuedRequest request = model.next(now);
+            // Its last worker may have failed this instant, and then it stays.
+            WorkerSnapshot workers = request == null ? WorkerSnapshot.EMPTY : request.selector.select(now);
+            if (request != null && !workers.isEmpty()) {
+                backlogged.remove(model);
+                backlogged.add(model);
+                ClassQueue queue = Objects.requireNonNull(request.queue);
+                queue.charge(request);
+                dequeue(request);
+                request.cancelTimer.run();
+                queue.waited(request.waitedNanos);
+                request.dispatch.accept(queue.grant(request, workers, true, now));
+                return request;
+            }
+        }
+        return null;
+    }
+
+    private synchronized void sleepWhileBlocked() {
+        OptionalLong soonest = backlogged.stream().flatMap(model -> model.all().stream()).mapToLong(ClassQueue::nanosUntilReady).min();
+        if (soonest.isPresent()) {
+            drainIn(Math.max(SHORTEST_SLEEP_NANOS, Math.min(LONGEST_SLEEP_NANOS, soonest.getAsLong())));
+        }
+    }
+
+    /** Rejects all requests that wait, and all that would from now on. A proxy would otherwise send them on when we stop. */
+    public void stop() {
+        Map<QueuedRequest, ClassQueue> rejected = new LinkedHashMap<>();
+        synchronized (this) {
+            stopping = true;
+            for (ModelQueues model : List.copyOf(backlogged)) {
+                rejected.putAll(dequeueAll(model));
+            }
+            rejected.forEach((request, queue) -> {
+                request.cancelTimer.run();
+                request.rejection = queue.rejection(Rejection.Limit.SHUTDOWN, 0, 0);
+            });
+        }
+        rejected.keySet().forEach(request -> request.resume.run());
+    }
+}

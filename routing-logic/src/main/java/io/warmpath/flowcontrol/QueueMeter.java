@@ -1,0 +1,26 @@
+package io.warmpath.flowcontrol;
+
+import io.warmpath.api.Rejection;
+
+/** Hears what happens in one class's queue. Called under the flow-control lock, so it must be quick. */
+public interface QueueMeter {
+    /** Gives each queue its meter. */
+    interface Source {
+        Source NONE = (model, policyClass) -> new QueueMeter() {};
+
+        QueueMeter meter(String model, String policyClass);
+    }
+
+    /** What now waits. */
+    default void holds(long requests, long promptTokens, long cachedTokens, long bytes) {}
+
+    /** Also for a request that did not wait. */
+    default void dispatched(int uncachedTokens, long waitedNanos) {}
+
+    default void rejected(Rejection.Limit kind) {}
+
+    default void cancelled() {}
+
+    /** A request came here by default, since the name that it gave is unknown. */
+    default void misnamed() {}
+}

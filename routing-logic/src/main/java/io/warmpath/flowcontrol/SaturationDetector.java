@@ -1,0 +1,45 @@
+package io.warmpath.flowcontrol;
+
+import io.warmpath.fleet.Worker;
+import io.warmpath.fleet.WorkerLoad;
+import io.warmpath.policy.WorkerCandidate;
+import io.warmpath.settings.PolicyClass;
+import java.util.List;
+
+/** One class's test of whether workers are saturated. All comparisons are strict, so a threshold of 0 admits to idle ones. */
+final class SaturationDetector {
+    /** For workers that only an ending request or a change of health can free. */
+    static final long UNKNOWN = Long.MAX_VALUE;
+
+    private final double prefillTokens;
+    private final double cacheShare;
+
+    SaturationDetector(PolicyClass.Thresholds thresholds, int batchTokens) {
+        this.prefillTokens = Math.min(thresholds.prefillTokens(), thresholds.prefillBatches() * batchTokens);
+        this.cacheShare = thresholds.cacheShare();
+    }
+
+    /** How long until one of them should be free, as its prefill drains at its learned rate. 0 if one is free now. */
+    long nanosUntilFree(List<Worker> workers, long nowNanos) {
+        long soonest = UNKNOWN;
+        for (int i = 0; i < workers.size() && soonest > 0; i++) {
+            soonest = Math.min(soonest, nanosUntilFree(workers.get(i), nowNanos));
+        }
+        return soonest;
+    }
+
+    long nanosUntilFree(Worker worker, long nowNanos) {
+        WorkerCandidate.Load load = worker.load().snapshot(nowNanos);
+        long capacity = worker.profile().capacityTokens();
+        if (capacity > 0 && load.activeTokens() > cacheShare * capacity) {
+            return UNKNOWN;
+        }
+        // At a threshold of 0, a chat turn that needs little but its step must count too. A prompt sent before
+        // that step began would share it, and the turn would wait for two long prefills. Sent during the last step,
+        // it leaves no gap.
+        double seconds = prefillTokens == 0
+                ? load.queueSeconds() - WorkerLoad.STEP_TOKENS * load.secondsPerToken()
+                : (load.queuedTokens() - prefillTokens) * load.secondsPerToken();
+        return Math.max(0, (long) Math.ceil(seconds * 1e9));
+    }
+}

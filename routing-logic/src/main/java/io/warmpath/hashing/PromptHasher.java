@@ -1,0 +1,126 @@
+package io.warmpath.hashing;
+
+import io.warmpath.api.Reason;
+import io.warmpath.engine.EngineAdapter;
+import io.warmpath.fleet.ModelWorkers;
+import io.warmpath.fleet.TokenSource;
+import io.warmpath.fleet.TokenizationGroup;
+import io.warmpath.fleet.Worker;
+import io.warmpath.fleet.WorkerSnapshot;
+import io.warmpath.fleet.WorkerTokenizer;
+import io.warmpath.index.BlockHasher;
+import io.warmpath.prompt.ParsedRequest;
+import io.warmpath.prompt.Prompt;
+import io.warmpath.prompt.RequestFormat;
+import io.warmpath.prompt.UnreadableRequestException;
+import io.warmpath.time.TimeSource;
+import java.nio.ByteBuffer;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** Hashes a prompt for each group of its workers, from wherever that group's tokens come. Thread-safe. */
+public final class PromptHasher {
+    private static final int TEXT_BLOCK_BYTES = 64;
+
+    /** For a prompt of tokens on workers in text mode, which have no block size in common. */
+    private static final int ASSUMED_BLOCK_SIZE = 16;
+
+    /** Groups that differ only in block size share their tokens. */
+    private record Encoding(TokenSource source, EngineAdapter engine) {}
+
+    private final BlockHasher hasher;
+    private final WorkerTokenizer workerTokenizer;
+    private final BytesPerTokenEstimator bytesPerToken;
+    private final TimeSource time;
+
+    public PromptHasher(BlockHasher hasher, WorkerTokenizer workerTokenizer, BytesPerTokenEstimator bytesPerToken, TimeSource time) {
+        this.hasher = hasher;
+        this.workerTokenizer = workerTokenizer;
+        this.bytesPerToken = bytesPerToken;
+        this.time = time;
+    }
+
+    /** Starts a call to the least busy worker of each group that we cannot tokenize for. Usually there is none. */
+    public Map<TokenSource, CompletableFuture<int[]>> fetchWorkerTokens(List<WorkerSnapshot> workers, RequestFormat format, ByteBuffer body) {
+        Map<TokenSource, CompletableFuture<int[]>> calls = new HashMap<>();
+        for (WorkerSnapshot snapshot : workers) {
+            for (TokenizationGroup group : snapshot.groups()) {
+                if (group.tokens() instanceof TokenSource.Remote && !calls.containsKey(group.tokens())) {
+                    Worker idlest = snapshot.membersOf(group).min(Comparator.comparingInt(worker -> worker.load().activeRequests())).orElseThrow();
+                    calls.put(group.tokens(), workerTokenizer.tokenize(idlest.id(), format, body));
+                }
+            }
+        }
+        return calls;
+    }
+
+    public PromptBlocksByGroup hashTokens(int[] ids, ModelWorkers model, List<WorkerSnapshot> workers) {
+        return PromptBlocksByGroup.of(workers, group -> {
+            int blockSize = group.blockSize() > 0 ? group.blockSize() : ASSUMED_BLOCK_SIZE;
+            long[] keys = hasher.ofTokens(ids, ids.length, blockSize, model.adapter(), null);
+            return new PromptBlocks(keys, keys.length, blockSize, Math.max(0, ids.length - 1) / blockSize, ids.length, 0, null);
+        });
+    }
+
+    /** Renders, tokenizes and hashes a body. The calls in {@code workerTokens} must have ended. */
+    public PromptBlocksByGroup hashBody(ParsedRequest request, ModelWorkers model, List<WorkerSnapshot> workers, Map<TokenSource, CompletableFuture<int[]>> workerTokens, BooleanSupplier outOfTime) {
+        String adapter = model.adapter() != null ? model.adapter() : request.loraPath();
+        Map<Encoding, Prompt> prompts = new HashMap<>(2);
+        PromptBlocksByGroup blocks = PromptBlocksByGroup.of(workers, group -> {
+            CompletableFuture<int[]> answer = workerTokens.get(group.tokens());
+            try {
+                if (group.tokens() instanceof TokenSource.Local local) {
+                    Encoding encoding = new Encoding(local, group.engine());
+                    Prompt prompt = prompts.get(encoding);
+                    if (prompt == null) {
+                        prompt = local.encoder().encode(request, group.engine(), time.now(), outOfTime);
+                        prompts.put(encoding, prompt);
+                    }
+                    return ofPrompt(prompt, request, group, adapter);
+                } else if (answer == null) {
+                    return ofText(request, group, adapter, bytesPerToken.bytesPerToken(model.nameIn(Map.of())));
+                } else if (answer.isCompletedExceptionally()) {
+                    return PromptBlocks.unhashed(Reason.WORKER_TOKENIZER_ERROR, request.bodyBytes());
+                }
+                int[] ids = answer.join();
+                return ofPrompt(new Prompt(ids, ids.length, ids.length, ids.length, true, false), request, group, adapter);
+            } catch (UnreadableRequestException e) {
+                return PromptBlocks.unhashed(reasonFor(e), request.bodyBytes());
+            }
+        });
+        request.release();
+        return blocks;
+    }
+
+    private PromptBlocks ofPrompt(Prompt prompt, ParsedRequest request, TokenizationGroup group, @Nullable String adapter) {
+        int blockSize = group.blockSize();
+        long[] keys = hasher.ofTokens(prompt.ids(), prompt.length(), blockSize, adapter, group.engine().cacheSalt(request), prompt.lastKeys());
+        int reusable = group.engine().readsCache(request) ? Math.max(0, prompt.length() - 1) / blockSize : 0;
+        Reason degraded = prompt.outOfTime() ? Reason.DEADLINE : null;
+        return new PromptBlocks(keys, prompt.matchable() / blockSize, blockSize, reusable, prompt.totalTokens(), 0, degraded);
+    }
+
+    private PromptBlocks ofText(ParsedRequest request, TokenizationGroup group, @Nullable String adapter, double tokenBytes) throws UnreadableRequestException {
+        ByteBuffer text = request.text();
+        long[] keys = hasher.ofText(text, TEXT_BLOCK_BYTES, adapter, group.engine().cacheSalt(request));
+        int reusable = group.engine().readsCache(request) ? keys.length : 0;
+        int promptTokens = (int) Math.ceil(text.remaining() / tokenBytes);
+        return new PromptBlocks(keys, 0, TEXT_BLOCK_BYTES / tokenBytes, reusable, promptTokens, text.remaining(), null);
+    }
+
+    public static Reason reasonFor(UnreadableRequestException failure) {
+        return switch (failure.kind()) {
+            case MALFORMED_JSON -> Reason.MALFORMED_JSON;
+            case TOO_DEEP -> Reason.TOO_DEEP;
+            case INVALID_REQUEST -> Reason.INVALID_REQUEST;
+            case NO_TEMPLATE -> Reason.NO_TEMPLATE;
+            case TEMPLATE_ERROR -> Reason.TEMPLATE_ERROR;
+            case INVALID_TEXT -> Reason.INVALID_TEXT;
+        };
+    }
+}

@@ -1,0 +1,71 @@
+package io.warmpath.picker;
+
+import io.warmpath.api.Mode;
+import io.warmpath.fleet.Worker;
+import io.warmpath.fleet.WorkerLoad;
+import io.warmpath.hashing.PromptBlocks;
+import io.warmpath.index.approximate.InFlightIndex;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One request's load and blocks on one worker, until {@link WorkerPicker#release}. Not thread-safe: whoever holds it
+ * makes one call at a time.
+ */
+public final class WorkerReservation {
+    /**
+     * What is reserved.
+     *
+     * @param prefillTokens the tokens that the worker will compute itself
+     * @param byPeer whether another replica placed the request
+     */
+    public record Terms(Worker worker, PromptBlocks blocks, double prefillTokens, AffinityKey affinity, boolean byPeer) {
+        Terms withoutKeys() {
+            return new Terms(worker, blocks.withoutKeys(), prefillTokens, affinity, byPeer);
+        }
+    }
+
+    /** Its place among all of this router's reservations. */
+    public final long number;
+
+    public final Worker worker;
+    final Mode mode;
+    final @Nullable String adapter;
+    final double tokensPerKey;
+    final WorkerLoad.Booking booking;
+    final InFlightIndex.@Nullable Entry pinned;
+    final InFlightIndex.Entry inFlight;
+    private final boolean hadRoom;
+    private final long lastVerifiableKey;
+    boolean awaitsEvents;
+
+    @Nullable
+    Terms unaccepted;
+
+    WorkerReservation(long number, Terms terms, Mode mode, WorkerLoad.Booking booking, boolean hadRoom, InFlightIndex.@Nullable Entry pinned, InFlightIndex.Entry inFlight) {
+        PromptBlocks blocks = terms.blocks();
+        this.number = number;
+        this.worker = terms.worker();
+        this.mode = mode;
+        this.adapter = terms.affinity().adapter();
+        this.tokensPerKey = blocks.tokensPerKey();
+        this.booking = booking;
+        this.hadRoom = hadRoom;
+        this.pinned = pinned;
+        this.inFlight = inFlight;
+        this.lastVerifiableKey = blocks.verifiableBlocks() == 0 ? 0 : blocks.keys()[blocks.verifiableBlocks() - 1];
+        this.unaccepted = terms;
+    }
+
+    /** Null once the worker has answered, so that a long response does not keep its prompt's hashes. */
+    public @Nullable Terms terms() {
+        return unaccepted;
+    }
+
+    public void firstToken(long nowNanos) {
+        worker.load().firstToken(booking, hadRoom, nowNanos);
+    }
+
+    boolean isConfirmed() {
+        return worker.blocks().holds(lastVerifiableKey);
+    }
+}

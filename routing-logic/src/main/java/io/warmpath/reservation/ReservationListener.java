@@ -1,0 +1,15 @@
+package io.warmpath.reservation;
+
+/** Hears what becomes of a router's reservations. It may be called under the router's locks, so it must be quick. */
+public interface ReservationListener {
+    ReservationListener NONE = new ReservationListener() {};
+
+    /** Something that other replicas should know. */
+    default void share(ReplicaEvent event) {}
+
+    /** The gateway reached another worker than the one that it was told. */
+    default void servedElsewhere(String baseModel) {}
+
+    /** In shadow mode: what the gateway's worker held of a prompt, and what ours did. */
+    default void compared(String baseModel, int promptTokens, int cachedOnGateways, int cachedOnOurs) {}
+}

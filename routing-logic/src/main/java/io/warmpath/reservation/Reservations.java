@@ -1,0 +1,256 @@
+package io.warmpath.reservation;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.warmpath.api.Placement;
+import io.warmpath.fleet.Fleet;
+import io.warmpath.fleet.Worker;
+import io.warmpath.flowcontrol.FlowController;
+import io.warmpath.hashing.BytesPerTokenEstimator;
+import io.warmpath.hashing.PromptBlocks;
+import io.warmpath.picker.PickResult;
+import io.warmpath.picker.PrefixMatches;
+import io.warmpath.picker.WorkerPicker;
+import io.warmpath.picker.WorkerReservation;
+import io.warmpath.selfcheck.Sample;
+import io.warmpath.time.TimeSource;
+import java.util.List;
+import java.util.Objects;
+import java.util.OptionalInt;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The stages after a request is placed: report and release. Each {@link Reservation} passes what the caller sees of a
+ * response to those who learn from it, and frees the workers when the response ends. Thread-safe.
+ */
+public final class Reservations {
+    private static final Logger LOG = LoggerFactory.getLogger(Reservations.class);
+
+    /**
+     * What a request asked of its response.
+     *
+     * @param stored whether the worker may keep the response, for later requests to name
+     * @param decodes whether it generates tokens, and so can be split into prefill and decode
+     */
+    public record Expectation(boolean streams, boolean stored, boolean decodes) {}
+
+    private final Fleet fleet;
+    private final WorkerPicker picker;
+    private final FlowController flowControl;
+    private final ResponseOwners responseOwners;
+    private final BytesPerTokenEstimator bytesPerToken;
+    private final ReservationListener listener;
+    private final TimeSource time;
+
+    public Reservations(Fleet fleet, WorkerPicker picker, FlowController flowControl, ResponseOwners responseOwners, BytesPerTokenEstimator bytesPerToken, ReservationListener listener, TimeSource time) {
+        this.fleet = fleet;
+        this.picker = picker;
+        this.flowControl = flowControl;
+        this.responseOwners = responseOwners;
+        this.bytesPerToken = bytesPerToken;
+        this.listener = listener;
+        this.time = time;
+    }
+
+    /** Takes over what the picker reserved. {@code shadowed} is null unless the gateway chooses the worker itself. */
+    public Placement open(String baseModel, Expectation expected, PickResult decode, @Nullable PickResult prefill, @Nullable Sample sample, @Nullable PrefixMatches shadowed) {
+        return new Reservation(baseModel, expected, decode, prefill, sample, shadowed);
+    }
+
+    private WorkerReservation announce(@Nullable WorkerReservation reservation) {
+        WorkerReservation.Terms terms = Objects.requireNonNull(Objects.requireNonNull(reservation).terms());
+        listener.share(new ReplicaEvent.Placed(reservation.number, terms.worker().id(), terms.blocks(), terms.prefillTokens(), terms.affinity().session()));
+        return reservation;
+    }
+
+    private void accept(WorkerReservation reservation) {
+        reservation.worker.outlierDetector().succeeded();
+        if (picker.accept(reservation)) {
+            listener.share(new ReplicaEvent.Accepted(reservation.number));
+        }
+    }
+
+    private void release(WorkerReservation reservation) {
+        picker.release(reservation);
+        listener.share(new ReplicaEvent.Ended(reservation.number));
+    }
+
+    private void blame(Worker worker) {
+        if (worker.outlierDetector().failed(time.nanoTime())) {
+            LOG.warn("Worker {} keeps failing requests, and is ejected for a while", worker.id());
+        }
+    }
+
+    /** One request's hold on its decode worker, and on its prefill worker if it has one. */
+    private final class Reservation implements Placement {
+        private final String baseModel;
+        private final Expectation expected;
+        private final List<String> fallbacks;
+        private final @Nullable String prefillAddress;
+        private final int textBytes;
+
+        @GuardedBy("this")
+        private WorkerReservation decode;
+
+        @GuardedBy("this")
+        private @Nullable WorkerReservation prefill;
+
+        @GuardedBy("this")
+        private @Nullable Sample sample;
+
+        /** In shadow mode, what each worker held at the decision, until the gateway says which worker it chose. */
+        @GuardedBy("this")
+        private @Nullable PrefixMatches shadowed;
+
+        @GuardedBy("this")
+        private boolean awaitsFirstToken;
+
+        @GuardedBy("this")
+        private boolean closed;
+
+        Reservation(String baseModel, Expectation expected, PickResult decode, @Nullable PickResult prefill, @Nullable Sample sample, @Nullable PrefixMatches shadowed) {
+            this.baseModel = baseModel;
+            this.expected = expected;
+            this.fallbacks = decode.fallbacks();
+            this.prefillAddress = prefill == null ? null : prefill.worker().id().address();
+            this.textBytes = decode.blocks().textBytes();
+            this.decode = announce(decode.reservation());
+            this.prefill = prefill == null ? null : announce(prefill.reservation());
+            this.sample = sample;
+            this.shadowed = shadowed;
+        }
+
+        @Override
+        public synchronized String address() { return decode.worker.id().address(); }
+
+        @Override
+        public synchronized OptionalInt rank() { return decode.worker.id().rank(); }
+
+        @Override
+        public List<String> fallbacks() { return fallbacks; }
+
+        @Override
+        public @Nullable String prefillAddress() { return prefillAddress; }
+
+        @Override
+        public synchronized boolean wantsResponseWatched() {
+            return !closed && (expected.stored() || sample != null);
+        }
+
+        @Override
+        public synchronized void servedBy(String address) {
+            WorkerReservation.Terms terms = decode.terms();
+            if (terms == null) {
+                return;
+            }
+            Worker chosen = decode.worker;
+            Worker served = address.equals(address()) ? chosen : fleet.nearest(address, rank());
+            PrefixMatches matches = shadowed;
+            if (matches == null && served != chosen) {
+                listener.servedElsewhere(baseModel);
+            }
+            if (served == null) {
+                return;
+            }
+            shadowed = null;
+            PromptBlocks blocks = terms.blocks();
+            int cached = matches == null ? 0 : matches.cachedTokensOn(served);
+            if (matches != null && !blocks.isUnhashed()) {
+                listener.compared(baseModel, blocks.promptTokens(), cached, matches.cachedTokensOn(chosen));
+            }
+            if (served != chosen) {
+                if (matches == null) {
+                    blame(chosen);
+                }
+                release(decode);
+                int toCompute = prefillAddress == null ? blocks.promptTokens() - cached : 0;
+                decode = announce(picker.reserve(new WorkerReservation.Terms(served, blocks, toCompute, terms.affinity(), false)));
+                sample = null;
+            }
+        }
+
+        @Override
+        public synchronized void responded(int status) {
+            if (closed) {
+                return;
+            }
+            if (shadowed != null) {
+                close(); // the gateway did not say who answered
+            } else if (status >= 200 && status < 300) {
+                accepted();
+            } else if (status >= 400) {
+                // 501 answers a request that no worker of this kind supports. A sidecar passes on either worker's error.
+                if (status == 429 || (status >= 500 && status != 501)) {
+                    Stream.of(decode, prefill).filter(Objects::nonNull).forEach(each -> blame(each.worker));
+                }
+                close();
+            }
+        }
+
+        @GuardedBy("this")
+        private void accepted() {
+            accept(decode);
+            awaitsFirstToken = expected.streams() && prefillAddress == null;
+            if (prefill != null) {
+                accept(prefill);
+                if (prefill.worker.profile().engine().prefillEndsBeforeDecode()) {
+                    if (expected.streams()) {
+                        prefill.firstToken(time.nanoTime());
+                    }
+                    releasePrefill();
+                }
+            }
+        }
+
+        @Override
+        public synchronized void firstOutput() {
+            releasePrefill();
+            if (awaitsFirstToken && !closed) {
+                awaitsFirstToken = false;
+                decode.firstToken(time.nanoTime());
+                flowControl.loadFell();
+            }
+        }
+
+        @GuardedBy("this")
+        private void releasePrefill() {
+            if (prefill != null) {
+                release(prefill);
+                prefill = null;
+            }
+        }
+
+        @Override
+        public synchronized void usage(OptionalInt promptTokens, OptionalInt cachedTokens) {
+            if (closed) {
+                return;
+            }
+            promptTokens.ifPresent(count -> bytesPerToken.observe(baseModel, textBytes, count));
+            if (sample != null) {
+                sample.compareUsage(promptTokens, cachedTokens);
+                sample = null;
+            }
+        }
+
+        @Override
+        public synchronized void responseStored(String id) {
+            if (expected.stored() && !closed) {
+                responseOwners.put(id, decode.worker);
+                listener.share(new ReplicaEvent.ResponseStored(id, decode.worker.id()));
+            }
+        }
+
+        @Override
+        public synchronized void close() {
+            if (!closed) {
+                closed = true;
+                shadowed = null;
+                releasePrefill();
+                release(decode);
+                flowControl.loadFell();
+            }
+        }
+    }
+}

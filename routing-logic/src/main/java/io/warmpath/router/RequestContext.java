@@ -1,0 +1,228 @@
+package io.warmpath.router;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.warmpath.api.Decision;
+import io.warmpath.api.QueueHints;
+import io.warmpath.api.Reason;
+import io.warmpath.api.RouteRequest;
+import io.warmpath.fleet.ModelWorkers;
+import io.warmpath.fleet.TokenSource;
+import io.warmpath.fleet.Worker;
+import io.warmpath.fleet.WorkerSnapshot;
+import io.warmpath.flowcontrol.Grant;
+import io.warmpath.flowcontrol.QueuedRequest;
+import io.warmpath.hashing.PromptBlocksByGroup;
+import io.warmpath.picker.PickResult;
+import io.warmpath.picker.PrefixMatches;
+import io.warmpath.prompt.ParsedRequest;
+import io.warmpath.prompt.RequestFormat;
+import io.warmpath.reservation.Reservations;
+import io.warmpath.settings.RoutingSettings;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One request on its way through the {@link RequestPipeline}: its state, and what the stages have learned.
+ *
+ * <p>The state only moves forward, and the thread that moves it runs that stage. While the prompt is being read, the
+ * deadline or a cancellation can take the request away from that thread at any moment. So what later stages need is
+ * handed over through methods that do nothing once reading has ended.
+ */
+final class RequestContext {
+    /** A queued request's own objects and its stream's, which also bounds how many can wait. */
+    private static final int QUEUED_OVERHEAD_BYTES = 4096;
+
+    enum State {
+        NEW,
+        EDITING,
+        PARSING,
+        FINDING_WORKERS,
+        FETCHING_TOKENS,
+        HASHING,
+        /** In the scale-from-zero queue. From here on, the prompt is no longer being read. */
+        AWAITING_WORKER,
+        ADMITTING,
+        /** In a policy class's queue. */
+        QUEUED,
+        ANSWERING,
+        DONE
+    }
+
+    final CompletableFuture<Decision> decision = new CompletableFuture<>();
+    final RoutingConfig config;
+    final boolean explainOnly;
+    final @Nullable RequestFormat format;
+    final @Nullable Set<String> subset;
+    final Consumer<Duration> onWait;
+    final int bodyBytes;
+
+    @GuardedBy("this")
+    private State state = State.NEW;
+
+    // The prompt, which is dropped as soon as no stage needs it, so that a request that waits holds no text.
+    volatile @Nullable ByteBuffer body;
+    volatile @Nullable UnaryOperator<ByteBuffer> edit;
+    volatile @Nullable ParsedRequest parsed;
+    volatile int @Nullable [] tokens;
+    volatile Map<TokenSource, CompletableFuture<int[]>> workerTokens = Map.of();
+    volatile Runnable cancelDeadline = () -> {};
+
+    // Only the stages that read the prompt use these.
+    @Nullable
+    String requestedModel;
+
+    @Nullable
+    Reason whyUnhashed;
+
+    List<WorkerSnapshot> hashedFor = List.of();
+
+    // Handed over by those stages, and fixed when reading ends.
+    volatile long arrivalNanos;
+    volatile ModelWorkers served;
+    volatile @Nullable Worker responseOwner;
+    volatile @Nullable String session;
+    volatile QueueHints hints;
+    volatile Reservations.Expectation expected;
+    volatile PromptBlocksByGroup blocks;
+
+    /** The workers that the prompt was hashed for; null if it is placed by load. */
+    volatile @Nullable WorkerSnapshot candidates;
+
+    // Set from admission on, by one thread at a time.
+    Duration waitedForWorker = Duration.ZERO;
+
+    @Nullable
+    QueuedRequest queueEntry;
+
+    @Nullable
+    Reason whyUnplaced;
+
+    @Nullable
+    Grant grant;
+
+    @Nullable
+    PickResult decode;
+
+    @Nullable
+    PickResult prefill;
+
+    volatile @Nullable PrefixMatches matches;
+
+    RequestContext(RouteRequest request, RoutingConfig config, boolean explainOnly, ModelWorkers anyModel, @Nullable Worker responseOwner, long nowNanos) {
+        this.config = config;
+        this.explainOnly = explainOnly;
+        this.format = RequestFormat.forPath(request.path());
+        this.subset = request.subset();
+        this.onWait = request.onWait();
+        this.body = request.body();
+        this.bodyBytes = request.body().remaining();
+        this.edit = request.edit();
+        this.tokens = request.tokens();
+        this.requestedModel = request.model();
+        this.whyUnhashed = request.whyUnread() == null && bodyBytes == 0 && tokens == null ? Reason.NO_BODY : request.whyUnread();
+        this.arrivalNanos = nowNanos;
+        this.served = anyModel;
+        this.responseOwner = responseOwner;
+        this.session = request.session();
+        this.hints = request.hints();
+        this.expected = new Reservations.Expectation(tokens != null, format == RequestFormat.RESPONSES, false);
+        this.blocks = PromptBlocksByGroup.unhashed(Reason.LOAD, bodyBytes);
+    }
+
+    RoutingSettings settings() {
+        return config.settings();
+    }
+
+    long queuedBytes() {
+        return (long) bodyBytes + QUEUED_OVERHEAD_BYTES;
+    }
+
+    synchronized boolean isReading() {
+        return state.compareTo(State.AWAITING_WORKER) < 0;
+    }
+
+    /** Returns false if another thread has already taken the request that far. */
+    boolean advanceTo(State next) {
+        boolean advances;
+        synchronized (this) {
+            advances = state.compareTo(next) < 0;
+            state = advances ? next : state;
+        }
+        dropUnneeded();
+        return advances;
+    }
+
+    /** Ends reading, for a request that is cancelled or must be placed by load. Returns false if it had ended. */
+    boolean interrupt(State next, Reason why) {
+        synchronized (this) {
+            if (!isReading()) {
+                return false;
+            }
+            state = next;
+            placeByLoad(served, why);
+        }
+        dropUnneeded();
+        return true;
+    }
+
+    void dropUnneeded() {
+        State now;
+        synchronized (this) {
+            now = state;
+        }
+        if (now.compareTo(State.AWAITING_WORKER) >= 0) {
+            cancelDeadline.run();
+            workerTokens.values().forEach(call -> call.cancel(true));
+            workerTokens = Map.of();
+            parsed = null;
+            tokens = null;
+            edit = null;
+        }
+        // The self-check may copy the body of a request that did not wait.
+        if (now == State.AWAITING_WORKER || now == State.QUEUED || now == State.DONE) {
+            body = null;
+        }
+    }
+
+    /** Adds what the body says. Headers win over it. */
+    synchronized void parsed(ParsedRequest request, @Nullable Worker owner) {
+        if (isReading()) {
+            parsed = request;
+            responseOwner = owner;
+            if (session == null && settings().affinity().promptCacheKey()) {
+                session = request.promptCacheKey();
+            }
+            boolean decodes = format != RequestFormat.EMBEDDINGS && request.previousResponseId() == null;
+            expected = new Reservations.Expectation(request.streams(), request.storesResponse(), decodes);
+            hints = new QueueHints(hints.policyClass(), hints.assignedClass(), hints.tenant(), Objects.requireNonNullElseGet(hints.priority(), request::priority), Objects.requireNonNullElseGet(hints.strictPriority(), request::strictPriority));
+        }
+    }
+
+    synchronized void found(ModelWorkers workers) {
+        if (isReading()) {
+            served = workers;
+        }
+    }
+
+    synchronized void hashed(PromptBlocksByGroup prompt, @Nullable WorkerSnapshot workers) {
+        if (isReading()) {
+            blocks = prompt;
+            candidates = workers;
+        }
+    }
+
+    /** Only for the thread that has ended reading. */
+    void placeByLoad(ModelWorkers workers, Reason why) {
+        served = workers;
+        blocks = PromptBlocksByGroup.unhashed(why, bodyBytes);
+        candidates = null;
+    }
+}

@@ -1,0 +1,5 @@
+/** Compares a sample of our predictions with what the engines report. */
+@NullMarked
+package io.warmpath.selfcheck;
+
+import org.jspecify.annotations.NullMarked;

@@ -6,13 +6,13 @@ mkdir -p "$1"
 cd "$1"
 
 [ -x bin/kube-apiserver ] || micromamba create --quiet --yes --allow-softlinks --prefix "$PWD/conda" --channel conda-forge \
-  kubernetes-server=1.34 kubernetes-client=1.34 etcd kubernetes-helm valkey-server
+  kubernetes-{server,client,node}=1.34.3 etcd=3.4.16 kubernetes-helm=4.2.0 valkey-server=9.1.0
 mkdir -p bin schemas
 for program in kube-apiserver kubectl etcd helm valkey-server; do
   ln -sf "../conda/bin/$program" bin/
 done
 
-# conda-forge's Prometheus comes without promtool.
+# conda-forge's Prometheus comes without promtool. Debian drops superseded versions, so this one cannot be pinned.
 if [ ! -x bin/promtool ]; then
   apt-get download --quiet prometheus
   dpkg-deb --extract prometheus_*.deb prometheus

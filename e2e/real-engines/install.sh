@@ -8,10 +8,8 @@ mkdir -p "$folder"
 if ! cmp -s "$here/requirements.txt" "$folder/installed.txt"; then
   python3 -m venv "$folder/venv"
   "$folder/venv/bin/pip" install --quiet uv==0.13.15
-  # The wheel asks for a "+cpu" build of torch that PyPI does not carry. The ordinary build runs on CPU too.
-  echo 'torch==2.13.0' > "$folder/overrides.txt"
   "$folder/venv/bin/uv" pip install --quiet --python "$folder/venv/bin/python" \
-    --overrides "$folder/overrides.txt" --requirements "$here/requirements.txt"
+    --no-deps --requirements "$here/requirements.txt"
   # vLLM's command line looks up its version under the distribution name "vllm".
   packages=$("$folder/venv/bin/python" -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
   mkdir -p "$packages/vllm-0.32.0+cpu.dist-info"
@@ -20,8 +18,11 @@ if ! cmp -s "$here/requirements.txt" "$folder/installed.txt"; then
 fi
 
 if [ ! -d "$folder/model" ]; then
-  HF_HUB_DISABLE_TELEMETRY=1 "$folder/venv/bin/hf" download --quiet --local-dir "$folder/model.partial" \
-    HuggingFaceTB/SmolLM2-135M-Instruct config.json generation_config.json model.safetensors \
-    tokenizer.json tokenizer_config.json > /dev/null
+  # One file for each call: given several, the client lists the repository, which a mirror may refuse.
+  for file in config.json generation_config.json model.safetensors tokenizer.json tokenizer_config.json; do
+    HF_HUB_DISABLE_TELEMETRY=1 HF_HUB_DISABLE_UPDATE_CHECK=1 "$folder/venv/bin/hf" download --quiet \
+      --local-dir "$folder/model.partial" --revision 12fd25f77366fa6b3b4b768ec3050bf629380bac \
+      HuggingFaceTB/SmolLM2-135M-Instruct "$file" > /dev/null
+  done
   mv "$folder/model.partial" "$folder/model"
 fi

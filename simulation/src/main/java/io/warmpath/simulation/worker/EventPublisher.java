@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.warmpath.simulation.engine.CacheEvent;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.channels.ClosedChannelException;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -13,6 +14,7 @@ import org.zeromq.SocketType;
 import org.zeromq.ZMQ;
 import org.zeromq.ZMQException;
 import org.zeromq.ZMsg;
+import zmq.ZError;
 
 /**
  * Publishes numbered batches of KV events, and replays recent ones on request. Thread-safe: the publishing socket and
@@ -25,7 +27,7 @@ final class EventPublisher implements AutoCloseable {
     private static final byte[] EMPTY = {};
     private static final long END_OF_REPLAY = -1;
 
-    private final ZMQ.Context context = ZMQ.context(1);
+    private final ZMQ.Context context = newContext();
     private final ZMQ.Socket live = context.socket(SocketType.PUB);
     private final ZMQ.Socket replay = context.socket(SocketType.ROUTER);
     private final EventEncoding encoding;
@@ -116,6 +118,17 @@ final class EventPublisher implements AutoCloseable {
         socket.sendMore(topic);
         socket.sendMore(ByteBuffer.allocate(Long.BYTES).putLong(sequence).array());
         socket.send(payload);
+    }
+
+    /** JeroMQ can signal a closing socket's mailbox after the socket has taken that last command and closed it. */
+    private static ZMQ.Context newContext() {
+        ZMQ.Context context = ZMQ.context(1);
+        context.setNotificationExceptionHandler((thread, e) -> {
+            if (!(e instanceof ZError.IOException && e.getCause() instanceof ClosedChannelException)) {
+                thread.getUncaughtExceptionHandler().uncaughtException(thread, e);
+            }
+        });
+        return context;
     }
 
     private static int bind(ZMQ.Socket socket, String host, int port) throws IOException {

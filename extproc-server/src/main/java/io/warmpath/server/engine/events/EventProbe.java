@@ -15,7 +15,7 @@ public final class EventProbe {
 
     /** Whether a ZeroMQ publisher is there. It need not send anything, as idle engines do not. */
     public static boolean publishes(InetSocketAddress address, Duration timeout) {
-        try (ZMQ.Context context = ZMQ.context(1);
+        try (ZMQ.Context context = ZmqConnection.newContext();
                 ZmqConnection link = ZmqConnection.subscriber(context, () -> {})) {
             link.dial(address);
             return await(link, timeout, batch -> batch == null ? hasSettled(link.peer()) : batch.isNumbered());
@@ -24,7 +24,7 @@ public final class EventProbe {
 
     /** Whether a request for history is answered. It starts past any real batch, so it costs the engine nothing. */
     public static boolean replays(InetSocketAddress address, Duration timeout) {
-        try (ZMQ.Context context = ZMQ.context(1);
+        try (ZMQ.Context context = ZmqConnection.newContext();
                 ZmqConnection link = ZmqConnection.replayRequest(context, address, Long.MAX_VALUE)) {
             return await(link, timeout, batch -> batch != null && batch.endsReplay());
         }

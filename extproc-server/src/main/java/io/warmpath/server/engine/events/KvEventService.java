@@ -19,7 +19,7 @@ public final class KvEventService implements AutoCloseable {
     private boolean closed;
 
     public KvEventService() {
-        ZMQ.Context context = ZMQ.context(1);
+        ZMQ.Context context = ZmqConnection.newContext();
         context.setMaxSockets(MAX_SOCKETS);
         shared = new Subscription.Shared(
                 context, new EventLoop(), new Semaphore(MAX_CONCURRENT_REPLAYS), ConcurrentHashMap.newKeySet());

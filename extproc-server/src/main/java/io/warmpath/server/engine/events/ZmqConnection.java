@@ -3,6 +3,7 @@ package io.warmpath.server.engine.events;
 import java.net.Inet6Address;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
+import java.nio.channels.ClosedChannelException;
 import java.nio.channels.SelectableChannel;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -12,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 import org.zeromq.SocketType;
 import org.zeromq.ZMQ;
 import zmq.Msg;
+import zmq.ZError;
 
 /** One ZeroMQ socket, and what is known of its peer. Used by one thread at a time, except where noted. */
 final class ZmqConnection implements AutoCloseable {
@@ -69,6 +71,20 @@ final class ZmqConnection implements AutoCloseable {
             return new Msg(size);
         });
         socket.base().setEventHook(this::observe, WATCHED);
+    }
+
+    /**
+     * JeroMQ queues a command and then signals its mailbox. A closing socket can act on its last command and close the
+     * mailbox in between, so the signal fails though the command arrived. Any other failure is reported.
+     */
+    static ZMQ.Context newContext() {
+        ZMQ.Context context = ZMQ.context(1);
+        context.setNotificationExceptionHandler((thread, e) -> {
+            if (!(e instanceof ZError.IOException && e.getCause() instanceof ClosedChannelException)) {
+                thread.getUncaughtExceptionHandler().uncaughtException(thread, e);
+            }
+        });
+        return context;
     }
 
     /** Its short queue leaves a burst waiting in the engine, whose own queue is far longer. */

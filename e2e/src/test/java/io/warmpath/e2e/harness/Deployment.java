@@ -26,6 +26,7 @@ public final class Deployment implements AutoCloseable {
     public static final class Setup {
         private final String settings;
         private final Map<String, String> environment = new HashMap<>();
+        private Path jar = Jar.built();
         private List<String> jvmFlags = List.of("-Xmx1g");
 
         // The deadline is long so that a busy machine does not change decisions.
@@ -38,6 +39,11 @@ public final class Deployment implements AutoCloseable {
         /** Takes a configuration without its {@code server} and {@code routing} sections. */
         public Setup(String settings) {
             this.settings = settings;
+        }
+
+        public Setup jar(Path jar) {
+            this.jar = jar;
+            return this;
         }
 
         public Setup deadline(Duration deadline) {
@@ -94,7 +100,7 @@ public final class Deployment implements AutoCloseable {
     private Deployment(Setup setup) throws Exception {
         this.setup = setup;
         rewrite(setup.settings);
-        server = Server.start(config, ports, setup.jvmFlags, setup.environment);
+        server = Server.start(setup.jar, config, ports, setup.jvmFlags, setup.environment);
     }
 
     /** Replaces the configuration's file. */
@@ -146,7 +152,7 @@ public final class Deployment implements AutoCloseable {
                 "--listen=" + Loopback.name(listen),
                 "--admin=" + Loopback.name(admin)));
         command.addAll(List.of(flags));
-        Jar.Result generated = Jar.run(command.toArray(String[]::new));
+        Jar.Result generated = Jar.run(setup.jar, command.toArray(String[]::new));
         assertThat(generated.status()).as(generated.err()).isZero();
         String bootstrap = toBootstrap
                 .apply(generated.out())
@@ -167,7 +173,7 @@ public final class Deployment implements AutoCloseable {
         for (Envoy envoy : byMode.values()) {
             envoy.awaitProcessor(false);
         }
-        server = Server.start(config, ports, setup.jvmFlags, setup.environment);
+        server = Server.start(setup.jar, config, ports, setup.jvmFlags, setup.environment);
         for (Envoy envoy : byMode.values()) {
             envoy.awaitProcessor(true);
         }

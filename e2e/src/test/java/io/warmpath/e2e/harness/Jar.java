@@ -16,18 +16,26 @@ public final class Jar {
 
     private Jar() {}
 
-    public static Result run(String... arguments) throws IOException, InterruptedException {
-        return finish(command(List.of(), arguments));
+    public static Path built() {
+        return Path.of(System.getProperty("warmpath.jar"));
     }
 
-    static ProcessBuilder command(List<String> jvmFlags, String... arguments) {
+    public static Result run(String... arguments) throws IOException, InterruptedException {
+        return run(built(), arguments);
+    }
+
+    public static Result run(Path jar, String... arguments) throws IOException, InterruptedException {
+        return finish(command(jar, List.of(), arguments));
+    }
+
+    static ProcessBuilder command(Path jar, List<String> jvmFlags, String... arguments) {
         List<String> command = new ArrayList<>(List.of(jdkTool("java")));
         // Only a benchmark runs long enough to repay the optimising compiler.
         if (!Boolean.getBoolean("warmpath.optimise")) {
             command.addAll(List.of("-XX:TieredStopAtLevel=1", "-Dwarmpath.jvm-defaults=false"));
         }
         command.addAll(jvmFlags);
-        command.addAll(List.of("-jar", System.getProperty("warmpath.jar")));
+        command.addAll(List.of("-jar", jar.toString()));
         command.addAll(List.of(arguments));
         ProcessBuilder builder = new ProcessBuilder(command);
         builder.environment().put("HF_HUB_OFFLINE", "1");

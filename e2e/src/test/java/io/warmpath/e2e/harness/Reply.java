@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
 import java.net.http.HttpResponse;
+import java.util.Set;
 
 /** A whole response. */
 public final class Reply {
@@ -25,6 +26,10 @@ public final class Reply {
     /** Null if absent. */
     public String header(String name) {
         return response.headers().firstValue(name).orElse(null);
+    }
+
+    public Set<String> headerNames() {
+        return response.headers().map().keySet();
     }
 
     public byte[] bytes() {

@@ -25,11 +25,12 @@ public final class Server implements AutoCloseable {
     private final Process process;
     private final Client status;
 
-    private Server(Path config, Ports ports, List<String> jvmFlags, Map<String, String> environment)
+    private Server(Path jar, Path config, Ports ports, List<String> jvmFlags, Map<String, String> environment)
             throws IOException {
         this.ports = ports;
         this.status = new Client(ports.metrics());
         ProcessBuilder command = Jar.command(
+                jar,
                 Stream.concat(jvmFlags.stream(), Stream.of("-XX:NativeMemoryTracking=summary"))
                         .toList(),
                 "serve",
@@ -48,9 +49,9 @@ public final class Server implements AutoCloseable {
                 .collect(joining(",", "--replicas=", ""));
     }
 
-    static Server start(Path config, Ports ports, List<String> jvmFlags, Map<String, String> environment)
+    static Server start(Path jar, Path config, Ports ports, List<String> jvmFlags, Map<String, String> environment)
             throws Exception {
-        Server server = new Server(config, ports, jvmFlags, environment);
+        Server server = new Server(jar, config, ports, jvmFlags, environment);
         try {
             eventually(() -> {
                 if (!server.isAlive()) {

@@ -15,7 +15,9 @@ rm -rf clone
 java -jar warmpath.jar demo --seconds 4 | grep 'Cache hits'
 
 tokenizer=$(dirname "$(find "${HF_HOME:-$HOME/.cache/huggingface}" "$HOME/.cache/warmpath" -ipath '*smollm2*' -name tokenizer.json -print -quit 2> /dev/null)")
-mvn --quiet --file library compile exec:java -Dexec.args="$tokenizer" | grep 'reason prefix'
+mvn --quiet --file library package exec:java | grep 'holds 32 tokens'
+mvn --quiet --file library exec:java -Dexec.mainClass=example.TwoRequests -Dexec.args="$tokenizer" | grep 'reason prefix'
+java -jar warmpath.jar replay hot-prefix --policy-jar library/target/embedded-router-1.jar --policy longest-prefix | grep longest-prefix
 
 mkdir image
 tar --warning=no-unknown-keyword -xf jib-image.tar -C image

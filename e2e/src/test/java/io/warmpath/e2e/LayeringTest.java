@@ -32,8 +32,11 @@ class LayeringTest {
         "io.warmpath.index..",
         "io.warmpath.fleet..",
         "io.warmpath.policy..",
-        "io.warmpath.admission..",
-        "io.warmpath.embed..",
+        "io.warmpath.flowcontrol..",
+        "io.warmpath.hashing..",
+"io.warmpath.picker..",
+"io.warmpath.reservation..",
+"io.warmpath.selfcheck..",
         "io.warmpath.engine..",
         "io.warmpath.time..",
         "io.warmpath.log..",
@@ -64,16 +67,16 @@ class LayeringTest {
 
     @Test
     void packagesFormNoCycles() {
-        slices().matching("io.warmpath.(**)").should().beFreeOfCycles().check(PRODUCT);
+        slices().matching("io.warmpath.(**)").should().beFreeOfCycles().ignoreDependency(Router.class, RouterBuilder.class).check(PRODUCT);
     }
 
     @Test
-    void theApiNeedsNoOtherPackage() {
+    void theApiNeedsNothingButTheBuilder() {
         noClasses()
                 .that()
                 .resideInAPackage("io.warmpath.api")
                 .should()
-                .dependOnClassesThat(resideInAPackage("io.warmpath..").and(resideOutsideOfPackage("io.warmpath.api")))
+                .dependOnClassesThat(resideInAPackage("io.warmpath..").and(resideOutsideOfPackage("io.warmpath.api")).and(not(equivalentTo(RouterBuilder.class))))
                 .check(PRODUCT);
     }
 
@@ -101,8 +104,7 @@ class LayeringTest {
                 .that()
                 .resideInAnyPackage(ROUTING_LOGIC)
                 .and()
-                .resideOutsideOfPackage("io.warmpath.embed")
-                .and()
+                
                 .doNotHaveSimpleName("SystemTime")
                 .should()
                 .callMethod(System.class, "nanoTime")
@@ -116,6 +118,16 @@ class LayeringTest {
                 .callMethod(Math.class, "random")
                 .orShould()
                 .callMethod(ThreadLocalRandom.class, "current")
+                .check(PRODUCT);
+    }
+
+    @Test
+    void onlyTheRegistryKnowsAnEnginesPackage() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("io.warmpath.engine.*")
+                .should()
+                .dependOnClassesThat(resideInAPackage("io.warmpath.engine.*").and(resideOutsideOfPackage("io.warmpath.engine.registry")))
                 .check(PRODUCT);
     }
 

@@ -58,7 +58,7 @@ class AffinityFilterTest {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @FieldSource("io.warmpath.settings.PolicyName#BUILT_IN")
     void aSessionStaysOnItsWorkerUnderEveryPolicy(PolicyName policy) {
         Bench bench = bench(policy, Map.of());
         AtomicInteger turn = new AtomicInteger();

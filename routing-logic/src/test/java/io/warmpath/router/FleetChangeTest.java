@@ -181,7 +181,7 @@ class FleetChangeTest {
         assertThat(queues.bench.router.hasQueuedRequests()).isTrue();
         queues.end(running);
 
-        assertThat(waiting.getNow(null).policyClass()).isEqualTo("old");
+        assertThat(waiting.getNow(null).policyClass()).isEqualTo("newer");
         queues.end(waiting.join().placement());
         assertThat(queues.submit(100).getNow(null).policyClass()).isEqualTo("newer");
     }

@@ -26,6 +26,7 @@ public final class Deployment implements AutoCloseable {
     public static final class Setup {
         private final String settings;
         private final Map<String, String> environment = new HashMap<>();
+        private List<String> flags = List.of();
         private Path jar = Jar.built();
         private List<String> jvmFlags = List.of("-Xmx1g");
 
@@ -43,6 +44,12 @@ public final class Deployment implements AutoCloseable {
 
         public Setup jar(Path jar) {
             this.jar = jar;
+            return this;
+        }
+
+        /** For both {@code serve} and {@code envoy-config}. */
+        public Setup flags(String... flags) {
+            this.flags = List.of(flags);
             return this;
         }
 
@@ -100,7 +107,7 @@ public final class Deployment implements AutoCloseable {
     private Deployment(Setup setup) throws Exception {
         this.setup = setup;
         rewrite(setup.settings);
-        server = Server.start(setup.jar, config, ports, setup.jvmFlags, setup.environment);
+        server = Server.start(setup.jar, config, ports, setup.jvmFlags, setup.environment, setup.flags);
     }
 
     /** Replaces the configuration's file. */
@@ -151,6 +158,7 @@ public final class Deployment implements AutoCloseable {
                 "--config=" + config,
                 "--listen=" + Loopback.name(listen),
                 "--admin=" + Loopback.name(admin)));
+        command.addAll(setup.flags);
         command.addAll(List.of(flags));
         Jar.Result generated = Jar.run(setup.jar, command.toArray(String[]::new));
         assertThat(generated.status()).as(generated.err()).isZero();
@@ -173,7 +181,7 @@ public final class Deployment implements AutoCloseable {
         for (Envoy envoy : byMode.values()) {
             envoy.awaitProcessor(false);
         }
-        server = Server.start(setup.jar, config, ports, setup.jvmFlags, setup.environment);
+        server = Server.start(setup.jar, config, ports, setup.jvmFlags, setup.environment, setup.flags);
         for (Envoy envoy : byMode.values()) {
             envoy.awaitProcessor(true);
         }

@@ -44,7 +44,7 @@ public final class Jar {
         return builder;
     }
 
-    static String jdkTool(String name) {
+    public static String jdkTool(String name) {
         return Path.of(System.getProperty("java.home"), "bin", name).toString();
     }
 

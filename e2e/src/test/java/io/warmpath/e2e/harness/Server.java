@@ -25,7 +25,7 @@ public final class Server implements AutoCloseable {
     private final Process process;
     private final Client status;
 
-    private Server(Path jar, Path config, Ports ports, List<String> jvmFlags, Map<String, String> environment)
+    private Server(Path jar, Path config, Ports ports, List<String> jvmFlags, Map<String, String> environment, List<String> flags)
             throws IOException {
         this.ports = ports;
         this.status = new Client(ports.metrics());
@@ -36,6 +36,7 @@ public final class Server implements AutoCloseable {
                 "serve",
                 "--config",
                 config.toString());
+        command.command().addAll(flags);
         command.environment().putAll(environment);
         this.process =
                 command.redirectErrorStream(true).redirectOutput(log.toFile()).start();
@@ -49,9 +50,9 @@ public final class Server implements AutoCloseable {
                 .collect(joining(",", "--replicas=", ""));
     }
 
-    static Server start(Path jar, Path config, Ports ports, List<String> jvmFlags, Map<String, String> environment)
+    static Server start(Path jar, Path config, Ports ports, List<String> jvmFlags, Map<String, String> environment, List<String> flags)
             throws Exception {
-        Server server = new Server(jar, config, ports, jvmFlags, environment);
+        Server server = new Server(jar, config, ports, jvmFlags, environment, flags);
         try {
             eventually(() -> {
                 if (!server.isAlive()) {

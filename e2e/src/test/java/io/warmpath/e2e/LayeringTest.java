@@ -28,6 +28,7 @@ class LayeringTest {
     private static final String[] ROUTING_LOGIC = {
         "io.warmpath.api..",
         "io.warmpath.settings..",
+        "io.warmpath.jinja..",
         "io.warmpath.prompt..",
         "io.warmpath.index..",
         "io.warmpath.fleet..",

@@ -1,11 +1,11 @@
 package io.warmpath.prompt;
 
+import io.warmpath.jinja.python.TemplateException;
 import io.warmpath.prompt.json.JsonException;
 import io.warmpath.prompt.json.JsonObject;
 import io.warmpath.prompt.json.JsonReader;
 import io.warmpath.prompt.render.ChatTemplate;
 import io.warmpath.prompt.render.ChatTemplates;
-import io.warmpath.prompt.template.TemplateException;
 import io.warmpath.prompt.tokenizer.SegmentCache;
 import io.warmpath.prompt.tokenizer.Tokenizer;
 import java.io.IOException;

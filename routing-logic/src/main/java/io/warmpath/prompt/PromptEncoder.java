@@ -1,5 +1,6 @@
 package io.warmpath.prompt;
 
+import io.warmpath.jinja.python.TemplateException;
 import io.warmpath.prompt.SequenceEncoder.AddedIds;
 import io.warmpath.prompt.UnreadableRequestException.Kind;
 import io.warmpath.prompt.render.MediaItems;
@@ -8,7 +9,6 @@ import io.warmpath.prompt.render.PromptRenderer;
 import io.warmpath.prompt.render.RejectedRequestException;
 import io.warmpath.prompt.render.Sequence;
 import io.warmpath.prompt.render.Utf8Buffer;
-import io.warmpath.prompt.template.TemplateException;
 import io.warmpath.prompt.tokenizer.SegmentCache;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -1,7 +1,7 @@
 package io.warmpath.engine.sglang;
 
+import io.warmpath.jinja.python.Strings;
 import io.warmpath.prompt.json.JsonObject;
-import io.warmpath.prompt.render.PythonSpace;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
@@ -70,7 +70,7 @@ final class SchemaTypes {
     private static @Nullable Object type(@Nullable Object given) {
         if (given instanceof String name && !SPELLINGS.containsKey(name)) {
             int parenthesis = name.indexOf('(');
-            String base = PythonSpace.strip(parenthesis < 0 ? name : name.substring(0, parenthesis));
+            String base = Strings.strip(parenthesis < 0 ? name : name.substring(0, parenthesis));
             for (Map.Entry<String, Pattern> type : SPELLINGS.entrySet()) {
                 if (type.getValue().matcher(base).matches()) {
                     return type.getKey();

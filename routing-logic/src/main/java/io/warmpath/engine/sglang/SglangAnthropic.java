@@ -1,10 +1,10 @@
 package io.warmpath.engine.sglang;
 
+import io.warmpath.jinja.python.Strings;
 import io.warmpath.prompt.json.JsonObject;
 import io.warmpath.prompt.render.AnthropicBlocks;
 import io.warmpath.prompt.render.ChatTemplate;
 import io.warmpath.prompt.render.Messages;
-import io.warmpath.prompt.render.PythonSpace;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -42,7 +42,7 @@ final class SglangAnthropic {
 
     private List<JsonObject> conversation(JsonObject body) {
         boolean blank = body.get("system") instanceof String text
-                && PythonSpace.strip(text).isEmpty();
+                && Strings.strip(text).isEmpty();
         List<String> system = new ArrayList<>(blank ? List.of() : AnthropicBlocks.texts(body, "system"));
         boolean leading = true;
         for (JsonObject message : withoutCleared(Messages.objects(body, "messages"))) {
@@ -55,7 +55,7 @@ final class SglangAnthropic {
             String text = Messages.join(
                     "\n",
                     Messages.nonEmpty(AnthropicBlocks.texts(message, "content").stream()
-                            .map(PythonSpace::strip)
+                            .map(Strings::strip)
                             .toList()));
             if (!text.isEmpty()) {
                 (leading ? system : notes).add(leading ? text : "<system>" + text + "</system>");

@@ -1,5 +1,6 @@
 package io.warmpath.engine.sglang;
 
+import io.warmpath.jinja.python.TemplateException;
 import io.warmpath.prompt.json.JsonObject;
 import io.warmpath.prompt.render.ChatTemplate;
 import io.warmpath.prompt.render.ChatTemplates;
@@ -9,7 +10,6 @@ import io.warmpath.prompt.render.PromptPlan;
 import io.warmpath.prompt.render.PromptRenderer;
 import io.warmpath.prompt.render.Sequence;
 import io.warmpath.prompt.render.Sequences;
-import io.warmpath.prompt.template.TemplateException;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;

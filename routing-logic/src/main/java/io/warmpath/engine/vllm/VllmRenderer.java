@@ -1,5 +1,6 @@
 package io.warmpath.engine.vllm;
 
+import io.warmpath.jinja.python.TemplateException;
 import io.warmpath.prompt.json.JsonObject;
 import io.warmpath.prompt.render.ChatTemplate;
 import io.warmpath.prompt.render.ChatTemplates;
@@ -12,7 +13,6 @@ import io.warmpath.prompt.render.RejectedRequestException;
 import io.warmpath.prompt.render.Sequence;
 import io.warmpath.prompt.render.Sequences;
 import io.warmpath.prompt.render.Utf8Buffer;
-import io.warmpath.prompt.template.TemplateException;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.util.ArrayList;

@@ -1,8 +1,9 @@
 package io.warmpath.prompt.render;
 
+import io.warmpath.jinja.Template;
+import io.warmpath.jinja.python.Strings;
+import io.warmpath.jinja.python.TemplateException;
 import io.warmpath.prompt.json.JsonObject;
-import io.warmpath.prompt.template.Template;
-import io.warmpath.prompt.template.TemplateException;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
@@ -125,8 +126,8 @@ public final class ChatTemplate {
 
         String rendered = template.render(variables.with("messages", conversation), now);
         int tag = rendered.lastIndexOf(CONTINUATION_TAG);
-        String trimmed = PythonSpace.stripEnd(rendered.substring(0, Math.max(tag, 0)));
-        String wanted = PythonSpace.strip(text);
+        String trimmed = Strings.strip(rendered.substring(0, Math.max(tag, 0)), null, false, true);
+        String wanted = Strings.strip(text);
         if (tag < 0 || trimmed.indexOf(wanted, trimmed.length() - wanted.length() - CONTINUATION_SLACK_CHARS) < 0) {
             throw new RejectedRequestException("continue_final_message is set, but the template drops the final text");
         }

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import io.warmpath.prompt.template.PythonJson;
+import io.warmpath.jinja.python.PythonJson;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Random;
@@ -26,7 +26,8 @@ class JsonReaderTest {
             "\\u00e9\\ud83d\\ude00\\/\\b\uFFFD"         | "é😀/\\b\uFFFD"
             """)
     void readsWhatPythonReads(String json, String asPythonWritesIt) throws JsonException {
-        assertThat(PythonJson.dumps(read(json.getBytes(UTF_8)))).isEqualTo(asPythonWritesIt);
+        PythonJson.Style oneLine = new PythonJson.Style(false, null, ", ", ": ", null);
+        assertThat(PythonJson.dumps(read(json.getBytes(UTF_8)), oneLine)).isEqualTo(asPythonWritesIt);
     }
 
     @ParameterizedTest

@@ -8,13 +8,13 @@ import io.warmpath.engine.registry.Engines;
 import io.warmpath.index.BlockHasher;
 import io.warmpath.index.events.KvEventIndex;
 import io.warmpath.index.events.WorkerBlocks;
+import io.warmpath.jinja.python.TemplateException;
 import io.warmpath.prompt.ParsedRequest;
 import io.warmpath.prompt.Prompt;
 import io.warmpath.prompt.PromptEncoder;
 import io.warmpath.prompt.RecentConversations;
 import io.warmpath.prompt.RequestFormat;
 import io.warmpath.prompt.UnreadableRequestException;
-import io.warmpath.prompt.template.TemplateException;
 import io.warmpath.prompt.tokenizer.SegmentCache;
 import io.warmpath.prompt.tokenizer.TokenBuffer;
 import io.warmpath.server.security.BodyEdit;
@@ -150,7 +150,7 @@ public final class Fuzzing {
 
         public static void fuzzerTestOneInput(byte[] source) {
             try {
-                io.warmpath.prompt.template.Template.compile(new String(source, UTF_8))
+                io.warmpath.jinja.Template.compile(new String(source, UTF_8))
                         .render(VARIABLES, NOW, piece -> {});
             } catch (TemplateException expected) {
                 // It would be reported, with its line.

@@ -197,8 +197,11 @@ class TemplateTest {
 
     @Test
     void dumpsJsonAsPythonDoes() {
-        assertThat(render("{{ value | tojson }}", Map.of("value",
-                        Map.of("é", Arrays.asList(1.0, 1e-7, null, true, BigInteger.TEN.pow(20), "<\n\">")))))
+        assertThat(render(
+                        "{{ value | tojson }}",
+                        Map.of(
+                                "value",
+                                Map.of("é", Arrays.asList(1.0, 1e-7, null, true, BigInteger.TEN.pow(20), "<\n\">")))))
                 .isEqualTo("{\"é\": [1.0, 1e-07, null, true, 100000000000000000000, \"<\\n\\\">\"]}");
     }
 }

@@ -22,7 +22,8 @@ public final class Dicts {
         return value != null || dict.containsKey(exactKey) ? value : fallback;
     }
 
-    public static @Nullable Object get(Map<?, ?> dict, @Nullable Object key, @Nullable Object fallback, Rendering rendering) {
+    public static @Nullable Object get(
+            Map<?, ?> dict, @Nullable Object key, @Nullable Object fallback, Rendering rendering) {
         return key instanceof String ? valueOr(dict, key, fallback) : search(dict, key, fallback, rendering);
     }
 

@@ -27,7 +27,6 @@ public final class PythonJson {
         this.style = style;
     }
 
-
     public static String dumps(@Nullable Object value, Style style) {
         PythonJson json = new PythonJson(style);
         json.write(value, 0);

@@ -2,7 +2,7 @@ package io.warmpath.jinja.python;
 
 import java.time.ZonedDateTime;
 
-/** The state of one rendering besides its variables: the time, and the steps spent towards its limit. Used by one thread. */
+/** One rendering's time, and the steps that it has spent towards its limit. Used by one thread. */
 public final class Rendering {
     private static final int CHARS_PER_STEP = 32;
 

@@ -78,9 +78,9 @@ public record ForLoop(
     /**
      * Ends a loop whose remaining iterations would do nothing.
      *
-     * <p>Templates written for a Jinja without {@code break} search with {@code for ... if not ns.found ... endif endfor}.
-     * Done once per message, that is quadratic. When such a flag makes a whole iteration empty, nothing can change the
-     * flag again, so the loop may stop.
+     * <p>Templates written for a Jinja without {@code break} search with {@code for ... if not ns.found ... endif
+     * endfor}. Done once per message, that is quadratic. When such a flag makes a whole iteration empty, nothing can
+     * change the flag again, so the loop may stop.
      *
      * @param flag the condition of the {@code if} that is the loop's whole body; null if the loop has another shape
      * @param idleWhen the value of the condition for which nothing runs

@@ -35,6 +35,7 @@ final class ExpressionParser {
     private final TokenStream tokens;
     private final Scope scope;
     private final ContentLoops contentLoops;
+
     ExpressionParser(TokenStream tokens, Scope scope, ContentLoops contentLoops) {
         this.tokens = tokens;
         this.scope = scope;
@@ -66,7 +67,9 @@ final class ExpressionParser {
             tokens.descend();
             Expression condition = or();
             value = new Expression.Choice(condition, value, tokens.skip("else") ? expression() : NO_ELSE);
-            tokens.unknownNames.subList(unknownBefore, tokens.unknownNames.size()).clear();
+            tokens.unknownNames
+                    .subList(unknownBefore, tokens.unknownNames.size())
+                    .clear();
         }
         return value;
     }

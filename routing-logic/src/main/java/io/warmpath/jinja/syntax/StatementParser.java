@@ -39,11 +39,7 @@ public final class StatementParser {
     private final boolean insideLoop;
 
     private StatementParser(
-            TokenStream tokens,
-            Scope scope,
-            ContentLoops contentLoops,
-            boolean canBreak,
-            boolean insideLoop) {
+            TokenStream tokens, Scope scope, ContentLoops contentLoops, boolean canBreak, boolean insideLoop) {
         this.tokens = tokens;
         this.scope = scope;
         this.contentLoops = contentLoops;
@@ -54,8 +50,7 @@ public final class StatementParser {
 
     public static Statement parse(String source, Scope top, ContentLoops contentLoops) {
         TokenStream tokens = new TokenStream(Lexer.tokenize(source));
-        Block template =
-                new StatementParser(tokens, top, contentLoops, false, false).statements(List.of());
+        Block template = new StatementParser(tokens, top, contentLoops, false, false).statements(List.of());
         if (!tokens.unknownNames.isEmpty()) {
             throw tokens.unknownNames.get(0);
         }
@@ -63,8 +58,7 @@ public final class StatementParser {
     }
 
     private StatementParser within(Scope inner, boolean innerCanBreak) {
-        return new StatementParser(
-                tokens, inner, contentLoops, innerCanBreak, insideLoop || innerCanBreak);
+        return new StatementParser(tokens, inner, contentLoops, innerCanBreak, insideLoop || innerCanBreak);
     }
 
     /** Reads from the end of an opening tag up to the name of one of the closing tags. */

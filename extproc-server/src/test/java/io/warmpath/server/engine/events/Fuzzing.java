@@ -150,8 +150,7 @@ public final class Fuzzing {
 
         public static void fuzzerTestOneInput(byte[] source) {
             try {
-                io.warmpath.jinja.Template.compile(new String(source, UTF_8))
-                        .render(VARIABLES, NOW, piece -> {});
+                io.warmpath.jinja.Template.compile(new String(source, UTF_8)).render(VARIABLES, NOW, piece -> {});
             } catch (TemplateException expected) {
                 // It would be reported, with its line.
             }

@@ -57,8 +57,8 @@ final class AutoTokenizerRules {
             return rebuilder.pipeline(settings, added.tokens());
         }
         return new Pipeline(
-                Steps.of(file.entry("normalizer"), "normalizers"),
-                Steps.of(file.entry("pre_tokenizer"), "pretokenizers"),
+                Pipeline.steps(file.entry("normalizer"), "normalizers"),
+                Pipeline.steps(file.entry("pre_tokenizer"), "pretokenizers"),
                 file.modelSettings(),
                 added.tokens());
     }

@@ -26,17 +26,11 @@ final class BpeModel {
     /** Open addressing; each slot is left id, right id and rank. */
     private final long[] merges;
 
-    /** For each hash, the earliest merge again. Most look-ups are for these, and they stay in the processor's cache. */
-    private final long[] commonMerges = new long[1 << 15];
-
     private final int[] idOfRank;
-
-    /** In most vocabularies each merge makes the next id, which saves a read from memory. */
-    private boolean idsFollowRanks = true;
 
     private int mergeCount;
 
-    /** A bit for each pair's hash. Most pairs do not merge, and this is small enough to say so from the processor's cache. */
+    /** A bit for each pair's hash. Most pairs do not merge, and this filter fits in the processor's cache. */
     private final long[] mayMerge = new long[1 << (FILTER_BITS - 6)];
 
     /** Null where a part of a pre-token would not be encoded as a pre-token is. */
@@ -54,7 +48,6 @@ final class BpeModel {
 
         merges = new long[tableSize(file.mergeCount())];
         Arrays.fill(merges, EMPTY);
-        Arrays.fill(commonMerges, EMPTY);
         idOfRank = new int[file.mergeCount()];
         file.forEachMerge(this::addMerge);
         Arrays.setAll(rankOfBytePair, pair -> {
@@ -107,15 +100,12 @@ final class BpeModel {
         if ((mayMerge[bit >>> 6] & 1L << bit) == 0) {
             return NO_MERGE;
         }
-        long slot = commonMerges[commonSlot(pair(left, right))];
-        if (slot >>> RANK_BITS != pair(left, right)) {
-            slot = merges[mergeSlot(pair(left, right))];
-        }
+        long slot = merges[mergeSlot(pair(left, right))];
         return slot == EMPTY ? NO_MERGE : (int) slot & ((1 << RANK_BITS) - 1);
     }
 
     int idOfRank(int rank) {
-        return idsFollowRanks ? idOfRank[0] + rank : idOfRank[rank];
+        return idOfRank[rank];
     }
 
     /** Where the first part of a pre-token ends that can be encoded by itself. */
@@ -152,18 +142,9 @@ final class BpeModel {
     private void addMerge(int left, int right, int merged) {
         long pair = pair(left, right);
         merges[mergeSlot(pair)] = pair << RANK_BITS | mergeCount;
-        long common = commonMerges[commonSlot(pair)];
-        if (common == EMPTY || common >>> RANK_BITS == pair) {
-            commonMerges[commonSlot(pair)] = pair << RANK_BITS | mergeCount;
-        }
         idOfRank[mergeCount] = merged;
-        idsFollowRanks &= merged == idOfRank[0] + mergeCount;
         mergeCount++;
         mayMerge[filterBit(pair) >>> 6] |= 1L << filterBit(pair);
-    }
-
-    private int commonSlot(long pair) {
-        return (int) ((pair * Words.SPREAD) >>> 39) & (commonMerges.length - 1);
     }
 
     private static int filterBit(long pair) {

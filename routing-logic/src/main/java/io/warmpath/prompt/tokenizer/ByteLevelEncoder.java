@@ -27,7 +27,7 @@ final class ByteLevelEncoder implements SegmentEncoder {
     private final boolean hasCuts;
     /** The pairs of bytes that occur inside a normalized added token. */
     private final BitSet joinedBytes = new BitSet();
-    /** Grows to the number of threads that have encoded at once. The last one used is the warmest. A short heap takes them back. */
+    /** One for each thread that has encoded at once, the most recently used first. Freed when the heap runs short. */
     private final Deque<SoftReference<PreTokenCache>> idleCaches = new ConcurrentLinkedDeque<>();
 
     private ByteLevelEncoder(Scanner scanner, BpeModel model, boolean appliesNfc, List<AddedToken> normalized) {
@@ -47,7 +47,7 @@ final class ByteLevelEncoder implements SegmentEncoder {
     static @Nullable SegmentEncoder ifRecognised(TokenizerFile file, Pipeline pipeline) throws IOException {
         Scanner scanner = SplitPatterns.scannerFor(pipeline.preTokenizers());
         if (scanner == null
-                || !pipeline.normalizers().stream().allMatch(step -> Steps.is(step, "NFC"))
+                || !pipeline.normalizers().stream().allMatch(step -> Pipeline.hasType(step, "NFC"))
                 || !pipeline.isPlainBpe(file)
                 || !BpeModel.fits(file, pipeline.model())) {
             return null;

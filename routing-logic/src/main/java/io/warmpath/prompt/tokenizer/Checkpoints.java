@@ -1,8 +1,8 @@
 package io.warmpath.prompt.tokenizer;
 
 /**
- * A text's ids, with the places from which a text that begins alike can be tokenized on. Each place is the start of an
- * added token, since no id before one depends on what follows it. Not thread-safe.
+ * A text's ids, with checkpoints from which tokenizing can resume for a text that begins the same way. Each checkpoint
+ * is the start of an added token, since no id before an added token depends on what follows. Not thread-safe.
  */
 public final class Checkpoints {
     private final TokenBuffer tokens = new TokenBuffer(0);
@@ -16,7 +16,7 @@ public final class Checkpoints {
         return tokens;
     }
 
-    /** Goes back to the last place that the text's first {@code sharedBytes} vouch for, and returns its offset. */
+    /** Goes back to the last checkpoint that depends only on the first {@code sharedBytes}, and returns its offset. */
     public int rewind(int sharedBytes) {
         int[] pairs = places.array();
         int size = places.size();
@@ -32,7 +32,7 @@ public final class Checkpoints {
         return (long) Integer.BYTES * (tokens.array().length + places.array().length);
     }
 
-    /** The last place's, or 0. */
+    /** The last checkpoint's byte offset, or 0. */
     int offset() {
         return places.size() == 0 ? 0 : places.array()[places.size() - 2];
     }

@@ -71,7 +71,7 @@ final class GeneralEncoder implements SegmentEncoder {
             file.forEachMerge((left, right, merged) -> {});
         }
         for (JsonNode step : pipeline.normalizers()) {
-            if (Steps.is(step, "Precompiled") && !isCharsMap(step.path("precompiled_charsmap"))) {
+            if (Pipeline.hasType(step, "Precompiled") && !isCharsMap(step.path("precompiled_charsmap"))) {
                 throw file.fault("the normalizer's precompiled_charsmap is missing or damaged");
             }
         }

@@ -1,5 +1,6 @@
 package io.warmpath.prompt.tokenizer;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -17,6 +18,7 @@ final class NativeLibrary {
     private static final List<String> WINDOWS_FILES =
             List.of("libwinpthread-1.dll", "libgcc_s_seh-1.dll", "libstdc++-6.dll", "tokenizers.dll");
 
+    @GuardedBy("NativeLibrary.class")
     private static boolean loaded;
 
     private NativeLibrary() {}

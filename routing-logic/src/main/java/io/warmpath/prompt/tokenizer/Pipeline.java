@@ -28,4 +28,22 @@ record Pipeline(
     boolean ignoresMerges() {
         return model.path("ignore_merges").asBoolean();
     }
+
+    /** The steps of an entry, in order. A Sequence step is replaced by its members under {@code listKey}. */
+    static List<JsonNode> steps(JsonNode entry, String listKey) {
+        if (entry.isNull() || entry.isMissingNode()) {
+            return List.of();
+        }
+        if (!hasType(entry, "Sequence")) {
+            return List.of(entry);
+        }
+        return entry.path(listKey)
+                .valueStream()
+                .flatMap(member -> steps(member, listKey).stream())
+                .toList();
+    }
+
+    static boolean hasType(JsonNode step, String type) {
+        return step.path("type").asText().equals(type);
+    }
 }

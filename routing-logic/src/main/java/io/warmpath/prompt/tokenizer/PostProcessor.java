@@ -7,14 +7,14 @@ import java.util.List;
 
 /** The ids that go around a text when special tokens are asked for. */
 final class PostProcessor {
-    private final List<Integer> prefix = new ArrayList<>();
-    private final List<Integer> suffix = new ArrayList<>();
+    final List<Integer> prefix = new ArrayList<>();
+    final List<Integer> suffix = new ArrayList<>();
 
     private PostProcessor() {}
 
     static PostProcessor of(TokenizerFile file) throws IOException {
         PostProcessor processor = new PostProcessor();
-        for (JsonNode step : Steps.of(file.entry("post_processor"), "processors")) {
+        for (JsonNode step : Pipeline.steps(file.entry("post_processor"), "processors")) {
             String type = step.path("type").asText();
             switch (type) {
                 case "ByteLevel" -> {}
@@ -27,14 +27,6 @@ final class PostProcessor {
             }
         }
         return processor;
-    }
-
-    void addPrefix(TokenBuffer out) {
-        prefix.forEach(out::add);
-    }
-
-    void addSuffix(TokenBuffer out) {
-        suffix.forEach(out::add);
     }
 
     private void wrapInTemplate(JsonNode template, TokenizerFile file) throws IOException {

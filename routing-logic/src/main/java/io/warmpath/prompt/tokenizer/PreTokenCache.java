@@ -134,7 +134,6 @@ final class PreTokenCache {
 
     /** Returns how many are still missing. */
     private int lookUpShort(byte[] text, int misses) {
-        fetchBuckets(text, misses);
         int left = 0;
         for (int miss = 0; miss < misses; miss++) {
             int i = missing[miss];
@@ -152,22 +151,6 @@ final class PreTokenCache {
             }
         }
         return left;
-    }
-
-    /** Reads the buckets with no branch between them, so that the waits for memory overlap. */
-    private void fetchBuckets(byte[] text, int misses) {
-        long[] entries = shortEntries;
-        long sum = 0;
-        for (int miss = 0; miss < misses && bounds[missing[miss]] <= text.length - 2 * Long.BYTES; miss++) {
-            int from = bounds[missing[miss]];
-            int length = bounds[missing[miss] + 1] - from;
-            int bucket = bucket(lowKey(text, from, length), highKey(text, from, length));
-            sum += entries[bucket] + entries[bucket + ENTRY_LONGS + 2];
-        }
-        // Almost never true, but the compiler cannot know, and must keep the reads.
-        if (sum == Long.MAX_VALUE) {
-            Thread.onSpinWait();
-        }
     }
 
     private void copyFound(int first, int end, TokenBuffer out) {

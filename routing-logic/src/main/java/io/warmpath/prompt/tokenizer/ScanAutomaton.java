@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * Pre-tokens of source code average under three bytes, so mispredicted branches are most of a scanner's time. Immutable.
  *
  * <p>The table is worked out by trying the scanner on samples, so no pattern is written twice. A state stands for the
- * unfinished pre-token, and the input is the kinds of the next two bytes. If the scanner's verdict on whether the
+ * unfinished pre-token, and the input is the kinds of the next two bytes. If the scanner's answer to whether the
  * pre-token ends here could depend on anything further, the table says so and the scanner finds that pre-token.
  */
 final class ScanAutomaton {
@@ -107,14 +107,14 @@ final class ScanAutomaton {
         }
         String current = SAMPLES.substring(currentKind, currentKind + 1);
         byte[] text = (pending + current + SAMPLES.charAt(nextKind) + "?").getBytes(UTF_8);
-        int verdict = Integer.compare(scanner.end(text, 0, text.length - 1), pending.length());
+        int answer = Integer.compare(scanner.end(text, 0, text.length - 1), pending.length());
         for (int i = 0; i < SAMPLES.length(); i++) {
             text[text.length - 1] = (byte) SAMPLES.charAt(i);
-            if (verdict < 0 || verdict != Integer.compare(scanner.end(text, 0, text.length), pending.length())) {
+            if (answer < 0 || answer != Integer.compare(scanner.end(text, 0, text.length), pending.length())) {
                 return null;
             }
         }
-        if (verdict == 0) {
+        if (answer == 0) {
             return current;
         }
         if (pending.endsWith(current.repeat(MAX_RUN))) {

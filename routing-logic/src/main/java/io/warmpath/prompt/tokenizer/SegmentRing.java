@@ -1,5 +1,6 @@
 package io.warmpath.prompt.tokenizer;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -18,10 +19,16 @@ final class SegmentRing {
     /** Its start counts every id ever written. */
     private record Span(long start, int count) {}
 
+    @GuardedBy("this")
     private final Map<SegmentCache.Key, Span> oldestFirst = new LinkedHashMap<>(16, 0.75f, true);
+
     private final long maxEntries;
     private final int capacity;
+
+    @GuardedBy("this")
     private int[] ring = new int[0];
+
+    @GuardedBy("this")
     private long written;
 
     SegmentRing(long maxBytes) {
@@ -72,6 +79,7 @@ final class SegmentRing {
         return (long) Integer.BYTES * ring.length + (long) ENTRY_BYTES * oldestFirst.size();
     }
 
+    @GuardedBy("this")
     private boolean isOverwritten(Span span) {
         return written - span.start() > capacity;
     }

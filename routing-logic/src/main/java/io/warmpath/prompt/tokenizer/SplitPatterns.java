@@ -61,14 +61,16 @@ final class SplitPatterns {
             return null;
         }
         JsonNode last = steps.get(steps.size() - 1);
-        if (!Steps.is(last, "ByteLevel") || last.path("add_prefix_space").asBoolean(true)) {
+        if (!Pipeline.hasType(last, "ByteLevel")
+                || last.path("add_prefix_space").asBoolean(true)) {
             return null;
         }
         List<String> patterns = new ArrayList<>();
         for (JsonNode step : steps.subList(0, steps.size() - 1)) {
-            if (Steps.is(step, "Digits") && step.path("individual_digits").asBoolean()) {
+            if (Pipeline.hasType(step, "Digits")
+                    && step.path("individual_digits").asBoolean()) {
                 patterns.add(EACH_DIGIT);
-            } else if (Steps.is(step, "Split") && keepsEachMatch(step, steps.size() == 2)) {
+            } else if (Pipeline.hasType(step, "Split") && keepsEachMatch(step, steps.size() == 2)) {
                 patterns.add(step.at("/pattern/Regex").asText());
             } else {
                 return null;

@@ -75,7 +75,7 @@ public final class Tokenizer {
     public int encode(
             byte[] utf8, int from, int to, boolean addSpecialTokens, TokenBuffer out, BooleanSupplier outOfTime) {
         if (addSpecialTokens) {
-            postProcessor.addPrefix(out);
+            postProcessor.prefix.forEach(out::add);
         }
         return encodeAfterPrefix(utf8, from, to, addSpecialTokens, out, outOfTime, start -> {});
     }
@@ -85,7 +85,7 @@ public final class Tokenizer {
             byte[] utf8, int from, int to, boolean addSpecialTokens, Checkpoints known, BooleanSupplier outOfTime) {
         int skipped = known.offset();
         if (addSpecialTokens && skipped == 0) {
-            postProcessor.addPrefix(known.tokens());
+            postProcessor.prefix.forEach(known.tokens()::add);
         }
         return encodeAfterPrefix(
                 utf8,
@@ -114,7 +114,7 @@ public final class Tokenizer {
         };
         int reached = addedTokens.split(utf8, from, to, out, gaps, beforeAddedToken);
         if (addSpecialTokens && reached == to) {
-            postProcessor.addSuffix(out);
+            postProcessor.suffix.forEach(out::add);
         }
         return reached;
     }

@@ -221,7 +221,7 @@ class AutoTokenizerAgreementTest {
         Path folder = Folders.variant(temporary, "gpt2", "{'pre_tokenizer':" + preTokenizer + "}", AS_WRITTEN);
         TokenizerFile file = TokenizerFile.read(folder.resolve("tokenizer.json"));
         Scanner scanner =
-                requireNonNull(SplitPatterns.scannerFor(Steps.of(file.entry("pre_tokenizer"), "pretokenizers")));
+                requireNonNull(SplitPatterns.scannerFor(Pipeline.steps(file.entry("pre_tokenizer"), "pretokenizers")));
         SegmentEncoder encoder =
                 requireNonNull(ByteLevelEncoder.ifRecognised(file, AutoTokenizerRules.apply(folder, file)));
         List<String> texts = new RandomText(2, List.of()).texts(3000, 30);

@@ -188,7 +188,7 @@ public final class PromptEncoder {
         T with(Utf8Buffer text) throws UnreadableRequestException;
     }
 
-    /** Lends this thread's buffer, and names what goes wrong. */
+    /** Runs the work with this thread's buffer, and turns its failures into the checked exception. */
     private static <T> T withTextBuffer(Work<T> work) throws UnreadableRequestException {
         Utf8Buffer text = TEXT.get();
         try {

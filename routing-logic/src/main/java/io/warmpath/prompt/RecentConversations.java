@@ -2,6 +2,7 @@ package io.warmpath.prompt;
 
 import com.dynatrace.hash4j.hashing.Hasher64;
 import com.dynatrace.hash4j.hashing.Hashing;
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.warmpath.prompt.json.KnownElements;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -12,9 +13,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Lets a conversation's next turn be parsed and tokenized only from where it differs from the last. Thread-safe.
  *
- * <p>A conversation is filed under a sample of its bytes from near its end, at one of a few fixed offsets, so the next
- * turn finds it in a few tries. A wrong find does no harm, as every message is checked before it is used. Nothing but
- * the sample's hash is kept until a second turn comes, so requests that stand alone cost and evict next to nothing.
+ * <p>A conversation's key is the hash of 256 bytes near its end. They lie at one of a few fixed offsets, so the next
+ * turn finds the key in a few tries. Finding the wrong conversation does no harm, as every message is checked before it
+ * is used. Only the key is kept until a second turn comes, so single-turn requests cost and evict next to nothing.
  */
 public final class RecentConversations {
     private static final int MIN_LIST_BYTES = 1024;
@@ -27,7 +28,11 @@ public final class RecentConversations {
 
     private final long maxBytes;
     private final Hasher64 hasher;
+
+    @GuardedBy("this")
     private final Map<Long, Entry> oldestFirst = new LinkedHashMap<>();
+
+    @GuardedBy("this")
     private long bytes;
 
     /** A {@code maxBytes} of 0 keeps nothing. */
@@ -44,7 +49,7 @@ public final class RecentConversations {
         return bytes;
     }
 
-    /** One request's sole use of its conversation. Not thread-safe. */
+    /** Takes a conversation out of the cache for one request, and puts it back at the end. Not thread-safe. */
     final class Loan implements KnownElements.Finder {
         private @Nullable Conversation conversation;
         private int listStart;
@@ -71,7 +76,7 @@ public final class RecentConversations {
             }
         }
 
-        /** Answers once, since a second encoding would write over the ids of the first. */
+        /** Null after the first call, since a second encoding would overwrite the ids of the first. */
         @Nullable
         Conversation forEncoding() {
             boolean first = !tokensLent;

@@ -70,7 +70,7 @@ final class SequenceEncoder {
         return prompt(tokens.size(), unreadBytes == 0).following(rendering.keys());
     }
 
-    /** True tokens while the two renderings agree; then the marked one, with stand-ins for each marker. */
+    /** The engine's tokens up to the first media item; after it, the marked text with stand-in ids for each marker. */
     Prompt withMedia(Utf8Buffer shown, Utf8Buffer marked, List<Long> hashes, String continuation)
             throws UnreadableRequestException {
         byte[] text = wellFormed(marked);
@@ -93,7 +93,7 @@ final class SequenceEncoder {
         return prompt(matchable, false);
     }
 
-    /** Cuts a sequence as the engine will. Only tokenized text has special tokens to spare. */
+    /** Cuts a sequence as the engine will. Only a prompt that came as text has special tokens that survive the cut. */
     Prompt truncated(Prompt prompt, Truncation truncation, boolean tokenized) {
         int limit = truncation.maxTokens();
         if (limit < 0) {

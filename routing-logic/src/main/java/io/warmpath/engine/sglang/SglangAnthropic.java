@@ -41,8 +41,8 @@ final class SglangAnthropic {
     }
 
     private List<JsonObject> conversation(JsonObject body) {
-        boolean blank = body.get("system") instanceof String text
-                && Strings.strip(text).isEmpty();
+        boolean blank =
+                body.get("system") instanceof String text && Strings.strip(text).isEmpty();
         List<String> system = new ArrayList<>(blank ? List.of() : AnthropicBlocks.texts(body, "system"));
         boolean leading = true;
         for (JsonObject message : withoutCleared(Messages.objects(body, "messages"))) {
@@ -103,47 +103,43 @@ final class SglangAnthropic {
             messages.add(Messages.of(role, text));
             return;
         }
-        List<JsonObject> parts = new ArrayList<>();
-        List<JsonObject> calls = new ArrayList<>();
-        List<String> thoughts = new ArrayList<>();
+        AnthropicBlocks blocks = new AnthropicBlocks();
         for (JsonObject block : Messages.objects(given, "content")) {
             switch (block.string("type", "")) {
-                case "text" -> parts.add(Messages.textPart(block.string("text", "")));
-                case "image" -> parts.add(Messages.imagePart(block.get("source")));
-                case "search_result" -> parts.add(searchResult(block));
-                case "thinking" -> thoughts.add(block.string("thinking", ""));
-                case "tool_use" -> calls.add(AnthropicBlocks.toolCall(block));
+                case "text" -> blocks.parts.add(Messages.textPart(block.string("text", "")));
+                case "search_result" -> blocks.parts.add(searchResult(block));
                 case "tool_result" -> {
                     if (role.equals("user")) {
-                        addUnlessEmpty(role, parts);
-                        parts = new ArrayList<>();
+                        flush(role, blocks.parts);
                         addToolResult(block);
                     } else {
-                        parts.add(Messages.textPart(
+                        blocks.parts.add(Messages.textPart(
                                 "Tool result: " + String.join("\n", AnthropicBlocks.texts(block, "content"))));
                     }
                 }
-                case "tool_reference" -> {}
-                default -> throw AnthropicBlocks.unsupported(block);
+                default -> blocks.add(block);
             }
         }
         if (role.equals("user")) {
-            addUnlessEmpty(role, parts);
+            flush(role, blocks.parts);
             return;
         }
-        String reasoning = Messages.join("\n", Messages.nonEmpty(thoughts));
-        JsonObject message = JsonObject.of("role", role).with("tool_calls", calls.isEmpty() ? null : calls);
+        String reasoning = Messages.join("\n", Messages.nonEmpty(blocks.thoughts));
+        JsonObject message =
+                JsonObject.of("role", role).with("tool_calls", blocks.calls.isEmpty() ? null : blocks.calls);
         if (!reasoning.isEmpty() && template.mentions("reasoning_content")) {
             message.put("reasoning_content", reasoning);
         } else if (!reasoning.isEmpty() && template.mentions("think>")) {
-            parts.add(0, Messages.textPart("<think>" + reasoning + "\n</think>"));
+            blocks.parts.add(0, Messages.textPart("<think>" + reasoning + "\n</think>"));
         }
-        messages.add(message.with("content", Messages.content(parts)));
+        messages.add(message.with("content", Messages.content(blocks.parts)));
     }
 
-    private void addUnlessEmpty(String role, List<JsonObject> parts) {
+    /** Moves the parts, if there are any, into a message of their own. */
+    private void flush(String role, List<JsonObject> parts) {
         if (!parts.isEmpty()) {
-            messages.add(Messages.of(role, Messages.content(parts)));
+            messages.add(Messages.of(role, Messages.content(new ArrayList<>(parts))));
+            parts.clear();
         }
     }
 

@@ -9,7 +9,6 @@ import io.warmpath.prompt.render.Messages;
 import io.warmpath.prompt.render.PromptPlan;
 import io.warmpath.prompt.render.PromptRenderer;
 import io.warmpath.prompt.render.Sequence;
-import io.warmpath.prompt.render.Sequences;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -60,7 +59,7 @@ final class SglangRenderer implements PromptRenderer {
 
     private PromptPlan chat(JsonObject body, boolean validated) {
         if (body.has("input_ids")) {
-            return PromptPlan.of(Sequences.ids(body.list("input_ids")));
+            return PromptPlan.of(Sequence.ids(body.list("input_ids")));
         }
         ChatTemplate served = served();
         JsonObject variables = variables(body);
@@ -118,7 +117,7 @@ final class SglangRenderer implements PromptRenderer {
     }
 
     private static PromptPlan bare(JsonObject body, String field) {
-        return new PromptPlan(Sequences.of(body, field), true, null, true);
+        return new PromptPlan(Sequence.of(body, field), true, null, true);
     }
 
     /** A final assistant text is either the start of the answer, and returned, or taken for the user's. */

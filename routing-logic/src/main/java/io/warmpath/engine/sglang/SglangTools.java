@@ -41,7 +41,7 @@ final class SglangTools {
         FUNCTION_FIELDS.forEach(field -> function.putIfAbsent(field, null));
         function.put("name", Messages.required(function, "name"));
         if (validated && SchemaTypes.standardized(function.get("parameters")) instanceof JsonObject schema) {
-            function.put("parameters", SchemaDefinitions.hoisted(schema));
+            function.put("parameters", Subschemas.hoisted(schema));
         }
         function.putIfAbsent("defer_loading", tool.get("defer_loading"));
         function.remove("strict", null);

@@ -1,13 +1,16 @@
 package io.warmpath.engine.sglang;
 
 import io.warmpath.prompt.json.JsonObject;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.Deque;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
-/** Where a JSON Schema holds other schemas. */
+/** Finds the schemas inside a JSON Schema, and copies nested {@code $defs} to its root as SGLang does. */
 final class Subschemas {
     /** Keywords whose value is a schema, or a list of them. */
     static final Set<String> DIRECT = Set.of(
@@ -34,7 +37,7 @@ final class Subschemas {
 
     private Subschemas() {}
 
-    static List<JsonObject> of(JsonObject schema, boolean withDefinitions) {
+    private static List<JsonObject> of(JsonObject schema, boolean withDefinitions) {
         List<JsonObject> found = new ArrayList<>();
         schema.forEach((keyword, value) -> {
             if (BY_NAME.contains(keyword) || (withDefinitions && DEFINITIONS.contains(keyword))) {
@@ -52,5 +55,49 @@ final class Subschemas {
                 found.add(object);
             }
         }
+    }
+
+    /** The schema itself, or a copy whose root has the nested definitions that are in use. */
+    static JsonObject hoisted(JsonObject schema) {
+        JsonObject result = schema;
+        for (String keyword : DEFINITIONS) {
+            JsonObject nested = new JsonObject();
+            if (!schema.containsKey(keyword) && collect(schema, keyword, nested) && !nested.isEmpty()) {
+                nested.keySet().retainAll(referenced(schema, keyword, nested));
+                result = nested.isEmpty() ? result : result.copy().with(keyword, nested);
+            }
+        }
+        return result;
+    }
+
+    /** False if a name has two meanings, or a nested schema has its own identity, and so its own root. */
+    private static boolean collect(JsonObject schema, String keyword, JsonObject found) {
+        for (JsonObject child : of(schema, true)) {
+            for (String name : child.object(keyword).keySet()) {
+                Object definition = child.object(keyword).get(name);
+                Object earlier = found.putIfAbsent(name, definition);
+                if (earlier != null && !earlier.equals(definition)) {
+                    return false;
+                }
+            }
+            if (child.containsKey("$id") || child.containsKey("id") || !collect(child, keyword, found)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private static Set<String> referenced(JsonObject root, String keyword, JsonObject definitions) {
+        Set<String> names = new HashSet<>();
+        Deque<JsonObject> pending = new ArrayDeque<>(List.of(root));
+        while (!pending.isEmpty()) {
+            JsonObject schema = pending.pop();
+            pending.addAll(of(schema, false));
+            List<String> path = List.of(schema.string("$ref", "").split("/", 4));
+            if (path.size() > 2 && path.subList(0, 2).equals(List.of("#", keyword)) && names.add(path.get(2))) {
+                pending.add(definitions.object(path.get(2)));
+            }
+        }
+        return names;
     }
 }

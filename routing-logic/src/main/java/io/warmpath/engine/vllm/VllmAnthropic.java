@@ -55,34 +55,29 @@ final class VllmAnthropic {
             messages.add(Messages.of(role, text));
             return;
         }
-        List<JsonObject> parts = new ArrayList<>();
-        List<JsonObject> calls = new ArrayList<>();
-        List<String> thoughts = new ArrayList<>();
+        AnthropicBlocks blocks = new AnthropicBlocks();
         for (JsonObject block : Messages.objects(given, "content")) {
             switch (block.string("type", "")) {
                 case "text" -> {
                     if (!block.string("text", "").isEmpty()) {
-                        parts.add(Messages.textPart(block.string("text", "")));
+                        blocks.parts.add(Messages.textPart(block.string("text", "")));
                     }
                 }
-                case "image" -> parts.add(Messages.imagePart(block.get("source")));
-                case "thinking" -> thoughts.add(block.string("thinking", ""));
-                case "tool_use" -> calls.add(AnthropicBlocks.toolCall(block));
                 case "tool_result" -> {
                     if (role.equals("user")) {
                         addToolResult(block);
                     } else {
-                        parts.add(Messages.textPart("Tool result: " + Messages.required(block, "content")));
+                        blocks.parts.add(Messages.textPart("Tool result: " + Messages.required(block, "content")));
                     }
                 }
-                case "redacted_thinking", "tool_reference" -> {}
-                default -> throw AnthropicBlocks.unsupported(block);
+                case "redacted_thinking" -> {}
+                default -> blocks.add(block);
             }
         }
-        if (!parts.isEmpty() || !role.equals("user")) {
-            messages.add(Messages.of(role, Messages.content(parts))
-                    .with("reasoning", thoughts.isEmpty() ? null : Messages.join("", thoughts))
-                    .with("tool_calls", calls));
+        if (!blocks.parts.isEmpty() || !role.equals("user")) {
+            messages.add(Messages.of(role, Messages.content(blocks.parts))
+                    .with("reasoning", blocks.thoughts.isEmpty() ? null : Messages.join("", blocks.thoughts))
+                    .with("tool_calls", blocks.calls));
         }
     }
 

@@ -11,7 +11,6 @@ import io.warmpath.prompt.render.PromptPlan.Truncation;
 import io.warmpath.prompt.render.PromptRenderer;
 import io.warmpath.prompt.render.RejectedRequestException;
 import io.warmpath.prompt.render.Sequence;
-import io.warmpath.prompt.render.Sequences;
 import io.warmpath.prompt.render.Utf8Buffer;
 import java.time.Instant;
 import java.time.ZoneOffset;
@@ -39,7 +38,7 @@ final class VllmRenderer implements PromptRenderer {
     public PromptPlan chat(JsonObject body) {
         List<?> reusedIds = body.object("kv_transfer_params").list("prompt_token_ids");
         if (!reusedIds.isEmpty() && !body.flag("echo", false) && !VllmConversation.hasMedia(body)) {
-            return PromptPlan.of(Sequences.ids(reusedIds));
+            return PromptPlan.of(Sequence.ids(reusedIds));
         }
         Sequence text = conversation(body, body.flag("add_generation_prompt", true), true);
         return new PromptPlan(List.of(text), body.flag("add_special_tokens", false), truncation(body, true), true);
@@ -51,7 +50,7 @@ final class VllmRenderer implements PromptRenderer {
             throw new RejectedRequestException("only the engine knows the tokens of prompt_embeds or a suffix");
         }
         return new PromptPlan(
-                Sequences.of(body, "prompt"), body.flag("add_special_tokens", true), truncation(body, true), true);
+                Sequence.of(body, "prompt"), body.flag("add_special_tokens", true), truncation(body, true), true);
     }
 
     @Override
@@ -59,7 +58,7 @@ final class VllmRenderer implements PromptRenderer {
         boolean chat = body.has("messages");
         List<Sequence> sequences = chat
                 ? List.of(conversation(body, body.flag("add_generation_prompt", false), true))
-                : Sequences.of(body, "input");
+                : Sequence.of(body, "input");
         return new PromptPlan(sequences, body.flag("add_special_tokens", !chat), truncation(body, false), true);
     }
 

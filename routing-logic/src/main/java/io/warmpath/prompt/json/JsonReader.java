@@ -110,7 +110,7 @@ public final class JsonReader {
         return switch (first) {
             case '"' -> string();
             case '{' -> object(depth + 1);
-            case '[' -> list(depth + 1);
+            case '[' -> list(depth + 1, null);
             case 't' -> literal("true", true);
             case 'f' -> literal("false", false);
             case 'n' -> literal("null", null);
@@ -144,7 +144,7 @@ public final class JsonReader {
             boolean isList = peekPastSpace() == '[';
             int from = position;
             KnownElements known = isList && depth == 1 && finder != null ? finder.find(key, in, from + 1, end) : null;
-            Object value = known == null ? value(depth) : listBeginningWith(known, depth + 1);
+            Object value = known == null ? value(depth) : list(depth + 1, known);
             object.put(key, value);
             if (spans != null && depth == 1) {
                 spans.put(key, new Layout.Span(value, from, position));
@@ -156,27 +156,15 @@ public final class JsonReader {
         return object;
     }
 
-    private List<@Nullable Object> list(int depth) throws JsonException {
+    /** The elements that {@code known} has from an earlier document are not parsed again. */
+    private List<@Nullable Object> list(int depth, @Nullable KnownElements known) throws JsonException {
         List<@Nullable Object> list = new ArrayList<>();
-        position++;
-        if (takePastSpace(']')) {
-            return list;
+        int from = ++position;
+        if (known != null) {
+            known.recall(in, from, end, list);
+            spend(CONTAINER_WEIGHT + known.cost());
+            position += known.listBytes();
         }
-        do {
-            list.add(value(depth));
-        } while (takePastSpace(','));
-        if (!takePastSpace(']')) {
-            throw expected("',' or ']'");
-        }
-        return list;
-    }
-
-    private List<@Nullable Object> listBeginningWith(KnownElements known, int depth) throws JsonException {
-        List<@Nullable Object> list = new ArrayList<>();
-        int from = position + 1;
-        known.recall(in, from, end, list);
-        spend(CONTAINER_WEIGHT + known.cost());
-        position = from + known.listBytes();
         while (!takePastSpace(']')) {
             if (!list.isEmpty() && !takePastSpace(',')) {
                 throw expected("',' or ']'");
@@ -184,7 +172,9 @@ public final class JsonReader {
             int leftBefore = allowance.left;
             Object value = value(depth);
             list.add(value);
-            known.note(value, in, from, position, leftBefore - allowance.left);
+            if (known != null) {
+                known.note(value, in, from, position, leftBefore - allowance.left);
+            }
         }
         return list;
     }

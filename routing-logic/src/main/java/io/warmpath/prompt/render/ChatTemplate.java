@@ -25,7 +25,6 @@ public final class ChatTemplate {
 
     private final String source;
     private final Template template;
-    private final boolean loopsOverMessageContent;
     private final boolean knowsDeveloperRole;
     private final @Nullable String withLaterSystemMessage;
 
@@ -33,7 +32,6 @@ public final class ChatTemplate {
     public ChatTemplate(String source) {
         this.source = source;
         this.template = Template.compile(source);
-        this.loopsOverMessageContent = template.loopsOverMessageContent();
         this.knowsDeveloperRole = mentions("\"developer\"") || mentions("'developer'");
         this.withLaterSystemMessage = probeLaterSystemMessage(source);
     }
@@ -67,7 +65,7 @@ public final class ChatTemplate {
     }
 
     public boolean loopsOverMessageContent() {
-        return loopsOverMessageContent;
+        return template.loopsOverMessageContent();
     }
 
     public boolean loopsOverContentByName() {

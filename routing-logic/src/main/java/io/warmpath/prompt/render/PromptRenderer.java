@@ -3,7 +3,7 @@ package io.warmpath.prompt.render;
 import io.warmpath.prompt.json.JsonObject;
 import java.util.Map;
 
-/** One engine's reading of each API, for one model. Thread-safe. Throws {@link RejectedRequestException}. */
+/** Builds one model's prompts as one engine does. Thread-safe. Throws {@link RejectedRequestException}. */
 public interface PromptRenderer {
     /** An engine, as far as making prompts is concerned. */
     interface Factory {

@@ -1,5 +1,6 @@
 package io.warmpath.engine.vllm;
 
+import io.warmpath.jinja.python.TemplateException;
 import io.warmpath.prompt.json.JsonObject;
 import io.warmpath.prompt.render.ChatTemplate;
 import io.warmpath.prompt.render.ChatTemplates;
@@ -10,9 +11,7 @@ import io.warmpath.prompt.render.PromptPlan.Truncation;
 import io.warmpath.prompt.render.PromptRenderer;
 import io.warmpath.prompt.render.RejectedRequestException;
 import io.warmpath.prompt.render.Sequence;
-import io.warmpath.prompt.render.Sequences;
 import io.warmpath.prompt.render.Utf8Buffer;
-import io.warmpath.prompt.template.TemplateException;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
@@ -39,7 +38,7 @@ final class VllmRenderer implements PromptRenderer {
     public PromptPlan chat(JsonObject body) {
         List<?> reusedIds = body.object("kv_transfer_params").list("prompt_token_ids");
         if (!reusedIds.isEmpty() && !body.flag("echo", false) && !VllmConversation.hasMedia(body)) {
-            return PromptPlan.of(Sequences.ids(reusedIds));
+            return PromptPlan.of(Sequence.ids(reusedIds));
         }
         Sequence text = conversation(body, body.flag("add_generation_prompt", true), true);
         return new PromptPlan(List.of(text), body.flag("add_special_tokens", false), truncation(body, true), true);
@@ -51,7 +50,7 @@ final class VllmRenderer implements PromptRenderer {
             throw new RejectedRequestException("only the engine knows the tokens of prompt_embeds or a suffix");
         }
         return new PromptPlan(
-                Sequences.of(body, "prompt"), body.flag("add_special_tokens", true), truncation(body, true), true);
+                Sequence.of(body, "prompt"), body.flag("add_special_tokens", true), truncation(body, true), true);
     }
 
     @Override
@@ -59,7 +58,7 @@ final class VllmRenderer implements PromptRenderer {
         boolean chat = body.has("messages");
         List<Sequence> sequences = chat
                 ? List.of(conversation(body, body.flag("add_generation_prompt", false), true))
-                : Sequences.of(body, "input");
+                : Sequence.of(body, "input");
         return new PromptPlan(sequences, body.flag("add_special_tokens", !chat), truncation(body, false), true);
     }
 

@@ -12,6 +12,8 @@ import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.sli
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import io.warmpath.api.Router;
+import io.warmpath.router.RouterBuilder;
 import java.net.URLEncoder;
 import java.time.Instant;
 import java.time.ZonedDateTime;
@@ -35,9 +37,9 @@ class LayeringTest {
         "io.warmpath.policy..",
         "io.warmpath.flowcontrol..",
         "io.warmpath.hashing..",
-"io.warmpath.picker..",
-"io.warmpath.reservation..",
-"io.warmpath.selfcheck..",
+        "io.warmpath.picker..",
+        "io.warmpath.reservation..",
+        "io.warmpath.selfcheck..",
         "io.warmpath.engine..",
         "io.warmpath.time..",
         "io.warmpath.log..",
@@ -68,7 +70,11 @@ class LayeringTest {
 
     @Test
     void packagesFormNoCycles() {
-        slices().matching("io.warmpath.(**)").should().beFreeOfCycles().ignoreDependency(Router.class, RouterBuilder.class).check(PRODUCT);
+        slices().matching("io.warmpath.(**)")
+                .should()
+                .beFreeOfCycles()
+                .ignoreDependency(Router.class, RouterBuilder.class)
+                .check(PRODUCT);
     }
 
     @Test
@@ -77,7 +83,9 @@ class LayeringTest {
                 .that()
                 .resideInAPackage("io.warmpath.api")
                 .should()
-                .dependOnClassesThat(resideInAPackage("io.warmpath..").and(resideOutsideOfPackage("io.warmpath.api")).and(not(equivalentTo(RouterBuilder.class))))
+                .dependOnClassesThat(resideInAPackage("io.warmpath..")
+                        .and(resideOutsideOfPackage("io.warmpath.api"))
+                        .and(not(equivalentTo(RouterBuilder.class))))
                 .check(PRODUCT);
     }
 
@@ -105,7 +113,6 @@ class LayeringTest {
                 .that()
                 .resideInAnyPackage(ROUTING_LOGIC)
                 .and()
-                
                 .doNotHaveSimpleName("SystemTime")
                 .should()
                 .callMethod(System.class, "nanoTime")
@@ -128,7 +135,8 @@ class LayeringTest {
                 .that()
                 .resideOutsideOfPackage("io.warmpath.engine.*")
                 .should()
-                .dependOnClassesThat(resideInAPackage("io.warmpath.engine.*").and(resideOutsideOfPackage("io.warmpath.engine.registry")))
+                .dependOnClassesThat(resideInAPackage("io.warmpath.engine.*")
+                        .and(resideOutsideOfPackage("io.warmpath.engine.registry")))
                 .check(PRODUCT);
     }
 

@@ -3,7 +3,6 @@ package io.warmpath.server;
 import io.prometheus.client.CollectorRegistry;
 import io.warmpath.prompt.RecentConversations;
 import io.warmpath.prompt.tokenizer.SegmentCache;
-import io.warmpath.router.DefaultRouter;
 import io.warmpath.router.RouterBuilder;
 import io.warmpath.server.config.Addresses;
 import io.warmpath.server.config.ReplicaConfig;
@@ -110,7 +109,7 @@ public final class WarmpathServer implements AutoCloseable {
             Observer observer = new Observer(this::config, registry);
             stops.push(observer::close);
             ReplicaLink replicas = replicas(config.replicas());
-                        pools = new Pools(engines, routers(client, conversations, observer, replicas));
+            pools = new Pools(engines, routers(client, conversations, observer, replicas));
             stops.push(pools::close);
             pools.apply(config);
             engines.timer()
@@ -119,7 +118,11 @@ public final class WarmpathServer implements AutoCloseable {
 
             ByteBudget budget = new ByteBudget(config.limits().heldBytes());
             ProcessorService processor = new ProcessorService(new ProcessorContext(
-                    this::config, pools::routerOf, pools::modelsOf, secret, client::admits,
+                    this::config,
+                    pools::routerOf,
+                    pools::modelsOf,
+                    secret,
+                    client::admits,
                     budget,
                     config.limits().maxBodyBytes(),
                     observer));
@@ -189,7 +192,6 @@ public final class WarmpathServer implements AutoCloseable {
         return link;
     }
 
-
     /**
      * At least two, so that one huge prompt does not hold up the rest. Each takes memory to tokenize, and a pod without a
      * CPU limit sees all of its node's cores.
@@ -212,7 +214,8 @@ public final class WarmpathServer implements AutoCloseable {
         return pool;
     }
 
-    private Pools.Routers routers(EngineClient client, RecentConversations conversations, Observer observer, @Nullable ReplicaLink replicas) {
+    private Pools.Routers routers(
+            EngineClient client, RecentConversations conversations, Observer observer, @Nullable ReplicaLink replicas) {
         Executor small = threads("route-small");
         Executor large = threads("route");
         SystemTime time = new SystemTime(Threads.named("timer"));
@@ -226,7 +229,9 @@ public final class WarmpathServer implements AutoCloseable {
                 .executorBySize((bodyBytes, stages) -> (bodyBytes <= SMALL_BODY_BYTES ? small : large).execute(stages))
                 .workerTokenizer(tokenizer)
                 .conversations(conversations)
-                .observers(meters, observer.listener(replicas == null ? event -> {} : event -> replicas.share(pool, event)))
+                .observers(
+                        meters,
+                        observer.listener(replicas == null ? event -> {} : event -> replicas.share(pool, event)))
                 .build();
     }
 

@@ -3,7 +3,6 @@ package io.warmpath.api;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.ServiceLoader;
 import java.util.concurrent.CompletableFuture;
 
 /**

@@ -96,24 +96,44 @@ public final class RouteRequest {
     }
 
     /** The path, without its query. */
-    public String path() { return path; }
+    public String path() {
+        return path;
+    }
 
-    public ByteBuffer body() { return body.duplicate(); }
+    public ByteBuffer body() {
+        return body.duplicate();
+    }
 
     /** The reason given to {@link #unread}, or null for other requests. */
-    public @Nullable Reason whyUnread() { return whyUnread; }
+    public @Nullable Reason whyUnread() {
+        return whyUnread;
+    }
 
-    public int @Nullable [] tokens() { return tokens; }
+    public int @Nullable [] tokens() {
+        return tokens;
+    }
 
-    public @Nullable String model() { return model; }
+    public @Nullable String model() {
+        return model;
+    }
 
-    public @Nullable UnaryOperator<ByteBuffer> edit() { return edit; }
+    public @Nullable UnaryOperator<ByteBuffer> edit() {
+        return edit;
+    }
 
-    public @Nullable String session() { return session; }
+    public @Nullable String session() {
+        return session;
+    }
 
-    public @Nullable Set<String> subset() { return subset; }
+    public @Nullable Set<String> subset() {
+        return subset;
+    }
 
-    public QueueHints hints() { return hints; }
+    public QueueHints hints() {
+        return hints;
+    }
 
-    public Consumer<Duration> onWait() { return onWait; }
+    public Consumer<Duration> onWait() {
+        return onWait;
+    }
 }

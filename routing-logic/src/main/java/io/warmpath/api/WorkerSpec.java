@@ -44,7 +44,8 @@ public final class WorkerSpec {
 
     public WorkerSpec withCache(int blockSize, long capacityTokens) {
         if (blockSize < 1 || capacityTokens < blockSize) {
-            throw new IllegalArgumentException("a cache of " + capacityTokens + " tokens cannot have blocks of " + blockSize);
+            throw new IllegalArgumentException(
+                    "a cache of " + capacityTokens + " tokens cannot have blocks of " + blockSize);
         }
         return with(copy -> {
             copy.blockSize = blockSize;
@@ -63,17 +64,31 @@ public final class WorkerSpec {
         return copy;
     }
 
-    public String address() { return address; }
+    public String address() {
+        return address;
+    }
 
-    public String model() { return model; }
+    public String model() {
+        return model;
+    }
 
-    public OptionalInt rank() { return rank; }
+    public OptionalInt rank() {
+        return rank;
+    }
 
-    public String engine() { return engine; }
+    public String engine() {
+        return engine;
+    }
 
-    public Set<String> adapters() { return adapters; }
+    public Set<String> adapters() {
+        return adapters;
+    }
 
-    public int blockSize() { return blockSize; }
+    public int blockSize() {
+        return blockSize;
+    }
 
-    public long capacityTokens() { return capacityTokens; }
+    public long capacityTokens() {
+        return capacityTokens;
+    }
 }

@@ -3,6 +3,7 @@ package io.warmpath.fleet;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
@@ -38,10 +39,9 @@ public final class LoadedAdapters {
         if (openRequests.containsKey(adapter) || reportedRunning.contains(adapter)) {
             return true;
         }
-        long othersOnly = reportedRunning.stream()
-                .filter(name -> !openRequests.containsKey(name))
-                .count();
-        return openRequests.size() + othersOnly < slots;
+        Set<String> inUse = new HashSet<>(reportedRunning);
+        inUse.addAll(openRequests.keySet());
+        return inUse.size() < slots;
     }
 
     /** A request uses the adapter until the matching {@link #release}. */

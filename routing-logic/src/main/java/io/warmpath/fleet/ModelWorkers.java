@@ -25,9 +25,12 @@ public final class ModelWorkers {
         this.model = model;
         this.adapter = adapter;
         this.members = members;
-        this.workers = members.stream().filter(worker -> worker.role() == Role.DECODE).toList();
-        this.prefillers = members.stream().filter(worker -> worker.role() == Role.PREFILL).toList();
-        this.servers = (int) workers.stream().map(worker -> worker.id().address()).distinct().count();
+        this.workers =
+                members.stream().filter(worker -> worker.role() == Role.DECODE).toList();
+        this.prefillers =
+                members.stream().filter(worker -> worker.role() == Role.PREFILL).toList();
+        this.servers = (int)
+                workers.stream().map(worker -> worker.id().address()).distinct().count();
     }
 
     ModelWorkers withAdapter(String name) {
@@ -35,16 +38,24 @@ public final class ModelWorkers {
     }
 
     /** A name that the workers list, or empty when the request's model is not known. */
-    public String model() { return model; }
+    public String model() {
+        return model;
+    }
 
     /** The LoRA adapter that the requested name selects. */
-    public @Nullable String adapter() { return adapter; }
+    public @Nullable String adapter() {
+        return adapter;
+    }
 
     /** The workers that take requests from the gateway, healthy or not. */
-    public List<Worker> workers() { return workers; }
+    public List<Worker> workers() {
+        return workers;
+    }
 
     /** How many addresses those workers have. */
-    public int servers() { return servers; }
+    public int servers() {
+        return servers;
+    }
 
     /** The workers that can take a request now. For a large model, the answer may be 50 ms old. */
     public WorkerSnapshot eligible(long nowNanos) {

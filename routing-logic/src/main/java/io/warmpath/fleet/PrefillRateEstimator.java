@@ -66,7 +66,8 @@ final class PrefillRateEstimator {
 
     boolean standsOut(long nowNanos) {
         PrefillRateEstimator model = prior;
-        return model != null && Math.abs(logSecondsPerToken(nowNanos) - model.logSecondsPerToken(nowNanos)) > LOG_OF_USUAL_SPREAD;
+        return model != null
+                && Math.abs(logSecondsPerToken(nowNanos) - model.logSecondsPerToken(nowNanos)) > LOG_OF_USUAL_SPREAD;
     }
 
     private synchronized double logSecondsPerToken(long nowNanos) {

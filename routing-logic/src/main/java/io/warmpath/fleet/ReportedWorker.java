@@ -19,7 +19,14 @@ public final class ReportedWorker implements WorkerHandle {
     private boolean removed;
 
     public ReportedWorker(Fleet fleet, WorkerSpec spec, TokenSource tokens) {
-        WorkerProfile profile = new WorkerProfile(Engines.parse(spec.engine()), List.of(spec.model()), spec.adapters(), tokens, spec.blockSize(), spec.capacityTokens(), true);
+        WorkerProfile profile = new WorkerProfile(
+                Engines.parse(spec.engine()),
+                List.of(spec.model()),
+                spec.adapters(),
+                tokens,
+                spec.blockSize(),
+                spec.capacityTokens(),
+                true);
         this.fleet = fleet;
         this.worker = fleet.add(new WorkerId(spec.address(), spec.rank()));
         worker.neverGoStale();
@@ -33,14 +40,26 @@ public final class ReportedWorker implements WorkerHandle {
     }
 
     @Override
-    public synchronized void blocksStored(long[] blockHashes, OptionalLong parentHash, int[] tokens, @Nullable String adapter) {
+    public synchronized void blocksStored(
+            long[] blockHashes, OptionalLong parentHash, int[] tokens, @Nullable String adapter) {
         int blockSize = worker.profile().blockSize();
         if (tokens.length != (long) blockHashes.length * blockSize) {
-            throw new IllegalArgumentException(blockHashes.length + " blocks of " + blockSize + " cannot have " + tokens.length + " tokens");
+            throw new IllegalArgumentException(
+                    blockHashes.length + " blocks of " + blockSize + " cannot have " + tokens.length + " tokens");
         }
         if (!removed) {
             Long parent = parentHash.isPresent() ? parentHash.getAsLong() : null;
-            worker.blocks().store(new StoredBlocks(blockHashes.clone(), parent, tokens, blockSize, Tier.GPU, StoredBlocks.NO_GROUP, adapter, null, null));
+            worker.blocks()
+                    .store(new StoredBlocks(
+                            blockHashes.clone(),
+                            parent,
+                            tokens,
+                            blockSize,
+                            Tier.GPU,
+                            StoredBlocks.NO_GROUP,
+                            adapter,
+                            null,
+                            null));
         }
     }
 

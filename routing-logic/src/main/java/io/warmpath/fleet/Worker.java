@@ -2,8 +2,6 @@ package io.warmpath.fleet;
 
 import io.warmpath.api.Mode;
 import io.warmpath.index.events.WorkerBlocks;
-import io.warmpath.selfcheck.WorkerChecks;
-import io.warmpath.time.Throttle;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
@@ -56,8 +54,6 @@ public final class Worker {
     public boolean isDraining() {
         return draining;
     }
-
-
 
     /** Its number in the indexes. */
     public int slot() {

@@ -11,7 +11,11 @@ import org.jspecify.annotations.Nullable;
  * @param subset the only addresses that the gateway permits; null permits all
  * @param owner the worker that keeps the stored response to which the request refers
  */
-public record WorkerSelector(Fleet fleet, String model, @Nullable Set<String> subset, @Nullable Worker owner) {
+public record WorkerSelector(
+        Fleet fleet,
+        String model,
+        @Nullable Set<String> subset,
+        @Nullable Worker owner) {
     public WorkerSnapshot select(long nowNanos) {
         // While the owner fails, any other worker can say that the response is gone.
         if (owner != null && permits(owner) && owner.health(nowNanos) != Health.FAILING) {
@@ -19,7 +23,9 @@ public record WorkerSelector(Fleet fleet, String model, @Nullable Set<String> su
         }
         ModelWorkers served = fleet.workersFor(model);
         WorkerSnapshot eligible = served == null ? WorkerSnapshot.EMPTY : served.eligible(nowNanos);
-        return subset == null ? eligible : new WorkerSnapshot(eligible.stream().filter(this::permits).toList(), nowNanos);
+        return subset == null
+                ? eligible
+                : new WorkerSnapshot(eligible.stream().filter(this::permits).toList(), nowNanos);
     }
 
     private boolean permits(Worker worker) {

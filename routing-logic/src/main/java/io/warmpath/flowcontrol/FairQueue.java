@@ -65,7 +65,8 @@ final class FairQueue {
         Tenant tenant = tenants.computeIfAbsent(request.tenant, this::returning);
         Flow flow = tenant.flows.computeIfAbsent(
                 request.selector,
-                selector -> new Flow(tenant, bySelector.computeIfAbsent(selector, unused -> new TreeSet<>(Flow.ORDER)), request));
+                selector -> new Flow(
+                        tenant, bySelector.computeIfAbsent(selector, unused -> new TreeSet<>(Flow.ORDER)), request));
         flow.queued.add(request);
         if (QueuedRequest.ORDER.compare(request, flow.head) <= 0) {
             flow.leadWith(request);

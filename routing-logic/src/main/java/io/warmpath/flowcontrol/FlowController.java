@@ -82,10 +82,17 @@ public final class FlowController {
      * @param cachedTokens the most that any of them holds; asked under the lock, so the answer is still true at dispatch
      * @return the longest that the request will wait, or null if it has been dispatched or rejected
      */
-    public synchronized @Nullable Duration admit(Scope scope, QueuedRequest request, WorkerSnapshot workers, IntSupplier cachedTokens) {
+    public synchronized @Nullable Duration admit(
+            Scope scope, QueuedRequest request, WorkerSnapshot workers, IntSupplier cachedTokens) {
         long now = time.nanoTime();
         request.cachedTokens = Math.min(request.promptTokens, cachedTokens.getAsInt());
-        ModelQueues model = byModel.computeIfAbsent(scope.model(), name -> new ModelQueues(name, Objects.requireNonNullElse(settings.profileOf(name), scope.profile()), settings.batchTokens(), meters));
+        ModelQueues model = byModel.computeIfAbsent(
+                scope.model(),
+                name -> new ModelQueues(
+                        name,
+                        Objects.requireNonNullElse(settings.profileOf(name), scope.profile()),
+                        settings.batchTokens(),
+                        meters));
         ClassQueue queue = model.queueFor(request);
         if (model.lacksClassOf(request)) {
             queue.meter.misnamed();
@@ -167,7 +174,8 @@ public final class FlowController {
         ClassQueue queue = dequeue(request);
         if (queue != null) {
             queue.waited(request.waitedNanos);
-            long ageMillis = Duration.ofNanos(time.nanoTime() - request.arrivalNanos).toMillis();
+            long ageMillis =
+                    Duration.ofNanos(time.nanoTime() - request.arrivalNanos).toMillis();
             request.rejection = queue.rejection(Rejection.Limit.WAIT_MS, ageMillis, allowed.toMillis());
         }
         return queue != null;
@@ -274,7 +282,10 @@ public final class FlowController {
     }
 
     private synchronized void sleepWhileBlocked() {
-        OptionalLong soonest = backlogged.stream().flatMap(model -> model.all().stream()).mapToLong(ClassQueue::nanosUntilReady).min();
+        OptionalLong soonest = backlogged.stream()
+                .flatMap(model -> model.all().stream())
+                .mapToLong(ClassQueue::nanosUntilReady)
+                .min();
         if (soonest.isPresent()) {
             drainIn(Math.max(SHORTEST_SLEEP_NANOS, Math.min(LONGEST_SLEEP_NANOS, soonest.getAsLong())));
         }

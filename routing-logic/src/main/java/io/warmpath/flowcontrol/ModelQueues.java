@@ -49,9 +49,7 @@ final class ModelQueues {
             costs[i] = head == null ? DeficitRoundRobin.BLOCKED : head.cost();
         }
         int chosen = turns.next(costs);
-        return chosen == DeficitRoundRobin.NONE
-                ? null
-                : heads.get(chosen);
+        return chosen == DeficitRoundRobin.NONE ? null : heads.get(chosen);
     }
 
     void remove(ClassQueue queue, QueuedRequest request) {

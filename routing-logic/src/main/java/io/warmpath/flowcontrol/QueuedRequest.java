@@ -21,7 +21,9 @@ public final class QueuedRequest {
         if (one.strictPriority != other.strictPriority) {
             return Long.compare(other.strictPriority, one.strictPriority);
         }
-        return one.score != other.score ? Double.compare(other.score, one.score) : Long.compare(one.number, other.number);
+        return one.score != other.score
+                ? Double.compare(other.score, one.score)
+                : Long.compare(one.number, other.number);
     };
 
     final WorkerSelector selector;
@@ -58,7 +60,14 @@ public final class QueuedRequest {
      * @param dispatch picks and reserves a worker; called under the flow-control lock, so that the next request sees the reservation
      * @param resume called under no lock, once a request that waited has been dispatched or rejected
      */
-    public QueuedRequest(WorkerSelector selector, QueueHints hints, int promptTokens, long bytes, long arrivalNanos, Consumer<Grant> dispatch, Runnable resume) {
+    public QueuedRequest(
+            WorkerSelector selector,
+            QueueHints hints,
+            int promptTokens,
+            long bytes,
+            long arrivalNanos,
+            Consumer<Grant> dispatch,
+            Runnable resume) {
         this.selector = selector;
         this.hints = hints;
         this.tenant = Hashing.xxh3_64().hashCharsToLong(Objects.requireNonNullElse(hints.tenant(), ""));

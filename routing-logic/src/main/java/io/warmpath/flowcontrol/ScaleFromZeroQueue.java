@@ -50,18 +50,23 @@ public final class ScaleFromZeroQueue {
     }
 
     private static ClassProfile profile(Duration wait) {
-        PolicyClass only = new PolicyClass(CLASS, 1, PolicyClass.Order.FCFS, PolicyClass.Thresholds.NONE, PolicyClass.Limits.NONE, wait);
+        PolicyClass only = new PolicyClass(
+                CLASS, 1, PolicyClass.Order.FCFS, PolicyClass.Thresholds.NONE, PolicyClass.Limits.NONE, wait);
         return new ClassProfile(List.of(only), Map.of(CLASS, new TreeMap<>(Map.of(0L, only))), CLASS, false);
     }
 
     /** How long a request may wait for the model's first worker; null unless the model is declared and has no worker. */
-    public @Nullable Duration waitFor(@Nullable String model, @Nullable ModelWorkers served, SteeringSettings steering) {
-        Duration wait = model == null || steering.shadow() ? null : steering.waitByModel().get(model);
+    public @Nullable Duration waitFor(
+            @Nullable String model, @Nullable ModelWorkers served, SteeringSettings steering) {
+        Duration wait = model == null || steering.shadow()
+                ? null
+                : steering.waitByModel().get(model);
         if (wait == null) {
             return null;
         }
         // A pod that has just joined may serve the model, which is a reason to wait but not to refuse.
-        boolean hasNoWorker = served != null ? served.allFailing(time.nanoTime()) : !wait.isZero() || fleet.knowsEveryModel();
+        boolean hasNoWorker =
+                served != null ? served.allFailing(time.nanoTime()) : !wait.isZero() || fleet.knowsEveryModel();
         return hasNoWorker ? wait : null;
     }
 

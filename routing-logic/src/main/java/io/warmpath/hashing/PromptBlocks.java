@@ -15,15 +15,24 @@ import org.jspecify.annotations.Nullable;
  * @param degradedReason why the blocks cover less than the prompt, if they do
  */
 @SuppressWarnings("ArrayRecordComponent") // never compared, and too hot to copy
-public record PromptBlocks(long[] keys, int verifiableBlocks, double tokensPerKey, int reusableBlocks, int promptTokens, int textBytes, @Nullable Reason degradedReason) {
+public record PromptBlocks(
+        long[] keys,
+        int verifiableBlocks,
+        double tokensPerKey,
+        int reusableBlocks,
+        int promptTokens,
+        int textBytes,
+        @Nullable Reason degradedReason) {
     /** For a prompt that was not hashed. Its size is guessed, so that it still counts as load. */
     static PromptBlocks unhashed(Reason why, int bodyBytes) {
-        return new PromptBlocks(new long[0], 0, 1, 0, (int) (bodyBytes / BytesPerTokenEstimator.INITIAL_BYTES_PER_TOKEN), 0, why);
+        return new PromptBlocks(
+                new long[0], 0, 1, 0, (int) (bodyBytes / BytesPerTokenEstimator.INITIAL_BYTES_PER_TOKEN), 0, why);
     }
 
     /** The same prompt as load alone. */
     public PromptBlocks withoutKeys() {
-        return new PromptBlocks(new long[0], 0, 1, 0, promptTokens, 0, Objects.requireNonNullElse(degradedReason, Reason.LOAD));
+        return new PromptBlocks(
+                new long[0], 0, 1, 0, promptTokens, 0, Objects.requireNonNullElse(degradedReason, Reason.LOAD));
     }
 
     public boolean isUnhashed() {

@@ -22,7 +22,10 @@ public record PromptBlocksByGroup(Map<TokenizationGroup, PromptBlocks> byGroup, 
     static PromptBlocksByGroup of(List<WorkerSnapshot> workers, Function<TokenizationGroup, PromptBlocks> hash) {
         Map<TokenizationGroup, PromptBlocks> byGroup = new LinkedHashMap<>(2);
         workers.forEach(snapshot -> snapshot.groups().forEach(group -> byGroup.computeIfAbsent(group, hash)));
-        return byGroup.isEmpty() ? unhashed(Reason.LOAD, 0) : new PromptBlocksByGroup(byGroup, byGroup.values().iterator().next().withoutKeys());
+        return byGroup.isEmpty()
+                ? unhashed(Reason.LOAD, 0)
+                : new PromptBlocksByGroup(
+                        byGroup, byGroup.values().iterator().next().withoutKeys());
     }
 
     public PromptBlocks forGroup(TokenizationGroup group) {

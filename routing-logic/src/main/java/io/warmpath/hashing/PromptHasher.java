@@ -38,7 +38,11 @@ public final class PromptHasher {
     private final BytesPerTokenEstimator bytesPerToken;
     private final TimeSource time;
 
-    public PromptHasher(BlockHasher hasher, WorkerTokenizer workerTokenizer, BytesPerTokenEstimator bytesPerToken, TimeSource time) {
+    public PromptHasher(
+            BlockHasher hasher,
+            WorkerTokenizer workerTokenizer,
+            BytesPerTokenEstimator bytesPerToken,
+            TimeSource time) {
         this.hasher = hasher;
         this.workerTokenizer = workerTokenizer;
         this.bytesPerToken = bytesPerToken;
@@ -46,12 +50,15 @@ public final class PromptHasher {
     }
 
     /** Starts a call to the least busy worker of each group that we cannot tokenize for. Usually there is none. */
-    public Map<TokenSource, CompletableFuture<int[]>> fetchWorkerTokens(List<WorkerSnapshot> workers, RequestFormat format, ByteBuffer body) {
+    public Map<TokenSource, CompletableFuture<int[]>> fetchWorkerTokens(
+            List<WorkerSnapshot> workers, RequestFormat format, ByteBuffer body) {
         Map<TokenSource, CompletableFuture<int[]>> calls = new HashMap<>();
         for (WorkerSnapshot snapshot : workers) {
             for (TokenizationGroup group : snapshot.groups()) {
                 if (group.tokens() instanceof TokenSource.Remote && !calls.containsKey(group.tokens())) {
-                    Worker idlest = snapshot.membersOf(group).min(Comparator.comparingInt(worker -> worker.load().activeRequests())).orElseThrow();
+                    Worker idlest = snapshot.membersOf(group)
+                            .min(Comparator.comparingInt(worker -> worker.load().activeRequests()))
+                            .orElseThrow();
                     calls.put(group.tokens(), workerTokenizer.tokenize(idlest.id(), format, body));
                 }
             }
@@ -63,12 +70,18 @@ public final class PromptHasher {
         return PromptBlocksByGroup.of(workers, group -> {
             int blockSize = group.blockSize() > 0 ? group.blockSize() : ASSUMED_BLOCK_SIZE;
             long[] keys = hasher.ofTokens(ids, ids.length, blockSize, model.adapter(), null);
-            return new PromptBlocks(keys, keys.length, blockSize, Math.max(0, ids.length - 1) / blockSize, ids.length, 0, null);
+            return new PromptBlocks(
+                    keys, keys.length, blockSize, Math.max(0, ids.length - 1) / blockSize, ids.length, 0, null);
         });
     }
 
     /** Renders, tokenizes and hashes a body. The calls in {@code workerTokens} must have ended. */
-    public PromptBlocksByGroup hashBody(ParsedRequest request, ModelWorkers model, List<WorkerSnapshot> workers, Map<TokenSource, CompletableFuture<int[]>> workerTokens, BooleanSupplier outOfTime) {
+    public PromptBlocksByGroup hashBody(
+            ParsedRequest request,
+            ModelWorkers model,
+            List<WorkerSnapshot> workers,
+            Map<TokenSource, CompletableFuture<int[]>> workerTokens,
+            BooleanSupplier outOfTime) {
         String adapter = model.adapter() != null ? model.adapter() : request.loraPath();
         Map<Encoding, Prompt> prompts = new HashMap<>(2);
         PromptBlocksByGroup blocks = PromptBlocksByGroup.of(workers, group -> {
@@ -88,7 +101,8 @@ public final class PromptHasher {
                     return PromptBlocks.unhashed(Reason.WORKER_TOKENIZER_ERROR, request.bodyBytes());
                 }
                 int[] ids = answer.join();
-                return ofPrompt(new Prompt(ids, ids.length, ids.length, ids.length, true, false), request, group, adapter);
+                return ofPrompt(
+                        new Prompt(ids, ids.length, ids.length, ids.length, true, false), request, group, adapter);
             } catch (UnreadableRequestException e) {
                 return PromptBlocks.unhashed(reasonFor(e), request.bodyBytes());
             }
@@ -97,17 +111,28 @@ public final class PromptHasher {
         return blocks;
     }
 
-    private PromptBlocks ofPrompt(Prompt prompt, ParsedRequest request, TokenizationGroup group, @Nullable String adapter) {
+    private PromptBlocks ofPrompt(
+            Prompt prompt, ParsedRequest request, TokenizationGroup group, @Nullable String adapter) {
         int blockSize = group.blockSize();
-        long[] keys = hasher.ofTokens(prompt.ids(), prompt.length(), blockSize, adapter, group.engine().cacheSalt(request), prompt.lastKeys());
+        long[] keys = hasher.ofTokens(
+                prompt.ids(),
+                prompt.length(),
+                blockSize,
+                adapter,
+                group.engine().cacheSalt(request),
+                prompt.lastKeys());
         int reusable = group.engine().readsCache(request) ? Math.max(0, prompt.length() - 1) / blockSize : 0;
         Reason degraded = prompt.outOfTime() ? Reason.DEADLINE : null;
-        return new PromptBlocks(keys, prompt.matchable() / blockSize, blockSize, reusable, prompt.totalTokens(), 0, degraded);
+        return new PromptBlocks(
+                keys, prompt.matchable() / blockSize, blockSize, reusable, prompt.totalTokens(), 0, degraded);
     }
 
-    private PromptBlocks ofText(ParsedRequest request, TokenizationGroup group, @Nullable String adapter, double tokenBytes) throws UnreadableRequestException {
+    private PromptBlocks ofText(
+            ParsedRequest request, TokenizationGroup group, @Nullable String adapter, double tokenBytes)
+            throws UnreadableRequestException {
         ByteBuffer text = request.text();
-        long[] keys = hasher.ofText(text, TEXT_BLOCK_BYTES, adapter, group.engine().cacheSalt(request));
+        long[] keys =
+                hasher.ofText(text, TEXT_BLOCK_BYTES, adapter, group.engine().cacheSalt(request));
         int reusable = group.engine().readsCache(request) ? keys.length : 0;
         int promptTokens = (int) Math.ceil(text.remaining() / tokenBytes);
         return new PromptBlocks(keys, 0, TEXT_BLOCK_BYTES / tokenBytes, reusable, promptTokens, text.remaining(), null);

@@ -1,10 +1,9 @@
 package io.warmpath.picker;
 
-import com.dynatrace.hash4j.hashing.Hashing;
 import com.github.benmanes.caffeine.cache.Cache;
-import io.warmpath.picker.PrefixMatches.WorkerMatch;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.warmpath.fleet.Worker;
+import io.warmpath.picker.PrefixMatches.WorkerMatch;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.stream.Stream;

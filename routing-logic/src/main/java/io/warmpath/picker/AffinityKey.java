@@ -10,7 +10,13 @@ import org.jspecify.annotations.Nullable;
  */
 public record AffinityKey(@Nullable Long session, @Nullable String adapter) {
     public static AffinityKey of(String model, @Nullable String session, @Nullable String adapter) {
-        Long digest = session == null ? null : Hashing.xxh3_64().hashStream().putString(model).putString(session).getAsLong();
+        Long digest = session == null
+                ? null
+                : Hashing.xxh3_64()
+                        .hashStream()
+                        .putString(model)
+                        .putString(session)
+                        .getAsLong();
         return new AffinityKey(digest, adapter);
     }
 }

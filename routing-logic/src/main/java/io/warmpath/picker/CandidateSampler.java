@@ -21,7 +21,8 @@ final class CandidateSampler {
     private CandidateSampler() {}
 
     /** It includes the session's worker, and a free worker if there is one. */
-    static List<WorkerMatch> of(PrefixMatches matches, @Nullable Worker sessionWorker, Predicate<Worker> isFree, RandomGenerator random) {
+    static List<WorkerMatch> of(
+            PrefixMatches matches, @Nullable Worker sessionWorker, Predicate<Worker> isFree, RandomGenerator random) {
         WorkerSnapshot workers = matches.workers;
         int start = random.nextInt(workers.size());
         BitSet listed = longestMatches(matches, start);

@@ -12,7 +12,13 @@ import java.util.function.Predicate;
  * @param remotePrefillTokens from how many uncached tokens another worker will do the prefill
  * @param explainOnly whether to score every worker and reserve none
  */
-public record PickOptions(RoutingPolicy policy, AffinityKey affinity, Predicate<Worker> isFree, int fallbacks, double remotePrefillTokens, boolean explainOnly) {
+public record PickOptions(
+        RoutingPolicy policy,
+        AffinityKey affinity,
+        Predicate<Worker> isFree,
+        int fallbacks,
+        double remotePrefillTokens,
+        boolean explainOnly) {
     /** For the same request's prefill worker. A session belongs to its decode worker. */
     public PickOptions forPrefill() {
         AffinityKey adapterOnly = new AffinityKey(null, affinity.adapter());

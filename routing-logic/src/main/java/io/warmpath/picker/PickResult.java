@@ -16,4 +16,14 @@ import org.jspecify.annotations.Nullable;
  * @param scores of this worker and of the other that held most; of all workers in an explanation
  * @param reservation null in an explanation
  */
-public record PickResult(Worker worker, Mode mode, Reason reason, PromptBlocks blocks, int cachedTokens, OptionalInt cachedByEvents, boolean prefillsElsewhere, List<String> fallbacks, List<WorkerScore> scores, @Nullable WorkerReservation reservation) {}
+public record PickResult(
+        Worker worker,
+        Mode mode,
+        Reason reason,
+        PromptBlocks blocks,
+        int cachedTokens,
+        OptionalInt cachedByEvents,
+        boolean prefillsElsewhere,
+        List<String> fallbacks,
+        List<WorkerScore> scores,
+        @Nullable WorkerReservation reservation) {}

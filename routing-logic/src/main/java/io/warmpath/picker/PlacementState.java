@@ -44,7 +44,9 @@ final class PlacementState {
     /** Drops what has ceased to be true. Call before reading. */
     void refresh(WorkerSnapshot workers, long nowNanos) {
         // Requests whose events are late are few, and their confirmation usually comes in order.
-        while (!unconfirmed.isEmpty() && (nowNanos - unconfirmed.element().untilNanos() >= 0 || unconfirmed.element().ended().isConfirmed())) {
+        while (!unconfirmed.isEmpty()
+                && (nowNanos - unconfirmed.element().untilNanos() >= 0
+                        || unconfirmed.element().ended().isConfirmed())) {
             unconfirmed.remove().ended().inFlight.remove();
         }
         if (workers.markSeen()) {
@@ -68,12 +70,18 @@ final class PlacementState {
         Worker worker = match.worker();
         boolean byEvents = match.mode() == Mode.EVENTS;
         long tailAge = byEvents ? worker.blocks().tailAgeNanos() : approximate.tailAgeNanos(worker.slot());
-        double indexed = byEvents ? (double) worker.blocks().blocks() * worker.blockSize() : approximate.keysHeldBy(worker.slot()) * match.blocks().tokensPerKey();
+        double indexed = byEvents
+                ? (double) worker.blocks().blocks() * worker.blockSize()
+                : approximate.keysHeldBy(worker.slot()) * match.blocks().tokensPerKey();
         return new WorkerCandidate(
                 worker.id().address(),
                 match.byTier(),
                 worker.load().snapshot(nowNanos),
-                new WorkerCandidate.Cache(worker.blockSize(), worker.capacityTokens(), (long) indexed, match.blocks().isUnhashed() ? -1 : tailAge));
+                new WorkerCandidate.Cache(
+                        worker.blockSize(),
+                        worker.capacityTokens(),
+                        (long) indexed,
+                        match.blocks().isUnhashed() ? -1 : tailAge));
     }
 
     WorkerReservation reserve(WorkerReservation.Terms asked, Mode mode, long nowNanos) {
@@ -90,7 +98,8 @@ final class PlacementState {
         if (terms.affinity().adapter() != null) {
             worker.adapters().acquire(terms.affinity().adapter());
         }
-        return new WorkerReservation(placements, terms, mode, booking, hadRoom, pinned, inFlight.add(worker.slot(), keys, keys.length));
+        return new WorkerReservation(
+                placements, terms, mode, booking, hadRoom, pinned, inFlight.add(worker.slot(), keys, keys.length));
     }
 
     private void countPinned(Worker worker, double tokensPerKey) {
@@ -100,7 +109,8 @@ final class PlacementState {
     void accept(WorkerReservation reservation, PromptBlocks blocks, long nowNanos) {
         Worker worker = reservation.worker;
         // A worker's first request is placed in tokens mode, and its events change the mode soon after.
-        reservation.awaitsEvents = blocks.verifiableBlocks() > 0 && worker.profile().eventsConnected() && !reservation.isConfirmed();
+        reservation.awaitsEvents =
+                blocks.verifiableBlocks() > 0 && worker.profile().eventsConnected() && !reservation.isConfirmed();
         if (reservation.mode != Mode.EVENTS || blocks.verifiableBlocks() < blocks.keys().length) {
             int capacityKeys = (int) Math.min(Integer.MAX_VALUE, worker.capacityTokens() / blocks.tokensPerKey());
             approximate.record(worker.slot(), blocks.keys(), Math.max(1, capacityKeys), nowNanos);

@@ -18,12 +18,14 @@ import java.util.stream.IntStream;
 public final class PrefixMatches {
     /** The matched blocks of one group's view of the prompt, by worker slot. */
     @SuppressWarnings("ArrayRecordComponent") // never compared
-    record Counts(PromptBlocks blocks, int[] byEvents, int[] inFlight, int[] approximate, int[] running, int[] sharers) {
+    record Counts(
+            PromptBlocks blocks, int[] byEvents, int[] inFlight, int[] approximate, int[] running, int[] sharers) {
         int matchedBlocks(int slot, Mode mode) {
             int lasting = approximate[slot];
             if (mode == Mode.EVENTS) {
                 // Past the first image only our own record can tell, and only while events confirm all before it.
-                lasting = byEvents[slot] < blocks.verifiableBlocks() ? byEvents[slot] : Math.max(byEvents[slot], lasting);
+                lasting =
+                        byEvents[slot] < blocks.verifiableBlocks() ? byEvents[slot] : Math.max(byEvents[slot], lasting);
             }
             return Math.max(lasting, inFlight[slot]);
         }
@@ -73,7 +75,8 @@ public final class PrefixMatches {
         int slots = fleet.slots();
         for (int i = 0; i < byGroup.length; i++) {
             PromptBlocks blocks = prompt.forGroup(workers.groups().get(i));
-            byGroup[i] = new Counts(blocks, new int[slots], new int[slots], new int[slots], new int[slots], new int[slots]);
+            byGroup[i] =
+                    new Counts(blocks, new int[slots], new int[slots], new int[slots], new int[slots], new int[slots]);
             fleet.events().match(blocks.keys(), blocks.verifiableBlocks(), byGroup[i].byEvents());
         }
     }

@@ -55,7 +55,10 @@ public final class WorkerPicker {
         synchronized (lock) {
             matches.completeFrom(state, time.nanoTime());
         }
-        return IntStream.range(0, matches.workers.size()).map(matches::cachedTokens).max().orElse(0);
+        return IntStream.range(0, matches.workers.size())
+                .map(matches::cachedTokens)
+                .max()
+                .orElse(0);
     }
 
     public PickResult pick(PrefixMatches matches, PickOptions options) {
@@ -69,11 +72,15 @@ public final class WorkerPicker {
             long now = time.nanoTime();
             matches.completeFrom(state, now);
             Worker sessionWorker = affinity.sessionWorker(options.affinity());
-            weighed = isSampled(matches, options) ? CandidateSampler.of(matches, sessionWorker, options.isFree(), random) : matches.all();
-            List<WorkerMatch> filtered = withoutSaturated(affinity.narrow(weighed, options.affinity(), now), options.isFree());
+            weighed = isSampled(matches, options)
+                    ? CandidateSampler.of(matches, sessionWorker, options.isFree(), random)
+                    : matches.all();
+            List<WorkerMatch> filtered =
+                    withoutSaturated(affinity.narrow(weighed, options.affinity(), now), options.isFree());
             List<WorkerCandidate> candidates = candidates(filtered, now);
             OptionalInt byPolicy = choose(options.policy(), candidates);
-            int position = byPolicy.isPresent() ? byPolicy.getAsInt() : RoutingPolicy.LEAST_REQUEST.choose(candidates, random);
+            int position =
+                    byPolicy.isPresent() ? byPolicy.getAsInt() : RoutingPolicy.LEAST_REQUEST.choose(candidates, random);
             chosen = filtered.get(position);
             reason = byPolicy.isPresent() ? reasonFor(chosen, sessionWorker) : Reason.INTERNAL_ERROR;
             double uncached = candidates.get(position).match().uncachedTokens();
@@ -83,7 +90,11 @@ public final class WorkerPicker {
             } else {
                 scores = scoreWithRival(chosen, candidates.get(position), weighed, now);
                 affinity.placed(options.affinity(), chosen.worker());
-                reservation = state.reserve(new WorkerReservation.Terms(chosen.worker(), chosen.blocks(), remote ? 0 : uncached, options.affinity(), false), chosen.mode(), now);
+                reservation = state.reserve(
+                        new WorkerReservation.Terms(
+                                chosen.worker(), chosen.blocks(), remote ? 0 : uncached, options.affinity(), false),
+                        chosen.mode(),
+                        now);
             }
         }
         Worker worker = chosen.worker();
@@ -92,10 +103,22 @@ public final class WorkerPicker {
             worker.blocks().routed(blocks.keys(), blocks.verifiableBlocks());
         }
         // An engine counts what it fetches from a prefill worker as cached.
-        OptionalInt cachedByEvents = worker.hasEvents() && blocks.verifiableBlocks() > 0 && !remote ? OptionalInt.of(chosen.counts().cachedTokens(worker.slot(), Mode.EVENTS)) : OptionalInt.empty();
+        OptionalInt cachedByEvents = worker.hasEvents() && blocks.verifiableBlocks() > 0 && !remote
+                ? OptionalInt.of(chosen.counts().cachedTokens(worker.slot(), Mode.EVENTS))
+                : OptionalInt.empty();
         Mode mode = blocks.isUnhashed() ? Mode.NONE : blocks.textBytes() > 0 ? Mode.TEXT : chosen.mode();
         List<String> fallbacks = fallbacks(weighed, worker.id(), options.fallbacks());
-        return new PickResult(worker, mode, reason, blocks, chosen.cachedTokens(), cachedByEvents, remote, fallbacks, scores, reservation);
+        return new PickResult(
+                worker,
+                mode,
+                reason,
+                blocks,
+                chosen.cachedTokens(),
+                cachedByEvents,
+                remote,
+                fallbacks,
+                scores,
+                reservation);
     }
 
     /** Reserves a worker that the gateway or another replica chose. */
@@ -132,7 +155,10 @@ public final class WorkerPicker {
 
     /** A sample could miss the few workers that have an adapter loaded. */
     private static boolean isSampled(PrefixMatches matches, PickOptions options) {
-        return matches.workers.size() > ModelWorkers.LARGE && options.policy().choosesFromSample() && options.affinity().adapter() == null && !options.explainOnly();
+        return matches.workers.size() > ModelWorkers.LARGE
+                && options.policy().choosesFromSample()
+                && options.affinity().adapter() == null
+                && !options.explainOnly();
     }
 
     /** A saturated worker stays a candidate only if it holds more of the prompt than any free worker. */
@@ -178,11 +204,13 @@ public final class WorkerPicker {
 
     private static Reason reasonFor(WorkerMatch chosen, @Nullable Worker sessionWorker) {
         Reason byCache = chosen.cachedTokens() > 0 ? Reason.PREFIX : Reason.LOAD;
-        return Objects.requireNonNullElse(chosen.blocks().degradedReason(), chosen.worker() == sessionWorker ? Reason.SESSION : byCache);
+        return Objects.requireNonNullElse(
+                chosen.blocks().degradedReason(), chosen.worker() == sessionWorker ? Reason.SESSION : byCache);
     }
 
     @GuardedBy("lock")
-    private List<WorkerScore> scoreWithRival(WorkerMatch chosen, WorkerCandidate asChosen, List<WorkerMatch> matches, long nowNanos) {
+    private List<WorkerScore> scoreWithRival(
+            WorkerMatch chosen, WorkerCandidate asChosen, List<WorkerMatch> matches, long nowNanos) {
         WorkerMatch rival = null;
         for (WorkerMatch match : matches) {
             if (match.worker() != chosen.worker() && (rival == null || match.cachedTokens() > rival.cachedTokens())) {
@@ -190,15 +218,22 @@ public final class WorkerPicker {
             }
         }
         WorkerScore first = WorkerScore.of(chosen, asChosen, Double.NaN, true);
-        return rival == null ? List.of(first) : List.of(first, WorkerScore.of(rival, state.candidate(rival, nowNanos), Double.NaN, false));
+        return rival == null
+                ? List.of(first)
+                : List.of(first, WorkerScore.of(rival, state.candidate(rival, nowNanos), Double.NaN, false));
     }
 
     @GuardedBy("lock")
-    private List<WorkerScore> scoreAll(WorkerMatch chosen, List<WorkerMatch> matches, RoutingPolicy policy, long nowNanos) {
+    private List<WorkerScore> scoreAll(
+            WorkerMatch chosen, List<WorkerMatch> matches, RoutingPolicy policy, long nowNanos) {
         List<WorkerCandidate> candidates = candidates(matches, nowNanos);
         ToDoubleFunction<WorkerCandidate> cost = policy.costAmong(candidates);
         return IntStream.range(0, matches.size())
-                .mapToObj(i -> WorkerScore.of(matches.get(i), candidates.get(i), cost.applyAsDouble(candidates.get(i)), matches.get(i).worker() == chosen.worker()))
+                .mapToObj(i -> WorkerScore.of(
+                        matches.get(i),
+                        candidates.get(i),
+                        cost.applyAsDouble(candidates.get(i)),
+                        matches.get(i).worker() == chosen.worker()))
                 .toList();
     }
 
@@ -211,7 +246,10 @@ public final class WorkerPicker {
             for (WorkerMatch match : matches) {
                 WorkerId other = match.worker().id();
                 int requests = match.worker().load().activeRequests();
-                if (requests < fewest && (chosen.rank().isEmpty() || chosen.rank().equals(other.rank())) && !other.address().equals(chosen.address()) && !taken.contains(other.address())) {
+                if (requests < fewest
+                        && (chosen.rank().isEmpty() || chosen.rank().equals(other.rank()))
+                        && !other.address().equals(chosen.address())
+                        && !taken.contains(other.address())) {
                     best = other.address();
                     fewest = requests;
                 }

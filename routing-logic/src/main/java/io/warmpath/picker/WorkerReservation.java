@@ -18,7 +18,8 @@ public final class WorkerReservation {
      * @param prefillTokens the tokens that the worker will compute itself
      * @param byPeer whether another replica placed the request
      */
-    public record Terms(Worker worker, PromptBlocks blocks, double prefillTokens, AffinityKey affinity, boolean byPeer) {
+    public record Terms(
+            Worker worker, PromptBlocks blocks, double prefillTokens, AffinityKey affinity, boolean byPeer) {
         Terms withoutKeys() {
             return new Terms(worker, blocks.withoutKeys(), prefillTokens, affinity, byPeer);
         }
@@ -41,7 +42,14 @@ public final class WorkerReservation {
     @Nullable
     Terms unaccepted;
 
-    WorkerReservation(long number, Terms terms, Mode mode, WorkerLoad.Booking booking, boolean hadRoom, InFlightIndex.@Nullable Entry pinned, InFlightIndex.Entry inFlight) {
+    WorkerReservation(
+            long number,
+            Terms terms,
+            Mode mode,
+            WorkerLoad.Booking booking,
+            boolean hadRoom,
+            InFlightIndex.@Nullable Entry pinned,
+            InFlightIndex.Entry inFlight) {
         PromptBlocks blocks = terms.blocks();
         this.number = number;
         this.worker = terms.worker();

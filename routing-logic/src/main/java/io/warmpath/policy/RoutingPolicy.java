@@ -36,7 +36,9 @@ public interface RoutingPolicy {
             case "kv-cost" -> new KvCostPolicy((PolicySettings.KvCost) settings);
             case "lmetric" -> new LmetricPolicy();
             case "least-request" -> LEAST_REQUEST;
-            case "round-robin" -> (candidates, random) -> Cheapest.of(candidates, worker -> worker.load().lastPlacement(), random);
+            case "round-robin" ->
+                (candidates, random) ->
+                        Cheapest.of(candidates, worker -> worker.load().lastPlacement(), random);
             default -> throw new IllegalArgumentException(settings.name().label());
         };
     }

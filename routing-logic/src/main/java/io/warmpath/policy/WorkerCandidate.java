@@ -5,19 +5,29 @@ import io.warmpath.api.Candidate;
 /** One worker as it stands for one request. All sizes are in tokens. */
 public record WorkerCandidate(String address, Match match, Load load, Cache cache) implements Candidate {
     @Override
-    public int promptTokens() { return match.promptTokens(); }
+    public int promptTokens() {
+        return match.promptTokens();
+    }
 
     @Override
-    public int cachedTokens() { return match.gpuTokens(); }
+    public int cachedTokens() {
+        return match.gpuTokens();
+    }
 
     @Override
-    public int requests() { return load.requests(); }
+    public int requests() {
+        return load.requests();
+    }
 
     @Override
-    public double queueSeconds() { return load.queueSeconds(); }
+    public double queueSeconds() {
+        return load.queueSeconds();
+    }
 
     @Override
-    public double kvCacheUsage() { return load.activeTokens() / cache.capacityTokens(); }
+    public double kvCacheUsage() {
+        return load.activeTokens() / cache.capacityTokens();
+    }
 
     /**
      * How much of the prompt it holds.

@@ -47,7 +47,14 @@ public final class PeerReservations {
         if (event instanceof ReplicaEvent.Placed placed) {
             Worker worker = fleet.find(placed.worker());
             if (worker != null) {
-                replica.reservations.computeIfAbsent(placed.number(), number -> picker.reserve(new WorkerReservation.Terms(worker, placed.blocks(), placed.prefillTokens(), new AffinityKey(placed.session(), null), true)));
+                replica.reservations.computeIfAbsent(
+                        placed.number(),
+                        number -> picker.reserve(new WorkerReservation.Terms(
+                                worker,
+                                placed.blocks(),
+                                placed.prefillTokens(),
+                                new AffinityKey(placed.session(), null),
+                                true)));
             }
         } else if (event instanceof ReplicaEvent.Accepted accepted) {
             Optional.ofNullable(replica.reservations.get(accepted.number())).ifPresent(picker::accept);
@@ -78,7 +85,9 @@ public final class PeerReservations {
     }
 
     private void keepOnly(Set<Long> numbers, Replica replica) {
-        for (Iterator<Map.Entry<Long, WorkerReservation>> each = replica.reservations.entrySet().iterator(); each.hasNext(); ) {
+        for (Iterator<Map.Entry<Long, WorkerReservation>> each =
+                        replica.reservations.entrySet().iterator();
+                each.hasNext(); ) {
             Map.Entry<Long, WorkerReservation> reservation = each.next();
             if (!numbers.contains(reservation.getKey())) {
                 picker.release(reservation.getValue());

@@ -44,7 +44,14 @@ public final class Reservations {
     private final ReservationListener listener;
     private final TimeSource time;
 
-    public Reservations(Fleet fleet, WorkerPicker picker, FlowController flowControl, ResponseOwners responseOwners, BytesPerTokenEstimator bytesPerToken, ReservationListener listener, TimeSource time) {
+    public Reservations(
+            Fleet fleet,
+            WorkerPicker picker,
+            FlowController flowControl,
+            ResponseOwners responseOwners,
+            BytesPerTokenEstimator bytesPerToken,
+            ReservationListener listener,
+            TimeSource time) {
         this.fleet = fleet;
         this.picker = picker;
         this.flowControl = flowControl;
@@ -55,13 +62,25 @@ public final class Reservations {
     }
 
     /** Takes over what the picker reserved. {@code shadowed} is null unless the gateway chooses the worker itself. */
-    public Placement open(String baseModel, Expectation expected, PickResult decode, @Nullable PickResult prefill, @Nullable Sample sample, @Nullable PrefixMatches shadowed) {
+    public Placement open(
+            String baseModel,
+            Expectation expected,
+            PickResult decode,
+            @Nullable PickResult prefill,
+            @Nullable Sample sample,
+            @Nullable PrefixMatches shadowed) {
         return new Reservation(baseModel, expected, decode, prefill, sample, shadowed);
     }
 
     private WorkerReservation announce(@Nullable WorkerReservation reservation) {
-        WorkerReservation.Terms terms = Objects.requireNonNull(Objects.requireNonNull(reservation).terms());
-        listener.share(new ReplicaEvent.Placed(reservation.number, terms.worker().id(), terms.blocks(), terms.prefillTokens(), terms.affinity().session()));
+        WorkerReservation.Terms terms =
+                Objects.requireNonNull(Objects.requireNonNull(reservation).terms());
+        listener.share(new ReplicaEvent.Placed(
+                reservation.number,
+                terms.worker().id(),
+                terms.blocks(),
+                terms.prefillTokens(),
+                terms.affinity().session()));
         return reservation;
     }
 
@@ -110,7 +129,13 @@ public final class Reservations {
         @GuardedBy("this")
         private boolean closed;
 
-        Reservation(String baseModel, Expectation expected, PickResult decode, @Nullable PickResult prefill, @Nullable Sample sample, @Nullable PrefixMatches shadowed) {
+        Reservation(
+                String baseModel,
+                Expectation expected,
+                PickResult decode,
+                @Nullable PickResult prefill,
+                @Nullable Sample sample,
+                @Nullable PrefixMatches shadowed) {
             this.baseModel = baseModel;
             this.expected = expected;
             this.fallbacks = decode.fallbacks();
@@ -123,16 +148,24 @@ public final class Reservations {
         }
 
         @Override
-        public synchronized String address() { return decode.worker.id().address(); }
+        public synchronized String address() {
+            return decode.worker.id().address();
+        }
 
         @Override
-        public synchronized OptionalInt rank() { return decode.worker.id().rank(); }
+        public synchronized OptionalInt rank() {
+            return decode.worker.id().rank();
+        }
 
         @Override
-        public List<String> fallbacks() { return fallbacks; }
+        public List<String> fallbacks() {
+            return fallbacks;
+        }
 
         @Override
-        public @Nullable String prefillAddress() { return prefillAddress; }
+        public @Nullable String prefillAddress() {
+            return prefillAddress;
+        }
 
         @Override
         public synchronized boolean wantsResponseWatched() {
@@ -166,7 +199,8 @@ public final class Reservations {
                 }
                 release(decode);
                 int toCompute = prefillAddress == null ? blocks.promptTokens() - cached : 0;
-                decode = announce(picker.reserve(new WorkerReservation.Terms(served, blocks, toCompute, terms.affinity(), false)));
+                decode = announce(picker.reserve(
+                        new WorkerReservation.Terms(served, blocks, toCompute, terms.affinity(), false)));
                 sample = null;
             }
         }
@@ -181,7 +215,8 @@ public final class Reservations {
             } else if (status >= 200 && status < 300) {
                 accepted();
             } else if (status >= 400) {
-                // 501 answers a request that no worker of this kind supports. A sidecar passes on either worker's error.
+                // 501 answers a request that no worker of this kind supports. A sidecar passes on either worker's
+                // error.
                 if (status == 429 || (status >= 500 && status != 501)) {
                     Stream.of(decode, prefill).filter(Objects::nonNull).forEach(each -> blame(each.worker));
                 }

@@ -53,13 +53,25 @@ public final class DefaultRouter implements ManagedRouter {
         ReadingExecutor executor = built.executor;
         ResponseOwners responseOwners = new ResponseOwners();
         BytesPerTokenEstimator bytesPerToken = new BytesPerTokenEstimator();
-        WorkerPicker picker = new WorkerPicker(Objects.requireNonNullElseGet(built.tieBreaks, SplittableRandom::new), time);
+        WorkerPicker picker =
+                new WorkerPicker(Objects.requireNonNullElseGet(built.tieBreaks, SplittableRandom::new), time);
         fleet = new Fleet(built.hashSeeds, time::nanoTime);
         flowControl = new FlowController(built.settings.admission(), time, built.meters);
         scaleFromZero = new ScaleFromZeroQueue(fleet, built.settings, time, built.meters);
         selfCheck = new SelfCheck(time, task -> executor.execute(Integer.MAX_VALUE, task), built.workerTokenizer);
         peers = new PeerReservations(fleet, picker, responseOwners, time);
-        pipeline = new RequestPipeline(fleet, executor, built.conversations, responseOwners, scaleFromZero, new PromptHasher(fleet.hasher(), built.workerTokenizer, bytesPerToken, time), flowControl, picker, new Reservations(fleet, picker, flowControl, responseOwners, bytesPerToken, built.listener, time), selfCheck, time);
+        pipeline = new RequestPipeline(
+                fleet,
+                executor,
+                built.conversations,
+                responseOwners,
+                scaleFromZero,
+                new PromptHasher(fleet.hasher(), built.workerTokenizer, bytesPerToken, time),
+                flowControl,
+                picker,
+                new Reservations(fleet, picker, flowControl, responseOwners, bytesPerToken, built.listener, time),
+                selfCheck,
+                time);
     }
 
     /** Every decision is a {@link RoutingDecision}. */
@@ -86,11 +98,17 @@ public final class DefaultRouter implements ManagedRouter {
     }
 
     /** For callers that poll their workers, and so know more of them than a {@link WorkerHandle} takes. */
-    public Fleet fleet() { return fleet; }
+    public Fleet fleet() {
+        return fleet;
+    }
 
-    public SelfCheck selfCheck() { return selfCheck; }
+    public SelfCheck selfCheck() {
+        return selfCheck;
+    }
 
-    public PeerReservations peers() { return peers; }
+    public PeerReservations peers() {
+        return peers;
+    }
 
     /** For each base model that is served, declared or waited for. */
     public List<ModelDemand> demand() {
@@ -117,7 +135,6 @@ public final class DefaultRouter implements ManagedRouter {
                         scaleFromZero.refusedLately(model)))
                 .toList();
     }
-
 
     public boolean hasQueuedRequests() {
         return queues().anyMatch(queue -> !queue.waiting().isEmpty());

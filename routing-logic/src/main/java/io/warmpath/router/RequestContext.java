@@ -116,7 +116,13 @@ final class RequestContext {
 
     volatile @Nullable PrefixMatches matches;
 
-    RequestContext(RouteRequest request, RoutingConfig config, boolean explainOnly, ModelWorkers anyModel, @Nullable Worker responseOwner, long nowNanos) {
+    RequestContext(
+            RouteRequest request,
+            RoutingConfig config,
+            boolean explainOnly,
+            ModelWorkers anyModel,
+            @Nullable Worker responseOwner,
+            long nowNanos) {
         this.config = config;
         this.explainOnly = explainOnly;
         this.format = RequestFormat.forPath(request.path());
@@ -127,7 +133,8 @@ final class RequestContext {
         this.edit = request.edit();
         this.tokens = request.tokens();
         this.requestedModel = request.model();
-        this.whyUnhashed = request.whyUnread() == null && bodyBytes == 0 && tokens == null ? Reason.NO_BODY : request.whyUnread();
+        this.whyUnhashed =
+                request.whyUnread() == null && bodyBytes == 0 && tokens == null ? Reason.NO_BODY : request.whyUnread();
         this.arrivalNanos = nowNanos;
         this.served = anyModel;
         this.responseOwner = responseOwner;
@@ -202,7 +209,12 @@ final class RequestContext {
             }
             boolean decodes = format != RequestFormat.EMBEDDINGS && request.previousResponseId() == null;
             expected = new Reservations.Expectation(request.streams(), request.storesResponse(), decodes);
-            hints = new QueueHints(hints.policyClass(), hints.assignedClass(), hints.tenant(), Objects.requireNonNullElseGet(hints.priority(), request::priority), Objects.requireNonNullElseGet(hints.strictPriority(), request::strictPriority));
+            hints = new QueueHints(
+                    hints.policyClass(),
+                    hints.assignedClass(),
+                    hints.tenant(),
+                    Objects.requireNonNullElseGet(hints.priority(), request::priority),
+                    Objects.requireNonNullElseGet(hints.strictPriority(), request::strictPriority));
         }
     }
 

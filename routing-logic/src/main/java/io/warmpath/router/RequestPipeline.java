@@ -69,7 +69,18 @@ final class RequestPipeline {
     private final SelfCheck selfCheck;
     private final TimeSource time;
 
-    RequestPipeline(Fleet fleet, ReadingExecutor executor, RecentConversations conversations, ResponseOwners responseOwners, ScaleFromZeroQueue scaleFromZero, PromptHasher hasher, FlowController flowControl, WorkerPicker picker, Reservations reservations, SelfCheck selfCheck, TimeSource time) {
+    RequestPipeline(
+            Fleet fleet,
+            ReadingExecutor executor,
+            RecentConversations conversations,
+            ResponseOwners responseOwners,
+            ScaleFromZeroQueue scaleFromZero,
+            PromptHasher hasher,
+            FlowController flowControl,
+            WorkerPicker picker,
+            Reservations reservations,
+            SelfCheck selfCheck,
+            TimeSource time) {
         this.fleet = fleet;
         this.executor = executor;
         this.conversations = conversations;
@@ -86,7 +97,8 @@ final class RequestPipeline {
     @SuppressWarnings("FutureReturnValueIgnored") // the clean-up cannot fail
     CompletableFuture<Decision> submit(RouteRequest given, RoutingConfig config, boolean explainOnly) {
         Worker owner = responseOwners.ownerOf(ResponseOwners.idIn(given.path()));
-        RequestContext request = new RequestContext(given, config, explainOnly, fleet.anyModel(), owner, time.nanoTime());
+        RequestContext request =
+                new RequestContext(given, config, explainOnly, fleet.anyModel(), owner, time.nanoTime());
         if (request.bodyBytes == 0) {
             enter(request, State.FINDING_WORKERS);
             return request.decision;
@@ -148,11 +160,11 @@ final class RequestPipeline {
         }
     }
 
-
     /** Tokenizing stops by itself at the deadline. The timer catches a full executor, and steps that cannot stop. */
     private void startDeadline(RequestContext request) {
         request.arrivalNanos = time.nanoTime();
-        request.cancelDeadline = time.schedule(request.settings().deadline().toNanos() * 3 / 2, () -> placeByLoad(request, Reason.DEADLINE));
+        request.cancelDeadline = time.schedule(
+                request.settings().deadline().toNanos() * 3 / 2, () -> placeByLoad(request, Reason.DEADLINE));
     }
 
     private void placeByLoad(RequestContext request, Reason why) {
@@ -183,7 +195,12 @@ final class RequestPipeline {
                 request.whyUnhashed = Reason.UNKNOWN_PATH;
                 model = ModelField.in(body);
             } else {
-                ParsedRequest parsed = ParsedRequest.parse(request.format, body.array(), body.arrayOffset() + body.position(), body.remaining(), conversations);
+                ParsedRequest parsed = ParsedRequest.parse(
+                        request.format,
+                        body.array(),
+                        body.arrayOffset() + body.position(),
+                        body.remaining(),
+                        conversations);
                 request.parsed(parsed, responseOwners.ownerOf(parsed.previousResponseId()));
                 model = parsed.model();
             }
@@ -207,7 +224,8 @@ final class RequestPipeline {
             request.found(served);
         } else if (request.whyUnhashed == null) {
             // With no worker at all, our discovery is as likely to be wrong as the client.
-            boolean unknown = fleet.knowsEveryModel() && !fleet.anyModel().workers().isEmpty();
+            boolean unknown =
+                    fleet.knowsEveryModel() && !fleet.anyModel().workers().isEmpty();
             if (request.interrupt(State.DONE, Reason.LOAD)) {
                 request.decision.complete(RoutingDecision.unplaced(unknown ? Reason.UNKNOWN_MODEL : Reason.STALE_VIEW));
             }
@@ -231,7 +249,14 @@ final class RequestPipeline {
             return;
         }
         QueueHints tenantOnly = new QueueHints(null, null, request.hints.tenant(), null, null);
-        QueuedRequest entry = new QueuedRequest(new WorkerSelector(fleet, model, null, null), tenantOnly, 0, request.queuedBytes(), request.arrivalNanos, grant -> {}, () -> firstWorkerAwaited(request, model));
+        QueuedRequest entry = new QueuedRequest(
+                new WorkerSelector(fleet, model, null, null),
+                tenantOnly,
+                0,
+                request.queuedBytes(),
+                request.arrivalNanos,
+                grant -> {},
+                () -> firstWorkerAwaited(request, model));
         request.queueEntry = entry;
         Duration longest = wait.isZero() || request.explainOnly ? null : scaleFromZero.hold(model, wait, entry);
         if (longest == null) {
@@ -262,7 +287,8 @@ final class RequestPipeline {
             scaleFromZero.refused(model);
         }
         request.advanceTo(State.DONE);
-        request.decision.complete(RoutingDecision.unplaced(Reason.NO_HEALTHY_WORKER, model, model, request.waitedForWorker, null));
+        request.decision.complete(
+                RoutingDecision.unplaced(Reason.NO_HEALTHY_WORKER, model, model, request.waitedForWorker, null));
     }
 
     /** Only for models whose prompts we cannot tokenize ourselves. */
@@ -273,7 +299,8 @@ final class RequestPipeline {
             return State.HASHING;
         }
         request.workerTokens = hasher.fetchWorkerTokens(request.hashedFor, request.format, body);
-        CompletableFuture<?> all = CompletableFuture.allOf(request.workerTokens.values().toArray(CompletableFuture[]::new));
+        CompletableFuture<?> all =
+                CompletableFuture.allOf(request.workerTokens.values().toArray(CompletableFuture[]::new));
         if (all.isDone()) {
             return State.HASHING;
         }
@@ -290,14 +317,16 @@ final class RequestPipeline {
             request.hashed(hasher.hashTokens(tokens, request.served, workers), workers.get(0));
         } else if (parsed != null) {
             BooleanSupplier outOfTime = () -> !request.isReading() || time.nanoTime() - deadline >= 0;
-            request.hashed(hasher.hashBody(parsed, request.served, workers, request.workerTokens, outOfTime), workers.get(0));
+            request.hashed(
+                    hasher.hashBody(parsed, request.served, workers, request.workerTokens, outOfTime), workers.get(0));
         }
         return State.ADMITTING;
     }
 
     private @Nullable State admit(RequestContext request, Consumer<Grant> pickAndReserve) {
         WorkerSelector selector = selector(request);
-        WorkerSnapshot workers = Objects.requireNonNullElseGet(request.candidates, () -> selector.select(time.nanoTime()));
+        WorkerSnapshot workers =
+                Objects.requireNonNullElseGet(request.candidates, () -> selector.select(time.nanoTime()));
         if (workers.isEmpty()) {
             // Passed on unsteered, the request could leave its subset.
             boolean refuse = request.subset != null || request.served.allFailing(time.nanoTime());
@@ -318,7 +347,14 @@ final class RequestPipeline {
         }
         // A body that was left unread would pile up in the transport, where nothing counts it, so it may not wait.
         boolean unread = prompt.degradedReason() == Reason.OVER_BUDGET || prompt.degradedReason() == Reason.COMPRESSED;
-        QueuedRequest entry = new QueuedRequest(selector, request.hints, prompt.promptTokens(), unread ? Long.MAX_VALUE : request.queuedBytes(), request.arrivalNanos, pickAndReserve, () -> enter(request, State.ANSWERING));
+        QueuedRequest entry = new QueuedRequest(
+                selector,
+                request.hints,
+                prompt.promptTokens(),
+                unread ? Long.MAX_VALUE : request.queuedBytes(),
+                request.arrivalNanos,
+                pickAndReserve,
+                () -> enter(request, State.ANSWERING));
         request.queueEntry = entry;
         Duration longest = flowControl.admit(scope, entry, workers, () -> picker.mostCachedTokens(matches));
         if (longest == null) {
@@ -336,12 +372,16 @@ final class RequestPipeline {
      */
     private FlowController.@Nullable Scope queuesOf(RequestContext request, PromptBlocks prompt) {
         AdmissionSettings settings = request.settings().admission();
-        if (!settings.isOn() || prompt.degradedReason() == Reason.NO_BODY || request.explainOnly || request.settings().steering().shadow()) {
+        if (!settings.isOn()
+                || prompt.degradedReason() == Reason.NO_BODY
+                || request.explainOnly
+                || request.settings().steering().shadow()) {
             return null;
         }
         String model = request.served.nameIn(settings.profileByModel());
         ClassProfile profile = settings.profileOf(model);
-        int servers = Objects.requireNonNullElse(fleet.workersFor(model), request.served).servers();
+        int servers = Objects.requireNonNullElse(fleet.workersFor(model), request.served)
+                .servers();
         return profile == null ? null : new FlowController.Scope(model, profile, servers);
     }
 
@@ -361,18 +401,26 @@ final class RequestPipeline {
         request.grant = grant;
         try {
             // Caches change while a request waits.
-            PrefixMatches matches = grant.queued() ? new PrefixMatches(grant.workers(), request.blocks, fleet) : Objects.requireNonNull(request.matches);
+            PrefixMatches matches = grant.queued()
+                    ? new PrefixMatches(grant.workers(), request.blocks, fleet)
+                    : Objects.requireNonNull(request.matches);
             WorkerSnapshot prefillers = prefillers(request);
             PickOptions options = new PickOptions(
                     request.config.policyOf(request.served),
-                    AffinityKey.of(request.served.model(), request.session, settings.affinity().loadedAdapters() ? request.served.adapter() : null),
+                    AffinityKey.of(
+                            request.served.model(),
+                            request.session,
+                            settings.affinity().loadedAdapters() ? request.served.adapter() : null),
                     grant.isFree(),
                     settings.steering().fallbacks(),
-                    prefillers.isEmpty() ? Double.POSITIVE_INFINITY : settings.steering().remotePrefillTokens(),
+                    prefillers.isEmpty()
+                            ? Double.POSITIVE_INFINITY
+                            : settings.steering().remotePrefillTokens(),
                     request.explainOnly);
             request.decode = picker.pick(matches, options);
             if (request.decode.prefillsElsewhere()) {
-                request.prefill = picker.pick(new PrefixMatches(prefillers, request.blocks, fleet), options.forPrefill());
+                request.prefill =
+                        picker.pick(new PrefixMatches(prefillers, request.blocks, fleet), options.forPrefill());
             }
         } catch (RuntimeException e) {
             FaultLog.report(LOG, "Picking a worker failed", e);
@@ -395,10 +443,20 @@ final class RequestPipeline {
         PickResult prefill = request.prefill;
         if (decode == null || request.grant == null) {
             Rejection rejection = entry == null ? null : entry.rejection();
-            Reason why = rejection != null ? Reason.REJECTED : Objects.requireNonNullElse(request.whyUnplaced, Reason.INTERNAL_ERROR);
+            Reason why = rejection != null
+                    ? Reason.REJECTED
+                    : Objects.requireNonNullElse(request.whyUnplaced, Reason.INTERNAL_ERROR);
             return RoutingDecision.unplaced(why, served.model(), served.baseModel(), waited, rejection);
         }
-        Placement placement = request.explainOnly ? null : reservations.open(served.baseModel(), request.expected, decode, prefill, sample(request, decode, request.grant), request.settings().steering().shadow() ? request.matches : null);
+        Placement placement = request.explainOnly
+                ? null
+                : reservations.open(
+                        served.baseModel(),
+                        request.expected,
+                        decode,
+                        prefill,
+                        sample(request, decode, request.grant),
+                        request.settings().steering().shadow() ? request.matches : null);
         PickResult computing = prefill != null ? prefill : decode;
         return new RoutingDecision(
                 computing.worker() == request.responseOwner ? Reason.STORED_RESPONSE : computing.reason(),
@@ -411,14 +469,19 @@ final class RequestPipeline {
                 request.grant.policyClass(),
                 waited,
                 null,
-                prefill == null ? decode.scores() : Stream.concat(decode.scores().stream(), prefill.scores().stream()).toList());
+                prefill == null
+                        ? decode.scores()
+                        : Stream.concat(decode.scores().stream(), prefill.scores().stream())
+                                .toList());
     }
 
     private @Nullable Sample sample(RequestContext request, PickResult pick, Grant grant) {
         if (grant.queued()) {
             return request.expected.streams() ? selfCheck.timing(pick.worker()) : null;
         }
-        return request.candidates == null ? null : selfCheck.sample(pick, request.settings().selfCheck(), request.format, request.body);
+        return request.candidates == null
+                ? null
+                : selfCheck.sample(pick, request.settings().selfCheck(), request.format, request.body);
     }
 
     private WorkerSelector selector(RequestContext request) {
@@ -428,6 +491,10 @@ final class RequestPipeline {
     /** In shadow mode, no worker is asked to prefill. */
     private WorkerSnapshot prefillers(RequestContext request) {
         ModelWorkers served = fleet.workersFor(request.served.model());
-        return served == null || !request.expected.decodes() || request.settings().steering().shadow() ? WorkerSnapshot.EMPTY : served.eligiblePrefillers(time.nanoTime());
+        return served == null
+                        || !request.expected.decodes()
+                        || request.settings().steering().shadow()
+                ? WorkerSnapshot.EMPTY
+                : served.eligiblePrefillers(time.nanoTime());
     }
 }

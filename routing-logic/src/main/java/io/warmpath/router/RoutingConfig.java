@@ -15,6 +15,8 @@ record RoutingConfig(RoutingSettings settings, RoutingPolicy policy, Map<String,
     }
 
     RoutingPolicy policyOf(ModelWorkers served) {
-        return policyByModel.isEmpty() || served.model().isEmpty() ? policy : policyByModel.getOrDefault(served.nameIn(policyByModel), policy);
+        return policyByModel.isEmpty() || served.model().isEmpty()
+                ? policy
+                : policyByModel.getOrDefault(served.nameIn(policyByModel), policy);
     }
 }

@@ -16,13 +16,27 @@ import org.jspecify.annotations.Nullable;
  * @param baseModel the model behind an adapter or an alias, of which there are few
  * @param scores of the chosen worker and of the other that held most; of all workers in an explanation
  */
-public record RoutingDecision(Reason reason, Mode mode, String model, String baseModel, int promptTokens, int cachedTokens, @Nullable Placement placement, String policyClass, Duration waited, @Nullable Rejection rejection, List<WorkerScore> scores) implements Decision {
+public record RoutingDecision(
+        Reason reason,
+        Mode mode,
+        String model,
+        String baseModel,
+        int promptTokens,
+        int cachedTokens,
+        @Nullable Placement placement,
+        String policyClass,
+        Duration waited,
+        @Nullable Rejection rejection,
+        List<WorkerScore> scores)
+        implements Decision {
     public static RoutingDecision unplaced(Reason reason) {
         return unplaced(reason, "", "", Duration.ZERO, null);
     }
 
-    static RoutingDecision unplaced(Reason reason, String model, String baseModel, Duration waited, @Nullable Rejection rejection) {
+    static RoutingDecision unplaced(
+            Reason reason, String model, String baseModel, Duration waited, @Nullable Rejection rejection) {
         String policyClass = rejection == null ? "" : rejection.policyClass();
-        return new RoutingDecision(reason, Mode.NONE, model, baseModel, 0, 0, null, policyClass, waited, rejection, List.of());
+        return new RoutingDecision(
+                reason, Mode.NONE, model, baseModel, 0, 0, null, policyClass, waited, rejection, List.of());
     }
 }

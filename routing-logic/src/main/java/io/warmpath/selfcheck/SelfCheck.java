@@ -43,7 +43,8 @@ public final class SelfCheck {
     private final Executor executor;
     private final WorkerTokenizer workerTokenizer;
     private final Semaphore copies = new Semaphore(MAX_COPIES);
-    private final LoadingCache<Worker, WorkerChecks> byWorker = Caffeine.newBuilder().weakKeys().executor(Runnable::run).build(worker -> new WorkerChecks());
+    private final LoadingCache<Worker, WorkerChecks> byWorker =
+            Caffeine.newBuilder().weakKeys().executor(Runnable::run).build(worker -> new WorkerChecks());
 
     public SelfCheck(TimeSource time, Executor executor, WorkerTokenizer workerTokenizer) {
         this.time = time;
@@ -61,12 +62,13 @@ public final class SelfCheck {
      * @param compares false to time the worker and check nothing
      * @param body null if the prompt came as tokens
      */
-    public @Nullable Sample sample(PickResult pick, boolean compares, @Nullable RequestFormat format, @Nullable ByteBuffer body) {
+    public @Nullable Sample sample(
+            PickResult pick, boolean compares, @Nullable RequestFormat format, @Nullable ByteBuffer body) {
         Worker worker = pick.worker();
         WorkerChecks checks = of(worker);
         boolean eager = checks.samples.passes() < SAMPLES_TO_SETTLE || checks.inDoubt();
         long now = time.nanoTime();
-        boolean due = eager || worker.load().hasUnusualSpeed(now)
+        boolean due = (eager || worker.load().hasUnusualSpeed(now))
                 ? checks.samples.tryPass(eager ? EAGER_NANOS : SETTLED_NANOS, now)
                 : checks.samples.tryPass(SETTLED_NANOS, SETTLED_ONE_IN, LONGEST_NANOS, now);
         if (!due) {
@@ -89,7 +91,9 @@ public final class SelfCheck {
      */
     public @Nullable Sample timing(Worker worker) {
         WorkerChecks checks = of(worker);
-        return checks.timings.tryPass(EAGER_NANOS, time.nanoTime()) ? new Sample(worker, checks, OptionalInt.empty()) : null;
+        return checks.timings.tryPass(EAGER_NANOS, time.nanoTime())
+                ? new Sample(worker, checks, OptionalInt.empty())
+                : null;
     }
 
     /** Works on a copy, and tokenizes again, so that the request neither waits nor keeps its bytes. */

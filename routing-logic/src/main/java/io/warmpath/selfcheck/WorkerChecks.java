@@ -16,6 +16,7 @@ public final class WorkerChecks {
 
     /** Paces the requests that are compared. */
     public final Throttle samples = new Throttle();
+
     final Throttle timings = new Throttle();
 
     boolean tokensDisagree() {

@@ -24,7 +24,8 @@ class ManagedRouterTest {
     private static final int[] PROMPT = IntStream.range(0, 65).toArray();
     private static final long[] HASHES = {11, 12, 13, 14};
 
-    private final ManagedRouter router = Router.builder().executor(Runnable::run).build();
+    private final ManagedRouter router =
+            Router.builder().executor(Runnable::run).build();
     private final WorkerHandle a = router.addWorker(WorkerSpec.of(A, "m").withAdapters(Set.of("lora")));
     private final WorkerHandle b = router.addWorker(WorkerSpec.of(B, "m").withAdapters(Set.of("lora")));
 
@@ -62,7 +63,9 @@ class ManagedRouterTest {
 
         assertThat(stored.placement().address()).isEqualTo(B);
         assertThat(stored.mode()).isEqualTo(Mode.EVENTS);
-        assertThat(List.of(stored, halved, extended, ask("m"))).map(Decision::cachedTokens).containsExactly(64, 32, 48, 0);
+        assertThat(List.of(stored, halved, extended, ask("m")))
+                .map(Decision::cachedTokens)
+                .containsExactly(64, 32, 48, 0);
     }
 
     @Test
@@ -102,7 +105,8 @@ class ManagedRouterTest {
 
     @Test
     void withoutATokenizerABodyIsComparedAsText() {
-        RouteRequest request = RouteRequest.of("/v1/completions", UTF_8.encode("{\"prompt\":\"" + "word ".repeat(200) + "\"}"));
+        RouteRequest request =
+                RouteRequest.of("/v1/completions", UTF_8.encode("{\"prompt\":\"" + "word ".repeat(200) + "\"}"));
         try (Placement first = router.submit(request).join().placement()) {
             first.responded(200);
         }
@@ -115,7 +119,8 @@ class ManagedRouterTest {
 
     @Test
     void aFixedRouterTokenizes() throws IOException {
-        RouteRequest request = RouteRequest.of("/v1/completions", UTF_8.encode("{\"model\":\"m\",\"prompt\":\"Hello world\"}"));
+        RouteRequest request =
+                RouteRequest.of("/v1/completions", UTF_8.encode("{\"model\":\"m\",\"prompt\":\"Hello world\"}"));
         try (FixedRouter fixed = FixedRouter.over("m", Assets.tokenizer("smollm2"), List.of(A, A, B))) {
             Decision decision = ask(fixed, request);
 
@@ -144,7 +149,8 @@ class ManagedRouterTest {
         List<String> seen = new ArrayList<>();
 
         Decision decision = askPolicy(candidates -> {
-            candidates.forEach(each -> seen.add(each.address() + " " + each.cachedTokens() + "/" + each.promptTokens()));
+            candidates.forEach(
+                    each -> seen.add(each.address() + " " + each.cachedTokens() + "/" + each.promptTokens()));
             return 1;
         });
 
@@ -155,19 +161,31 @@ class ManagedRouterTest {
 
     @Test
     void aFaultyPolicyStillLeavesTheRequestAWorker() {
-        List<Decision> decisions = List.of(askPolicy(candidates -> 2), askPolicy(candidates -> -1), askPolicy(candidates -> {
-            candidates.clear();
-            return 0;
-        }));
+        List<Decision> decisions =
+                List.of(askPolicy(candidates -> 2), askPolicy(candidates -> -1), askPolicy(candidates -> {
+                    candidates.clear();
+                    return 0;
+                }));
 
-        assertThat(decisions).allMatch(decision -> decision.outcome() == Decision.Outcome.ROUTE && decision.reason() == Reason.INTERNAL_ERROR);
+        assertThat(decisions)
+                .allMatch(decision ->
+                        decision.outcome() == Decision.Outcome.ROUTE && decision.reason() == Reason.INTERNAL_ERROR);
     }
 
     @Test
     void mistakesAreNamed() {
-        assertThatIllegalArgumentException().isThrownBy(() -> router.addWorker(WorkerSpec.of(A, "m"))).withMessageContaining(A);
-        assertThatIllegalArgumentException().isThrownBy(() -> router.addWorker(WorkerSpec.of("10.0.0.3:8000", "m").withEngine("tgi"))).withMessageContaining("SGLang");
-        assertThatIllegalArgumentException().isThrownBy(() -> Router.builder().policy("fastest")).withMessageContaining("round-robin");
-        assertThatIllegalArgumentException().isThrownBy(() -> a.blocksStored(HASHES, OptionalLong.empty(), PROMPT, null)).withMessage("4 blocks of 16 cannot have 65 tokens");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> router.addWorker(WorkerSpec.of(A, "m")))
+                .withMessageContaining(A);
+        assertThatIllegalArgumentException()
+                .isThrownBy(() ->
+                        router.addWorker(WorkerSpec.of("10.0.0.3:8000", "m").withEngine("tgi")))
+                .withMessageContaining("SGLang");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> Router.builder().policy("fastest"))
+                .withMessageContaining("round-robin");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> a.blocksStored(HASHES, OptionalLong.empty(), PROMPT, null))
+                .withMessage("4 blocks of 16 cannot have 65 tokens");
     }
 }

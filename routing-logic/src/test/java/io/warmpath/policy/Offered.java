@@ -29,7 +29,8 @@ final class Offered {
     static WorkerCandidate worker(Consumer<Offered> changes) {
         Offered w = new Offered();
         changes.accept(w);
-        return new WorkerCandidate("worker:8000",
+        return new WorkerCandidate(
+                "worker:8000",
                 new WorkerCandidate.Match(w.prompt, w.gpu, w.host, w.disk, w.running, w.sharers, w.byEvents),
                 new WorkerCandidate.Load(
                         w.queued, w.queued / w.speed, 1 / w.speed, w.requests, w.active, w.placements, w.lastPlacement),

@@ -107,7 +107,10 @@ final class Bench {
     }
 
     Bench(RoutingSettings settings, QueueMeter.Source meters) {
-        router = new RouterBuilder().settings(settings).time(time).executor(task -> heavyWork.execute(task))
+        router = new RouterBuilder()
+                .settings(settings)
+                .time(time)
+                .executor(task -> heavyWork.execute(task))
                 .workerTokenizer((worker, api, body) -> workerTokenizer.tokenize(worker, api, body))
                 .observers(meters, new ReservationListener() {
                     @Override

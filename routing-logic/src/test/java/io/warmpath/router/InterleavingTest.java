@@ -56,16 +56,40 @@ class InterleavingTest {
             schedule.play();
         }
 
-        assertThat(seen).contains("cancelled while queued", "cancelled after its reservation", "deadline inside a stage", "dispatched from a queue", "deadline", "overloaded", "rejected", "awaited_worker", "no_healthy_worker", "prefix");
+        assertThat(seen)
+                .contains(
+                        "cancelled while queued",
+                        "cancelled after its reservation",
+                        "deadline inside a stage",
+                        "dispatched from a queue",
+                        "deadline",
+                        "overloaded",
+                        "rejected",
+                        "awaited_worker",
+                        "no_healthy_worker",
+                        "prefix");
     }
 
     private static AdmissionSettings oneAtATime(int limit) {
-        PolicyClass only = new PolicyClass("c", 1000, PolicyClass.Order.FCFS, Queues.ONE_AT_A_TIME, new PolicyClass.Limits(limit, PolicyClass.Limits.UNSET, PolicyClass.Limits.UNSET), Duration.ofSeconds(3));
+        PolicyClass only = new PolicyClass(
+                "c",
+                1000,
+                PolicyClass.Order.FCFS,
+                Queues.ONE_AT_A_TIME,
+                new PolicyClass.Limits(limit, PolicyClass.Limits.UNSET, PolicyClass.Limits.UNSET),
+                Duration.ofSeconds(3));
         return Queues.settings(Queues.flat(only));
     }
 
     private static RoutingSettings settings(int queueLimit) {
-        return new RoutingSettings(PolicySettings.defaultsOf(PolicyName.WARMPATH), Map.of(), AffinitySettings.DEFAULTS, false, Duration.ofMillis(500), oneAtATime(queueLimit), new SteeringSettings(false, 2, 512, Map.of("m", Duration.ofSeconds(2))));
+        return new RoutingSettings(
+                PolicySettings.defaultsOf(PolicyName.WARMPATH),
+                Map.of(),
+                AffinitySettings.DEFAULTS,
+                false,
+                Duration.ofMillis(500),
+                oneAtATime(queueLimit),
+                new SteeringSettings(false, 2, 512, Map.of("m", Duration.ofSeconds(2))));
     }
 
     private static final class Schedule implements TimeSource, ReservationListener, QueueMeter {
@@ -92,7 +116,11 @@ class InterleavingTest {
             this.seed = seed;
             this.seen = seen;
             random = new SplittableRandom(seed);
-            router = new RouterBuilder().settings(settings(2)).time(this).random(random.split(), random.split()).observers((model, name) -> name.equals("c") ? this : new QueueMeter() {}, this)
+            router = new RouterBuilder()
+                    .settings(settings(2))
+                    .time(this)
+                    .random(random.split(), random.split())
+                    .observers((model, name) -> name.equals("c") ? this : new QueueMeter() {}, this)
                     .executor(task -> {
                         if (random.nextInt(10) == 0) {
                             throw new RejectedExecutionException();
@@ -134,10 +162,16 @@ class InterleavingTest {
             }
 
             assertThat(requests).as("seed %d", seed).allMatch(CompletableFuture::isDone);
-            assertThat(requests).as("seed %d", seed).filteredOn(request -> !request.isCancelled()).map(request -> request.join().reason()).doesNotContain(Reason.INTERNAL_ERROR);
+            assertThat(requests)
+                    .as("seed %d", seed)
+                    .filteredOn(request -> !request.isCancelled())
+                    .map(request -> request.join().reason())
+                    .doesNotContain(Reason.INTERNAL_ERROR);
             assertThat(released).as("reservations released, seed %d", seed).isEqualTo(reserved);
             assertThat(dispatched).as("admissions, seed %d", seed).isEqualTo(reserved);
-            assertThat(router.fleet().workers()).as("seed %d", seed).allMatch(worker -> worker.load().activeRequests() == 0);
+            assertThat(router.fleet().workers())
+                    .as("seed %d", seed)
+                    .allMatch(worker -> worker.load().activeRequests() == 0);
             assertThat(router.hasQueuedRequests()).as("seed %d", seed).isFalse();
             assertThat(timers).as("seed %d", seed).isEmpty();
             assertThat(tokenCalls).as("seed %d", seed).allMatch(CompletableFuture::isDone);
@@ -150,13 +184,18 @@ class InterleavingTest {
             switch (random.nextInt(12)) {
                 case 0, 1 -> submit();
                 case 2, 3, 4 -> runTask();
-                case 5 -> any(requests.stream().filter(request -> !request.isDone()).toList()).ifPresent(request -> request.cancel(false));
-                case 6 -> any(tokenCalls.stream().filter(call -> !call.isDone()).toList()).ifPresent(call -> call.complete(new int[100]));
-                case 7 -> any(open).ifPresent(placement -> {
-                    open.remove(placement);
-                    placement.responded(200);
-                    placement.close();
-                });
+                case 5 ->
+                    any(requests.stream().filter(request -> !request.isDone()).toList())
+                            .ifPresent(request -> request.cancel(false));
+                case 6 ->
+                    any(tokenCalls.stream().filter(call -> !call.isDone()).toList())
+                            .ifPresent(call -> call.complete(new int[100]));
+                case 7 ->
+                    any(open).ifPresent(placement -> {
+                        open.remove(placement);
+                        placement.responded(200);
+                        placement.close();
+                    });
                 case 8 -> passTime(0);
                 case 9 -> passTime(Duration.ofMillis(random.nextInt(900)).toNanos());
                 case 10 -> poll(random.nextInt(4) == 0 ? Health.FAILING : Health.HEALTHY);
@@ -171,10 +210,13 @@ class InterleavingTest {
         private void submit() {
             String body = Bench.chat(Bench.words(random.nextInt(3), 60), "Hello");
             RouteRequest request = RouteRequest.of(Bench.CHAT, StandardCharsets.UTF_8.encode(body));
-            CompletableFuture<Decision> decision = router.submit(random.nextBoolean() ? request : request.editedBy(bytes -> {
-                letOthersRun();
-                return bytes;
-            }));
+            CompletableFuture<Decision> decision = router.submit(
+                    random.nextBoolean()
+                            ? request
+                            : request.editedBy(bytes -> {
+                                letOthersRun();
+                                return bytes;
+                            }));
             requests.add(decision);
             var unused = decision.thenAccept(made -> {
                 seen.add(made.reason().label());
@@ -200,7 +242,11 @@ class InterleavingTest {
         private void passTime(long nanos) {
             now += nanos;
             while (!inTimer) {
-                Runnable due = timers.entrySet().stream().filter(timer -> timer.getValue() <= now).min(Map.Entry.comparingByValue()).map(Map.Entry::getKey).orElse(null);
+                Runnable due = timers.entrySet().stream()
+                        .filter(timer -> timer.getValue() <= now)
+                        .min(Map.Entry.comparingByValue())
+                        .map(Map.Entry::getKey)
+                        .orElse(null);
                 if (due == null) {
                     return;
                 }
@@ -222,7 +268,11 @@ class InterleavingTest {
         @SuppressWarnings("deprecation") // threadId needs Java 19
         private static boolean holdsNoLock() {
             long[] self = {Thread.currentThread().getId()};
-            return ManagementFactory.getThreadMXBean().getThreadInfo(self, true, false)[0].getLockedMonitors().length == 0;
+            return ManagementFactory.getThreadMXBean()
+                            .getThreadInfo(self, true, false)[0]
+                            .getLockedMonitors()
+                            .length
+                    == 0;
         }
 
         @Override

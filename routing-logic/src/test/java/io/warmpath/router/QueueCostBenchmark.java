@@ -4,14 +4,6 @@ import io.warmpath.api.Decision;
 import io.warmpath.api.QueueHints;
 import io.warmpath.api.RouteRequest;
 import io.warmpath.api.WorkerSpec;
-import io.warmpath.engine.registry.Engines;
-import io.warmpath.fleet.Fleet;
-import io.warmpath.fleet.Health;
-import io.warmpath.fleet.TokenSource;
-import io.warmpath.fleet.Worker;
-import io.warmpath.fleet.WorkerId;
-import io.warmpath.fleet.WorkerProfile;
-import io.warmpath.flowcontrol.QueueMeter;
 import io.warmpath.settings.PolicyClass;
 import io.warmpath.settings.PolicyName;
 import io.warmpath.settings.RoutingSettings;
@@ -26,7 +18,6 @@ import java.util.Deque;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Locale;
-import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
@@ -79,7 +70,12 @@ final class QueueCostBenchmark {
 
     private QueueCostBenchmark(PolicyClass.Order order, int depth) {
         timer.expiries.setRemoveOnCancelPolicy(true);
-        router = new RouterBuilder().settings(RoutingSettings.of(PolicyName.LEAST_REQUEST, Queues.settings(Queues.flat(Queues.rules("c", order))))).time(timer).random(random, random).build();
+        router = new RouterBuilder()
+                .settings(RoutingSettings.of(
+                        PolicyName.LEAST_REQUEST, Queues.settings(Queues.flat(Queues.rules("c", order)))))
+                .time(timer)
+                .random(random, random)
+                .build();
         for (int i = 0; i < WORKERS; i++) {
             router.addWorker(WorkerSpec.of("10.0.0." + i + ":8000", "m").withCache(16, 1 << 20));
         }
@@ -139,7 +135,10 @@ final class QueueCostBenchmark {
     private long enqueue() {
         timer.nowNanos += 1000;
         int[] tokens = random.ints(random.nextInt(16, 128)).toArray();
-        RouteRequest prompt = RouteRequest.ofTokens(tokens).queuedBy(new QueueHints(null, null, "t" + random.nextInt(TENANTS), random.nextInt(3), 0L), longest -> {});
+        RouteRequest prompt = RouteRequest.ofTokens(tokens)
+                .queuedBy(
+                        new QueueHints(null, null, "t" + random.nextInt(TENANTS), random.nextInt(3), 0L),
+                        longest -> {});
         long start = System.nanoTime();
         CompletableFuture<Decision> decision = router.submit(prompt);
         long nanos = System.nanoTime() - start;

@@ -153,7 +153,8 @@ class QueuePropertyTest {
                 "t" + random.nextInt(4),
                 random.nextInt(3),
                 random.nextLong(2));
-        CompletableFuture<Decision> request = bench.router.submit(RouteRequest.ofTokens(prompt).queuedBy(hints, longest -> {}));
+        CompletableFuture<Decision> request =
+                bench.router.submit(RouteRequest.ofTokens(prompt).queuedBy(hints, longest -> {}));
         requests.add(request);
         var unused = request.thenApply(Decision::placement)
                 .thenApply(placement -> placement != null && running.add(placement));

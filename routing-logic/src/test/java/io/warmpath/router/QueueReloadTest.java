@@ -17,7 +17,8 @@ class QueueReloadTest {
     private final Queues queues = new Queues(1, limited("a", 3, 1000));
 
     private static PolicyClass limited(String name, int requests, int quantum) {
-        PolicyClass.Limits limits = new PolicyClass.Limits(requests, PolicyClass.Limits.UNSET, PolicyClass.Limits.UNSET);
+        PolicyClass.Limits limits =
+                new PolicyClass.Limits(requests, PolicyClass.Limits.UNSET, PolicyClass.Limits.UNSET);
         return new PolicyClass(name, quantum, PolicyClass.Order.FCFS, Queues.ONE_AT_A_TIME, limits, null);
     }
 

@@ -96,7 +96,8 @@ class SelfCheckTest {
             }
         }
         assertThat(bench.router.selfCheck().of(worker).promptCount.differed()).isZero();
-        assertThat(bench.router.selfCheck().of(worker).cachedCount.recentShare()).isNaN();
+        assertThat(bench.router.selfCheck().of(worker).cachedCount.recentShare())
+                .isNaN();
         assertThat(worker.mode()).isEqualTo(Mode.EVENTS);
     }
 
@@ -127,7 +128,8 @@ class SelfCheckTest {
         serveEverySecond(108, () -> {});
 
         assertThat(workers.stream()
-                        .mapToLong(worker -> bench.router.selfCheck().of(worker).samples.passes())
+                        .mapToLong(worker ->
+                                bench.router.selfCheck().of(worker).samples.passes())
                         .sum())
                 .isEqualTo(8 + 100 / secondsApart);
     }

@@ -1,34 +1,20 @@
 package io.warmpath.stages;
 
 import io.warmpath.api.Placement;
-import io.warmpath.api.QueueHints;
 import io.warmpath.api.RouteRequest;
 import io.warmpath.api.WorkerSpec;
-import io.warmpath.engine.registry.Engines;
 import io.warmpath.fleet.Fleet;
-import io.warmpath.fleet.Health;
-import io.warmpath.fleet.TokenSource;
 import io.warmpath.fleet.Worker;
-import io.warmpath.fleet.WorkerId;
-import io.warmpath.fleet.WorkerProfile;
-import io.warmpath.flowcontrol.QueueMeter;
 import io.warmpath.index.events.StoredBlocks;
 import io.warmpath.index.events.Tier;
 import io.warmpath.index.events.WorkerBlocks;
 import io.warmpath.router.DefaultRouter;
 import io.warmpath.router.RouterBuilder;
-import io.warmpath.settings.AdmissionSettings;
-import io.warmpath.settings.PolicyName;
-import io.warmpath.settings.RoutingSettings;
-import io.warmpath.time.SystemTime;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
-import java.util.Set;
 import java.util.SplittableRandom;
-import java.util.concurrent.Executors;
 import java.util.random.RandomGenerator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -55,7 +41,8 @@ public class FleetStages {
 
     private final RandomGenerator random = new SplittableRandom(1);
     private final int[] shared = random.ints(PROMPT_TOKENS / 4, 0, 150_000).toArray();
-    private final DefaultRouter router = new RouterBuilder().random(random, new SplittableRandom(2)).build();
+    private final DefaultRouter router =
+            new RouterBuilder().random(random, new SplittableRandom(2)).build();
     private final Fleet fleet = router.fleet();
     private final List<int[]> probes = new ArrayList<>();
     private List<long[]> probeKeys;

@@ -25,7 +25,13 @@ public final class Server implements AutoCloseable {
     private final Process process;
     private final Client status;
 
-    private Server(Path jar, Path config, Ports ports, List<String> jvmFlags, Map<String, String> environment, List<String> flags)
+    private Server(
+            Path jar,
+            Path config,
+            Ports ports,
+            List<String> jvmFlags,
+            Map<String, String> environment,
+            List<String> flags)
             throws IOException {
         this.ports = ports;
         this.status = new Client(ports.metrics());
@@ -50,7 +56,13 @@ public final class Server implements AutoCloseable {
                 .collect(joining(",", "--replicas=", ""));
     }
 
-    static Server start(Path jar, Path config, Ports ports, List<String> jvmFlags, Map<String, String> environment, List<String> flags)
+    static Server start(
+            Path jar,
+            Path config,
+            Ports ports,
+            List<String> jvmFlags,
+            Map<String, String> environment,
+            List<String> flags)
             throws Exception {
         Server server = new Server(jar, config, ports, jvmFlags, environment, flags);
         try {

@@ -23,8 +23,9 @@ final class ServeCommand implements Callable<Integer> {
     @Option(
             names = "--policy",
             paramLabel = "NAME",
-            description = "How to choose a worker, for every model: warmpath (the default),"
-                    + " cache-aware, prefix-hash, kv-cost, lmetric, least-request, round-robin, or one from --policy-jar.")
+            description =
+                    "How to choose a worker, for every model: warmpath (the default),"
+                            + " cache-aware, prefix-hash, kv-cost, lmetric, least-request, round-robin, or one from --policy-jar.")
     private @Nullable String policy;
 
     @Option(names = "--no-self-check", description = "Never compare our predictions with the engines' accounts.")

@@ -29,8 +29,7 @@ final class PolicyReader {
                         .apply("threshold_percent")
                         .number(0, 100, PolicySettings.PrefixHash.DEFAULTS.thresholdPercent()));
             case "kv-cost" -> kvCost(setting);
-            default ->
-                PolicySettings.defaultsOf(nameIn(setting.section("name").apply("name")));
+            default -> PolicySettings.defaultsOf(nameIn(setting.section("name").apply("name")));
         };
     }
 

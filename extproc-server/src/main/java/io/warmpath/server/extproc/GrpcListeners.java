@@ -135,7 +135,8 @@ public final class GrpcListeners {
      *
      * @param lastCall answers the requests that still wait when time is nearly up
      */
-    public void drain(Duration patience, BooleanSupplier hasQueuedRequests, Runnable lastCall) throws InterruptedException {
+    public void drain(Duration patience, BooleanSupplier hasQueuedRequests, Runnable lastCall)
+            throws InterruptedException {
         setReady(false);
         long deadline = System.nanoTime() + patience.toNanos();
         try {
@@ -145,7 +146,8 @@ public final class GrpcListeners {
                 if (deadline - System.nanoTime() < LAST_CALL.toNanos()) {
                     lastCall.run();
                 }
-                // Each stream that we leave looks like a request that has ended, and would let a queued request through.
+                // Each stream that we leave looks like a request that has ended, and would let a queued request
+                // through.
                 if (!hasQueuedRequests.getAsBoolean()) {
                     processor.leaveUnneededStreams();
                 }

@@ -6,7 +6,6 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.envoyproxy.envoy.service.ext_proc.v3.HeaderMutation;
 import io.envoyproxy.envoy.service.ext_proc.v3.HttpHeaders;
 import io.envoyproxy.envoy.service.ext_proc.v3.ProcessingResponse;
-import io.warmpath.server.pools.WorkerPool;
 import io.warmpath.settings.SteeringSettings;
 import java.util.Map;
 import java.util.TreeMap;

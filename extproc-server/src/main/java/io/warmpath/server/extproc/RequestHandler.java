@@ -15,13 +15,11 @@ import io.warmpath.api.Router;
 import io.warmpath.router.RoutingDecision;
 import io.warmpath.server.config.ServerConfig;
 import io.warmpath.server.observe.Decided;
-import io.warmpath.server.pools.WorkerPool;
 import io.warmpath.server.security.BodyEdit;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -110,7 +108,9 @@ final class RequestHandler {
                 || !context.admitsToWorkers().test(HeaderBlock.valueOf("authorization", all))) {
             return false;
         }
-        ProcessingResponse listing = ModelListing.reply(context.modelsOfPool().apply(attributes.pool()), config.routing().steering());
+        ProcessingResponse listing = ModelListing.reply(
+                context.modelsOfPool().apply(attributes.pool()),
+                config.routing().steering());
         if (listing != null) {
             outbox.send(listing);
         }
@@ -216,10 +216,9 @@ final class RequestHandler {
             decided(RoutingDecision.unplaced(Reason.UNKNOWN_POOL));
             return;
         }
-        pending = router
-                .submit(request.inSession(attributes.session())
-                        .within(attributes.subset())
-                        .queuedBy(attributes.hints(), longest -> onStream.execute(() -> waits(longest))));
+        pending = router.submit(request.inSession(attributes.session())
+                .within(attributes.subset())
+                .queuedBy(attributes.hints(), longest -> onStream.execute(() -> waits(longest))));
         pending.thenAcceptAsync(made -> decided((RoutingDecision) made), onStream);
     }
 
@@ -276,8 +275,8 @@ final class RequestHandler {
             steer(decided, shadow ? null : made.placement());
         } else {
             state = State.REFUSED;
-            outbox.send(LocalReply.of(made, config.rejectStatus()).reply(
-                            config.decisionHeaders() ? Steering.explanation(made) : HeaderMutation.getDefaultInstance())
+            outbox.send(LocalReply.of(made, config.rejectStatus())
+                    .reply(config.decisionHeaders() ? Steering.explanation(made) : HeaderMutation.getDefaultInstance())
                     .setDynamicMetadata(DecisionMetadata.of(decided, null))
                     .build());
         }

@@ -75,8 +75,7 @@ public final class Explanations {
             BodyEdit edit = BodyEdit.of(path, query.get("tenant"), null, config.get(), secret);
             ByteBuffer routed = edit.isEmpty() ? body : Objects.requireNonNullElse(edit.applyTo(body), body);
             long start = System.nanoTime();
-            RoutingDecision decision =
-                    pool.router().explain(RouteRequest.of(path, routed));
+            RoutingDecision decision = pool.router().explain(RouteRequest.of(path, routed));
             return json(
                     DecisionRecord.of(new Decided(decision, pool.name(), RequestIds.NONE, System.nanoTime() - start)));
         } finally {

@@ -62,7 +62,8 @@ public final class StateMetrics extends Collector {
         Worker worker = watched.worker();
         String id = worker.id().toString();
         String role = worker.role().name().toLowerCase(Locale.ROOT);
-        page.gauge("worker_info", "Always 1.", 1, "worker", id, "pool", pool.name(), "role", role, "pod", watched.pod());
+        page.gauge(
+                "worker_info", "Always 1.", 1, "worker", id, "pool", pool.name(), "role", role, "pod", watched.pod());
         page.flag("worker_draining", "1 while its pod is terminating or not ready.", worker.isDraining(), "worker", id);
         addWorker(page, worker, id);
         WorkerChecks checks = pool.router().selfCheck().of(worker);
@@ -122,8 +123,7 @@ public final class StateMetrics extends Collector {
     private static void addCheck(MetricsPage page, String id, String check, CheckWindow window) {
         String help = "Predictions compared with the engine's own account.";
         page.counter("self_check_total", help, window.agreed(), "worker", id, "check", check, "result", "agreed");
-        page.counter(
-                "self_check_total", help, window.differed(), "worker", id, "check", check, "result", "differed");
+        page.counter("self_check_total", help, window.differed(), "worker", id, "check", check, "result", "differed");
         double share = window.recentShare();
         if (!Double.isNaN(share)) {
             page.gauge(

@@ -2,14 +2,12 @@ package io.warmpath.server.pools;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.warmpath.api.Router;
-import io.warmpath.fleet.Fleet;
 import io.warmpath.router.DefaultRouter;
 import io.warmpath.server.config.Members;
 import io.warmpath.server.config.PoolConfig;
 import io.warmpath.server.config.ServerConfig;
 import io.warmpath.server.config.WorkerFile;
 import io.warmpath.server.engine.MonitorContext;
-import io.warmpath.server.security.Secret;
 import io.warmpath.settings.InvalidSettingException;
 import io.warmpath.settings.RoutingSettings;
 import java.nio.file.Files;

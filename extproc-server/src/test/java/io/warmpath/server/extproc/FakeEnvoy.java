@@ -37,7 +37,10 @@ final class FakeEnvoy extends ServerCall<ProcessingRequest, ProcessingResponse> 
     private boolean announced;
 
     FakeEnvoy(ProcessorContext context, BodySendMode mode) {
-        modes = ProtocolConfiguration.newBuilder().setRequestBodyMode(mode).setResponseBodyMode(mode == BodySendMode.FULL_DUPLEX_STREAMED ? mode : BodySendMode.NONE).build();
+        modes = ProtocolConfiguration.newBuilder()
+                .setRequestBodyMode(mode)
+                .setResponseBodyMode(mode == BodySendMode.FULL_DUPLEX_STREAMED ? mode : BodySendMode.NONE)
+                .build();
         stream = new ProcessorStream(context, new StreamOptions(null, false), this, ended -> {});
         stream.start();
     }
@@ -55,7 +58,8 @@ final class FakeEnvoy extends ServerCall<ProcessingRequest, ProcessingResponse> 
     }
 
     FakeEnvoy responseHeaders(int status) {
-        return send(ProcessingRequest.newBuilder().setResponseHeaders(headers(false, ":status", Integer.toString(status))));
+        return send(
+                ProcessingRequest.newBuilder().setResponseHeaders(headers(false, ":status", Integer.toString(status))));
     }
 
     FakeEnvoy responseBody(String chunk, boolean last) {
@@ -65,7 +69,9 @@ final class FakeEnvoy extends ServerCall<ProcessingRequest, ProcessingResponse> 
     private static HttpHeaders.Builder headers(boolean endsStream, String... namesAndValues) {
         HttpHeaders.Builder headers = HttpHeaders.newBuilder().setEndOfStream(endsStream);
         for (int i = 0; i < namesAndValues.length; i += 2) {
-            headers.getHeadersBuilder().addHeaders(Steering.header(namesAndValues[i], namesAndValues[i + 1]).getHeader());
+            headers.getHeadersBuilder()
+                    .addHeaders(Steering.header(namesAndValues[i], namesAndValues[i + 1])
+                            .getHeader());
         }
         return headers;
     }
@@ -97,7 +103,9 @@ final class FakeEnvoy extends ServerCall<ProcessingRequest, ProcessingResponse> 
     /** The value that our replies gave a request header, or null. */
     String requestHeader(String name) {
         return replies.stream()
-                .flatMap(reply -> Stream.of(reply.getRequestHeaders().getResponse(), reply.getRequestBody().getResponse()))
+                .flatMap(reply -> Stream.of(
+                        reply.getRequestHeaders().getResponse(),
+                        reply.getRequestBody().getResponse()))
                 .flatMap(response -> response.getHeaderMutation().getSetHeadersList().stream())
                 .filter(header -> header.getHeader().getKey().equals(name))
                 .map(header -> header.getHeader().getRawValue().toStringUtf8())
@@ -110,20 +118,45 @@ final class FakeEnvoy extends ServerCall<ProcessingRequest, ProcessingResponse> 
         if (modes.getRequestBodyMode() == BodySendMode.FULL_DUPLEX_STREAMED) {
             return echoed(ProcessingResponse::getRequestBody);
         }
-        return replies.stream().map(reply -> reply.getRequestBody().getResponse().getBodyMutation()).filter(BodyMutation::hasBody).map(change -> change.getBody().toStringUtf8()).findFirst().orElse(sent);
+        return replies.stream()
+                .map(reply -> reply.getRequestBody().getResponse().getBodyMutation())
+                .filter(BodyMutation::hasBody)
+                .map(change -> change.getBody().toStringUtf8())
+                .findFirst()
+                .orElse(sent);
     }
 
     String echoed(Function<ProcessingResponse, BodyResponse> direction) {
-        return replies.stream().map(reply -> direction.apply(reply).getResponse().getBodyMutation().getStreamedResponse().getBody()).reduce(ByteString.EMPTY, ByteString::concat).toStringUtf8();
+        return replies.stream()
+                .map(reply -> direction
+                        .apply(reply)
+                        .getResponse()
+                        .getBodyMutation()
+                        .getStreamedResponse()
+                        .getBody())
+                .reduce(ByteString.EMPTY, ByteString::concat)
+                .toStringUtf8();
     }
 
     /** The status of the answer that we gave in a worker's place, or 0. */
     int localStatus() {
-        return replies.isEmpty() ? 0 : lastReply().getImmediateResponse().getStatus().getCodeValue();
+        return replies.isEmpty()
+                ? 0
+                : lastReply().getImmediateResponse().getStatus().getCodeValue();
     }
 
     String reason() {
-        return replies.stream().filter(ProcessingResponse::hasDynamicMetadata).map(reply -> reply.getDynamicMetadata().getFieldsOrThrow("envoy.lb").getStructValue().getFieldsOrThrow("warmpath").getStructValue().getFieldsOrThrow("reason").getStringValue()).findFirst().orElse(null);
+        return replies.stream()
+                .filter(ProcessingResponse::hasDynamicMetadata)
+                .map(reply -> reply.getDynamicMetadata()
+                        .getFieldsOrThrow("envoy.lb")
+                        .getStructValue()
+                        .getFieldsOrThrow("warmpath")
+                        .getStructValue()
+                        .getFieldsOrThrow("reason")
+                        .getStringValue())
+                .findFirst()
+                .orElse(null);
     }
 
     @Override

@@ -66,10 +66,12 @@ class ProcessorStreamTest {
 
         void pass(Duration duration) {
             now += duration.toNanos();
-            List.copyOf(timers.keySet()).stream().filter(task -> timers.getOrDefault(task, Long.MAX_VALUE) <= now).forEach(task -> {
-                timers.remove(task);
-                task.run();
-            });
+            List.copyOf(timers.keySet()).stream()
+                    .filter(task -> timers.getOrDefault(task, Long.MAX_VALUE) <= now)
+                    .forEach(task -> {
+                        timers.remove(task);
+                        task.run();
+                    });
         }
 
         @Override
@@ -97,16 +99,31 @@ class ProcessorStreamTest {
     private void configure(String yaml) {
         ServerConfig config = ConfigReader.read("workers: ['" + WORKER + "']\n" + yaml, "warmpath.yaml");
         metrics.clear();
-        router = new RouterBuilder().settings(config.routing()).time(time).executor(routerWork::add).build();
+        router = new RouterBuilder()
+                .settings(config.routing())
+                .time(time)
+                .executor(routerWork::add)
+                .build();
         router.addWorker(WorkerSpec.of(WORKER, "m"));
-        context = new ProcessorContext(() -> config, pool -> router, pool -> Map.of("m", JsonNodeFactory.instance.objectNode().put("id", "m")), new Secret(Map.of("WARMPATH_SECRET", "a secret that is long enough")), key -> true, budget, MAX_BODY_BYTES, new Observer(() -> config, metrics));
+        context = new ProcessorContext(
+                () -> config,
+                pool -> router,
+                pool -> Map.of("m", JsonNodeFactory.instance.objectNode().put("id", "m")),
+                new Secret(Map.of("WARMPATH_SECRET", "a secret that is long enough")),
+                key -> true,
+                budget,
+                MAX_BODY_BYTES,
+                new Observer(() -> config, metrics));
     }
 
     private void allowOneRequestAtATime() {
-        PolicyClass.Thresholds busy = new PolicyClass.Thresholds(PolicyClass.Thresholds.UNSET, PolicyClass.Thresholds.UNSET, 0);
+        PolicyClass.Thresholds busy =
+                new PolicyClass.Thresholds(PolicyClass.Thresholds.UNSET, PolicyClass.Thresholds.UNSET, 0);
         PolicyClass only = new PolicyClass("c", 1000, PolicyClass.Order.FCFS, busy, PolicyClass.Limits.NONE, null);
-        ClassProfile profile = new ClassProfile(List.of(only), Map.of("c", new TreeMap<>(Map.of(0L, only))), "c", false);
-        router.reconfigure(RoutingSettings.of(PolicyName.WARMPATH, new AdmissionSettings(profile, Map.of(), 8192, Duration.ofSeconds(60), 1 << 20)));
+        ClassProfile profile =
+                new ClassProfile(List.of(only), Map.of("c", new TreeMap<>(Map.of(0L, only))), "c", false);
+        router.reconfigure(RoutingSettings.of(
+                PolicyName.WARMPATH, new AdmissionSettings(profile, Map.of(), 8192, Duration.ofSeconds(60), 1 << 20)));
     }
 
     @AfterEach
@@ -121,14 +138,19 @@ class ProcessorStreamTest {
     }
 
     private FakeEnvoy open(String... moreHeaders) {
-        return new FakeEnvoy(context, mode).requestHeaders(false, Stream.concat(Stream.of(":path", PATH), Stream.of(moreHeaders)).toArray(String[]::new));
+        return new FakeEnvoy(context, mode)
+                .requestHeaders(
+                        false,
+                        Stream.concat(Stream.of(":path", PATH), Stream.of(moreHeaders))
+                                .toArray(String[]::new));
     }
 
     /** In duplex the body comes in two chunks. The router has not run yet. */
     private FakeEnvoy post(String body) {
         int cut = mode == BUFFERED ? 0 : body.length() / 2;
         FakeEnvoy envoy = open();
-        return (cut == 0 ? envoy : envoy.requestBody(body.substring(0, cut), false)).requestBody(body.substring(cut), true);
+        return (cut == 0 ? envoy : envoy.requestBody(body.substring(0, cut), false))
+                .requestBody(body.substring(cut), true);
     }
 
     private FakeEnvoy routed(FakeEnvoy envoy) {
@@ -157,14 +179,21 @@ class ProcessorStreamTest {
         envoy.responseHeaders(200).responseBody("data: one\n\n", false);
         assertThat(activeRequests()).isEqualTo(1);
         envoy.responseBody("data: two\n\n", true);
-        assertThat(envoy.echoed(ProcessingResponse::getResponseBody)).isEqualTo(mode == BUFFERED ? "" : "data: one\n\ndata: two\n\n");
+        assertThat(envoy.echoed(ProcessingResponse::getResponseBody))
+                .isEqualTo(mode == BUFFERED ? "" : "data: one\n\ndata: two\n\n");
     }
 
     @Test
     void aClientsSteeringHeadersAreRemoved() {
         FakeEnvoy envoy = routed(post(BODY));
 
-        assertThat(envoy.replies.get(0).getRequestHeaders().getResponse().getHeaderMutation().getRemoveHeadersList()).contains("x-gateway-destination-endpoint", "x-prefiller-host-port", "x-data-parallel-rank");
+        assertThat(envoy.replies
+                        .get(0)
+                        .getRequestHeaders()
+                        .getResponse()
+                        .getHeaderMutation()
+                        .getRemoveHeadersList())
+                .contains("x-gateway-destination-endpoint", "x-prefiller-host-port", "x-data-parallel-rank");
         envoy.stream.onCancel();
     }
 
@@ -201,7 +230,8 @@ class ProcessorStreamTest {
 
     @Test
     void aBodyOverTheLimitIsRefusedWhetherOrNotItWasAnnounced() {
-        assertThat(open("content-length", Integer.toString(MAX_BODY_BYTES + 1)).localStatus()).isEqualTo(413);
+        assertThat(open("content-length", Integer.toString(MAX_BODY_BYTES + 1)).localStatus())
+                .isEqualTo(413);
         assertThat(post("x".repeat(MAX_BODY_BYTES + 1)).localStatus()).isEqualTo(413);
     }
 
@@ -209,7 +239,8 @@ class ProcessorStreamTest {
     void theModelsAreListedHere() {
         FakeEnvoy envoy = new FakeEnvoy(context, mode).requestHeaders(true, ":path", "/v1/models", ":method", "GET");
 
-        assertThat(envoy.lastReply().getImmediateResponse().getBody().toStringUtf8()).isEqualTo("{\"object\":\"list\",\"data\":[{\"id\":\"m\"}]}");
+        assertThat(envoy.lastReply().getImmediateResponse().getBody().toStringUtf8())
+                .isEqualTo("{\"object\":\"list\",\"data\":[{\"id\":\"m\"}]}");
     }
 
     @Test
@@ -286,7 +317,10 @@ class ProcessorStreamTest {
         FakeEnvoy third = routed(post(body));
 
         assertThat(destination(second)).isNull();
-        assertThat(second.replies).filteredOn(ProcessingResponse::hasOverrideMessageTimeout).map(reply -> reply.getOverrideMessageTimeout().getSeconds()).isEqualTo(mode == BUFFERED ? List.of(70L) : List.of());
+        assertThat(second.replies)
+                .filteredOn(ProcessingResponse::hasOverrideMessageTimeout)
+                .map(reply -> reply.getOverrideMessageTimeout().getSeconds())
+                .isEqualTo(mode == BUFFERED ? List.of(70L) : List.of());
         assertThat(budget.held()).isEqualTo(mode == BUFFERED ? 0 : 2L * body.length());
 
         third.stream.onCancel();

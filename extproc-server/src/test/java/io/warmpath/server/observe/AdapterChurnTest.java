@@ -12,15 +12,9 @@ import io.warmpath.fleet.TokenSource;
 import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerId;
 import io.warmpath.fleet.WorkerProfile;
-import io.warmpath.flowcontrol.QueueMeter;
 import io.warmpath.router.DefaultRouter;
 import io.warmpath.router.RouterBuilder;
 import io.warmpath.router.RoutingDecision;
-import io.warmpath.server.runtime.Threads;
-import io.warmpath.settings.AdmissionSettings;
-import io.warmpath.settings.PolicyName;
-import io.warmpath.settings.RoutingSettings;
-import io.warmpath.time.SystemTime;
 import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -28,7 +22,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.Set;
-import java.util.SplittableRandom;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 
@@ -49,9 +42,9 @@ class AdapterChurnTest {
                         System.nanoTime());
                 worker.reportHealth(Health.HEALTHY, System.nanoTime());
                 String body = "{\"model\":\"" + name + "\",\"prompt\":\"" + "word ".repeat(400) + "\"}";
-                RoutingDecision decision = (RoutingDecision) router.submit(
-                                RouteRequest.of("/v1/completions", ByteBuffer.wrap(body.getBytes(UTF_8))))
-                        .join();
+                RoutingDecision decision = (RoutingDecision)
+                        router.submit(RouteRequest.of("/v1/completions", ByteBuffer.wrap(body.getBytes(UTF_8))))
+                                .join();
                 metrics.decided(new Decided(decision, "default", RequestIds.NONE, 0));
                 decision.placement().responded(200);
                 decision.placement().usage(OptionalInt.of(400), OptionalInt.empty());

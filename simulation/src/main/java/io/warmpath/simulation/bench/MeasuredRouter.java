@@ -4,26 +4,14 @@ import io.warmpath.api.Decision;
 import io.warmpath.api.Placement;
 import io.warmpath.api.RouteRequest;
 import io.warmpath.api.WorkerSpec;
-import io.warmpath.engine.registry.Engines;
-import io.warmpath.fleet.Fleet;
-import io.warmpath.fleet.Health;
-import io.warmpath.fleet.TokenSource;
 import io.warmpath.fleet.Worker;
-import io.warmpath.fleet.WorkerId;
-import io.warmpath.fleet.WorkerProfile;
-import io.warmpath.flowcontrol.QueueMeter;
 import io.warmpath.router.DefaultRouter;
 import io.warmpath.router.ModelDemand;
 import io.warmpath.router.RouterBuilder;
 import io.warmpath.settings.RoutingSettings;
 import io.warmpath.simulation.engine.CacheEvent;
-import io.warmpath.time.SystemTime;
-import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import java.util.SplittableRandom;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicLong;
@@ -47,7 +35,8 @@ final class MeasuredRouter implements AutoCloseable {
                 .build();
         long capacityTokens = (long) settings.blocks() * BenchSettings.BLOCK_SIZE;
         for (int i = 0; i < settings.workers(); i++) {
-            router.addWorker(WorkerSpec.of(Integer.toString(i), MODEL).withCache(BenchSettings.BLOCK_SIZE, capacityTokens));
+            router.addWorker(
+                    WorkerSpec.of(Integer.toString(i), MODEL).withCache(BenchSettings.BLOCK_SIZE, capacityTokens));
         }
         workers = router.fleet().workers();
     }

@@ -187,7 +187,9 @@ public final class SelectionBench {
                 result.requestLateness.add(millis(System.nanoTime() - arrivalNanos));
             }
             deciding.incrementAndGet();
-            RouteRequest prompt = RouteRequest.ofTokens(tokens.copy(0, turn.request().prompt().tokens())).queuedBy(turn.request().hints(), longest -> {});
+            RouteRequest prompt = RouteRequest.ofTokens(
+                            tokens.copy(0, turn.request().prompt().tokens()))
+                    .queuedBy(turn.request().hints(), longest -> {});
             router.submit(prompt, deciding::decrementAndGet, decision -> {
                 long decidedNanos = System.nanoTime();
                 answers.add(() -> decided(decision, decidedNanos));

@@ -4,8 +4,6 @@ import io.warmpath.api.Decision;
 import io.warmpath.api.Placement;
 import io.warmpath.api.Reason;
 import io.warmpath.api.RouteRequest;
-import io.warmpath.fleet.Fleet;
-import io.warmpath.flowcontrol.QueueMeter;
 import io.warmpath.router.DefaultRouter;
 import io.warmpath.router.RouterBuilder;
 import io.warmpath.settings.InvalidSettingException;
@@ -21,7 +19,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.OptionalInt;
 import java.util.SplittableRandom;
-import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -78,7 +75,11 @@ public final class Replay {
                 .orElseThrow();
 
         SplittableRandom random = new SplittableRandom(scenario.seed());
-        this.router = new RouterBuilder().settings(RoutingSettings.of(policy, scenario.admission())).time(agenda).random(random.split(), random.split()).build();
+        this.router = new RouterBuilder()
+                .settings(RoutingSettings.of(policy, scenario.admission()))
+                .time(agenda)
+                .random(random.split(), random.split())
+                .build();
         this.arrivals = new Arrivals(trace, agenda, this::send);
         for (int i = 0; i < workers.length; i++) {
             int slot = i;
@@ -123,7 +124,9 @@ public final class Replay {
         queued++;
         long sentNanos = agenda.nanoTime();
         int[] tokens = new TraceTokens(request).copy(0, promptTokens);
-        router.submit(RouteRequest.ofTokens(tokens).inSession(request.session()).queuedBy(request.hints(), longest -> {}))
+        router.submit(RouteRequest.ofTokens(tokens)
+                        .inSession(request.session())
+                        .queuedBy(request.hints(), longest -> {}))
                 .thenAccept(decision -> decided(request, decision, measured, sentNanos))
                 .exceptionally(this::fail);
     }

@@ -50,7 +50,11 @@ public final class HtmlReport {
         Scenario scenario = comparison.scenario();
         List<String> parts = new ArrayList<>(List.of(HEAD));
         // A built-in policy has the same colour in every report.
-        List<PolicyName> policies = Stream.concat(PolicyName.BUILT_IN.stream(), comparison.results().stream().map(Comparison.Result::policy)).distinct().toList();
+        List<PolicyName> policies = Stream.concat(
+                        PolicyName.BUILT_IN.stream(),
+                        comparison.results().stream().map(Comparison.Result::policy))
+                .distinct()
+                .toList();
         for (int i = 0; i < policies.size(); i++) {
             parts.add("." + policies.get(i).label() + " { --colour: " + COLOURS.get(i % COLOURS.size()) + " }");
         }

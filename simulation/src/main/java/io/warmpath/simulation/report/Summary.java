@@ -72,7 +72,8 @@ final class Summary {
                 .min(Comparator.comparingDouble(
                         result -> result.outcome().firstToken().mean()));
         return Stream.concat(
-                        results.stream().filter(result -> result.policy().equals(PolicyName.ROUND_ROBIN)), best.stream())
+                        results.stream().filter(result -> result.policy().equals(PolicyName.ROUND_ROBIN)),
+                        best.stream())
                 .distinct()
                 .toList();
     }

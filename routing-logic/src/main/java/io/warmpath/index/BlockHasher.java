@@ -7,11 +7,13 @@ import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Names prefixes. Key {@code i} stands for the adapter, the salt and all of blocks {@code 0..i}, and is never 0.
+ * Hashes a prompt's blocks into <em>keys</em>, our own block hashes, which every index uses. Key {@code i} stands for
+ * the adapter, the salt and all of blocks {@code 0..i}, and is never 0. An engine's hash of the same block, its
+ * <em>engine hash</em>, is a different number that we cannot compute.
  *
- * <p>Keys depend on secrets drawn at construction, so a client cannot aim at another's keys or at one bucket of a table.
- * A block's content is hashed apart from its parent, which lets the index keep a block whose parent it learns later.
- * Immutable.
+ * <p>Keys depend on secrets drawn at construction, so a client cannot craft a prompt that collides with another
+ * client's keys, or that fills one bucket of a table. A block's content is hashed apart from its parent, which lets the
+ * index keep a block whose parent it learns later. Immutable.
  */
 public final class BlockHasher {
     private final long tokenSeed;
@@ -85,7 +87,7 @@ public final class BlockHasher {
         return state;
     }
 
-    /** Scatters engines' handles in a table. */
+    /** The secret seed of the hash tables whose keys an engine chooses. */
     public long tableSeed() {
         return tableSeed;
     }

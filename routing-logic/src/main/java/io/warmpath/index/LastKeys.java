@@ -1,6 +1,6 @@
 package io.warmpath.index;
 
-/** The keys last made of a sequence of tokens whose end keeps changing. Not thread-safe. */
+/** The keys of a conversation's last turn, so that the next turn hashes only its new blocks. Not thread-safe. */
 public final class LastKeys {
     private long[] keys = {};
     private long root;
@@ -16,7 +16,7 @@ public final class LastKeys {
         return (long) Long.BYTES * keys.length;
     }
 
-    /** Copies the keys that still hold into {@code next}, which the caller must complete, and returns how many. */
+    /** Copies the keys that are still valid into {@code next}, which the caller must complete, and returns how many. */
     int passOn(long[] next, long nextRoot, int nextBlockSize) {
         int count =
                 root == nextRoot && blockSize == nextBlockSize ? Math.min(unchangedTokens / blockSize, next.length) : 0;

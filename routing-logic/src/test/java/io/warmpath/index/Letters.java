@@ -6,7 +6,7 @@ import java.util.Random;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
-/** Prompts written as letters, one per block. A prefix's handle is its hash code, as an engine's is its digest. */
+/** Prompts written as letters, one per block. A prefix's engine hash is its hash code, as an engine's is its digest. */
 public final class Letters {
     public static final int BLOCK = 16;
 
@@ -18,21 +18,21 @@ public final class Letters {
                 .toArray();
     }
 
-    public static long handle(String prefix) {
+    public static long engineHash(String prefix) {
         return prefix.chars().asLongStream().reduce(7, (hash, letter) -> hash * 1_000_003 + letter);
     }
 
-    /** The handles of the blocks that follow {@code before}. */
-    public static long[] handles(String before, String letters) {
+    /** The engine hashes of the blocks that follow {@code before}. */
+    public static long[] engineHashes(String before, String letters) {
         return IntStream.rangeClosed(1, letters.length())
-                .mapToLong(end -> handle(before + letters.substring(0, end)))
+                .mapToLong(end -> engineHash(before + letters.substring(0, end)))
                 .toArray();
     }
 
     public static StoredBlocks stored(String before, String letters, Tier tier, int group) {
-        Long parent = before.isEmpty() ? null : handle(before);
+        Long parent = before.isEmpty() ? null : engineHash(before);
         return new StoredBlocks(
-                handles(before, letters), parent, tokens(letters), BLOCK, tier, group, null, null, null);
+                engineHashes(before, letters), parent, tokens(letters), BLOCK, tier, group, null, null, null);
     }
 
     public static StoredBlocks stored(String before, String letters) {

@@ -122,7 +122,7 @@ public class FleetStages {
         StoredBlocks prompt = fresh.get(calls++ % PROBES);
         WorkerBlocks blocks = fleet.workers().get(calls % workers).blocks();
         blocks.store(prompt);
-        blocks.remove(prompt.handles(), Tier.GPU, StoredBlocks.NO_GROUP);
+        blocks.remove(prompt.engineHashes(), Tier.GPU, StoredBlocks.NO_GROUP);
     }
 
     /** Hashing, the look-up, the choice, the reservation and its end. */

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * first, and a prompt's tail before its head. Not thread-safe.
  */
 public final class ApproximateIndex {
-    /** 128 MiB for the fleet, or an eighth of the heap. Past this, the worker with the most forgets early. */
+    /** 128 MiB for the fleet, or an eighth of the heap. Past this, the worker with the most keys loses its oldest. */
     private static final int MAX_KEYS =
             (int) Math.min(1 << 24, Runtime.getRuntime().maxMemory() / 8 / Long.BYTES);
 
@@ -77,7 +77,7 @@ public final class ApproximateIndex {
         }
     }
 
-    private final BlockRadixTree<Use> tree = new BlockRadixTree<>(true);
+    final BlockRadixTree<Use> tree = new BlockRadixTree<>(true);
     private final Map<Integer, Cache> caches = new HashMap<>();
     private final int maxKeys;
     private long prompts;
@@ -128,10 +128,6 @@ public final class ApproximateIndex {
     public long keysHeldBy(int slot) {
         Cache cache = caches.get(slot);
         return cache == null ? 0 : cache.keys;
-    }
-
-    int runCount() {
-        return tree.runCount();
     }
 
     private void use(BlockRadixTree.Run<Use> run, int slot, Cache cache) {

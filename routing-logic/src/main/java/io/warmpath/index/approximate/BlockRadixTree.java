@@ -1,8 +1,6 @@
 package io.warmpath.index.approximate;
 
-import java.util.ArrayDeque;
 import java.util.Arrays;
-import java.util.Deque;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -25,7 +23,7 @@ final class BlockRadixTree<H extends BlockRadixTree.Hold<H>> {
         /** The same hold on {@code upper}, which has just been cut from the start of this hold's run. */
         H copyFor(Run<H> upper);
 
-        /** Whether this hold says nothing that the same worker's hold on the run below does not. */
+        /** Whether this hold equals the same worker's hold on the run below, so that the runs can be joined. */
         boolean isImpliedBy(H lower);
 
         /** This hold's run has been joined to the one below. */
@@ -34,7 +32,7 @@ final class BlockRadixTree<H extends BlockRadixTree.Hold<H>> {
 
     static final class Run<H> {
         final Holds<H> holds = new Holds<>();
-        private final Map<Long, Run<H>> children = new HashMap<>(2);
+        final Map<Long, Run<H>> children = new HashMap<>(2);
         private @Nullable Run<H> parent;
         private long[] keys;
 
@@ -83,7 +81,7 @@ final class BlockRadixTree<H extends BlockRadixTree.Hold<H>> {
         }
     }
 
-    private final Run<H> root = new Run<>(new long[0], 0, 0);
+    final Run<H> root = new Run<>(new long[0], 0, 0);
     private final boolean copiesKeys;
 
     /**
@@ -176,14 +174,6 @@ final class BlockRadixTree<H extends BlockRadixTree.Hold<H>> {
         if (above != root) {
             tidy(above);
         }
-    }
-
-    int runCount() {
-        int count = 0;
-        for (Deque<Run<H>> left = new ArrayDeque<>(root.children.values()); !left.isEmpty(); count++) {
-            left.addAll(left.pop().children.values());
-        }
-        return count;
     }
 
     private void tidy(Run<H> run) {

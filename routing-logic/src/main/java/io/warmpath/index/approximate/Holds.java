@@ -6,7 +6,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The workers that hold one run, each with its hold. Not thread-safe.
+ * The workers that hold one run of a {@link BlockRadixTree}, each with its own data. Not thread-safe.
  *
  * <p>Every worker of a fleet can hold a system prompt, and every look-up then visits them all, so they lie in arrays,
  * sorted by slot.

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Prompts that workers have been given, each until its entry is removed. Not thread-safe. */
+/** The prompts of requests in flight, by worker, each until its entry is removed. Not thread-safe. */
 public final class InFlightIndex {
     private static final Logger LOG = LoggerFactory.getLogger(InFlightIndex.class);
 
@@ -64,7 +64,7 @@ public final class InFlightIndex {
         }
     }
 
-    private final BlockRadixTree<Count> tree = new BlockRadixTree<>(false);
+    final BlockRadixTree<Count> tree = new BlockRadixTree<>(false);
     private final Map<Integer, Long> distinctKeysBySlot = new HashMap<>();
     private final int maxKeys;
     private long heldKeys;
@@ -108,15 +108,11 @@ public final class InFlightIndex {
         return distinctKeysBySlot.getOrDefault(slot, 0L);
     }
 
-    int runCount() {
-        return tree.runCount();
-    }
-
     public boolean hasRoomFor(int keys) {
         boolean hasRoom = heldKeys + keys + BlockRadixTree.RUN_OVERHEAD_KEYS <= maxKeys;
         if (!hasRoom && !hasWarned) {
             hasWarned = true;
-            LOG.warn("Prompts in flight exceed {} blocks; further ones attract no requests until cached", maxKeys);
+            LOG.warn("Prompts in flight exceed {} blocks; further prompts are routed but not indexed", maxKeys);
         }
         return hasRoom;
     }

@@ -9,10 +9,10 @@ import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Every holder set that some key has, under a number. One writer at a time, and any readers.
+ * Interns the sets of workers that hold some key, and gives each set a number. One writer at a time, and any readers.
  *
- * <p>Tables store the numbers, since the collector would have to follow each reference written into them. A number has a
- * place and a generation, so a reader that is slow to look one up finds that it has gone, and not another set.
+ * <p>Tables store the numbers, since the garbage collector would have to follow each reference written into them. A
+ * number is an array position and a generation, so a reader with a stale number finds nothing, never another set.
  */
 final class HolderSets {
     /** The number of the empty set. */

@@ -22,9 +22,6 @@ final class HolderTable {
     private static final double MAX_LOAD = 0.8;
     private static final double MIN_LOAD = 0.15;
 
-    /** A large table's cells are not in the processor's cache, and it can fetch about this many at once. */
-    private static final int FETCHED_AHEAD = 16;
-
     private static final VarHandle INTS = MethodHandles.arrayElementVarHandle(int[].class);
 
     /** A cell is a key's two halves and its set's number, side by side so that one fetch brings all three. */
@@ -46,7 +43,7 @@ final class HolderTable {
             return (int) (key >>> Integer.SIZE) | Integer.MIN_VALUE;
         }
 
-        int home(long key) {
+        private int home(long key) {
             return (int) ((((key << SHARD_BITS) >>> 32) * cells) >>> 32) * CELL_INTS;
         }
 
@@ -129,28 +126,12 @@ final class HolderTable {
         boolean anyLeft = !first.isEmpty();
         int previous = HolderSets.NONE;
         for (int position = 1; anyLeft; position++) {
-            if (position % FETCHED_AHEAD == 1) {
-                fetch(keys, position, Math.min(count, position + FETCHED_AHEAD));
-            }
             int set = position < count ? setOf(keys[position]) : HolderSets.NONE;
             if (set != previous || set == HolderSets.NONE) {
                 Holders holders = sets.find(set);
                 anyLeft = keepOnly(holders != null ? holders : get(keys[position]), unbroken, position, matchedBySlot);
                 previous = set;
             }
-        }
-    }
-
-    /** Reads the keys' cells with no branch between them, so that the waits for memory overlap. */
-    void fetch(long[] keys, int from, int to) {
-        int sum = 0;
-        for (int i = from; i < to; i++) {
-            Shard shard = shards.getAcquire(shardOf(keys[i]));
-            sum += shard.ints[shard.home(keys[i])];
-        }
-        // Almost never true, but the compiler cannot know, and must keep the reads.
-        if (sum == Integer.MAX_VALUE) {
-            Thread.onSpinWait();
         }
     }
 

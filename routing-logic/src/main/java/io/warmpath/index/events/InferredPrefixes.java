@@ -5,11 +5,11 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Blocks that a worker must hold although we never saw them stored, because a store continued them.
+ * Blocks that a worker must hold although we never saw them stored, because a later store event continued them.
  *
- * <p>Only the last block of such a prefix, its <em>anchor</em>, has a handle that we know, so only its removal will be
- * recognised. Engines evict a prefix from its end, so the others are held for as long as an anchor follows them. That
- * may forget them early, but not late. For the index's writer only.
+ * <p>We know the engine hash of only the last block of such a prefix, its <em>anchor</em>, so we will recognise only
+ * the anchor's removal. Engines evict a prefix from its end, so the earlier blocks are kept for as long as an anchor
+ * follows them. That may forget them early, but never late. Needs the index's write lock.
  */
 final class InferredPrefixes {
     static final int MAX_BLOCKS = 1 << 18;
@@ -56,7 +56,7 @@ final class InferredPrefixes {
                 block = new Block(keys[i]);
                 block.parent = follow(last);
                 byKey.put(block.key, block);
-                gpu.claim(block.key);
+                gpu.retain(block.key);
             }
             if (block != null) {
                 if (last != null && block.parent != last && last.followers == 0) {
@@ -75,14 +75,14 @@ final class InferredPrefixes {
     }
 
     /** Call when a block's last copy has left the GPU. */
-    void removed(long handle) {
+    void removed(long engineHash) {
         if (!byAnchor.isEmpty()) {
-            unfollow(byAnchor.remove(handle));
+            unfollow(byAnchor.remove(engineHash));
         }
     }
 
     void clear() {
-        byKey.keySet().forEach(gpu::disclaim);
+        byKey.keySet().forEach(gpu::release);
         byKey.clear();
         byAnchor.clear();
     }
@@ -97,7 +97,7 @@ final class InferredPrefixes {
     private void unfollow(@Nullable Block last) {
         for (Block block = last; block != null && --block.followers == 0; block = block.parent) {
             byKey.remove(block.key);
-            gpu.disclaim(block.key);
+            gpu.release(block.key);
         }
     }
 }

@@ -9,7 +9,7 @@ import java.util.function.LongSupplier;
 /**
  * What every worker holds, by its KV events. Thread-safe: writers share one lock, and lookups take none.
  *
- * <p>Each worker maps its engine's handles to our keys ({@link TierBlocks}), and the fleet maps keys to workers ({@link
+ * <p>Each worker maps its engine hashes to our keys ({@link TierBlocks}), and the fleet maps keys to workers ({@link
  * HolderTable}). A lookup checks every position, because evicting a block leaves its descendants in place.
  */
 public final class KvEventIndex {
@@ -36,7 +36,7 @@ public final class KvEventIndex {
 
     /** Slots count from 0. One may be used again once its last worker is cleared and gets no more events. */
     public WorkerBlocks addWorker(int slot) {
-        return new WorkerBlocks(slot, this);
+        return new WorkerBlocks(slot, keys, this::holders, writeLock, maxBlocksPerTier, nanoClock);
     }
 
     /**
@@ -49,21 +49,5 @@ public final class KvEventIndex {
 
     HolderTable holders(Tier tier) {
         return Objects.requireNonNull(holders.get(tier));
-    }
-
-    BlockHasher keys() {
-        return keys;
-    }
-
-    LongSupplier nanoClock() {
-        return nanoClock;
-    }
-
-    int maxBlocksPerTier() {
-        return maxBlocksPerTier;
-    }
-
-    Object writeLock() {
-        return writeLock;
     }
 }

@@ -1,14 +1,15 @@
 package io.warmpath.index.events;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.util.function.LongSupplier;
 
 /**
  * How long the blocks that a worker evicts had gone unused. Thread-safe.
  *
- * <p>Engines publish no hits, so a block is used when it is stored and when we route through it. Only one key in 16 is
- * timed, chosen by its low bits: evictions come in runs of one age, so the rest would add only cost.
+ * <p>Engines publish no hits, so a block counts as used when it is stored and when we route a prompt that contains it.
+ * Only one key in 16 is timed, chosen by its low bits, since blocks that are evicted together have about the same age.
  */
-final class LastUse implements TierBlocks.Watcher {
+final class LastUse implements TierBlocks.Listener {
     private static final int SAMPLE_MASK = 15;
 
     /** The share of the estimate that each timed eviction replaces is one over this. */
@@ -17,9 +18,16 @@ final class LastUse implements TierBlocks.Watcher {
     private static final long NEVER = Long.MIN_VALUE;
 
     private final LongSupplier nanoClock;
+
+    @GuardedBy("this")
     private final CountedTable usedAtByKey;
+
+    /** Only the holder of the index's write lock uses this. */
     private long firstStoredAt = NEVER;
+
+    @GuardedBy("this")
     private boolean hasTimedEviction;
+
     private volatile long tailUsedAt = NEVER;
 
     LastUse(LongSupplier nanoClock, long seed) {

@@ -11,11 +11,11 @@ import java.util.Objects;
 import java.util.OptionalLong;
 
 /**
- * Places a worker's GPU stores whose parent we never saw, as happens after joining late or losing events.
+ * Finds the keys of a worker's GPU blocks whose parent we never saw, as happens after joining late or losing events.
  *
- * <p>Such a store is never taken for the start of a prompt. It waits, with its descendants, until some store in the same
- * tree proves to continue a prompt that we routed. That prompt's keys then name every block above the store, and
- * through them all that were waiting. For the index's writer only.
+ * <p>A store event with an unknown parent is never taken for the start of a prompt. It waits, with its descendants,
+ * until the tokens of one waiting store match the middle of a prompt that we routed to the worker. That prompt gives
+ * the keys of all blocks before the match, and those keys resolve the waiting stores. Needs the index's write lock.
  */
 final class Orphans {
     /** In blocks of 16 bytes. Past this, the stores that have waited longest are given up. */
@@ -25,13 +25,13 @@ final class Orphans {
     private static final int MIN_SHARED_TOKENS = 8;
 
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
-    private record Store(long[] handles, long[] contents) {
+    private record Store(long[] engineHashes, long[] contents) {
         int weight() {
-            return handles.length + STORE_OVERHEAD;
+            return engineHashes.length + STORE_OVERHEAD;
         }
     }
 
-    private record Named(long handle, long key) {}
+    private record Resolved(long engineHash, long key) {}
 
     private final TierBlocks gpu;
     private final RecentPrompts recent;
@@ -45,48 +45,48 @@ final class Orphans {
         this.inferred = new InferredPrefixes(gpu);
     }
 
-    void add(long parent, long[] handles, long[] contents, int blockSize) {
-        for (int i = 0; i < handles.length; i++) {
-            gpu.addUnplaced(handles[i], i == 0 ? parent : handles[i - 1]);
+    void add(long parent, long[] engineHashes, long[] contents, int blockSize) {
+        for (int i = 0; i < engineHashes.length; i++) {
+            gpu.addUnresolved(engineHashes[i], i == 0 ? parent : engineHashes[i - 1]);
         }
-        Store store = new Store(handles, contents);
+        Store store = new Store(engineHashes, contents);
         waitingByParent.computeIfAbsent(parent, unused -> new ArrayList<>(1)).add(store);
         waitingWeight += store.weight();
 
-        // Had the parent been a block with a known handle, the engine would have named that handle.
+        // The parent's engine hash is unknown, so the parent is not a block that events have announced.
         RecentPrompts.Prefix above = recent.continuedBy(
                 contents, (MIN_SHARED_TOKENS - 1) / blockSize + 1, key -> !gpu.holds(key) || inferred.contains(key));
         if (above != null) {
-            nameAncestors(parent, above);
+            resolveAncestors(parent, above);
         }
         while (waitingWeight > MAX_WAITING) {
             takeWaiting(waitingByParent.keySet().iterator().next());
         }
     }
 
-    /** Call when a block's key becomes known, to place whatever waits below it. */
-    void named(long handle, long key) {
-        if (waitingByParent.isEmpty() || !waitingByParent.containsKey(handle)) {
+    /** Call when a block's key becomes known, to resolve the stores that wait for it. */
+    void resolved(long engineHash, long key) {
+        if (waitingByParent.isEmpty() || !waitingByParent.containsKey(engineHash)) {
             return;
         }
-        Deque<Named> parents = new ArrayDeque<>(List.of(new Named(handle, key)));
+        Deque<Resolved> parents = new ArrayDeque<>(List.of(new Resolved(engineHash, key)));
         while (!parents.isEmpty()) {
-            Named parent = parents.pop();
-            for (Store store : takeWaiting(parent.handle())) {
+            Resolved parent = parents.pop();
+            for (Store store : takeWaiting(parent.engineHash())) {
                 long childKey = parent.key();
-                for (int i = 0; i < store.handles().length; i++) {
+                for (int i = 0; i < store.engineHashes().length; i++) {
                     childKey = BlockHasher.child(childKey, store.contents()[i]);
-                    gpu.place(store.handles()[i], childKey);
-                    parents.push(new Named(store.handles()[i], childKey));
+                    gpu.resolve(store.engineHashes()[i], childKey);
+                    parents.push(new Resolved(store.engineHashes()[i], childKey));
                 }
             }
         }
     }
 
     /** Call when a block's last copy has left the GPU. */
-    void removed(long handle) {
-        inferred.removed(handle);
-        if (waitingWeight > 0 && !gpu.hasUnplaced()) {
+    void removed(long engineHash) {
+        inferred.removed(engineHash);
+        if (waitingWeight > 0 && !gpu.hasUnresolved()) {
             forgetWaiting();
         }
     }
@@ -96,27 +96,27 @@ final class Orphans {
         forgetWaiting();
     }
 
-    /** Climbs through unplaced blocks to the first handle that was never stored, which anchors the rest. */
-    private void nameAncestors(long parent, RecentPrompts.Prefix above) {
+    /** Climbs through unresolved blocks to the first engine hash that was never stored, which anchors the rest. */
+    private void resolveAncestors(long parent, RecentPrompts.Prefix above) {
         long[] keys = above.keys();
-        long[] handles = new long[above.length()];
+        long[] engineHashes = new long[above.length()];
         int top = above.length() - 1;
-        handles[top] = parent;
-        for (OptionalLong next = gpu.parentOfUnplaced(parent);
+        engineHashes[top] = parent;
+        for (OptionalLong next = gpu.parentOfUnresolved(parent);
                 next.isPresent();
-                next = gpu.parentOfUnplaced(handles[top])) {
+                next = gpu.parentOfUnresolved(engineHashes[top])) {
             if (top == 0) {
-                return; // The store has more ancestors than the prompt has blocks, so the likeness was chance.
+                return; // The store has more ancestors than the prompt has blocks, so the match was a coincidence.
             }
-            handles[--top] = next.getAsLong();
+            engineHashes[--top] = next.getAsLong();
         }
-        if (gpu.keyOf(handles[top]) == 0) {
-            gpu.add(handles[top], keys[top]);
-            inferred.infer(handles[top], keys, top);
+        if (gpu.keyOf(engineHashes[top]) == 0) {
+            gpu.add(engineHashes[top], keys[top]);
+            inferred.infer(engineHashes[top], keys, top);
         }
-        for (int i = top; i < handles.length; i++) {
-            gpu.place(handles[i], keys[i]);
-            named(handles[i], keys[i]);
+        for (int i = top; i < engineHashes.length; i++) {
+            gpu.resolve(engineHashes[i], keys[i]);
+            resolved(engineHashes[i], keys[i]);
         }
     }
 

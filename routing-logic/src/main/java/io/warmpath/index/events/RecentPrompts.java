@@ -6,7 +6,7 @@ import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
-/** The keys of prompts lately routed to one worker, to tell which of them a store continues. Thread-safe. */
+/** The keys of prompts recently routed to one worker, to find the prompt that a store event continues. Thread-safe. */
 final class RecentPrompts {
     private static final int LATEST = 32;
 

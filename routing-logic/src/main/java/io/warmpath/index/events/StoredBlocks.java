@@ -4,17 +4,17 @@ import io.warmpath.index.BlockHasher;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An engine's announcement of consecutive blocks. The index may keep the arrays, so they must not change.
+ * A {@code BlockStored} event for consecutive blocks. The index may keep the arrays, so they must not change.
  *
- * @param handles the engine's hash of each block, which means nothing to us but identity
- * @param parent the handle of the block before the first, or null at the start of a prompt
+ * @param engineHashes the engine's hash of each block, which we only compare
+ * @param parent the engine hash of the block before the first, or null at the start of a prompt
  * @param tokens the blocks' tokens end to end; offloading engines may send none
  * @param group the attention group, or {@link #NO_GROUP}
  * @param extras for each block, a digest of what else its content depends on, such as an image, or 0
  */
 @SuppressWarnings("ArrayRecordComponent") // Passed along and never compared.
 public record StoredBlocks(
-        long[] handles,
+        long[] engineHashes,
         @Nullable Long parent,
         int[] tokens,
         int blockSize,
@@ -26,17 +26,17 @@ public record StoredBlocks(
     public static final int NO_GROUP = -1;
 
     /** Plain text blocks of the base model. */
-    public static StoredBlocks onGpu(long[] handles, @Nullable Long parent, int[] tokens, int blockSize) {
-        return new StoredBlocks(handles, parent, tokens, blockSize, Tier.GPU, NO_GROUP, null, null, null);
+    public static StoredBlocks onGpu(long[] engineHashes, @Nullable Long parent, int[] tokens, int blockSize) {
+        return new StoredBlocks(engineHashes, parent, tokens, blockSize, Tier.GPU, NO_GROUP, null, null, null);
     }
 
-    /** False where an engine left out tokens, or the handles of blocks that it skipped. */
+    /** False where an engine left out tokens, or the hashes of blocks that it skipped. */
     boolean isSliceable() {
-        return tokens.length > 0 && tokens.length == (long) handles.length * blockSize;
+        return tokens.length > 0 && tokens.length == (long) engineHashes.length * blockSize;
     }
 
     long[] contents(BlockHasher keys) {
-        long[] contents = new long[handles.length];
+        long[] contents = new long[engineHashes.length];
         for (int i = 0; i < contents.length; i++) {
             contents[i] = keys.content(tokens, i * blockSize, blockSize) ^ (extras == null ? 0 : extras[i]);
         }

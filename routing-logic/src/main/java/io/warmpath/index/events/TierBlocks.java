@@ -1,18 +1,18 @@
 package io.warmpath.index.events;
 
-import java.util.Arrays;
 import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * One worker's blocks in one tier: the engine's handles, how many copies each has, and our key for each.
+ * One worker's blocks in one tier: each block's engine hash, its number of copies, and our key for it.
  *
- * <p>A block whose key is not known yet is <em>unplaced</em>: its copies are counted, and its parent's handle stands
- * where its key would. {@link #holds} and {@link #keyCount} are for any thread, the rest for the index's writer.
+ * <p>A block whose key is not known yet is <em>unresolved</em>: its copies are counted, and its parent's engine hash is
+ * stored in place of its key. Any thread may call {@link #holds} and {@link #keyCount}. The other methods need the
+ * index's write lock.
  */
 final class TierBlocks {
     /** Told when a key enters or leaves the tier, except by {@link #clear}. */
-    interface Watcher {
+    interface Listener {
         default void entered(long key) {}
 
         default void left(long key) {}
@@ -20,21 +20,21 @@ final class TierBlocks {
 
     private final int slot;
     private final HolderTable holders;
-    private final Watcher watcher;
-    private final CountedTable handles;
+    private final Listener listener;
+    private final CountedTable engineHashes;
 
-    /** Claims beyond a key's first. Two handles share a key when the engine tells apart what its events do not. */
-    private final CountedTable furtherClaims;
+    /** References to a key beyond its first. Two blocks share a key if they differ in something that events omit. */
+    private final CountedTable extraReferences;
 
     private final AtomicInteger keyCount = new AtomicInteger();
-    private int unplacedCount;
+    private int unresolvedCount;
 
-    TierBlocks(int slot, HolderTable holders, long seed, Watcher watcher) {
+    TierBlocks(int slot, HolderTable holders, long seed, Listener listener) {
         this.slot = slot;
         this.holders = holders;
-        this.watcher = watcher;
-        this.handles = new CountedTable(seed);
-        this.furtherClaims = new CountedTable(seed);
+        this.listener = listener;
+        this.engineHashes = new CountedTable(seed);
+        this.extraReferences = new CountedTable(seed);
     }
 
     boolean holds(long key) {
@@ -45,119 +45,109 @@ final class TierBlocks {
         return keyCount.getAcquire();
     }
 
-    int handleCount() {
-        return handles.size();
+    int engineHashCount() {
+        return engineHashes.size();
     }
 
-    boolean hasUnplaced() {
-        return unplacedCount > 0;
+    boolean hasUnresolved() {
+        return unresolvedCount > 0;
     }
 
-    /** The block's key, or 0 if it is absent or unplaced. */
-    long keyOf(long handle) {
-        int cell = handles.find(handle);
-        return cell < 0 || handles.isMarked(cell) ? 0 : handles.value(cell);
+    /** The block's key, or 0 if it is absent or unresolved. */
+    long keyOf(long engineHash) {
+        int cell = engineHashes.find(engineHash);
+        return cell < 0 || engineHashes.isMarked(cell) ? 0 : engineHashes.value(cell);
     }
 
-    /** The parent of an unplaced block, and nothing for any other. */
-    OptionalLong parentOfUnplaced(long handle) {
-        int cell = handles.find(handle);
-        return cell >= 0 && handles.isMarked(cell) ? OptionalLong.of(handles.value(cell)) : OptionalLong.empty();
+    /** The parent of an unresolved block, and nothing for any other. */
+    OptionalLong parentOfUnresolved(long engineHash) {
+        int cell = engineHashes.find(engineHash);
+        return cell >= 0 && engineHashes.isMarked(cell)
+                ? OptionalLong.of(engineHashes.value(cell))
+                : OptionalLong.empty();
     }
 
-    /** Makes a coming {@link #add} of each key quicker. */
-    void expect(long[] keys) {
-        holders.fetch(keys, 0, keys.length);
-    }
-
-    /** Makes a coming {@link #remove} of each handle quicker. */
-    void expectRemoval(long[] leaving) {
-        long[] keys = new long[leaving.length];
-        Arrays.setAll(keys, i -> keyOf(leaving[i]));
-        expect(keys);
-    }
-
-    void add(long handle, long key) {
-        int cell = handles.find(handle);
+    void add(long engineHash, long key) {
+        int cell = engineHashes.find(engineHash);
         if (cell < 0) {
-            handles.insert(cell, handle, key, false);
-            claim(key);
+            engineHashes.insert(cell, engineHash, key, false);
+            retain(key);
         } else {
-            handles.retain(cell);
-            place(handle, key);
+            engineHashes.retain(cell);
+            resolve(engineHash, key);
         }
     }
 
-    void addUnplaced(long handle, long parent) {
-        int cell = handles.find(handle);
+    void addUnresolved(long engineHash, long parent) {
+        int cell = engineHashes.find(engineHash);
         if (cell < 0) {
-            handles.insert(cell, handle, parent, true);
-            unplacedCount++;
+            engineHashes.insert(cell, engineHash, parent, true);
+            unresolvedCount++;
         } else {
-            handles.retain(cell);
+            engineHashes.retain(cell);
         }
     }
 
-    /** Gives the block its key, if it is here and unplaced. */
-    void place(long handle, long key) {
-        int cell = handles.find(handle);
-        if (cell >= 0 && handles.isMarked(cell)) {
-            handles.update(cell, key);
-            unplacedCount--;
-            claim(key);
+    /** Gives the block its key, if it is here and unresolved. */
+    void resolve(long engineHash, long key) {
+        int cell = engineHashes.find(engineHash);
+        if (cell >= 0 && engineHashes.isMarked(cell)) {
+            engineHashes.update(cell, key);
+            unresolvedCount--;
+            retain(key);
         }
     }
 
     /** Removes one copy. True if it was the last. */
-    boolean remove(long handle) {
-        int cell = handles.find(handle);
+    boolean remove(long engineHash) {
+        int cell = engineHashes.find(engineHash);
         if (cell < 0) {
             return false;
         }
-        long key = handles.value(cell);
-        boolean unplaced = handles.isMarked(cell);
-        if (!handles.release(cell)) {
+        long key = engineHashes.value(cell);
+        boolean unresolved = engineHashes.isMarked(cell);
+        if (!engineHashes.release(cell)) {
             return false;
         }
-        if (unplaced) {
-            unplacedCount--;
+        if (unresolved) {
+            unresolvedCount--;
         } else {
-            disclaim(key);
+            release(key);
         }
         return true;
     }
 
-    /** Holds the key until a matching {@link #disclaim}. */
-    void claim(long key) {
+    /** Holds the key until a matching {@link #release}. */
+    void retain(long key) {
         if (holders.set(key, slot, true)) {
             keyCount.setRelease(keyCount.getPlain() + 1);
-            watcher.entered(key);
+            listener.entered(key);
             return;
         }
-        int cell = furtherClaims.find(key);
+        int cell = extraReferences.find(key);
         if (cell < 0) {
-            furtherClaims.insert(cell, key, 0, false);
+            extraReferences.insert(cell, key, 0, false);
         } else {
-            furtherClaims.retain(cell);
+            extraReferences.retain(cell);
         }
     }
 
-    void disclaim(long key) {
-        int cell = furtherClaims.find(key);
+    void release(long key) {
+        int cell = extraReferences.find(key);
         if (cell >= 0) {
-            furtherClaims.release(cell);
+            extraReferences.release(cell);
         } else if (holders.set(key, slot, false)) {
             keyCount.setRelease(keyCount.getPlain() - 1);
-            watcher.left(key);
+            listener.left(key);
         }
     }
 
-    /** Keys claimed without a handle must have been disclaimed first. */
+    /** Keys that were retained without an engine hash must have been released first. */
     void clear() {
         keyCount.set(0);
-        handles.forEachUnmarkedValue(key -> holders.set(key, slot, false));
-        handles.clear();
-        furtherClaims.clear();
-        unplacedCount = 0;
+        engineHashes.forEachUnmarkedValue(key -> holders.set(key, slot, false));
+        engineHashes.clear();
+        extraReferences.clear();
+        unresolvedCount = 0;
     }
 }

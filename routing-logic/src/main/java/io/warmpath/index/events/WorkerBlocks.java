@@ -1,9 +1,12 @@
 package io.warmpath.index.events;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.warmpath.index.BlockHasher;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Function;
+import java.util.function.LongSupplier;
 
 /**
  * What one worker's events say it holds. Any thread may call any method; reads take no lock, and may see part of an
@@ -14,12 +17,12 @@ import java.util.Objects;
  * largest announced: smaller stores are partial blocks, which no key describes.
  */
 public final class WorkerBlocks {
-    /** What became of a store. */
+    /** What became of a store event. */
     public enum Outcome {
         INDEXED,
-        /** Of another attention group, or of a partial block. */
+        /** It was for another attention group, or for a partial block. */
         IGNORED,
-        /** Its parent was unknown; or it had no tokens and its own handles were. */
+        /** Its parent was unknown, or it had no tokens and its own engine hashes were unknown. */
         ORPHANED,
         /** The tier passed its limit, so all that the worker held was forgotten. */
         OVERFLOWED
@@ -31,23 +34,33 @@ public final class WorkerBlocks {
     private final LastUse lastUse;
     private final RecentPrompts recent = new RecentPrompts();
 
-    /** By {@link Tier}, the GPU first. */
     private final Map<Tier, TierBlocks> tiers = new EnumMap<>(Tier.class);
 
     private final TierBlocks gpu;
     private final TierBlocks[] offloaded;
+
+    @GuardedBy("writeLock")
     private final Orphans orphans;
+
+    @GuardedBy("writeLock")
     private int group = StoredBlocks.NO_GROUP;
+
     private volatile int blockSize;
 
-    WorkerBlocks(int slot, KvEventIndex index) {
-        this.keys = index.keys();
-        this.writeLock = index.writeLock();
-        this.maxBlocksPerTier = index.maxBlocksPerTier();
-        this.lastUse = new LastUse(index.nanoClock(), keys.tableSeed());
+    WorkerBlocks(
+            int slot,
+            BlockHasher keys,
+            Function<Tier, HolderTable> holders,
+            Object writeLock,
+            int maxBlocksPerTier,
+            LongSupplier nanoClock) {
+        this.keys = keys;
+        this.writeLock = writeLock;
+        this.maxBlocksPerTier = maxBlocksPerTier;
+        this.lastUse = new LastUse(nanoClock, keys.tableSeed());
         for (Tier tier : Tier.values()) {
-            TierBlocks.Watcher watcher = tier == Tier.GPU ? lastUse : new TierBlocks.Watcher() {};
-            tiers.put(tier, new TierBlocks(slot, index.holders(tier), keys.tableSeed(), watcher));
+            TierBlocks.Listener listener = tier == Tier.GPU ? lastUse : new TierBlocks.Listener() {};
+            tiers.put(tier, new TierBlocks(slot, holders.apply(tier), keys.tableSeed(), listener));
         }
         this.gpu = Objects.requireNonNull(tiers.get(Tier.GPU));
         this.offloaded = tiers.values().stream().skip(1).toArray(TierBlocks[]::new);
@@ -111,31 +124,30 @@ public final class WorkerBlocks {
                 return Outcome.IGNORED;
             }
             TierBlocks tier = tier(stored.tier());
-            if (tier.handleCount() + stored.handles().length > maxBlocksPerTier) {
+            if (tier.engineHashCount() + stored.engineHashes().length > maxBlocksPerTier) {
                 clear();
                 return Outcome.OVERFLOWED;
             }
             if (!stored.isSliceable()) {
-                return storeByHandle(stored.handles(), tier);
+                return storeByEngineHash(stored.engineHashes(), tier);
             }
             if (stored.blockSize() == blockSize || blockSize == 0) {
                 return storeByTokens(stored, tier);
             }
-            return stored.tier() == Tier.GPU ? Outcome.IGNORED : storeByHandle(stored.handles(), tier);
+            return stored.tier() == Tier.GPU ? Outcome.IGNORED : storeByEngineHash(stored.engineHashes(), tier);
         }
     }
 
-    /** Removes one copy of each block. Unknown handles are ignored, and a block's descendants stay. */
-    public void remove(long[] handles, Tier from, int fromGroup) {
+    /** Removes one copy of each block. Unknown engine hashes are ignored, and a block's descendants stay. */
+    public void remove(long[] engineHashes, Tier from, int fromGroup) {
         synchronized (writeLock) {
             if (!follows(fromGroup)) {
                 return;
             }
             TierBlocks tier = tier(from);
-            tier.expectRemoval(handles);
-            for (long handle : handles) {
-                if (tier.remove(handle) && from == Tier.GPU) {
-                    orphans.removed(handle);
+            for (long engineHash : engineHashes) {
+                if (tier.remove(engineHash) && from == Tier.GPU) {
+                    orphans.removed(engineHash);
                 }
             }
         }
@@ -159,6 +171,7 @@ public final class WorkerBlocks {
         }
     }
 
+    @GuardedBy("writeLock")
     private void learnLayout(StoredBlocks stored) {
         boolean lowerGroup = stored.group() != StoredBlocks.NO_GROUP && stored.group() < group;
         if (lowerGroup || (follows(stored.group()) && stored.blockSize() > blockSize)) {
@@ -172,52 +185,49 @@ public final class WorkerBlocks {
         }
     }
 
+    @GuardedBy("writeLock")
     private boolean follows(int eventGroup) {
         return eventGroup == group || eventGroup == StoredBlocks.NO_GROUP || group == StoredBlocks.NO_GROUP;
     }
 
+    @GuardedBy("writeLock")
     private Outcome storeByTokens(StoredBlocks stored, TierBlocks tier) {
-        long[] handles = stored.handles();
+        long[] engineHashes = stored.engineHashes();
         long[] contents = stored.contents(keys);
         Long parent = stored.parent();
         long key = parent == null ? keys.root(stored.adapter(), stored.salt()) : keyOf(parent);
         if (parent != null && key == 0) {
             if (stored.tier() != Tier.GPU) {
-                return storeByHandle(handles, tier);
+                return storeByEngineHash(engineHashes, tier);
             }
-            orphans.add(parent, handles, contents, blockSize);
+            orphans.add(parent, engineHashes, contents, blockSize);
             return Outcome.ORPHANED;
         }
-        long[] chain = new long[handles.length];
-        for (int i = 0; i < handles.length; i++) {
+        for (int i = 0; i < engineHashes.length; i++) {
             key = BlockHasher.child(key, contents[i]);
-            chain[i] = key;
-        }
-        tier.expect(chain);
-        for (int i = 0; i < handles.length; i++) {
-            tier.add(handles[i], chain[i]);
-            orphans.named(handles[i], chain[i]);
+            tier.add(engineHashes[i], key);
+            orphans.resolved(engineHashes[i], key);
         }
         return Outcome.INDEXED;
     }
 
-    private Outcome storeByHandle(long[] handles, TierBlocks tier) {
+    private Outcome storeByEngineHash(long[] engineHashes, TierBlocks tier) {
         Outcome outcome = Outcome.INDEXED;
-        for (long handle : handles) {
-            long key = keyOf(handle);
+        for (long engineHash : engineHashes) {
+            long key = keyOf(engineHash);
             if (key == 0) {
                 outcome = Outcome.ORPHANED;
             } else {
-                tier.add(handle, key);
+                tier.add(engineHash, key);
             }
         }
         return outcome;
     }
 
-    private long keyOf(long handle) {
-        long key = gpu.keyOf(handle);
+    private long keyOf(long engineHash) {
+        long key = gpu.keyOf(engineHash);
         for (int i = 0; key == 0 && i < offloaded.length; i++) {
-            key = offloaded[i].keyOf(handle);
+            key = offloaded[i].keyOf(engineHash);
         }
         return key;
     }

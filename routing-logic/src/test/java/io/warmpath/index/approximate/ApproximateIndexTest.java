@@ -50,7 +50,7 @@ class ApproximateIndexTest {
             assertThat(index.tailAgeNanos(slot)).isEqualTo(evictedUse[slot] < 0 ? -1 : now - evictedUse[slot]);
         }
         IntStream.range(0, 3).forEach(index::forget);
-        assertThat(index.runCount()).isZero();
+        assertThat(Trees.runCount(index.tree)).isZero();
     }
 
     @Test
@@ -81,7 +81,7 @@ class ApproximateIndexTest {
     @Test
     void aGrowingConversationStaysOneRun() {
         IntStream.range(1, 100).forEach(turns -> record(0, "T".repeat(turns), 1000));
-        assertThat(index.runCount()).isEqualTo(1);
+        assertThat(Trees.runCount(index.tree)).isEqualTo(1);
     }
 
     @Test

@@ -44,10 +44,10 @@ class InFlightIndexTest {
                                             a -> a.slot() == slot && a.prompt().startsWith(p))))
                     .toArray();
             assertThat(match(index, prompt)).isEqualTo(expected);
-            assertThat(index.runCount()).isLessThanOrEqualTo(2 * added.size());
+            assertThat(Trees.runCount(index.tree)).isLessThanOrEqualTo(2 * added.size());
         }
         added.forEach(each -> each.entry().remove());
-        assertThat(index.runCount()).isZero();
+        assertThat(Trees.runCount(index.tree)).isZero();
     }
 
     @Test

@@ -33,6 +33,6 @@ abstract class IndexFixture {
 
     /** Removes the last block of the prefix from the GPU. */
     static void evict(WorkerBlocks worker, String prefix) {
-        worker.remove(new long[] {Letters.handle(prefix)}, Tier.GPU, StoredBlocks.NO_GROUP);
+        worker.remove(new long[] {Letters.engineHash(prefix)}, Tier.GPU, StoredBlocks.NO_GROUP);
     }
 }

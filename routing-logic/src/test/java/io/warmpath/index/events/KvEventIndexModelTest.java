@@ -58,7 +58,7 @@ class KvEventIndexModelTest {
                     copies.merge(new Copy(slot, tier, prompt.substring(0, end)), 1, Integer::sum);
                 }
             } else {
-                worker.remove(Letters.handles(before, letters), tier, NO_GROUP);
+                worker.remove(Letters.engineHashes(before, letters), tier, NO_GROUP);
                 for (int end = from + 1; end <= prompt.length(); end++) {
                     copies.computeIfPresent(
                             new Copy(slot, tier, prompt.substring(0, end)), (c, n) -> n > 1 ? n - 1 : null);
@@ -99,7 +99,7 @@ class KvEventIndexModelTest {
         WorkerBlocks[] workers = {index.addWorker(0), index.addWorker(1), index.addWorker(2)};
         workers[0].store(Letters.stored("", prompt));
         workers[1].store(Letters.stored("", prompt));
-        workers[1].remove(Letters.handles("", "ABCDEF"), Tier.GPU, NO_GROUP);
+        workers[1].remove(Letters.engineHashes("", "ABCDEF"), Tier.GPU, NO_GROUP);
 
         ExecutorService threads = Executors.newCachedThreadPool();
         CountDownLatch reading = new CountDownLatch(2);
@@ -135,14 +135,15 @@ class KvEventIndexModelTest {
     private static void churn(WorkerBlocks worker, int slot) {
         Random random = new Random(slot);
         for (int round = 0; round < 100; round++) {
-            long[] handles = random.longs(random.nextInt(1, 4000)).toArray();
-            int[] tokens = random.ints((long) handles.length * Letters.BLOCK).toArray();
-            worker.store(StoredBlocks.onGpu(handles, null, tokens, Letters.BLOCK));
+            long[] engineHashes = random.longs(random.nextInt(1, 4000)).toArray();
+            int[] tokens =
+                    random.ints((long) engineHashes.length * Letters.BLOCK).toArray();
+            worker.store(StoredBlocks.onGpu(engineHashes, null, tokens, Letters.BLOCK));
             if (slot == 1) {
                 worker.store(Letters.stored("", "ABCDE"));
-                worker.remove(Letters.handles("", "ABCDE"), Tier.GPU, NO_GROUP);
+                worker.remove(Letters.engineHashes("", "ABCDE"), Tier.GPU, NO_GROUP);
             }
-            worker.remove(handles, Tier.GPU, NO_GROUP);
+            worker.remove(engineHashes, Tier.GPU, NO_GROUP);
         }
     }
 }

@@ -1,7 +1,7 @@
 package io.warmpath.index.events;
 
 import static io.warmpath.index.Letters.BLOCK;
-import static io.warmpath.index.Letters.handles;
+import static io.warmpath.index.Letters.engineHashes;
 import static io.warmpath.index.Letters.stored;
 import static io.warmpath.index.Letters.tokens;
 import static io.warmpath.index.events.StoredBlocks.NO_GROUP;
@@ -84,7 +84,7 @@ class KvEventIndexTest extends IndexFixture {
     }
 
     @Test
-    void twoHandlesForOneContentHoldItUntilBothGo() {
+    void twoEngineHashesForOneContentHoldItUntilBothGo() {
         first.store(StoredBlocks.onGpu(new long[] {0}, null, tokens("A"), BLOCK));
         first.store(StoredBlocks.onGpu(new long[] {-1}, null, tokens("A"), BLOCK));
         first.remove(new long[] {0}, Tier.GPU, NO_GROUP);
@@ -103,18 +103,18 @@ class KvEventIndexTest extends IndexFixture {
         assertThat(second.offloadedMatch(keysOf("ABCD"), 0, 4)).isZero();
 
         first.store(stored("", "A"));
-        first.remove(handles("", "A"), Tier.CPU, NO_GROUP);
+        first.remove(engineHashes("", "A"), Tier.CPU, NO_GROUP);
         assertThat(match("A")).containsExactly(1, 0);
         assertThat(first.offloadedMatch(keysOf("AB"), 0, 2)).isZero();
     }
 
     @Test
-    void aStoreWithoutTokensIsResolvedByHandle() {
+    void aStoreWithoutTokensIsResolvedByEngineHash() {
         first.store(stored("", "AB"));
         StoredBlocks bare =
-                new StoredBlocks(handles("", "ABC"), null, new int[0], 0, Tier.CPU, NO_GROUP, null, null, null);
+                new StoredBlocks(engineHashes("", "ABC"), null, new int[0], 0, Tier.CPU, NO_GROUP, null, null, null);
         assertThat(first.store(bare)).isEqualTo(Outcome.ORPHANED);
-        first.remove(handles("", "AB"), Tier.GPU, NO_GROUP);
+        first.remove(engineHashes("", "AB"), Tier.GPU, NO_GROUP);
         assertThat(first.offloadedMatch(keysOf("ABC"), 0, 3)).isEqualTo(2);
         assertThat(first.blockSize()).isEqualTo(BLOCK);
     }
@@ -124,9 +124,9 @@ class KvEventIndexTest extends IndexFixture {
     void theLowestGroupIsFollowed(int announcedFirst, int announcedSecond) {
         first.store(stored("", "A", Tier.GPU, announcedFirst));
         first.store(stored("", "A", Tier.GPU, announcedSecond));
-        first.remove(handles("", "A"), Tier.GPU, 1);
+        first.remove(engineHashes("", "A"), Tier.GPU, 1);
         assertThat(match("A")).containsExactly(1, 0);
-        first.remove(handles("", "A"), Tier.GPU, 0);
+        first.remove(engineHashes("", "A"), Tier.GPU, 0);
         assertThat(match("A")).containsExactly(0, 0);
     }
 
@@ -180,8 +180,8 @@ class KvEventIndexTest extends IndexFixture {
         clock.set(70);
         route(second, prompt);
         clock.set(100);
-        first.remove(handles("", prompt), Tier.GPU, NO_GROUP);
-        second.remove(handles("", prompt), Tier.GPU, NO_GROUP);
+        first.remove(engineHashes("", prompt), Tier.GPU, NO_GROUP);
+        second.remove(engineHashes("", prompt), Tier.GPU, NO_GROUP);
         assertThat(first.tailAgeNanos()).isEqualTo(100);
         assertThat(second.tailAgeNanos()).isEqualTo(30);
         clock.set(110);

@@ -79,7 +79,7 @@ class LateJoinTest extends IndexFixture {
     }
 
     @Test
-    void aPrefixWithAKnownHandleIsNotTheUnknownParent() {
+    void aPrefixWithAKnownEngineHashIsNotTheUnknownParent() {
         first.store(stored("", "Q"));
         route(first, "PA");
         route(first, "QA");

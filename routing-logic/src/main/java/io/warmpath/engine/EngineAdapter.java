@@ -2,8 +2,8 @@ package io.warmpath.engine;
 
 import io.warmpath.prompt.ModelFiles;
 import io.warmpath.prompt.ParsedRequest;
-import io.warmpath.prompt.RequestFormat;
 import io.warmpath.prompt.render.PromptRenderer;
+import io.warmpath.prompt.render.RequestFormat;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

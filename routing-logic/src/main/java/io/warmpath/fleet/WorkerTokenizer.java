@@ -1,6 +1,6 @@
 package io.warmpath.fleet;
 
-import io.warmpath.prompt.RequestFormat;
+import io.warmpath.prompt.render.RequestFormat;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
 

@@ -11,8 +11,8 @@ import io.warmpath.fleet.WorkerTokenizer;
 import io.warmpath.index.BlockHasher;
 import io.warmpath.prompt.ParsedRequest;
 import io.warmpath.prompt.Prompt;
-import io.warmpath.prompt.RequestFormat;
 import io.warmpath.prompt.UnreadableRequestException;
+import io.warmpath.prompt.render.RequestFormat;
 import io.warmpath.time.TimeSource;
 import java.nio.ByteBuffer;
 import java.util.Comparator;
@@ -104,7 +104,7 @@ public final class PromptHasher {
                 return ofPrompt(
                         new Prompt(ids, ids.length, ids.length, ids.length, true, false), request, group, adapter);
             } catch (UnreadableRequestException e) {
-                return PromptBlocks.unhashed(reasonFor(e), request.bodyBytes());
+                return PromptBlocks.unhashed(e.reason(), request.bodyBytes());
             }
         });
         request.release();
@@ -136,16 +136,5 @@ public final class PromptHasher {
         int reusable = group.engine().readsCache(request) ? keys.length : 0;
         int promptTokens = (int) Math.ceil(text.remaining() / tokenBytes);
         return new PromptBlocks(keys, 0, TEXT_BLOCK_BYTES / tokenBytes, reusable, promptTokens, text.remaining(), null);
-    }
-
-    public static Reason reasonFor(UnreadableRequestException failure) {
-        return switch (failure.kind()) {
-            case MALFORMED_JSON -> Reason.MALFORMED_JSON;
-            case TOO_DEEP -> Reason.TOO_DEEP;
-            case INVALID_REQUEST -> Reason.INVALID_REQUEST;
-            case NO_TEMPLATE -> Reason.NO_TEMPLATE;
-            case TEMPLATE_ERROR -> Reason.TEMPLATE_ERROR;
-            case INVALID_TEXT -> Reason.INVALID_TEXT;
-        };
     }
 }

@@ -9,7 +9,7 @@ import java.util.random.RandomGenerator;
 
 /** A {@link Policy} that sees all that is known of each worker. It is called under the placement lock, so it must be quick. */
 public interface RoutingPolicy {
-    RoutingPolicy LEAST_REQUEST = (candidates, random) -> Cheapest.of(candidates, WorkerCandidate::requests, random);
+    RoutingPolicy LEAST_REQUEST = lowest(WorkerCandidate::requests);
 
     /** The position of the choice among {@code candidates}, of which there is at least one. */
     int choose(List<WorkerCandidate> candidates, RandomGenerator random);
@@ -32,14 +32,28 @@ public interface RoutingPolicy {
         return switch (settings.name().label()) {
             case "warmpath" -> new WarmpathPolicy();
             case "cache-aware" -> new CacheAwarePolicy((PolicySettings.CacheAware) settings);
-            case "prefix-hash" -> new PrefixHashPolicy((PolicySettings.PrefixHash) settings);
+            case "prefix-hash" -> prefixHash(((PolicySettings.PrefixHash) settings).thresholdPercent());
             case "kv-cost" -> new KvCostPolicy((PolicySettings.KvCost) settings);
-            case "lmetric" -> new LmetricPolicy();
+            case "lmetric" -> lowest(RoutingPolicy::lmetricCost);
             case "least-request" -> LEAST_REQUEST;
-            case "round-robin" ->
-                (candidates, random) ->
-                        Cheapest.of(candidates, worker -> worker.load().lastPlacement(), random);
+            case "round-robin" -> lowest(worker -> worker.load().lastPlacement());
             default -> throw new IllegalArgumentException(settings.name().label());
         };
+    }
+
+    private static RoutingPolicy lowest(ToDoubleFunction<WorkerCandidate> cost) {
+        return (candidates, random) -> Cheapest.of(candidates, cost, random);
+    }
+
+    /** AIBrix's first router: a random holder of the longest match if it is over the threshold, else any worker. */
+    private static RoutingPolicy prefixHash(int thresholdPercent) {
+        return lowest(worker -> worker.cachedTokens() * 100L / Math.max(1, worker.promptTokens()) > thresholdPercent
+                ? -worker.cachedTokens()
+                : 0);
+    }
+
+    /** LMetric's product. An empty prompt still computes a token, and would otherwise make load count for nothing. */
+    private static double lmetricCost(WorkerCandidate worker) {
+        return (worker.load().queuedTokens() + Math.max(1, worker.match().uncachedTokens())) * (worker.requests() + 1);
     }
 }

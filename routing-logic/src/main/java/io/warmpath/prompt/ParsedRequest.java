@@ -1,9 +1,10 @@
 package io.warmpath.prompt;
 
-import io.warmpath.prompt.UnreadableRequestException.Kind;
+import io.warmpath.api.Reason;
 import io.warmpath.prompt.json.JsonException;
 import io.warmpath.prompt.json.JsonObject;
 import io.warmpath.prompt.json.JsonReader;
+import io.warmpath.prompt.render.RequestFormat;
 import io.warmpath.prompt.render.RequestText;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -41,9 +42,10 @@ public final class ParsedRequest {
                 return new ParsedRequest(format, object, length, loan);
             }
         } catch (JsonException e) {
-            throw new UnreadableRequestException(e.isOverLimit() ? Kind.TOO_DEEP : Kind.MALFORMED_JSON, e.getMessage());
+            throw new UnreadableRequestException(
+                    e.isOverLimit() ? Reason.TOO_DEEP : Reason.MALFORMED_JSON, e.getMessage());
         }
-        throw new UnreadableRequestException(Kind.INVALID_REQUEST, "the body must be a JSON object");
+        throw new UnreadableRequestException(Reason.INVALID_REQUEST, "the body must be a JSON object");
     }
 
     /** Call when done with this request's {@link Prompt}s, whose ids the next turn will write over. */
@@ -106,7 +108,7 @@ public final class ParsedRequest {
         String field = promptField();
         Object prompt = body.get(field);
         if (!(prompt instanceof String || prompt instanceof List)) {
-            throw new UnreadableRequestException(Kind.INVALID_REQUEST, field + " must be a string or a list");
+            throw new UnreadableRequestException(Reason.INVALID_REQUEST, field + " must be a string or a list");
         }
         int sizeHint = Math.min(bodyBytes + 2048, TEXT_SIZE_HINT_LIMIT);
         return format == RequestFormat.RESPONSES || field.equals("messages")

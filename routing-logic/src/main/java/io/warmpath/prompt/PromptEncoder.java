@@ -1,8 +1,8 @@
 package io.warmpath.prompt;
 
+import io.warmpath.api.Reason;
 import io.warmpath.jinja.python.TemplateException;
 import io.warmpath.prompt.SequenceEncoder.AddedIds;
-import io.warmpath.prompt.UnreadableRequestException.Kind;
 import io.warmpath.prompt.render.MediaItems;
 import io.warmpath.prompt.render.PromptPlan;
 import io.warmpath.prompt.render.PromptRenderer;
@@ -93,7 +93,7 @@ public final class PromptEncoder {
             Sequence sequence = plan.sequences().get(0);
             Prompt prompt = encode(plan, sequence, text, false, now, () -> false);
             if (prompt.totalTokens() > prompt.length()) {
-                throw new UnreadableRequestException(Kind.INVALID_TEXT, "the text is past a limit of the tokenizer");
+                throw new UnreadableRequestException(Reason.INVALID_TEXT, "the text is past a limit of the tokenizer");
             }
             int[] ids = Arrays.copyOf(prompt.ids(), prompt.length());
             boolean cut = plan.truncation() != null && plan.truncation().maxTokens() == ids.length;
@@ -109,14 +109,7 @@ public final class PromptEncoder {
     private PromptPlan plan(ParsedRequest request, PromptRenderer.Factory engine) {
         PromptRenderer renderer = renderers.computeIfAbsent(
                 engine, factory -> factory.renderer(files.templates(), files.specialTokens(), defaultTemplateKwargs));
-        return switch (request.format()) {
-            case CHAT -> renderer.chat(request.body());
-            case COMPLETIONS -> renderer.completions(request.body());
-            case EMBEDDINGS -> renderer.embeddings(request.body());
-            case RESPONSES -> renderer.responses(request.body());
-            case MESSAGES -> renderer.messages(request.body());
-            case GENERATE -> renderer.generate(request.body());
-        };
+        return renderer.plan(request.format(), request.body());
     }
 
     /** Null if there is no earlier turn to build on, or this one has media. */
@@ -195,9 +188,9 @@ public final class PromptEncoder {
             return work.with(text);
         } catch (RejectedRequestException e) {
             throw new UnreadableRequestException(
-                    e.lacksTemplate() ? Kind.NO_TEMPLATE : Kind.INVALID_REQUEST, e.getMessage());
+                    e.lacksTemplate() ? Reason.NO_TEMPLATE : Reason.INVALID_REQUEST, e.getMessage());
         } catch (TemplateException e) {
-            throw new UnreadableRequestException(Kind.TEMPLATE_ERROR, e.getMessage());
+            throw new UnreadableRequestException(Reason.TEMPLATE_ERROR, e.getMessage());
         } finally {
             if (text.array().length > MAX_REUSED_TEXT_BYTES) {
                 TEXT.remove();

@@ -2,7 +2,7 @@ package io.warmpath.prompt;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.warmpath.prompt.UnreadableRequestException.Kind;
+import io.warmpath.api.Reason;
 import io.warmpath.prompt.render.MediaItems;
 import io.warmpath.prompt.render.PromptPlan.Truncation;
 import io.warmpath.prompt.render.Utf8Buffer;
@@ -166,7 +166,7 @@ final class SequenceEncoder {
 
     private static byte[] wellFormed(Utf8Buffer text) throws UnreadableRequestException {
         if (!text.isWellFormed()) {
-            throw new UnreadableRequestException(Kind.INVALID_TEXT, "the prompt holds a lone surrogate");
+            throw new UnreadableRequestException(Reason.INVALID_TEXT, "the prompt holds a lone surrogate");
         }
         return text.array();
     }

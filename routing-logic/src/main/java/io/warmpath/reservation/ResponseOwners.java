@@ -3,7 +3,7 @@ package io.warmpath.reservation;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.warmpath.fleet.Worker;
-import io.warmpath.prompt.RequestFormat;
+import io.warmpath.prompt.render.RequestFormat;
 import org.jspecify.annotations.Nullable;
 
 /** Which worker keeps each response of {@code /v1/responses}. Thread-safe. */

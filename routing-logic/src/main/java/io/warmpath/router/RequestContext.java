@@ -15,7 +15,7 @@ import io.warmpath.hashing.PromptBlocksByGroup;
 import io.warmpath.picker.PickResult;
 import io.warmpath.picker.PrefixMatches;
 import io.warmpath.prompt.ParsedRequest;
-import io.warmpath.prompt.RequestFormat;
+import io.warmpath.prompt.render.RequestFormat;
 import io.warmpath.reservation.Reservations;
 import io.warmpath.settings.RoutingSettings;
 import java.nio.ByteBuffer;
@@ -76,13 +76,9 @@ final class RequestContext {
     volatile Runnable cancelDeadline = () -> {};
 
     // Only the stages that read the prompt use these.
-    @Nullable
-    String requestedModel;
-
-    @Nullable
-    Reason whyUnhashed;
-
-    List<WorkerSnapshot> hashedFor = List.of();
+    volatile @Nullable String requestedModel;
+    volatile @Nullable Reason whyUnhashed;
+    volatile List<WorkerSnapshot> hashedFor = List.of();
 
     // Handed over by those stages, and fixed when reading ends.
     volatile long arrivalNanos;
@@ -97,23 +93,13 @@ final class RequestContext {
     volatile @Nullable WorkerSnapshot candidates;
 
     // Set from admission on, by one thread at a time.
-    Duration waitedForWorker = Duration.ZERO;
+    volatile Duration waitedForWorker = Duration.ZERO;
 
-    @Nullable
-    QueuedRequest queueEntry;
-
-    @Nullable
-    Reason whyUnplaced;
-
-    @Nullable
-    Grant grant;
-
-    @Nullable
-    PickResult decode;
-
-    @Nullable
-    PickResult prefill;
-
+    volatile @Nullable QueuedRequest queueEntry;
+    volatile @Nullable Reason whyUnplaced;
+    volatile @Nullable Grant grant;
+    volatile @Nullable PickResult decode;
+    volatile @Nullable PickResult prefill;
     volatile @Nullable PrefixMatches matches;
 
     RequestContext(

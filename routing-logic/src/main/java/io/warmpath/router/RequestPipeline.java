@@ -205,7 +205,7 @@ final class RequestPipeline {
                 model = parsed.model();
             }
         } catch (UnreadableRequestException e) {
-            request.whyUnhashed = PromptHasher.reasonFor(e);
+            request.whyUnhashed = e.reason();
             model = ModelField.in(body);
         }
         request.requestedModel = model != null ? model : request.requestedModel;
@@ -235,8 +235,9 @@ final class RequestPipeline {
         if (parsed != null && parsed.previousResponseId() != null) {
             request.whyUnhashed = Reason.LOAD; // most of its prompt is history that only the worker has
         }
-        if (request.whyUnhashed != null) {
-            request.hashed(PromptBlocksByGroup.unhashed(request.whyUnhashed, request.bodyBytes), null);
+        Reason why = request.whyUnhashed;
+        if (why != null) {
+            request.hashed(PromptBlocksByGroup.unhashed(why, request.bodyBytes), null);
             return State.ADMITTING;
         }
         request.hashedFor = List.of(selector(request).select(time.nanoTime()), prefillers(request));
@@ -417,8 +418,9 @@ final class RequestPipeline {
                             ? Double.POSITIVE_INFINITY
                             : settings.steering().remotePrefillTokens(),
                     request.explainOnly);
-            request.decode = picker.pick(matches, options);
-            if (request.decode.prefillsElsewhere()) {
+            PickResult decode = picker.pick(matches, options);
+            request.decode = decode;
+            if (decode.prefillsElsewhere()) {
                 request.prefill =
                         picker.pick(new PrefixMatches(prefillers, request.blocks, fleet), options.forPrefill());
             }
@@ -441,7 +443,8 @@ final class RequestPipeline {
         Duration waited = entry == null ? request.waitedForWorker : request.waitedForWorker.plus(entry.waited());
         PickResult decode = request.decode;
         PickResult prefill = request.prefill;
-        if (decode == null || request.grant == null) {
+        Grant grant = request.grant;
+        if (decode == null || grant == null) {
             Rejection rejection = entry == null ? null : entry.rejection();
             Reason why = rejection != null
                     ? Reason.REJECTED
@@ -455,7 +458,7 @@ final class RequestPipeline {
                         request.expected,
                         decode,
                         prefill,
-                        sample(request, decode, request.grant),
+                        sample(request, decode, grant),
                         request.settings().steering().shadow() ? request.matches : null);
         PickResult computing = prefill != null ? prefill : decode;
         return new RoutingDecision(
@@ -466,7 +469,7 @@ final class RequestPipeline {
                 computing.blocks().isUnhashed() ? 0 : computing.blocks().promptTokens(),
                 computing.cachedTokens(),
                 placement,
-                request.grant.policyClass(),
+                grant.policyClass(),
                 waited,
                 null,
                 prefill == null

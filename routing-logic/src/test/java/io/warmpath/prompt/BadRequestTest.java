@@ -17,9 +17,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.warmpath.api.Reason;
 import io.warmpath.engine.EngineAdapter;
 import io.warmpath.engine.registry.Engines;
-import io.warmpath.prompt.UnreadableRequestException.Kind;
+import io.warmpath.prompt.render.RequestFormat;
 import java.io.IOException;
 import java.util.List;
 import java.util.Random;
@@ -55,7 +56,7 @@ class BadRequestTest {
             MESSAGES    | {'messages':[{'role':'user','content':[{}]}]}   | INVALID_REQUEST
             GENERATE    | {}                                              | INVALID_REQUEST
             """)
-    void namesWhatIsWrong(RequestFormat api, String body, Kind kind) {
+    void namesWhatIsWrong(RequestFormat api, String body, Reason kind) {
         for (EngineAdapter engine : Engines.ALL) {
             assertFails(kind, () -> encode(smollm2, engine, api, body));
         }
@@ -74,8 +75,8 @@ class BadRequestTest {
 
         assertThat(text(printing("strings"), Engines.VLLM, RequestFormat.CHAT, nested.apply(256)))
                 .contains("[".repeat(255));
-        assertFails(Kind.TOO_DEEP, () -> parse(RequestFormat.CHAT, nested.apply(257)));
-        assertFails(Kind.TOO_DEEP, () -> parse(RequestFormat.CHAT, "[".repeat(10_000_000)));
+        assertFails(Reason.TOO_DEEP, () -> parse(RequestFormat.CHAT, nested.apply(257)));
+        assertFails(Reason.TOO_DEEP, () -> parse(RequestFormat.CHAT, "[".repeat(10_000_000)));
     }
 
     @Test
@@ -83,13 +84,14 @@ class BadRequestTest {
         String body = "{'messages':[{'role':'assistant','tool_calls':[{'function':{'name':'f','arguments':'"
                 + "[".repeat(100_000) + "'}}]}]}";
 
-        assertFails(Kind.INVALID_REQUEST, () -> encode(smollm2, Engines.VLLM, RequestFormat.CHAT, body));
+        assertFails(Reason.INVALID_REQUEST, () -> encode(smollm2, Engines.VLLM, RequestFormat.CHAT, body));
     }
 
     @Test
     void theNumberOfValuesIsLimited() {
         assertFails(
-                Kind.TOO_DEEP, () -> parse(RequestFormat.COMPLETIONS, "{'prompt':[" + "1,".repeat(2_000_000) + "1]}"));
+                Reason.TOO_DEEP,
+                () -> parse(RequestFormat.COMPLETIONS, "{'prompt':[" + "1,".repeat(2_000_000) + "1]}"));
     }
 
     @Test
@@ -117,7 +119,7 @@ class BadRequestTest {
     void aFailingTemplateLeavesNothingBehind(String template) throws UnreadableRequestException {
         String body = "{'messages':[{'role':'user','content':'Hi'}],'chat_template':'printed" + template + "'}";
 
-        assertFails(Kind.TEMPLATE_ERROR, () -> encode(smollm2, Engines.VLLM, RequestFormat.CHAT, body));
+        assertFails(Reason.TEMPLATE_ERROR, () -> encode(smollm2, Engines.VLLM, RequestFormat.CHAT, body));
         assertThat(text(smollm2, Engines.VLLM, RequestFormat.COMPLETIONS, "{'prompt':'Hello'}"))
                 .isEqualTo("Hello");
     }
@@ -125,7 +127,7 @@ class BadRequestTest {
     @ParameterizedTest
     @FieldSource("io.warmpath.engine.registry.Engines#ALL")
     void aModelWithoutATemplateServesOnlyCompletions(EngineAdapter engine) throws UnreadableRequestException {
-        assertFails(Kind.NO_TEMPLATE, () -> encode(model("gpt2"), engine, RequestFormat.CHAT, asking("'Hi'")));
+        assertFails(Reason.NO_TEMPLATE, () -> encode(model("gpt2"), engine, RequestFormat.CHAT, asking("'Hi'")));
         assertThat(ids(encode(model("gpt2"), engine, RequestFormat.COMPLETIONS, "{'prompt':'Hello'}")))
                 .containsExactly(15_496);
     }
@@ -177,10 +179,10 @@ class BadRequestTest {
         }
     }
 
-    private static void assertFails(Kind kind, ThrowingCallable call) {
+    private static void assertFails(Reason kind, ThrowingCallable call) {
         assertThatThrownBy(call)
                 .isInstanceOfSatisfying(
                         UnreadableRequestException.class,
-                        e -> assertThat(e.kind()).isEqualTo(kind));
+                        e -> assertThat(e.reason()).isEqualTo(kind));
     }
 }

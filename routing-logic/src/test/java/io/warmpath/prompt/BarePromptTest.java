@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.warmpath.engine.EngineAdapter;
 import io.warmpath.engine.registry.Engines;
+import io.warmpath.prompt.render.RequestFormat;
 import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;

@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.warmpath.engine.EngineAdapter;
 import io.warmpath.engine.registry.Engines;
+import io.warmpath.prompt.render.RequestFormat;
 import io.warmpath.prompt.tokenizer.SegmentCache;
 import io.warmpath.testing.Assets;
 import java.nio.file.Files;

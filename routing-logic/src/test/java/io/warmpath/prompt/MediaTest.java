@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.warmpath.engine.EngineAdapter;
 import io.warmpath.engine.registry.Engines;
+import io.warmpath.prompt.render.RequestFormat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.warmpath.engine.registry.Engines;
+import io.warmpath.prompt.render.RequestFormat;
 import io.warmpath.testing.Assets;
 import java.io.IOException;
 import java.nio.file.Files;

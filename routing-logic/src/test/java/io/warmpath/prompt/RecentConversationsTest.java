@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.warmpath.engine.EngineAdapter;
 import io.warmpath.engine.registry.Engines;
 import io.warmpath.index.BlockHasher;
+import io.warmpath.prompt.render.RequestFormat;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -166,7 +167,7 @@ class RecentConversationsTest {
                 request.release();
             }
         } catch (UnreadableRequestException e) {
-            return e.kind() + " " + e.getMessage();
+            return e.reason() + " " + e.getMessage();
         }
     }
 

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.warmpath.engine.EngineAdapter;
+import io.warmpath.prompt.render.RequestFormat;
 import io.warmpath.testing.Assets;
 import java.io.IOException;
 import java.io.InputStream;

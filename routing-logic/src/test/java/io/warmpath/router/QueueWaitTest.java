@@ -13,7 +13,7 @@ import io.warmpath.api.Reason;
 import io.warmpath.fleet.Health;
 import io.warmpath.fleet.TokenSource;
 import io.warmpath.fleet.Worker;
-import io.warmpath.prompt.RequestFormat;
+import io.warmpath.prompt.render.RequestFormat;
 import io.warmpath.settings.AdmissionSettings;
 import io.warmpath.settings.ClassProfile;
 import io.warmpath.settings.PolicyClass;

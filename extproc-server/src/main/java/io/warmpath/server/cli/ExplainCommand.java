@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import io.warmpath.prompt.RequestFormat;
+import io.warmpath.prompt.render.RequestFormat;
 import io.warmpath.server.config.Addresses;
 import io.warmpath.server.config.PoolConfig;
 import io.warmpath.server.observe.StatusAccess;

@@ -2,13 +2,14 @@ package io.warmpath.server.cli;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
+import io.warmpath.api.Reason;
 import io.warmpath.engine.EngineAdapter;
 import io.warmpath.engine.registry.Engines;
 import io.warmpath.prompt.ParsedRequest;
 import io.warmpath.prompt.PromptEncoder;
 import io.warmpath.prompt.PromptEncoder.Transcript;
-import io.warmpath.prompt.RequestFormat;
 import io.warmpath.prompt.UnreadableRequestException;
+import io.warmpath.prompt.render.RequestFormat;
 import io.warmpath.prompt.tokenizer.TokenDecoder;
 import io.warmpath.server.engine.hub.ModelHub;
 import io.warmpath.settings.InvalidSettingException;
@@ -124,8 +125,7 @@ final class TokenizeCommand implements Callable<Integer> {
     private static ParsedRequest parse(RequestFormat format, byte[] line) throws UnreadableRequestException {
         if (line.length > MAX_LINE_MIB << 20) {
             throw new UnreadableRequestException(
-                    UnreadableRequestException.Kind.INVALID_REQUEST,
-                    "the line is longer than " + MAX_LINE_MIB + " MiB");
+                    Reason.INVALID_REQUEST, "the line is longer than " + MAX_LINE_MIB + " MiB");
         }
         return ParsedRequest.parse(format, line, 0, line.length);
     }

@@ -6,7 +6,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.cache.CacheBuilder;
 import io.warmpath.fleet.WorkerId;
 import io.warmpath.fleet.WorkerTokenizer;
-import io.warmpath.prompt.RequestFormat;
+import io.warmpath.prompt.render.RequestFormat;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;

@@ -3,10 +3,7 @@ package io.warmpath.server.extproc;
 import com.google.protobuf.ByteOutput;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.CodedInputStream;
-import com.google.protobuf.ExtensionRegistryLite;
 import com.google.protobuf.UnsafeByteOperations;
-import com.google.protobuf.WireFormat;
-import io.envoyproxy.envoy.service.ext_proc.v3.HttpBody;
 import io.envoyproxy.envoy.service.ext_proc.v3.ProcessingRequest;
 import io.grpc.MethodDescriptor;
 import io.grpc.Status;
@@ -20,11 +17,6 @@ import java.nio.ByteBuffer;
  * thread that no budget covers.
  */
 final class ZeroCopyMarshaller implements MethodDescriptor.Marshaller<ProcessingRequest> {
-    private static final int RESPONSE_BODY =
-            ProcessingRequest.RESPONSE_BODY_FIELD_NUMBER << 3 | WireFormat.WIRETYPE_LENGTH_DELIMITED;
-    private static final int METADATA =
-            ProcessingRequest.METADATA_CONTEXT_FIELD_NUMBER << 3 | WireFormat.WIRETYPE_LENGTH_DELIMITED;
-
     @Override
     public InputStream stream(ProcessingRequest message) {
         return message.toByteString().newInput();
@@ -38,27 +30,10 @@ final class ZeroCopyMarshaller implements MethodDescriptor.Marshaller<Processing
             message.readNBytes(bytes, 0, bytes.length);
             CodedInputStream input = UnsafeByteOperations.unsafeWrap(bytes).newCodedInput();
             input.enableAliasing(true);
-            return bytes.length > 0 && bytes[0] == RESPONSE_BODY
-                    ? withoutMetadata(input, bytes)
-                    : ProcessingRequest.parseFrom(input);
+            return ProcessingRequest.parseFrom(input);
         } catch (IOException e) {
             throw Status.INTERNAL.withDescription("not a ProcessingRequest").asRuntimeException();
         }
-    }
-
-    /** Envoy repeats the request's metadata with every chunk of the response, where it is most of the message. */
-    private static ProcessingRequest withoutMetadata(CodedInputStream input, byte[] bytes) throws IOException {
-        input.readTag();
-        HttpBody chunk = input.readMessage(HttpBody.parser(), ExtensionRegistryLite.getEmptyRegistry());
-        int rest = input.getTotalBytesRead();
-        if (input.readTag() == METADATA) {
-            input.skipField(METADATA);
-            rest = input.getTotalBytesRead();
-        }
-        return ProcessingRequest.newBuilder()
-                .setResponseBody(chunk)
-                .mergeFrom(bytes, rest, bytes.length - rest)
-                .build();
     }
 
     /** The bytes in one array, which is their own if they already lie in one. */

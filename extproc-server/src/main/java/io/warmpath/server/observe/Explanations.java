@@ -7,7 +7,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.warmpath.api.RouteRequest;
 import io.warmpath.picker.WorkerScore;
-import io.warmpath.prompt.RequestFormat;
+import io.warmpath.prompt.render.RequestFormat;
 import io.warmpath.router.RoutingDecision;
 import io.warmpath.server.config.PoolConfig;
 import io.warmpath.server.config.ServerConfig;

@@ -1,5 +1,6 @@
 package io.warmpath.server.observe;
 
+import com.google.common.collect.ObjectArrays;
 import io.prometheus.client.Collector;
 import io.prometheus.client.Collector.MetricFamilySamples;
 import java.util.ArrayList;
@@ -9,7 +10,22 @@ import java.util.Map;
 
 /** Samples, gathered by family. Labels come as alternating names and values. */
 final class MetricsPage {
-    private final Map<String, MetricFamilySamples> families = new LinkedHashMap<>();
+    private final Map<String, MetricFamilySamples> families;
+    private final String[] commonLabels;
+
+    MetricsPage() {
+        this(new LinkedHashMap<>());
+    }
+
+    private MetricsPage(Map<String, MetricFamilySamples> families, String... commonLabels) {
+        this.families = families;
+        this.commonLabels = commonLabels;
+    }
+
+    /** The same page, on which every sample starts with these labels. */
+    MetricsPage with(String... labels) {
+        return new MetricsPage(families, ObjectArrays.concat(commonLabels, labels, String.class));
+    }
 
     void gauge(String name, String help, Number value, String... labels) {
         add(Collector.Type.GAUGE, "warmpath_" + name, help, value, labels);
@@ -23,7 +39,8 @@ final class MetricsPage {
         add(Collector.Type.COUNTER, "warmpath_" + name, help, value, labels);
     }
 
-    private void add(Collector.Type type, String name, String help, Number value, String[] labels) {
+    private void add(Collector.Type type, String name, String help, Number value, String[] own) {
+        String[] labels = ObjectArrays.concat(commonLabels, own, String.class);
         List<String> names = new ArrayList<>();
         List<String> values = new ArrayList<>();
         for (int i = 0; i < labels.length; i += 2) {

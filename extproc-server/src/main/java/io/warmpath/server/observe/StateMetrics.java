@@ -58,89 +58,60 @@ public final class StateMetrics extends Collector {
         return page.families();
     }
 
-    private static void add(MetricsPage page, WorkerPool pool, FleetMonitor.Watched watched) {
+    private static void add(MetricsPage all, WorkerPool pool, FleetMonitor.Watched watched) {
         Worker worker = watched.worker();
-        String id = worker.id().toString();
+        MetricsPage page = all.with("worker", worker.id().toString());
         String role = worker.role().name().toLowerCase(Locale.ROOT);
-        page.gauge(
-                "worker_info", "Always 1.", 1, "worker", id, "pool", pool.name(), "role", role, "pod", watched.pod());
-        page.flag("worker_draining", "1 while its pod is terminating or not ready.", worker.isDraining(), "worker", id);
-        addWorker(page, worker, id);
+        page.gauge("worker_info", "Always 1.", 1, "pool", pool.name(), "role", role, "pod", watched.pod());
+        page.flag("worker_draining", "1 while its pod is terminating or not ready.", worker.isDraining());
+        addWorker(page, worker);
         WorkerChecks checks = pool.router().selfCheck().of(worker);
-        addCheck(page, id, "token_ids", checks.tokenIds);
-        addCheck(page, id, "prompt_tokens", checks.promptCount);
-        addCheck(page, id, "cached_tokens", checks.cachedCount);
+        addCheck(page.with("check", "token_ids"), checks.tokenIds);
+        addCheck(page.with("check", "prompt_tokens"), checks.promptCount);
+        addCheck(page.with("check", "cached_tokens"), checks.cachedCount);
         if (watched.events() != null) {
-            addEvents(page, id, watched.events());
+            addEvents(page, watched.events());
         }
     }
 
-    private static void addWorker(MetricsPage page, Worker worker, String id) {
+    private static void addWorker(MetricsPage page, Worker worker) {
         long now = System.nanoTime();
         page.gauge(
                 "worker_active_requests",
                 "Requests placed here and not yet ended.",
-                worker.load().ownRequests(),
-                "worker",
-                id);
-        page.flag(
-                "worker_healthy",
-                "1 while its health check passes.",
-                worker.health(now) == Health.HEALTHY,
-                "worker",
-                id);
+                worker.load().ownRequests());
+        page.flag("worker_healthy", "1 while its health check passes.", worker.health(now) == Health.HEALTHY);
         page.flag(
                 "worker_set_aside",
                 "1 while it is ejected for failing requests.",
-                worker.outlierDetector().isEjected(now),
-                "worker",
-                id);
+                worker.outlierDetector().isEjected(now));
         page.gauge(
                 "worker_blocks",
                 "Blocks on its GPU, by its events.",
-                worker.blocks().blocks(),
-                "worker",
-                id);
+                worker.blocks().blocks());
         page.flag(
                 "worker_events_connected",
                 "1 while its KV events can reach us.",
-                worker.profile().eventsConnected(),
-                "worker",
-                id);
+                worker.profile().eventsConnected());
         Mode current = worker.mode();
         for (Mode mode : MODES) {
-            page.flag(
-                    "worker_mode",
-                    "1 for the evidence that it is routed by.",
-                    mode == current,
-                    "worker",
-                    id,
-                    "mode",
-                    mode.label());
+            page.flag("worker_mode", "1 for the evidence that it is routed by.", mode == current, "mode", mode.label());
         }
     }
 
-    private static void addCheck(MetricsPage page, String id, String check, CheckWindow window) {
+    private static void addCheck(MetricsPage page, CheckWindow window) {
         String help = "Predictions compared with the engine's own account.";
-        page.counter("self_check_total", help, window.agreed(), "worker", id, "check", check, "result", "agreed");
-        page.counter("self_check_total", help, window.differed(), "worker", id, "check", check, "result", "differed");
+        page.counter("self_check_total", help, window.agreed(), "result", "agreed");
+        page.counter("self_check_total", help, window.differed(), "result", "differed");
         double share = window.recentShare();
         if (!Double.isNaN(share)) {
-            page.gauge(
-                    "self_check_agreement",
-                    "The share of recent comparisons that agreed.",
-                    share,
-                    "worker",
-                    id,
-                    "check",
-                    check);
+            page.gauge("self_check_agreement", "The share of recent comparisons that agreed.", share);
         }
     }
 
-    private static void addEvents(MetricsPage page, String id, EventStats stats) {
-        page.counter("kv_events_total", "KV events applied.", stats.events(), "worker", id);
-        page.gauge(
-                "kv_event_backlog_bytes", "Events received and not yet applied.", stats.backlogBytes(), "worker", id);
+    private static void addEvents(MetricsPage page, EventStats stats) {
+        page.counter("kv_events_total", "KV events applied.", stats.events());
+        page.gauge("kv_event_backlog_bytes", "Events received and not yet applied.", stats.backlogBytes());
         new TreeMap<>(Map.of(
                         "undecodable", stats.undecodable(),
                         "oversized", stats.oversized(),
@@ -148,7 +119,7 @@ public final class StateMetrics extends Collector {
                         "restart", stats.restarts(),
                         "orphan", stats.orphanStores(),
                         "dropped", stats.droppedBatches()))
-                .forEach((kind, count) -> page.counter(
-                        "kv_event_faults_total", "Trouble in a worker's events.", count, "worker", id, "kind", kind));
+                .forEach((kind, count) ->
+                        page.counter("kv_event_faults_total", "Trouble in a worker's events.", count, "kind", kind));
     }
 }

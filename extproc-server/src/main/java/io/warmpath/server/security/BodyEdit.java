@@ -4,10 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.node.TextNode;
 import com.google.common.base.Strings;
-import io.warmpath.prompt.RequestFormat;
 import io.warmpath.prompt.json.JsonException;
 import io.warmpath.prompt.json.JsonReader;
 import io.warmpath.prompt.json.Layout;
+import io.warmpath.prompt.render.RequestFormat;
 import io.warmpath.server.config.ServerConfig;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;

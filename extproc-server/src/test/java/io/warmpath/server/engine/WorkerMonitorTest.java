@@ -9,7 +9,7 @@ import io.warmpath.fleet.Fleet;
 import io.warmpath.fleet.Health;
 import io.warmpath.fleet.TokenSource;
 import io.warmpath.fleet.Worker;
-import io.warmpath.prompt.RequestFormat;
+import io.warmpath.prompt.render.RequestFormat;
 import io.warmpath.prompt.tokenizer.SegmentCache;
 import io.warmpath.server.config.ConfigReader;
 import io.warmpath.server.config.ServerConfig;

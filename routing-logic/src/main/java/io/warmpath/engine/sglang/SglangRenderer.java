@@ -8,6 +8,7 @@ import io.warmpath.prompt.render.Media;
 import io.warmpath.prompt.render.Messages;
 import io.warmpath.prompt.render.PromptPlan;
 import io.warmpath.prompt.render.PromptRenderer;
+import io.warmpath.prompt.render.RequestFormat;
 import io.warmpath.prompt.render.Sequence;
 import java.util.List;
 import java.util.Map;
@@ -53,8 +54,21 @@ final class SglangRenderer implements PromptRenderer {
     }
 
     @Override
-    public PromptPlan chat(JsonObject body) {
-        return chat(body, true);
+    public PromptPlan plan(RequestFormat format, JsonObject body) {
+        return switch (format) {
+            case CHAT -> chat(body, true);
+            case COMPLETIONS -> bare(body, "prompt");
+            case EMBEDDINGS -> bare(body, "input");
+            case RESPONSES ->
+                chat(SglangResponses.toChat(body, served().showsLaterSystemMessage()), false)
+                        .wholeOnlyIf(!body.has("previous_response_id"));
+            case MESSAGES -> chat(SglangAnthropic.toChat(body, served()), true);
+            case GENERATE ->
+                body.has("input_ids")
+                        ? bare(body, "input_ids")
+                                .wholeOnlyIf(Media.besidePrompt(body).isEmpty())
+                        : bare(body, "text");
+        };
     }
 
     private PromptPlan chat(JsonObject body, boolean validated) {
@@ -86,34 +100,6 @@ final class SglangRenderer implements PromptRenderer {
             return continuation;
         };
         return PromptPlan.of(text);
-    }
-
-    @Override
-    public PromptPlan completions(JsonObject body) {
-        return bare(body, "prompt");
-    }
-
-    @Override
-    public PromptPlan embeddings(JsonObject body) {
-        return bare(body, "input");
-    }
-
-    @Override
-    public PromptPlan responses(JsonObject body) {
-        return chat(SglangResponses.toChat(body, served().showsLaterSystemMessage()), false)
-                .wholeOnlyIf(!body.has("previous_response_id"));
-    }
-
-    @Override
-    public PromptPlan messages(JsonObject body) {
-        return chat(SglangAnthropic.toChat(body, served()));
-    }
-
-    @Override
-    public PromptPlan generate(JsonObject body) {
-        return body.has("input_ids")
-                ? bare(body, "input_ids").wholeOnlyIf(Media.besidePrompt(body).isEmpty())
-                : bare(body, "text");
     }
 
     private static PromptPlan bare(JsonObject body, String field) {

@@ -10,6 +10,7 @@ import io.warmpath.prompt.render.PromptPlan;
 import io.warmpath.prompt.render.PromptPlan.Truncation;
 import io.warmpath.prompt.render.PromptRenderer;
 import io.warmpath.prompt.render.RejectedRequestException;
+import io.warmpath.prompt.render.RequestFormat;
 import io.warmpath.prompt.render.Sequence;
 import io.warmpath.prompt.render.Utf8Buffer;
 import java.time.Instant;
@@ -35,7 +36,18 @@ final class VllmRenderer implements PromptRenderer {
     }
 
     @Override
-    public PromptPlan chat(JsonObject body) {
+    public PromptPlan plan(RequestFormat format, JsonObject body) {
+        return switch (format) {
+            case CHAT -> chat(body);
+            case COMPLETIONS -> completions(body);
+            case EMBEDDINGS -> embeddings(body);
+            case RESPONSES -> responses(body);
+            case MESSAGES -> messages(body);
+            case GENERATE -> throw new RejectedRequestException("vLLM does not serve /generate");
+        };
+    }
+
+    private PromptPlan chat(JsonObject body) {
         List<?> reusedIds = body.object("kv_transfer_params").list("prompt_token_ids");
         if (!reusedIds.isEmpty() && !body.flag("echo", false) && !VllmConversation.hasMedia(body)) {
             return PromptPlan.of(Sequence.ids(reusedIds));
@@ -44,8 +56,7 @@ final class VllmRenderer implements PromptRenderer {
         return new PromptPlan(List.of(text), body.flag("add_special_tokens", false), truncation(body, true), true);
     }
 
-    @Override
-    public PromptPlan completions(JsonObject body) {
+    private PromptPlan completions(JsonObject body) {
         if (body.has("prompt_embeds") || body.has("suffix")) {
             throw new RejectedRequestException("only the engine knows the tokens of prompt_embeds or a suffix");
         }
@@ -53,8 +64,7 @@ final class VllmRenderer implements PromptRenderer {
                 Sequence.of(body, "prompt"), body.flag("add_special_tokens", true), truncation(body, true), true);
     }
 
-    @Override
-    public PromptPlan embeddings(JsonObject body) {
+    private PromptPlan embeddings(JsonObject body) {
         boolean chat = body.has("messages");
         List<Sequence> sequences = chat
                 ? List.of(conversation(body, body.flag("add_generation_prompt", false), true))
@@ -62,16 +72,14 @@ final class VllmRenderer implements PromptRenderer {
         return new PromptPlan(sequences, body.flag("add_special_tokens", !chat), truncation(body, false), true);
     }
 
-    @Override
-    public PromptPlan responses(JsonObject body) {
+    private PromptPlan responses(JsonObject body) {
         JsonObject chat = VllmResponses.toChat(body);
         Sequence text = conversation(chat, !chat.flag("continue_final_message", false), false);
         Truncation toContext = "auto".equals(body.get("truncation")) ? new Truncation(-1, true, true) : null;
         return new PromptPlan(List.of(text), false, toContext, !body.has("previous_response_id"));
     }
 
-    @Override
-    public PromptPlan messages(JsonObject body) {
+    private PromptPlan messages(JsonObject body) {
         boolean keepsLaterSystem = templateFor(new JsonObject(), false).toleratesLaterSystemMessage()
                 && templateFor(new JsonObject(), true).toleratesLaterSystemMessage();
         JsonObject chat = VllmAnthropic.toChat(body, keepsLaterSystem);
@@ -79,11 +87,6 @@ final class VllmRenderer implements PromptRenderer {
             chat.put("reasoning_effort", effortWithoutThinking());
         }
         return chat(chat);
-    }
-
-    @Override
-    public PromptPlan generate(JsonObject body) {
-        throw new RejectedRequestException("vLLM does not serve /generate");
     }
 
     private ChatTemplate templateFor(JsonObject request, boolean hasTools) {

@@ -3,7 +3,7 @@ package io.warmpath.prompt.render;
 import io.warmpath.prompt.json.JsonObject;
 import java.util.Map;
 
-/** Builds one model's prompts as one engine does. Thread-safe. Throws {@link RejectedRequestException}. */
+/** Builds one model's prompts as one engine does. Thread-safe. */
 public interface PromptRenderer {
     /** An engine, as far as making prompts is concerned. */
     interface Factory {
@@ -12,15 +12,6 @@ public interface PromptRenderer {
                 ChatTemplates templates, Map<String, String> specialTokens, Map<String, Object> defaultKwargs);
     }
 
-    PromptPlan chat(JsonObject body);
-
-    PromptPlan completions(JsonObject body);
-
-    PromptPlan embeddings(JsonObject body);
-
-    PromptPlan responses(JsonObject body);
-
-    PromptPlan messages(JsonObject body);
-
-    PromptPlan generate(JsonObject body);
+    /** Throws {@link RejectedRequestException} if the engine would make no prompt of the body. */
+    PromptPlan plan(RequestFormat format, JsonObject body);
 }

@@ -1,7 +1,7 @@
 package io.warmpath.simulation.worker;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.warmpath.prompt.RequestFormat;
+import io.warmpath.prompt.render.RequestFormat;
 import java.time.Instant;
 import java.util.UUID;
 

@@ -13,8 +13,8 @@ import io.warmpath.prompt.ParsedRequest;
 import io.warmpath.prompt.Prompt;
 import io.warmpath.prompt.PromptEncoder;
 import io.warmpath.prompt.RecentConversations;
-import io.warmpath.prompt.RequestFormat;
 import io.warmpath.prompt.UnreadableRequestException;
+import io.warmpath.prompt.render.RequestFormat;
 import io.warmpath.prompt.tokenizer.SegmentCache;
 import io.warmpath.prompt.tokenizer.TokenBuffer;
 import io.warmpath.server.security.BodyEdit;
@@ -117,7 +117,7 @@ public final class Fuzzing {
                     request.release();
                 }
             } catch (UnreadableRequestException e) {
-                return e.kind().toString();
+                return e.reason().toString();
             }
         }
 

@@ -1,4 +1,4 @@
-package io.warmpath.prompt;
+package io.warmpath.prompt.render;
 
 import org.jspecify.annotations.Nullable;
 

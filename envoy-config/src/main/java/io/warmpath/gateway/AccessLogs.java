@@ -1,7 +1,6 @@
 package io.warmpath.gateway;
 
 import java.nio.file.Path;
-import java.util.Map;
 
 /** Turns the decisions in Envoy's metadata into its own stats and access log. */
 final class AccessLogs {
@@ -10,17 +9,13 @@ final class AccessLogs {
             # own counters, its clusters' stats, and the log of decisions that --access-log adds.
             """;
 
-    /** Envoy logs an error for each value that it cannot find. */
-    private static final String ONLY_DECIDED = """
-            filter:
-              metadata_filter:
-                matcher: {filter: envoy.lb, path: [{key: warmpath}, {key: reason}], value: {present_match: true}}
-                match_if_key_not_found: false
-            """;
-
+    /** The filter skips requests without a decision, since Envoy logs an error for each value that it cannot find. */
     private static final String STATS = """
             - name: envoy.access_loggers.stats
-              ${filter}
+              filter:
+                metadata_filter:
+                  matcher: {filter: envoy.lb, path: [{key: warmpath}, {key: reason}], value: {present_match: true}}
+                  match_if_key_not_found: false
               typed_config:
                 '@type': type.googleapis.com/envoy.extensions.access_loggers.stats.v3.Config
                 ${prefix}
@@ -73,13 +68,17 @@ final class AccessLogs {
     static String yaml(FilterOptions options, boolean hasStats) {
         Path file = options.accessLog();
         String loggers = (hasStats ? stats(options.envoyVersion()) : "")
-                + (file == null ? "" : YamlText.fill(LINES, Map.of("file", YamlText.quoted(file))));
+                + (file == null
+                        ? ""
+                        : YamlText.of(LINES).with("file", YamlText.quoted(file)).fill());
         return (hasStats ? "" : NO_STATS) + (loggers.isEmpty() ? "" : "access_log:\n" + loggers);
     }
 
     private static String stats(EnvoyVersion version) {
         String prefix = version.hasStatsScopes() ? "stats_scope: {prefix: warmpath}" : "stat_prefix: warmpath";
-        return YamlText.fill(STATS, Map.of("filter", ONLY_DECIDED, "prefix", prefix))
+        return YamlText.of(STATS)
+                .with("prefix", prefix)
+                .fill()
                 .replaceAll("<(\\w+)>", "'%DYNAMIC_METADATA(envoy.lb:warmpath:$1)%'");
     }
 }

@@ -5,8 +5,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * One pool, as a cluster.
  *
- * @param weight its share of the requests for hosts that no pool has to itself
- * @param host the name under which it alone is served
+ * @param weight its share of the requests whose host name belongs to no single pool
+ * @param host the host name that leads to this pool only
  */
 public record Backend(
         String pool,

@@ -1,7 +1,6 @@
 package io.warmpath.gateway;
 
 import java.nio.file.Path;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,16 +26,14 @@ public record ClientTls(
         if (tls == null) {
             return "";
         }
-        return YamlText.fill(
-                SOCKET,
-                Map.of(
-                        "protocol", protocol,
-                        "trust", tls.ca == null ? "" : "validation_context: {trusted_ca: " + file(tls.ca) + "}",
-                        "identity",
-                                tls.cert == null || tls.key == null
-                                        ? ""
-                                        : "tls_certificates: [{certificate_chain: " + file(tls.cert) + ", private_key: "
-                                                + file(tls.key) + "}]"));
+        String identity = tls.cert == null || tls.key == null
+                ? ""
+                : "tls_certificates: [{certificate_chain: " + file(tls.cert) + ", private_key: " + file(tls.key) + "}]";
+        return YamlText.of(SOCKET)
+                .with("protocol", protocol)
+                .with("trust", tls.ca == null ? "" : "validation_context: {trusted_ca: " + file(tls.ca) + "}")
+                .with("identity", identity)
+                .fill();
     }
 
     private static String file(Path path) {

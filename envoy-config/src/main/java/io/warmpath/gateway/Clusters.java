@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import java.net.InetSocketAddress;
 import java.util.List;
-import java.util.Map;
+import java.util.stream.Stream;
 
 /** The upstream clusters: the workers, and Warmpath. */
 final class Clusters {
@@ -49,13 +49,6 @@ final class Clusters {
               ${toEngines}
             """;
 
-    private static final String ROUND_ROBIN = """
-            - typed_extension_config:
-                name: envoy.load_balancing_policies.round_robin
-                typed_config:
-                  '@type': type.googleapis.com/envoy.extensions.load_balancing_policies.round_robin.v3.RoundRobin
-            """;
-
     private static final String OVERRIDE_HOST = """
             load_balancing_policy:
               policies:
@@ -69,7 +62,10 @@ final class Clusters {
                     ${servedEndpoint}
                     fallback_policy:
                       policies:
-                      ${fallback}
+                      - typed_extension_config:
+                          name: envoy.load_balancing_policies.round_robin
+                          typed_config:
+                            '@type': type.googleapis.com/envoy.extensions.load_balancing_policies.round_robin.v3.RoundRobin
             """;
 
     private static final String PROCESSOR = """
@@ -100,19 +96,12 @@ final class Clusters {
                 update_merge_window: 0s  # by default a change of health can take another second to have effect
             """;
 
-    private static final String CIRCUIT_BREAKERS = YamlText.fill("""
+    private static final String CIRCUIT_BREAKERS =
+            YamlText.of("""
             circuit_breakers:
               thresholds:
               - {max_connections: ${max}, max_pending_requests: ${max}, max_requests: ${max}, max_retries: ${max}}
-            """, Map.of("max", MAX_STREAMS));
-
-    private static final String LISTED = """
-            load_assignment:
-              cluster_name: ${cluster}
-              endpoints:
-              - lb_endpoints:${none}
-                ${members}
-            """;
+            """).with("max", MAX_STREAMS).fill();
 
     private static final String BY_DNS = """
             cluster_type:  # STRICT_DNS, in the form that is not deprecated
@@ -143,17 +132,14 @@ final class Clusters {
     private static String workers(Backend backend, GatewayDescription gateway) {
         EnvoyVersion version = gateway.options().envoyVersion();
         boolean steered = gateway.processor() != null;
-        return YamlText.fill(
-                WORKERS,
-                Map.of(
-                        "name", backend.cluster(),
-                        "endpoints", endpoints(backend.cluster(), backend.endpoints(), 0),
-                        "policy", steered ? overrideHost(version) : "",
-                        "stats",
-                                steered && !version.hasCustomStats()
-                                        ? "track_cluster_stats: {per_endpoint_stats: true}"
-                                        : "",
-                        "toEngines", toEngines(gateway)));
+        boolean perEndpoint = steered && !version.hasCustomStats();
+        return YamlText.of(WORKERS)
+                .with("name", backend.cluster())
+                .with("endpoints", endpoints(backend.cluster(), backend.endpoints(), 0))
+                .with("policy", steered ? overrideHost(version) : "")
+                .with("stats", perEndpoint ? "track_cluster_stats: {per_endpoint_stats: true}" : "")
+                .with("toEngines", toEngines(gateway))
+                .fill();
     }
 
     private static String namedWorker(GatewayDescription gateway) {
@@ -164,33 +150,39 @@ final class Clusters {
         String source = steering == SteeringMethod.HOST_HEADER
                 ? "{use_http_header: true, http_header_name: ':authority'}"
                 : "{metadata_key: {key: envoy.lb, path: [{key: warmpath}, {key: worker}]}}";
-        return YamlText.fill(NAMED_WORKER, Map.of("source", source, "toEngines", toEngines(gateway)));
+        return YamlText.of(NAMED_WORKER)
+                .with("source", source)
+                .with("toEngines", toEngines(gateway))
+                .fill();
     }
 
     private static String toEngines(GatewayDescription gateway) {
-        return YamlText.fill(
-                TO_ENGINES,
-                Map.of("circuitBreakers", CIRCUIT_BREAKERS, "tls", ClientTls.socket(gateway.workerTls(), "http/1.1")));
+        return YamlText.of(TO_ENGINES)
+                .with("circuitBreakers", CIRCUIT_BREAKERS)
+                .with("tls", ClientTls.socket(gateway.workerTls(), "http/1.1"))
+                .fill();
     }
 
     private static String processor(GatewayDescription.Processor processor) {
-        return YamlText.fill(
-                PROCESSOR,
-                Map.of(
-                        "endpoints", endpoints("warmpath", processor.replicas(), processor.healthPort()),
-                        "circuitBreakers", CIRCUIT_BREAKERS,
-                        "tls", ClientTls.socket(processor.tls(), "h2")));
+        return YamlText.of(PROCESSOR)
+                .with("endpoints", endpoints("warmpath", processor.replicas(), processor.healthPort()))
+                .with("circuitBreakers", CIRCUIT_BREAKERS)
+                .with("tls", ClientTls.socket(processor.tls(), "h2"))
+                .fill();
     }
 
     static String overrideHost(EnvoyVersion version) {
-        return YamlText.fill(
-                OVERRIDE_HOST, Map.of("servedEndpoint", ServedEndpoint.inPolicy(version), "fallback", ROUND_ROBIN));
+        return YamlText.of(OVERRIDE_HOST)
+                .with("servedEndpoint", ServedEndpoint.inPolicy(version))
+                .fill();
     }
 
     private static String endpoints(String cluster, Endpoints endpoints, int healthPort) {
         if (endpoints instanceof Endpoints.InFile eds) {
-            return YamlText.fill(
-                    IN_FILE, Map.of("name", YamlText.quoted(eds.name()), "file", YamlText.quoted(eds.file())));
+            return YamlText.of(IN_FILE)
+                    .with("name", YamlText.quoted(eds.name()))
+                    .with("file", YamlText.quoted(eds.file()))
+                    .fill();
         }
         if (endpoints instanceof Endpoints.ByDns name) {
             return BY_DNS
@@ -202,11 +194,9 @@ final class Clusters {
 
     private static String listed(String cluster, List<InetSocketAddress> addresses, int healthPort) {
         String health = healthPort == 0 ? "" : ", health_check_config: {port_value: " + healthPort + "}";
-        String members = addresses.stream()
+        Stream<String> members = addresses.stream()
                 .distinct()
-                .map(address -> "- endpoint: {address: " + YamlText.address(address) + health + "}")
-                .collect(joining("\n"));
-        return YamlText.fill(
-                LISTED, Map.of("cluster", cluster, "none", members.isEmpty() ? " []" : "", "members", members));
+                .map(address -> "endpoint: {address: " + YamlText.address(address) + health + "}");
+        return "load_assignment:\n" + EndpointFile.assignment(cluster, members).indent(2);
     }
 }

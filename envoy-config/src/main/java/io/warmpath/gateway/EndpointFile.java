@@ -4,29 +4,29 @@ import static java.util.stream.Collectors.joining;
 
 import java.net.InetSocketAddress;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** Writes the file from which Envoy reads a cluster's members. */
 public final class EndpointFile {
-    private static final String FILE = """
+    private static final String HEADING = """
             # Written by Warmpath, which overwrites any change.
             resources:
             - '@type': type.googleapis.com/envoy.config.endpoint.v3.ClusterLoadAssignment
-              cluster_name: ${name}
-              endpoints:
-              - lb_endpoints:${none}
-                ${members}
             """;
 
     private EndpointFile() {}
 
     /** A draining member stays, so that a request that was steered to it a moment ago still gets there. */
     public static String yaml(String name, Map<InetSocketAddress, Boolean> isDraining) {
-        String members = isDraining.entrySet().stream()
-                .map(member -> "- {endpoint: {address: " + YamlText.address(member.getKey()) + "}"
-                        + (member.getValue() ? ", health_status: DRAINING}" : "}"))
-                .collect(joining("\n"));
-        return YamlText.fill(
-                FILE,
-                Map.of("name", YamlText.quoted(name), "none", members.isEmpty() ? " []" : "", "members", members));
+        Stream<String> members = isDraining.entrySet().stream()
+                .map(member -> "{endpoint: {address: " + YamlText.address(member.getKey()) + "}"
+                        + (member.getValue() ? ", health_status: DRAINING}" : "}"));
+        return HEADING + assignment(YamlText.quoted(name), members).indent(2);
+    }
+
+    /** The fields of a ClusterLoadAssignment. */
+    static String assignment(String cluster, Stream<String> members) {
+        String items = members.map(member -> "\n  - " + member).collect(joining());
+        return "cluster_name: " + cluster + "\nendpoints:\n- lb_endpoints:" + (items.isEmpty() ? " []" : items);
     }
 }

@@ -6,11 +6,11 @@ import java.util.List;
 
 /** Where Envoy learns a cluster's members. */
 public sealed interface Endpoints {
-    /** None, if only Warmpath knows them. */
+    /** The list is empty if only Warmpath knows the members. */
     record Listed(List<InetSocketAddress> addresses) implements Endpoints {}
 
     record ByDns(String host, int port) implements Endpoints {}
 
-    /** An EDS file, in which they stand under the given name. */
+    /** An EDS file, which lists the members under the given cluster name. */
     record InFile(Path file, String name) implements Endpoints {}
 }

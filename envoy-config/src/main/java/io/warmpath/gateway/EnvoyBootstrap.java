@@ -1,7 +1,6 @@
 package io.warmpath.gateway;
 
 import java.net.InetSocketAddress;
-import java.util.Map;
 
 /** Writes a whole Envoy bootstrap: one listener, the workers, and Warmpath between them. */
 public final class EnvoyBootstrap {
@@ -11,7 +10,36 @@ public final class EnvoyBootstrap {
             ${admin}
             static_resources:
               listeners:
-              ${listener}
+              - name: gateway
+                address: ${address}
+                per_connection_buffer_limit_bytes: ${maxBody}  # the largest request body
+                filter_chains:
+                - filters:
+                  - name: envoy.filters.network.http_connection_manager
+                    typed_config:
+                      '@type': type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
+                      stat_prefix: gateway
+                      use_remote_address: true
+                      generate_request_id: false  # engines name a request after the client's x-request-id
+                      http2_protocol_options: {initial_stream_window_size: ${window}}  # HTTP/2's limit on a body
+                      request_headers_timeout: 60s
+                      request_timeout: 300s  # for the upload alone
+                      stream_idle_timeout: 3600s  # an answer that is not streamed is silent until it is complete
+                      # Routes match the path as the engine will read it.
+                      normalize_path: true
+                      merge_slashes: true
+                      path_with_escaped_slashes_action: UNESCAPE_AND_FORWARD
+                      ${stripping}
+                      ${accessLogs}
+                      route_config:
+                        virtual_hosts:
+                        ${virtualHost}
+                      http_filters:
+                      ${processorFilter}
+                      - name: envoy.filters.http.router
+                        typed_config:
+                          '@type': type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+                          suppress_envoy_headers: true
               clusters:
               ${clusters}
             overload_manager:
@@ -25,14 +53,22 @@ public final class EnvoyBootstrap {
     private EnvoyBootstrap() {}
 
     public static String yaml(GatewayDescription gateway) {
+        FilterOptions options = gateway.options();
         InetSocketAddress admin = gateway.admin();
-        return YamlText.fill(
-                BOOTSTRAP,
-                Map.of(
-                        "version", gateway.options().envoyVersion(),
-                        "admin", admin == null ? "" : "admin: {address: " + YamlText.address(admin) + "}",
-                        "listener", Listener.yaml(gateway),
-                        "clusters", Clusters.all(gateway),
-                        "maxStreams", Clusters.MAX_STREAMS));
+        boolean steered = gateway.processor() != null;
+        String noEnvoyHeaders = "- remove_on_match: {key_matcher: {prefix: x-envoy-}}  # nor its retries";
+        return YamlText.of(BOOTSTRAP)
+                .with("version", options.envoyVersion())
+                .with("admin", admin == null ? "" : "admin: {address: " + YamlText.address(admin) + "}")
+                .with("address", YamlText.address(gateway.listen()))
+                .with("maxBody", options.maxBodyBytes())
+                .with("window", options.streamWindowBytes())
+                .with("stripping", SteeringHeaders.stripping(noEnvoyHeaders))
+                .with("accessLogs", steered ? AccessLogs.yaml(options) : "")
+                .with("virtualHost", Routes.virtualHosts(gateway))
+                .with("processorFilter", steered ? ProcessorFilter.yaml(options) : "")
+                .with("clusters", Clusters.all(gateway))
+                .with("maxStreams", Clusters.MAX_STREAMS)
+                .fill();
     }
 }

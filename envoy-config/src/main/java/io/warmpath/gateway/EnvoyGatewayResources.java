@@ -1,9 +1,5 @@
 package io.warmpath.gateway;
 
-import static java.util.stream.Collectors.joining;
-
-import java.util.Map;
-
 /** Writes the policies that put Warmpath into Envoy Gateway, for an HTTPRoute that leads to the workers' Service. */
 public final class EnvoyGatewayResources {
     private static final String POLICIES = """
@@ -85,23 +81,16 @@ public final class EnvoyGatewayResources {
     public static String yaml(KubernetesNames names, FilterOptions options) {
         long seconds =
                 options.messageTimeout(options.longestWait()).plusMillis(999).toSeconds();
-        return names.fill(
-                        POLICIES,
-                        Map.of(
-                                "max",
-                                Clusters.MAX_STREAMS,
-                                "forwarded",
-                                options.forwardedNamespaces(),
-                                "mode",
-                                options.bodyMode() == BodyMode.DUPLEX
-                                        ? DUPLEX
-                                        : YamlText.fill(BUFFERED, Map.of("seconds", seconds)),
-                                "mebibytes",
-                                options.maxBodyBytes() >> 20,
-                                "removals",
-                                SteeringHeaders.NAMES.stream()
-                                        .map(name -> "- " + name)
-                                        .collect(joining("\n"))))
-                + (names.tls() == KubernetesNames.PickerTls.NONE ? "" : names.fill(TLS, Map.of()));
+        String buffered = YamlText.of(BUFFERED).with("seconds", seconds).fill();
+        return names.in(POLICIES)
+                        .with("max", Clusters.MAX_STREAMS)
+                        .with("forwarded", options.forwardedNamespaces())
+                        .with("mode", options.bodyMode() == BodyMode.DUPLEX ? DUPLEX : buffered)
+                        .with("mebibytes", options.maxBodyBytes() >> 20)
+                        .with("removals", SteeringHeaders.each("- "))
+                        .fill()
+                + (names.tls() == KubernetesNames.PickerTls.NONE
+                        ? ""
+                        : names.in(TLS).fill());
     }
 }

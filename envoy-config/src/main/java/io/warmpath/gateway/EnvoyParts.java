@@ -1,7 +1,5 @@
 package io.warmpath.gateway;
 
-import java.util.Map;
-
 /** Writes only what an existing Envoy configuration needs, in parts to paste. */
 public final class EnvoyParts {
     private static final String PARTS = """
@@ -33,16 +31,15 @@ public final class EnvoyParts {
 
     public static String yaml(GatewayDescription gateway) {
         FilterOptions options = gateway.options();
-        return YamlText.fill(
-                PARTS,
-                Map.of(
-                        "version", options.envoyVersion(),
-                        "maxBody", options.maxBodyBytes(),
-                        "window", options.streamWindowBytes(),
-                        "stripping", SteeringHeaders.stripping(""),
-                        "accessLogs", AccessLogs.yaml(options),
-                        "filters", ProcessorFilter.yaml(options),
-                        "routes", Routes.toPaste(gateway),
-                        "clusters", Clusters.all(gateway)));
+        return YamlText.of(PARTS)
+                .with("version", options.envoyVersion())
+                .with("maxBody", options.maxBodyBytes())
+                .with("window", options.streamWindowBytes())
+                .with("stripping", SteeringHeaders.stripping(""))
+                .with("accessLogs", AccessLogs.yaml(options))
+                .with("filters", ProcessorFilter.yaml(options))
+                .with("routes", Routes.toPaste(gateway))
+                .with("clusters", Clusters.all(gateway))
+                .fill();
     }
 }

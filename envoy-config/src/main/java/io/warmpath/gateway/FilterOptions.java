@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * How any gateway should call Warmpath.
  *
  * @param routingDeadline the longest that Warmpath takes over one decision
- * @param longestWait the longest that a request may then wait there
+ * @param longestWait the longest that a request may then spend in Warmpath's queues
  * @param tenantNamespaces the metadata that names tenants
  * @param accessLog the file for a line about each request; null for none
  */

@@ -30,27 +30,18 @@ public record GatewayDescription(
 
     /** A gateway for a Warmpath that runs on the same host with its default settings. */
     public static GatewayDescription of(List<InetSocketAddress> workers, InetSocketAddress listen) {
-        return new GatewayDescription(
-                        List.of(new Backend(Backend.DEFAULT_POOL, new Endpoints.Listed(workers), 100, null)),
-                        listen,
-                        null,
-                        null,
-                        null,
-                        FilterOptions.of(EnvoyVersion.OLDEST, 32 << 20, Duration.ofMillis(500)))
+        Backend backend = new Backend(Backend.DEFAULT_POOL, new Endpoints.Listed(workers), 100, null);
+        FilterOptions options = FilterOptions.of(EnvoyVersion.OLDEST, 32 << 20, Duration.ofMillis(500));
+        return new GatewayDescription(List.of(backend), listen, null, null, null, options)
                 .withProcessor(new InetSocketAddress(InetAddress.getLoopbackAddress(), 9002), 9003);
     }
 
     public GatewayDescription withProcessor(InetSocketAddress extProc, int healthPort) {
-        return new GatewayDescription(
-                backends,
-                listen,
-                admin,
-                new Processor(new Endpoints.Listed(List.of(extProc)), healthPort, null),
-                workerTls,
-                options);
+        Processor single = new Processor(new Endpoints.Listed(List.of(extProc)), healthPort, null);
+        return new GatewayDescription(backends, listen, admin, single, workerTls, options);
     }
 
-    /** The same routes and limits with no Warmpath: workers take turns. */
+    /** The same routes and limits with no Warmpath: Envoy balances by round robin. */
     public GatewayDescription roundRobin() {
         return new GatewayDescription(backends, listen, admin, null, workerTls, options);
     }

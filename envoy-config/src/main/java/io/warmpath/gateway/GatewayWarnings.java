@@ -13,10 +13,10 @@ public final class GatewayWarnings {
     private GatewayWarnings() {}
 
     /**
-     * One sentence or a few for each warning.
+     * The warnings, as sentences for the user.
      *
      * @param modelsByWorker what each worker is declared to serve; an empty set for one that declares nothing
-     * @param configuredModels the models that have settings, which hint at the rest
+     * @param configuredModels the models that have settings; a hint at what undeclared workers serve
      */
     public static List<String> of(
             BodyMode bodyMode, Map<String, Set<String>> modelsByWorker, Set<String> configuredModels) {

@@ -1,10 +1,7 @@
 package io.warmpath.gateway;
 
-import java.util.HashMap;
-import java.util.Map;
-
 /**
- * What things are called in a cluster. All are in one namespace.
+ * The names of the Kubernetes resources involved. All are in one namespace.
  *
  * @param route the HTTPRoute that carries LLM traffic
  * @param service Warmpath's Service
@@ -16,7 +13,7 @@ public record KubernetesNames(String namespace, String gateway, String route, St
         SELF_SIGNED,
         /** A certificate whose signer is {@code ca.crt} in the Secret {@code <service>-client}. */
         SIGNED,
-        /** The same, and the gateway shows that Secret's certificate. */
+        /** As {@link #SIGNED}, and the gateway presents that Secret's certificate as a client. */
         MUTUAL
     }
 
@@ -24,22 +21,14 @@ public record KubernetesNames(String namespace, String gateway, String route, St
         return serviceName + "." + namespace + ".svc.cluster.local";
     }
 
-    /** Fills in these names, and the given values. */
-    String fill(String template, Map<String, ?> more) {
-        Map<String, Object> values = new HashMap<>(more);
-        values.putAll(Map.of(
-                "namespace",
-                namespace,
-                "gateway",
-                gateway,
-                "route",
-                route,
-                "service",
-                service,
-                "port",
-                port,
-                "host",
-                hostOf(service)));
-        return YamlText.fill(template, values);
+    /** The template, with these names given. */
+    YamlText in(String template) {
+        return YamlText.of(template)
+                .with("namespace", namespace)
+                .with("gateway", gateway)
+                .with("route", route)
+                .with("service", service)
+                .with("port", port)
+                .with("host", hostOf(service));
     }
 }

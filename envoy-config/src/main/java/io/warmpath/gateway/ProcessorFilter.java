@@ -2,10 +2,9 @@ package io.warmpath.gateway;
 
 import static java.util.stream.Collectors.joining;
 
+import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The ext_proc filter that calls Warmpath. */
@@ -42,6 +41,8 @@ final class ProcessorFilter {
     private static final String MAY_REWRITE_HOST =
             "mutation_rules: {allow_all_routing: true}  # or Envoy would ignore the new host\n";
 
+    private static final String ANNOUNCEMENT = "initial_metadata: [{key: x-warmpath-steering, value: host-header}]";
+
     private static final String BUFFERED = """
             message_timeout: ${messageTimeout}
             max_message_timeout: 3600s  # Warmpath extends the timer of a request that waits there
@@ -69,16 +70,17 @@ final class ProcessorFilter {
     /** As items of {@code http_filters}. */
     static String yaml(FilterOptions options) {
         return each(options, "{cluster_name: warmpath}").stream()
-                .map(YamlText::item)
+                .map(filter -> "- " + filter.indent(2).substring(2))
                 .collect(joining());
     }
 
     /** The filter, and any that must follow it. */
     static List<String> each(FilterOptions options, String target) {
+        long millis = options.messageTimeout(Duration.ZERO).toMillis();
+        String timeout = BigDecimal.valueOf(millis, 3).stripTrailingZeros().toPlainString() + "s";
         String mode = switch (options.bodyMode()) {
             case BUFFERED ->
-                YamlText.fill(
-                        BUFFERED, Map.of("messageTimeout", YamlText.seconds(options.messageTimeout(Duration.ZERO))));
+                YamlText.of(BUFFERED).with("messageTimeout", timeout).fill();
             case DUPLEX -> DUPLEX;
         };
         String steering = switch (options.steering()) {
@@ -86,33 +88,29 @@ final class ProcessorFilter {
             case ORIGINAL_DST -> REROUTE;
             case HOST_HEADER -> REROUTE + MAY_REWRITE_HOST;
         };
-        String filter = YamlText.fill(
-                FILTER,
-                Map.of(
-                        "target", target,
-                        "announcement",
-                                options.steering() == SteeringMethod.HOST_HEADER
-                                        ? "initial_metadata: [{key: x-warmpath-steering, value: host-header}]"
-                                        : "",
-                        "forwarded", options.forwardedNamespaces(),
-                        "steering", steering,
-                        "mode", mode));
-        return Stream.of(filter, ServedEndpoint.filter(options.envoyVersion()))
-                .filter(text -> !text.isEmpty())
-                .toList();
+        String filter = YamlText.of(FILTER)
+                .with("target", target)
+                .with("announcement", options.steering() == SteeringMethod.HOST_HEADER ? ANNOUNCEMENT : "")
+                .with("forwarded", options.forwardedNamespaces())
+                .with("steering", steering)
+                .with("mode", mode)
+                .fill();
+        return options.envoyVersion().reportsServedEndpoint()
+                ? List.of(filter)
+                : List.of(filter, ServedEndpoint.FILTER);
     }
 
     /** Switches the filter on for the route that it is put in. A null pool is the default one. */
     static String onRoute(@Nullable String pool, EnvoyVersion version) {
-        return YamlText.fill(ENABLE, Map.of("overrides", "{}"))
+        return YamlText.of(ENABLE).with("overrides", "{}").fill()
                 + (pool == null ? "" : "metadata: {filter_metadata: {warmpath: {pool: '" + pool + "'}}}\n")
                 + ServedEndpoint.onRoute(version);
     }
 
-    /** A weighted cluster has no metadata that Envoy would send. */
+    /** Names the pool in a gRPC header, since Envoy does not send a weighted cluster's metadata. */
     static String onWeightedCluster(String pool) {
-        return YamlText.fill(
-                ENABLE,
-                Map.of("overrides", "{grpc_initial_metadata: [{key: x-warmpath-pool, value: '" + pool + "'}]}"));
+        return YamlText.of(ENABLE)
+                .with("overrides", "{grpc_initial_metadata: [{key: x-warmpath-pool, value: '" + pool + "'}]}")
+                .fill();
     }
 }

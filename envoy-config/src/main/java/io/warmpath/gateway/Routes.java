@@ -3,7 +3,6 @@ package io.warmpath.gateway;
 import static java.util.stream.Collectors.joining;
 
 import java.util.List;
-import java.util.Map;
 
 /**
  * Which paths reach the workers, and which of those ask Warmpath first.
@@ -81,13 +80,6 @@ final class Routes {
               ${throughWarmpath}
             """;
 
-    private static final String ACTION = """
-            route:
-              timeout: 0s
-              ${retries}
-              ${clusters}
-            """;
-
     private static final String WEIGHTED = """
             - name: ${cluster}
               weight: ${weight}
@@ -104,7 +96,7 @@ final class Routes {
 
     private Routes() {}
 
-    /** One for each pool that has a host of its own, and one for all other hosts. */
+    /** A virtual host for each pool that has a host name of its own, and one more for all other names. */
     static String virtualHosts(GatewayDescription gateway) {
         StringBuilder hosts = new StringBuilder();
         for (Backend backend : gateway.backends()) {
@@ -130,9 +122,11 @@ final class Routes {
     }
 
     private static String routeToPaste(String name, String host, List<Backend> backends, GatewayDescription gateway) {
-        return YamlText.fill(
-                TO_PASTE,
-                Map.of("name", name, "host", host, "throughWarmpath", throughWarmpath(backends, RETRIES, gateway)));
+        return YamlText.of(TO_PASTE)
+                .with("name", name)
+                .with("host", host)
+                .with("throughWarmpath", throughWarmpath(backends, RETRIES, gateway))
+                .fill();
     }
 
     private static List<Backend> weighted(GatewayDescription gateway) {
@@ -144,30 +138,19 @@ final class Routes {
     private static String virtualHost(String name, String domains, List<Backend> backends, GatewayDescription gateway) {
         String open = backends.isEmpty()
                 ? ""
-                : YamlText.fill(
-                        OPEN,
-                        Map.of(
-                                "notFound",
-                                NOT_FOUND,
-                                "toWorkers",
-                                action(backends, "", false),
-                                "throughWarmpath",
-                                throughWarmpath(backends, "", gateway)));
-        return YamlText.fill(
-                VIRTUAL_HOST,
-                Map.of(
-                        "name",
-                        name,
-                        "domains",
-                        domains,
-                        "retries",
-                        RETRIES,
-                        "steered",
-                        steered(gateway),
-                        "open",
-                        open,
-                        "notFound",
-                        NOT_FOUND));
+                : YamlText.of(OPEN)
+                        .with("notFound", NOT_FOUND)
+                        .with("toWorkers", action(backends, "", false))
+                        .with("throughWarmpath", throughWarmpath(backends, "", gateway))
+                        .fill();
+        return YamlText.of(VIRTUAL_HOST)
+                .with("name", name)
+                .with("domains", domains)
+                .with("retries", RETRIES)
+                .with("steered", steered(gateway))
+                .with("open", open)
+                .with("notFound", NOT_FOUND)
+                .fill();
     }
 
     private static String steered(GatewayDescription gateway) {
@@ -188,21 +171,16 @@ final class Routes {
     }
 
     private static String action(List<Backend> backends, String retries, boolean namesPools) {
+        String weighted = backends.stream()
+                .map(backend -> YamlText.of(WEIGHTED)
+                        .with("cluster", backend.cluster())
+                        .with("weight", backend.weight())
+                        .with("pool", namesPools ? ProcessorFilter.onWeightedCluster(backend.pool()) : "")
+                        .fill())
+                .collect(joining());
         String clusters = backends.size() == 1
                 ? "cluster: " + backends.get(0).cluster()
-                : "weighted_clusters:\n  clusters:\n"
-                        + backends.stream()
-                                .map(backend -> YamlText.fill(
-                                        WEIGHTED,
-                                        Map.of(
-                                                "cluster", backend.cluster(),
-                                                "weight", backend.weight(),
-                                                "pool",
-                                                        namesPools
-                                                                ? ProcessorFilter.onWeightedCluster(backend.pool())
-                                                                : "")))
-                                .collect(joining())
-                                .indent(2);
-        return YamlText.fill(ACTION, Map.of("retries", retries, "clusters", clusters));
+                : "weighted_clusters:\n  clusters:\n" + weighted.indent(2);
+        return "route:\n" + ("timeout: 0s\n" + retries + clusters).indent(2);
     }
 }

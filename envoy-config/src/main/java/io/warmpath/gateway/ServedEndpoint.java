@@ -14,7 +14,7 @@ final class ServedEndpoint {
               append_action: OVERWRITE_IF_EXISTS_OR_ADD
             """;
 
-    private static final String FILTER = """
+    static final String FILTER = """
             name: envoy.filters.http.header_to_metadata
             # Tells Warmpath, and not the client, which worker answered. Responses pass the filters from last to first.
             typed_config:
@@ -33,9 +33,5 @@ final class ServedEndpoint {
 
     static String onRoute(EnvoyVersion version) {
         return version.reportsServedEndpoint() ? "" : ON_ROUTE;
-    }
-
-    static String filter(EnvoyVersion version) {
-        return version.reportsServedEndpoint() ? "" : FILTER;
     }
 }

@@ -3,11 +3,10 @@ package io.warmpath.gateway;
 import static java.util.stream.Collectors.joining;
 
 import java.util.List;
-import java.util.Map;
 
 /** Headers by which a gateway, an engine or an engine's sidecar is told where to send a request. */
 final class SteeringHeaders {
-    static final List<String> NAMES = List.of(
+    private static final List<String> NAMES = List.of(
             "x-gateway-destination-endpoint",
             "x-data-parallel-rank",
             "x-data-parallel-host-port",
@@ -29,14 +28,16 @@ final class SteeringHeaders {
 
     private SteeringHeaders() {}
 
-    /** The part of a connection manager that removes them, and makes further mutations. */
+    /** A line for each header: the prefix, then the header's name. */
+    static String each(String prefix) {
+        return NAMES.stream().map(name -> prefix + name).collect(joining("\n"));
+    }
+
+    /** The part of a connection manager that removes these headers, then applies the mutations in {@code more}. */
     static String stripping(String more) {
-        return YamlText.fill(
-                STRIPPING,
-                Map.of(
-                        "removals",
-                        NAMES.stream().map(name -> "- remove: " + name).collect(joining("\n")),
-                        "more",
-                        more));
+        return YamlText.of(STRIPPING)
+                .with("removals", each("- remove: "))
+                .with("more", more)
+                .fill();
     }
 }

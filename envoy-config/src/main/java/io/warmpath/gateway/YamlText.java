@@ -1,8 +1,7 @@
 package io.warmpath.gateway;
 
-import java.math.BigDecimal;
 import java.net.InetSocketAddress;
-import java.time.Duration;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -11,10 +10,24 @@ import java.util.regex.Pattern;
 final class YamlText {
     private static final Pattern PLACEHOLDER = Pattern.compile("(?m)^( *)\\$\\{(\\w+)}\\n|\\$\\{(\\w+)}");
 
-    private YamlText() {}
+    private final String template;
+    private final Map<String, Object> values = new HashMap<>();
+
+    private YamlText(String template) {
+        this.template = template;
+    }
+
+    static YamlText of(String template) {
+        return new YamlText(template);
+    }
+
+    YamlText with(String name, Object value) {
+        values.put(name, value);
+        return this;
+    }
 
     /** Replaces each <code>${name}</code>. One alone on its line stands for any number of lines at that indentation. */
-    static String fill(String template, Map<String, ?> values) {
+    String fill() {
         return PLACEHOLDER.matcher(template).replaceAll(match -> {
             boolean wholeLine = match.group(2) != null;
             String name = match.group(wholeLine ? 2 : 3);
@@ -36,14 +49,5 @@ final class YamlText {
 
     static String quoted(Object text) {
         return "'" + text.toString().replace("'", "''") + "'";
-    }
-
-    /** A mapping, as an item of a list. */
-    static String item(String mapping) {
-        return "- " + mapping.indent(2).substring(2);
-    }
-
-    static String seconds(Duration duration) {
-        return BigDecimal.valueOf(duration.toMillis(), 3).stripTrailingZeros().toPlainString() + "s";
     }
 }

@@ -65,6 +65,10 @@ record ClassEntry(PolicyClass rules, Function<String, Setting> keys) {
         return keys.apply(key);
     }
 
+    boolean isInFamily() {
+        return !setAmong(MATRIX_KEYS, keys).isEmpty();
+    }
+
     private static List<Setting> setAmong(List<String> names, Function<String, Setting> keys) {
         return names.stream().map(keys).filter(Setting::isSet).toList();
     }

@@ -63,9 +63,8 @@ public final class ConfigReader {
                 "observe",
                 "server",
                 "limits");
-        ModelSettings modelSettings = new ModelSettings(file);
         EventPorts eventPorts = EventPorts.read(top.apply("kv_events"), flags);
-        WorkerList workers = new WorkerList(eventPorts, modelSettings);
+        WorkerList workers = new WorkerList(eventPorts, file);
         List<PoolConfig> pools = new PoolReader(file, workers).read(top, flags.workers());
         Map<String, Duration> waits = new HashMap<>();
         Map<String, ModelConfig> models = new LinkedHashMap<>();
@@ -75,7 +74,7 @@ public final class ConfigReader {
                     model.section("tokenizer", "template", "chat_template_kwargs", "policy", "wait_for_worker_ms");
             waits.put(
                     name, Duration.ofMillis(keys.apply("wait_for_worker_ms").number(0, LONGEST_WORKER_WAIT_MILLIS, 0)));
-            models.put(name, modelSettings.read(keys));
+            models.put(name, ModelConfig.read(keys, file));
             if (keys.apply("policy").isSet()) {
                 policies.put(name, PolicyReader.read(keys.apply("policy")));
             }
@@ -93,9 +92,9 @@ public final class ConfigReader {
                         "fallbacks",
                         "remote_prefill_tokens");
         ServerConfig.Limits limits = limits(top.apply("limits"));
-        AdmissionReader admission = new AdmissionReader(top.apply("admission"), file, flags.policyClasses());
-        RoutingSettings settings =
-                routing(routing, policies, waits, admission.settings(limits.heldBytes()), flags.serving());
+        AdmissionConfig admission =
+                AdmissionConfig.read(top.apply("admission"), file, flags.policyClasses(), limits.heldBytes());
+        RoutingSettings settings = routing(routing, policies, waits, admission.settings(), flags.serving());
         List<String> warnings = new ArrayList<>(workers.warnings());
         warnings.addAll(admission.warnings());
         if (settings.admission().isOn() && !top.apply("tenants").isSet()) {

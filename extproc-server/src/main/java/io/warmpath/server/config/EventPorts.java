@@ -35,12 +35,8 @@ public record EventPorts(int events, int replay, boolean eventsForbidden, boolea
 
     /** A worker of which only the address is known. */
     public WorkerConfig workerAt(InetSocketAddress address, Role role) {
-        return new WorkerConfig(
-                address,
-                role,
-                permit(onHost(address, events), false, onHost(address, replay)),
-                List.of(),
-                ModelConfig.UNSET);
+        WorkerConfig.Events endpoints = permit(onHost(address, events), false, onHost(address, replay));
+        return new WorkerConfig(address, role, endpoints, List.of(), ModelConfig.UNSET);
     }
 
     WorkerConfig.@Nullable Events permit(

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 public sealed interface Members {
     record Listed(List<WorkerConfig> workers) implements Members {}
 
-    /** A file that holds what would stand under {@code workers}. */
+    /** A file that holds a list in the format of the {@code workers} key. */
     record InFile(Path file) implements Members {}
 
     /** Every address of a name. */

@@ -1,6 +1,7 @@
 package io.warmpath.server.config;
 
 import io.warmpath.settings.ClassProfile;
+import io.warmpath.settings.InvalidSettingException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -14,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * A policy file in Dynamo's format. Every command reads it through {@link #read}, so all judge it alike.
  *
  * @param root for the models that are not named
- * @param warnings what it asks for that we do not do
+ * @param warnings the settings in the file that Warmpath does not act on
  */
 public record PolicyClassFile(@Nullable ClassProfile root, Map<String, ClassProfile> models, List<String> warnings) {
     static final PolicyClassFile NONE = new PolicyClassFile(null, Map.of(), List.of());

@@ -5,12 +5,12 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Workers that share requests with no others.
+ * A group of workers. Each request is routed within one pool.
  *
  * @param name {@link #DEFAULT} for the pool of routes that name none
  * @param edsFile where we keep the members for Envoy to read
  * @param weight its percentage of the generated gateway's requests, or 0
- * @param host the name under which that gateway serves it alone
+ * @param host the host name that the generated gateway leads to this pool only
  */
 public record PoolConfig(
         String name,

@@ -29,10 +29,8 @@ final class PoolReader {
     List<PoolConfig> read(Function<String, Setting> top, @Nullable List<String> flag) {
         Members usual = flag == null ? members(top) : new Members.Listed(workers.ofFlag(flag, top.apply("workers")));
         if (usual != null && !usual.equals(new Members.Listed(List.of()))) {
-            add(
-                    new PoolConfig(
-                            PoolConfig.DEFAULT, usual, top.apply("eds_file").pathBeside(file), 0, null),
-                    top.apply("eds_file"));
+            Setting edsFile = top.apply("eds_file");
+            add(new PoolConfig(PoolConfig.DEFAULT, usual, edsFile.pathBeside(file), 0, null), edsFile);
         }
         top.apply("pools").entries().forEach(this::readNamed);
         if (pools.isEmpty()) {
@@ -52,14 +50,10 @@ final class PoolReader {
             throw pool.error("a pool needs 'workers' or 'discovery'");
         }
         Setting host = keys.apply("host");
-        add(
-                new PoolConfig(
-                        name,
-                        members,
-                        keys.apply("eds_file").pathBeside(file),
-                        keys.apply("weight").number(0, 100, 0),
-                        host.isSet() ? host.parsed("a host name", PoolReader::hostName) : null),
-                pool);
+        Path edsFile = keys.apply("eds_file").pathBeside(file);
+        int weight = keys.apply("weight").number(0, 100, 0);
+        String hostName = host.isSet() ? host.parsed("a host name", PoolReader::hostName) : null;
+        add(new PoolConfig(name, members, edsFile, weight, hostName), pool);
     }
 
     private void add(PoolConfig pool, Setting place) {

@@ -11,14 +11,13 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
-import java.util.stream.Collectors;
 
 /** Reads one profile of a policy file. It is a matrix if it has either of a matrix's own keys, and flat otherwise. */
 final class ProfileReader {
     static final List<String> KEYS =
             List.of("policy_classes", "default_policy_class", "default_policy_family", "uncached_isl_buckets");
 
-    /** Each has its own metrics, and is looked at for every dispatch. */
+    /** Each class has its own metrics, and is examined at every dispatch. */
     private static final int MAX_CLASSES = 256;
 
     private final Function<String, Setting> keys;
@@ -71,11 +70,7 @@ final class ProfileReader {
                     .error("belongs to the flat schema, but this profile has a matrix's keys; keep one kind");
         }
         Map<String, Long> buckets = buckets(keys.apply("uncached_isl_buckets"));
-        Map<Boolean, List<ClassEntry>> byKind = entries.stream()
-                .collect(Collectors.partitioningBy(
-                        entry -> entry.at("policy_family").isSet()
-                                || entry.at("cache_bucket").isSet()));
-        Objects.requireNonNull(byKind.get(true)).forEach(entry -> joinFamily(entry, buckets));
+        entries.stream().filter(ClassEntry::isInFamily).forEach(entry -> joinFamily(entry, buckets));
         choices.forEach((family, members) -> buckets.forEach((bucket, minTokens) -> {
             if (!members.containsKey(minTokens)) {
                 throw keys.apply("policy_classes")
@@ -83,7 +78,8 @@ final class ProfileReader {
             }
         }));
         String defaultFamily = oneOf(choices.keySet(), "families", keys.apply("default_policy_family"));
-        for (ClassEntry explicit : Objects.requireNonNull(byKind.get(false))) {
+        for (ClassEntry explicit :
+                entries.stream().filter(entry -> !entry.isInFamily()).toList()) {
             if (choices.containsKey(explicit.rules().name())) {
                 throw explicit.at("name").error("a family has this name too, so a request could mean either");
             }

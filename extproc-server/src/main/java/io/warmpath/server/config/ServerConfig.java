@@ -7,18 +7,17 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Everything that a run is told.
+ * All settings of a run, from the file and the flags.
  *
  * @param forEveryModel what the command line says about all models, which wins over the file
- * @param rejectStatus the HTTP status of a request that its policy class turns away
+ * @param rejectStatus the HTTP status of a request that its policy class rejects
  * @param workerTls null if workers speak plain HTTP
- * @param files those that it was read from
+ * @param files the files that the settings were read from
  * @param warnings what is allowed but probably not meant
  */
 public record ServerConfig(
@@ -49,7 +48,7 @@ public record ServerConfig(
     /** Sizes, in bytes. */
     public record Limits(int maxBodyBytes, long heldBytes, long segmentCacheBytes) {}
 
-    /** Those that are listed, in all pools. */
+    /** The workers that the configuration lists, in all pools. Discovered workers are not included. */
     public List<WorkerConfig> workers() {
         return pools.stream().flatMap(pool -> pool.listedWorkers().stream()).toList();
     }
@@ -66,14 +65,13 @@ public record ServerConfig(
 
     /** The settings that differ from those that a server started with, and that it cannot change while it runs. */
     public List<String> needingRestart(ServerConfig started) {
-        Map<String, Function<ServerConfig, Optional<?>>> fixed = new TreeMap<>(Map.of(
-                "server", config -> Optional.of(config.server()),
-                "limits", config -> Optional.of(config.limits()),
-                "worker_tls", config -> Optional.ofNullable(config.workerTls()),
-                "replicas", config -> Optional.ofNullable(config.replicas()),
-                "observe.otlp_endpoint",
-                        config -> Optional.ofNullable(config.observe().otlpEndpoint())));
-        fixed.values().removeIf(part -> part.apply(this).equals(part.apply(started)));
+        Map<String, Function<ServerConfig, @Nullable Object>> fixed = new TreeMap<>(Map.of(
+                "server", ServerConfig::server,
+                "limits", ServerConfig::limits,
+                "worker_tls", ServerConfig::workerTls,
+                "replicas", ServerConfig::replicas,
+                "observe.otlp_endpoint", config -> config.observe().otlpEndpoint()));
+        fixed.values().removeIf(part -> Objects.equals(part.apply(this), part.apply(started)));
         return List.copyOf(fixed.keySet());
     }
 }

@@ -118,7 +118,7 @@ final class Setting {
         throw error("expected " + expected);
     }
 
-    /** Adds this place to what the parser complains of. */
+    /** Parses the value, and adds the file and line to any error from the parser. */
     <T> T parsed(String expected, Function<String, T> parser) {
         String text = scalar(expected);
         try {
@@ -132,7 +132,7 @@ final class Setting {
         return node == null ? unset : (int) whole(least, most);
     }
 
-    /** One that must be set. */
+    /** A whole number that must be set. */
     long whole(long least, long most) {
         String expected = "a whole number from " + least + (most == Long.MAX_VALUE ? " up" : " to " + most);
         String text = scalar(expected);

@@ -7,7 +7,7 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /**
- * Who a request is from, and how far its client is believed.
+ * How to find a request's tenant, and which of the client's headers to trust.
  *
  * @param metadata places in Envoy's dynamic metadata, each a namespace and then keys
  * @param salted whether each tenant's prompts are cached apart
@@ -21,7 +21,7 @@ public record TenantConfig(List<List<String>> metadata, Set<Trust> trusted, bool
         MODEL_REWRITE
     }
 
-    /** Without the section, policy classes take a client's word, as Dynamo and llm-d do. */
+    /** Without the section, policy classes trust the client's headers, as Dynamo and llm-d do. */
     static final TenantConfig UNSET =
             new TenantConfig(List.of(), Set.of(Trust.TENANT, Trust.PRIORITY, Trust.CLASS), false);
 

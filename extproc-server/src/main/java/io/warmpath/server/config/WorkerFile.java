@@ -1,5 +1,6 @@
 package io.warmpath.server.config;
 
+import io.warmpath.settings.InvalidSettingException;
 import java.nio.file.Path;
 import java.util.List;
 
@@ -11,7 +12,7 @@ public record WorkerFile(List<WorkerConfig> workers, List<String> warnings) {
             // A file that is being rewritten is empty for a moment.
             throw root.error("the file is empty; write [] for no workers");
         }
-        WorkerList list = new WorkerList(ports, new ModelSettings(file));
+        WorkerList list = new WorkerList(ports, file);
         return new WorkerFile(list.read(root), list.warnings());
     }
 }

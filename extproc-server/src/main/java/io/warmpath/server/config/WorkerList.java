@@ -3,6 +3,7 @@ package io.warmpath.server.config;
 import io.warmpath.fleet.Role;
 import io.warmpath.settings.InvalidSettingException;
 import java.net.InetSocketAddress;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -14,7 +15,7 @@ import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Builds the workers from the file or the flag, and sees to it that no two share an address or an event endpoint. */
+/** Builds the workers from the file or the flag, and checks that no two share an address or an event endpoint. */
 final class WorkerList {
     static final int MAX_WORKERS = 4096;
 
@@ -24,13 +25,13 @@ final class WorkerList {
     private record Entry(WorkerConfig worker, @Nullable Setting ownEndpoint) {}
 
     private final EventPorts ports;
-    private final ModelSettings modelSettings;
+    private final Path file;
     private final Map<InetSocketAddress, Entry> entries = new LinkedHashMap<>();
     private final Set<String> warnings = new LinkedHashSet<>();
 
-    WorkerList(EventPorts ports, ModelSettings modelSettings) {
+    WorkerList(EventPorts ports, Path file) {
         this.ports = ports;
-        this.modelSettings = modelSettings;
+        this.file = file;
     }
 
     /** One pool's workers, none of which may be in a list read before. */
@@ -87,14 +88,9 @@ final class WorkerList {
         List<String> models = keys.apply("models").items().stream()
                 .map(name -> name.scalar("a model's name"))
                 .toList();
-        add(
-                new WorkerConfig(
-                        address,
-                        role,
-                        ports.permit(endpoint, listen.isSet(), replay),
-                        models,
-                        modelSettings.read(keys)),
-                listen.isSet() ? listen : dial.isSet() ? dial : null);
+        WorkerConfig.Events events = ports.permit(endpoint, listen.isSet(), replay);
+        Setting ownEndpoint = listen.isSet() ? listen : dial.isSet() ? dial : null;
+        add(new WorkerConfig(address, role, events, models, ModelConfig.read(keys, file)), ownEndpoint);
     }
 
     private void add(WorkerConfig worker, @Nullable Setting ownEndpoint) {
@@ -124,7 +120,7 @@ final class WorkerList {
                 : setting.parsed(ENDPOINT, text -> Addresses.parse(text.replaceFirst("(?i)^tcp://", "")));
     }
 
-    /** One cache's events credited to another worker would be worse than none. */
+    /** Stops using shared endpoints: crediting one worker's events to another is worse than having no events. */
     private List<WorkerConfig> withOwnEventEndpoints(int skipped) {
         Map<InetSocketAddress, Integer> users = new HashMap<>();
         Set<InetSocketAddress> named = new HashSet<>();

@@ -13,19 +13,14 @@ final class Backlog {
 
     private final Deque<Batch> batches = new ArrayDeque<>();
     private final AtomicLong bytes = new AtomicLong();
-    private final Counters counters;
 
-    Backlog(Counters counters) {
-        this.counters = counters;
-    }
-
-    /** When full, drops the oldest, which the replay is the likeliest to bring anyway. */
-    void add(Batch batch) {
+    /** When full, drops and counts the oldest batches, which the replay is the most likely to bring anyway. */
+    void add(Batch batch, AtomicLong dropped) {
         batches.add(batch);
         bytes.addAndGet(weight(batch));
         while (bytes.get() > MAX_BYTES && batches.size() > 1) {
             removeFirst();
-            counters.droppedBatches.incrementAndGet();
+            dropped.incrementAndGet();
         }
     }
 

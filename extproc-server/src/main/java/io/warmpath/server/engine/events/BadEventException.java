@@ -3,25 +3,19 @@ package io.warmpath.server.engine.events;
 import java.io.IOException;
 
 /** An event that is skipped. The message names the cause and never quotes the event. */
-final class BadEventException extends IOException {
+sealed class BadEventException extends IOException {
     private static final long serialVersionUID = 1;
 
-    private final boolean oversized;
-
-    private BadEventException(String cause, boolean oversized) {
+    BadEventException(String cause) {
         super(cause);
-        this.oversized = oversized;
     }
 
-    static BadEventException undecodable(String cause) {
-        return new BadEventException(cause, false);
-    }
+    /** The event passes a limit, as opposed to being undecodable. */
+    static final class Oversized extends BadEventException {
+        private static final long serialVersionUID = 1;
 
-    static BadEventException oversized(String cause) {
-        return new BadEventException(cause, true);
-    }
-
-    boolean isOversized() {
-        return oversized;
+        Oversized(String cause) {
+            super(cause);
+        }
     }
 }

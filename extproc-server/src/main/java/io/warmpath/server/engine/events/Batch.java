@@ -8,7 +8,7 @@ import java.util.List;
 record Batch(long sequence, byte[] payload) {
     private static final long END_OF_REPLAY = -1;
 
-    /** Stands for a message whose frames are not an engine's. */
+    /** Stands for a message whose frames are not in the engines' format. */
     static final Batch MALFORMED = new Batch(Long.MIN_VALUE, new byte[0]);
 
     /** Live messages start with a topic, and replies with a delimiter and perhaps a topic. All end the same way. */

@@ -28,11 +28,11 @@ final class BatchDecoder {
     void apply(byte[] payload) {
         try {
             if (payload.length > MAX_PAYLOAD_BYTES) {
-                throw BadEventException.oversized("a message is longer than " + MAX_PAYLOAD_BYTES + " bytes");
+                throw new BadEventException.Oversized("a message is longer than " + MAX_PAYLOAD_BYTES + " bytes");
             }
             PayloadReader in = new PayloadReader(payload, 0);
             if (in.arrayLength() < 2) {
-                throw BadEventException.undecodable("a message has no events");
+                throw new BadEventException("a message has no events");
             }
             in.skip(1);
             applyEvents(in, in.arrayLength());
@@ -47,7 +47,7 @@ final class BatchDecoder {
         for (int i = 0; i < count && faults < MAX_FAULTS_PER_BATCH; i++) {
             int start = in.position();
             try {
-                apply(KvEvent.read(in));
+                KvEvent.read(in).applyTo(blocks, counters);
             } catch (IOException | MessagePackException e) {
                 // If not even the event's end can be found, the rest of the batch is lost with it, as one fault.
                 in = in.at(start);
@@ -58,31 +58,8 @@ final class BatchDecoder {
         }
     }
 
-    private void apply(KvEvent event) throws IOException {
-        switch (event.type()) {
-            case STORED -> store(event);
-            case REMOVED -> blocks.remove(event.handles(), event.tier(), event.group());
-            case CLEARED -> blocks.clear();
-            case UNKNOWN -> {
-                return;
-            }
-        }
-        counters.events.incrementAndGet();
-    }
-
-    private void store(KvEvent event) throws IOException {
-        if (!event.isFullAttention()) {
-            return;
-        }
-        switch (blocks.store(event.stored())) {
-            case ORPHANED -> counters.orphanStores.incrementAndGet();
-            case OVERFLOWED -> throw BadEventException.oversized("the worker holds more blocks than the index's limit");
-            case INDEXED, IGNORED -> {}
-        }
-    }
-
     private void count(Exception fault) {
-        boolean oversized = fault instanceof BadEventException bad && bad.isOversized();
+        boolean oversized = fault instanceof BadEventException.Oversized;
         if ((oversized ? counters.oversized : counters.undecodable).incrementAndGet() == 1) {
             // The library's messages may quote values, which could be a prompt's.
             String cause = fault instanceof BadEventException ? fault.getMessage() : "it is not the msgpack expected";

@@ -2,7 +2,7 @@ package io.warmpath.server.engine.events;
 
 import java.util.concurrent.atomic.AtomicLong;
 
-/** What becomes {@link EventStats}. Thread-safe. */
+/** The counters behind {@link EventStats}. Thread-safe. */
 final class Counters {
     final AtomicLong batches = new AtomicLong();
     final AtomicLong events = new AtomicLong();

@@ -4,7 +4,7 @@ import com.dynatrace.hash4j.hashing.Hashing;
 
 /**
  * How far an engine's stream has been applied, with digests of the latest batches. Every batch holds a timestamp, so a
- * restarted engine's batch differs from the one that had its number before.
+ * restarted engine's batch differs from the earlier batch with the same number.
  */
 final class History {
     private static final int REMEMBERED = 256;
@@ -17,7 +17,7 @@ final class History {
         return next == first;
     }
 
-    /** The sequence number expected. */
+    /** The sequence number of the next batch to apply. */
     long next() {
         return next;
     }
@@ -27,7 +27,7 @@ final class History {
         next = sequence;
     }
 
-    /** The batch must be the one expected. */
+    /** The batch's sequence number must be {@link #next}. */
     void add(Batch batch) {
         digests[(int) (next++ % REMEMBERED)] = digest(batch);
     }

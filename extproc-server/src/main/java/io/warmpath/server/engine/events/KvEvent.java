@@ -2,9 +2,12 @@ package io.warmpath.server.engine.events;
 
 import io.warmpath.index.events.StoredBlocks;
 import io.warmpath.index.events.Tier;
+import io.warmpath.index.events.WorkerBlocks;
 import java.io.IOException;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.msgpack.value.ValueType;
@@ -16,46 +19,29 @@ final class KvEvent {
 
     static final int MAX_TOKENS = 1 << 23;
 
-    enum Type {
-        STORED(
-                "block_hashes",
-                "parent_block_hash",
-                "token_ids",
-                "block_size",
-                "lora_id",
-                "medium",
-                "lora_name",
-                "extra_keys",
-                "group_idx",
-                "kv_cache_spec_kind"),
-        REMOVED("block_hashes", "medium", "group_idx"),
-        CLEARED,
-        UNKNOWN;
-
-        /** The fields of the array form, in order. */
-        @SuppressWarnings("ImmutableEnumChecker") // List.of is immutable.
-        private final List<String> fields;
-
-        Type(String... fields) {
-            this.fields = List.of(fields);
-        }
-
-        static Type named(String name) {
-            return switch (name) {
-                case "BlockStored" -> STORED;
-                case "BlockRemoved" -> REMOVED;
-                case "AllBlocksCleared" -> CLEARED;
-                default -> UNKNOWN;
-            };
-        }
-    }
+    /** For each type of event that we know, the fields of its array form, in order. */
+    private static final Map<String, List<String>> FIELDS_BY_TYPE = Map.of(
+            "BlockStored",
+                    List.of(
+                            "block_hashes",
+                            "parent_block_hash",
+                            "token_ids",
+                            "block_size",
+                            "lora_id",
+                            "medium",
+                            "lora_name",
+                            "extra_keys",
+                            "group_idx",
+                            "kv_cache_spec_kind"),
+            "BlockRemoved", List.of("block_hashes", "medium", "group_idx"),
+            "AllBlocksCleared", List.of());
 
     /** Groups that keep every block of a prefix. Window and Mamba groups skip some. */
     private static final Set<String> FULL_ATTENTION = Set.of("full_attention", "mla_attention", "sink_full_attention");
 
     private final PayloadReader in;
-    private @Nullable Type type;
-    private long @Nullable [] handles;
+    private @Nullable String type;
+    private long @Nullable [] blockHashes;
     private @Nullable Long parent;
     private int[] tokens = {};
     private int blockSize;
@@ -84,40 +70,76 @@ final class KvEvent {
         return event;
     }
 
-    Type type() throws BadEventException {
+    /** An event of an unknown type is ignored, and is not counted. */
+    void applyTo(WorkerBlocks blocks, Counters counters) throws IOException {
         if (type == null) {
-            throw BadEventException.undecodable("an event has no type");
+            throw new BadEventException("an event has no type");
         }
-        return type;
-    }
-
-    long[] handles() throws BadEventException {
-        if (handles == null) {
-            throw BadEventException.undecodable("an event has no block_hashes");
+        Tier tier = remote ? Tier.EXTERNAL : medium;
+        switch (type) {
+            case "BlockStored" -> store(blocks, tier, counters);
+            case "BlockRemoved" -> blocks.remove(blockHashes(), tier, group);
+            case "AllBlocksCleared" -> blocks.clear();
+            default -> {
+                return;
+            }
         }
-        return handles;
+        counters.events.incrementAndGet();
     }
 
-    Tier tier() {
-        return remote ? Tier.EXTERNAL : medium;
+    private long[] blockHashes() throws BadEventException {
+        if (blockHashes == null) {
+            throw new BadEventException("an event has no block_hashes");
+        }
+        return blockHashes;
     }
 
-    int group() {
-        return group;
-    }
-
-    boolean isFullAttention() {
-        return fullAttention;
-    }
-
-    StoredBlocks stored() throws IOException {
+    private void store(WorkerBlocks blocks, Tier tier, Counters counters) throws IOException {
+        if (!fullAttention) {
+            return;
+        }
+        long[] hashes = blockHashes();
         // An adapter known only by its pod-local number gets a name that no request can have.
         String adapter = adapterName == null && adapterId != null ? "\0" + adapterId : adapterName;
-        ExtraKeys extra = extraKeysPosition < 0 || tokens.length != (long) handles().length * blockSize
-                ? ExtraKeys.NONE
-                : ExtraKeys.read(in.at(extraKeysPosition), handles().length, adapter != null, parent == null);
-        String anySalt = salt != null ? salt : extra.salt();
-        return new StoredBlocks(handles(), parent, tokens, blockSize, tier(), group, adapter, anySalt, extra.digests());
+        long[] digests = extraKeysPosition < 0 || tokens.length != (long) hashes.length * blockSize
+                ? null
+                : readExtraKeys(in.at(extraKeysPosition), hashes.length, adapter != null);
+        switch (blocks.store(
+                new StoredBlocks(hashes, parent, tokens, blockSize, tier, group, adapter, salt, digests))) {
+            case ORPHANED -> counters.orphanStores.incrementAndGet();
+            case OVERFLOWED ->
+                throw new BadEventException.Oversized("the worker holds more blocks than the index's limit");
+            case INDEXED, IGNORED -> {}
+        }
+    }
+
+    /**
+     * Reads vLLM's {@code extra_keys}. Each block has an untagged list: the adapter if there is one, media items, the
+     * salt on a prompt's first block, then a digest of prompt embeddings. Sets {@link #salt} if the event gave none.
+     *
+     * @return for each block, a hash of the items that are neither adapter nor salt, or 0
+     */
+    private long[] readExtraKeys(PayloadReader keys, int blocks, boolean hasAdapter) throws IOException {
+        if (keys.arrayLength() != blocks) {
+            throw new BadEventException("extra_keys and block_hashes differ in length");
+        }
+        long[] digests = new long[blocks];
+        for (int block = 0; block < blocks; block++) {
+            int items = keys.skipNil() ? 0 : keys.arrayLength();
+            if (hasAdapter && items > 0) {
+                keys.skip(1);
+                items--;
+            }
+            // A bare media identifier would pass for a salt too; either way, no plain prompt matches the block.
+            if (parent == null && block == 0 && items == 1 && keys.nextIs(ValueType.STRING)) {
+                salt = Objects.requireNonNullElse(salt, keys.string());
+                continue;
+            }
+            for (; items > 0; items--) {
+                digests[block] = digests[block] * 31 + keys.digestOfNext();
+            }
+        }
+        return digests;
     }
 
     private void readArray() throws IOException {
@@ -125,11 +147,11 @@ final class KvEvent {
         if (fields < 0) {
             return;
         }
-        Type named = Type.named(in.string());
-        type = named;
-        int known = Math.min(fields, named.fields.size());
+        type = in.string();
+        List<String> names = FIELDS_BY_TYPE.getOrDefault(type, List.of());
+        int known = Math.min(fields, names.size());
         for (int i = 0; i < known; i++) {
-            readField(named.fields.get(i));
+            readField(names.get(i));
         }
         in.skip(fields - known);
     }
@@ -137,7 +159,7 @@ final class KvEvent {
     private void readMap(boolean isEvent) throws IOException {
         for (int left = in.mapSize(); left > 0; left--) {
             String name = in.string();
-            if (type != Type.UNKNOWN && (isEvent || name.equals("cache_salt"))) {
+            if ((type == null || FIELDS_BY_TYPE.containsKey(type)) && (isEvent || name.equals("cache_salt"))) {
                 readField(name);
             } else {
                 in.skip(1);
@@ -150,9 +172,9 @@ final class KvEvent {
             return;
         }
         switch (name) {
-            case "type" -> type = Type.named(in.string());
-            case "block_hashes" -> handles = readHandles();
-            case "parent_block_hash" -> parent = in.handle();
+            case "type" -> type = in.string();
+            case "block_hashes" -> blockHashes = readBlockHashes();
+            case "parent_block_hash" -> parent = in.blockHash();
             case "token_ids" -> tokens = readTokens();
             case "block_size" -> blockSize = in.smallInteger();
             case "lora_id" -> adapterId = in.integer();
@@ -177,10 +199,10 @@ final class KvEvent {
         }
     }
 
-    private long[] readHandles() throws IOException {
+    private long[] readBlockHashes() throws IOException {
         long[] read = new long[lengthUpTo(MAX_BLOCKS, "blocks")];
         for (int i = 0; i < read.length; i++) {
-            read[i] = in.handle();
+            read[i] = in.blockHash();
         }
         return read;
     }
@@ -191,7 +213,7 @@ final class KvEvent {
         boolean paired = read.length > 0 && in.nextIs(ValueType.ARRAY);
         for (int i = 0; i < read.length; i++) {
             if (paired && in.arrayLength() != 2) {
-                throw BadEventException.undecodable("token_ids holds a list that is not a pair");
+                throw new BadEventException("token_ids holds a list that is not a pair");
             }
             read[i] = (int) in.integer();
             in.skip(paired ? 1 : 0);
@@ -202,7 +224,7 @@ final class KvEvent {
     private int lengthUpTo(int limit, String unit) throws IOException {
         int length = in.arrayLength();
         if (length > limit) {
-            throw BadEventException.oversized("an event has more than " + limit + " " + unit);
+            throw new BadEventException.Oversized("an event has more than " + limit + " " + unit);
         }
         return length;
     }

@@ -62,24 +62,24 @@ final class PayloadReader {
     String string() throws IOException {
         int length = fitting(in.unpackRawStringHeader());
         if (length > MAX_STRING_BYTES) {
-            throw BadEventException.oversized("a string is longer than " + MAX_STRING_BYTES + " bytes");
+            throw new BadEventException.Oversized("a string is longer than " + MAX_STRING_BYTES + " bytes");
         }
         return new String(in.readPayload(length), UTF_8);
     }
 
-    /** An engine's block hash. A whole digest gives the same handle as the integer that vLLM makes of its end. */
-    long handle() throws IOException {
+    /** An engine's block hash. A binary digest is cut to its last 64 bits, as vLLM does for integers. */
+    long blockHash() throws IOException {
         if (nextIs(ValueType.INTEGER)) {
             return integer();
         }
         if (nextIs(ValueType.STRING)) {
             return digestOfNext();
         }
-        long handle = 0;
+        long hash = 0;
         for (byte next : in.readPayload(fitting(in.unpackBinaryHeader()))) {
-            handle = (handle << Byte.SIZE) | Byte.toUnsignedInt(next);
+            hash = (hash << Byte.SIZE) | Byte.toUnsignedInt(next);
         }
-        return handle;
+        return hash;
     }
 
     /** Skips a value of any kind and returns a hash of its bytes. */
@@ -102,7 +102,7 @@ final class PayloadReader {
 
     private int fitting(int length) throws BadEventException {
         if (length > payload.length - position()) {
-            throw BadEventException.undecodable("a length runs past the end of the message");
+            throw new BadEventException("a length runs past the end of the message");
         }
         return length;
     }

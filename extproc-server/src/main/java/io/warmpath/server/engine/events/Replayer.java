@@ -2,9 +2,7 @@ package io.warmpath.server.engine.events;
 
 import java.net.InetSocketAddress;
 import java.time.Duration;
-import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
-import org.zeromq.ZMQ;
 
 /**
  * Fetches the replays that one worker's {@link Sequencer} needs. Each request has a socket of its own, so that the rest
@@ -14,19 +12,14 @@ final class Replayer {
     private static final long SILENCE_NANOS = Duration.ofSeconds(1).toNanos();
     private static final long TURN_WAIT_NANOS = Duration.ofMillis(20).toNanos();
 
-    private final ZMQ.Context context;
-    private final EventLoop loop;
-    private final Semaphore turns;
+    private final Subscription.Shared shared;
     private final InetSocketAddress engine;
     private final Sequencer sequencer;
     private volatile @Nullable ZmqConnection request;
-    private long heardAtNanos;
+    private long lastReplyNanos;
 
-    /** {@code turns} bounds the replays in progress, and so the memory of their queues, when a fleet is joined. */
-    Replayer(ZMQ.Context context, EventLoop loop, Semaphore turns, InetSocketAddress engine, Sequencer sequencer) {
-        this.context = context;
-        this.loop = loop;
-        this.turns = turns;
+    Replayer(Subscription.Shared shared, InetSocketAddress engine, Sequencer sequencer) {
+        this.shared = shared;
         this.engine = engine;
         this.sequencer = sequencer;
     }
@@ -36,16 +29,16 @@ final class Replayer {
         if (!sequencer.needsReplay()) {
             return EventLoop.IDLE;
         }
-        ZmqConnection link = request;
-        if (link == null) {
+        ZmqConnection connection = request;
+        if (connection == null) {
             return ask(owner, nowNanos) ? 0 : TURN_WAIT_NANOS;
         }
         for (int i = 0; i < Subscription.BATCHES_PER_TURN; i++) {
-            Batch batch = link.receive();
+            Batch batch = connection.receive();
             if (batch == null) {
                 return awaitMore(nowNanos);
             }
-            heardAtNanos = nowNanos;
+            lastReplyNanos = nowNanos;
             if (!sequencer.replayed(batch)) {
                 abandon();
                 break;
@@ -55,33 +48,33 @@ final class Replayer {
     }
 
     void abandon() {
-        ZmqConnection link = request;
-        if (link != null) {
+        ZmqConnection connection = request;
+        if (connection != null) {
             request = null;
-            turns.release();
-            loop.discard(link);
+            shared.replayTurns().release();
+            shared.loop().discard(connection);
         }
     }
 
     long queuedBytes() {
-        ZmqConnection link = request;
-        return link == null ? 0 : link.queuedBytes();
+        ZmqConnection connection = request;
+        return connection == null ? 0 : connection.queuedBytes();
     }
 
     private boolean ask(EventLoop.Task owner, long nowNanos) {
-        if (turns.availablePermits() == 0) {
+        if (shared.replayTurns().availablePermits() == 0) {
             return false;
         }
-        ZmqConnection link = ZmqConnection.replayRequest(context, engine, sequencer.beginReplay());
-        turns.acquireUninterruptibly();
-        request = link;
-        heardAtNanos = nowNanos;
-        loop.watch(link, owner);
+        ZmqConnection connection = ZmqConnection.replayRequest(shared.context(), engine, sequencer.beginReplay());
+        shared.replayTurns().acquireUninterruptibly();
+        request = connection;
+        lastReplyNanos = nowNanos;
+        shared.loop().watch(connection, owner);
         return true;
     }
 
     private long awaitMore(long nowNanos) {
-        long left = heardAtNanos + SILENCE_NANOS - nowNanos;
+        long left = lastReplyNanos + SILENCE_NANOS - nowNanos;
         if (left > 0) {
             return left;
         }

@@ -9,7 +9,7 @@ import org.slf4j.LoggerFactory;
  *
  * <p>Engines mark neither restarts nor expired history. So every replay starts one batch back: if that batch returns
  * unchanged, this is the same engine and nothing is missing. Where continuity cannot be shown, a removal may have been
- * lost, and all the blocks go; the index learns hot prefixes again from later stores.
+ * lost, so all the worker's blocks are forgotten; the index learns hot prefixes again from later stores.
  */
 final class Sequencer {
     private static final Logger LOG = LoggerFactory.getLogger(Sequencer.class);
@@ -25,7 +25,7 @@ final class Sequencer {
     private final boolean canReplay;
     private final Counters counters;
     private final BatchDecoder decoder;
-    private final Backlog backlog;
+    private final Backlog backlog = new Backlog();
     private final History history = new History();
 
     private long lastLive = NONE;
@@ -37,7 +37,7 @@ final class Sequencer {
     private int fruitlessReplays;
     private boolean hasWarnedOfReplay;
 
-    /** Whether the current reply has yet to show where it joins what we have. */
+    /** Whether the current replay has yet to deliver its first batch, which shows if it continues our history. */
     private boolean awaitsFirstReply;
 
     private int repliesApplied;
@@ -48,7 +48,6 @@ final class Sequencer {
         this.canReplay = canReplay;
         this.counters = counters;
         this.decoder = new BatchDecoder(workerName, blocks, counters);
-        this.backlog = new Backlog(counters);
     }
 
     /** For any thread. */
@@ -85,7 +84,7 @@ final class Sequencer {
             counters.undecodable.incrementAndGet();
             return;
         }
-        backlog.add(batch);
+        backlog.add(batch, counters.droppedBatches);
         drainBacklog();
     }
 
@@ -188,7 +187,7 @@ final class Sequencer {
         }
     }
 
-    /** An old number is otherwise a batch that the replay brought first. */
+    /** An old sequence number means a restart, unless a replay delivered this same batch before the live socket. */
     private boolean isFromNewEngine(Batch live) {
         if (history.remembers(live.sequence())) {
             return !history.agreesWith(live);

@@ -27,7 +27,7 @@ final class Subscription implements EventStream, EventLoop.Task {
     /** A restart reported within this time of a reconnection or a sequence going back is taken to be its cause. */
     private static final long SAME_RESTART_NANOS = Duration.ofSeconds(60).toNanos();
 
-    /** What all of a service's subscriptions share. */
+    /** Shared by all subscriptions. {@code replayTurns} bounds the replays in progress, and so their queues' memory. */
     record Shared(ZMQ.Context context, EventLoop loop, Semaphore replayTurns, Set<Subscription> open) {}
 
     private final Shared shared;
@@ -42,7 +42,7 @@ final class Subscription implements EventStream, EventLoop.Task {
     /** Null when the engine dials us. */
     private final @Nullable InetSocketAddress engine;
 
-    private volatile @Nullable ZmqConnection link;
+    private volatile @Nullable ZmqConnection connection;
     private volatile boolean connected;
     private volatile boolean caughtUp;
     private volatile boolean closing;
@@ -63,9 +63,7 @@ final class Subscription implements EventStream, EventLoop.Task {
         this.engine = engine;
         this.blocks = blocks;
         this.sequencer = new Sequencer(workerName, blocks, replay != null, counters);
-        this.replayer = replay == null
-                ? null
-                : new Replayer(shared.context(), shared.loop(), shared.replayTurns(), replay, sequencer);
+        this.replayer = replay == null ? null : new Replayer(shared, replay, sequencer);
         this.caughtUp = replay == null;
     }
 
@@ -78,7 +76,7 @@ final class Subscription implements EventStream, EventLoop.Task {
             listener.close();
             throw e;
         }
-        link = listener;
+        connection = listener;
         shared.loop().watch(listener, this);
     }
 
@@ -104,7 +102,7 @@ final class Subscription implements EventStream, EventLoop.Task {
 
     @Override
     public EventStats stats() {
-        ZmqConnection live = link;
+        ZmqConnection live = connection;
         long queued = (live == null ? 0 : live.queuedBytes()) + (replayer == null ? 0 : replayer.queuedBytes());
         return counters.snapshot(queued + sequencer.backlogBytes());
     }
@@ -126,7 +124,7 @@ final class Subscription implements EventStream, EventLoop.Task {
             considerRestart(nowNanos);
         }
         long restartsBefore = counters.restarts.get();
-        ZmqConnection live = link;
+        ZmqConnection live = connection;
         long delay = live == null ? dial(nowNanos) : read(live, nowNanos);
         if (connected && replayer != null) {
             delay = Math.min(delay, replayer.run(this, nowNanos));
@@ -135,9 +133,9 @@ final class Subscription implements EventStream, EventLoop.Task {
             noticedAtNanos = OptionalLong.of(nowNanos);
         }
         if (!caughtUp) {
-            long patience = startedAtNanos + FIRST_CONNECTION_NANOS - nowNanos;
-            caughtUp = connected ? !sequencer.needsReplay() : patience <= 0;
-            delay = connected || caughtUp ? delay : Math.min(delay, patience);
+            long waitNanos = startedAtNanos + FIRST_CONNECTION_NANOS - nowNanos;
+            caughtUp = connected ? !sequencer.needsReplay() : waitNanos <= 0;
+            delay = connected || caughtUp ? delay : Math.min(delay, waitNanos);
         }
         return delay;
     }
@@ -150,7 +148,7 @@ final class Subscription implements EventStream, EventLoop.Task {
             return dialAtNanos - nowNanos;
         }
         ZmqConnection dialled = ZmqConnection.subscriber(shared.context(), this::wake);
-        link = dialled;
+        connection = dialled;
         greetingsSeen = 0;
         dialled.dial(engine);
         shared.loop().watch(dialled, this);
@@ -233,8 +231,8 @@ final class Subscription implements EventStream, EventLoop.Task {
 
     private void hangUp() {
         disconnected();
-        ZmqConnection live = link;
-        link = null;
+        ZmqConnection live = connection;
+        connection = null;
         if (live != null) {
             shared.loop().discard(live);
         }

@@ -2,6 +2,8 @@ package io.warmpath.server.demo;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
 import java.io.File;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -11,7 +13,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.util.Comparator;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -50,7 +51,7 @@ public final class EnvoyBinary {
         return cached;
     }
 
-    /** The one that the user has named or installed. */
+    /** The Envoy that {@code ENVOY_BIN} names, or else the one on the {@code PATH}. */
     public static Optional<Path> installed(Map<String, String> environment) {
         String named = environment.getOrDefault("ENVOY_BIN", "");
         return named.isEmpty() ? onPath(environment, "envoy") : Optional.of(Path.of(named));
@@ -67,11 +68,7 @@ public final class EnvoyBinary {
             Files.setPosixFilePermissions(binary, PosixFilePermissions.fromString("rwxr-xr-x"));
             Files.move(binary, destination, StandardCopyOption.ATOMIC_MOVE);
         } finally {
-            try (Stream<Path> files = Files.walk(work)) {
-                for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
-                    Files.delete(file);
-                }
-            }
+            MoreFiles.deleteRecursively(work, RecursiveDeleteOption.ALLOW_INSECURE);
         }
     }
 

@@ -15,7 +15,7 @@ import java.util.concurrent.TimeUnit;
 
 /** An Envoy child process, which ends on {@link #close} or when this JVM does. Thread-safe. */
 public final class EnvoyProcess implements AutoCloseable {
-    private static final Duration START_PATIENCE = Duration.ofSeconds(60);
+    private static final Duration START_TIMEOUT = Duration.ofSeconds(60);
     private static final int POLL_MILLIS = 25;
 
     private final Path bootstrap;
@@ -96,14 +96,14 @@ public final class EnvoyProcess implements AutoCloseable {
     }
 
     private void awaitListening(InetSocketAddress listen) throws IOException, InterruptedException {
-        long deadline = System.nanoTime() + START_PATIENCE.toNanos();
+        long deadline = System.nanoTime() + START_TIMEOUT.toNanos();
         while (!accepts(listen)) {
             if (process.waitFor(POLL_MILLIS, TimeUnit.MILLISECONDS)) {
                 throw new IOException("Envoy exited with status " + process.exitValue() + ". Its log:\n" + log());
             }
             if (System.nanoTime() - deadline > 0) {
                 throw new IOException(
-                        "Envoy was not listening after " + START_PATIENCE.toSeconds() + " s. Its log:\n" + log());
+                        "Envoy was not listening after " + START_TIMEOUT.toSeconds() + " s. Its log:\n" + log());
             }
         }
     }

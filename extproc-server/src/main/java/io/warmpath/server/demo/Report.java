@@ -2,29 +2,19 @@ package io.warmpath.server.demo;
 
 import com.google.errorprone.annotations.FormatMethod;
 import io.warmpath.server.config.Addresses;
-import io.warmpath.server.demo.Answer.TokenCounts;
+import io.warmpath.server.demo.Results.TokenCounts;
 import io.warmpath.simulation.engine.EngineSpec;
 import java.io.PrintWriter;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
 import java.util.Locale;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
 
 /** What the demo prints. */
 final class Report {
-    private record Row(String name, Function<Results, String> figure) {}
-
-    private static final List<Row> ROWS = List.of(
-            new Row("Requests", run -> format("%,d", run.answers().size())),
-            new Row("Cache hits, of prompt tokens", run -> format("%.1f%%", run.cachedPercent())),
-            new Row("Prompt tokens computed", run -> format("%,d", run.computedTokens())),
-            new Row("Time to first token, mean", run -> millis(run.meanFirstTokenMillis())),
-            new Row("Time to first token, median", run -> millis(run.firstTokenMillis(50))),
-            new Row("Time to first token, p95", run -> millis(run.firstTokenMillis(95))));
-
     /** Longer than a block with any tokenizer, since only whole blocks are cached. */
     private static final String QUESTION = "A worker keeps the prompts that it has seen lately, in blocks of sixteen"
             + " tokens. If I ask you this question twice, how much of it will be computed the second time?";
@@ -61,10 +51,15 @@ final class Report {
 
     void comparison(Results roundRobin, Results warmpath) {
         print("%n");
-        tableLine("", "Round-robin", "Warmpath");
-        for (Row row : ROWS) {
-            tableLine(row.name(), row.figure().apply(roundRobin), row.figure().apply(warmpath));
-        }
+        print("%-30s %12s %12s%n", "", "Round-robin", "Warmpath");
+        BiConsumer<String, Function<Results, String>> row =
+                (name, figure) -> print("%-30s %12s %12s%n", name, figure.apply(roundRobin), figure.apply(warmpath));
+        row.accept("Requests", run -> format("%,d", run.answers().size()));
+        row.accept("Cache hits, of prompt tokens", run -> format("%.1f%%", run.cachedPercent()));
+        row.accept("Prompt tokens computed", run -> format("%,d", run.computedTokens()));
+        row.accept("Time to first token, mean", run -> millis(run.meanFirstTokenMillis()));
+        row.accept("Time to first token, median", run -> millis(run.firstTokenMillis(50)));
+        row.accept("Time to first token, p95", run -> millis(run.firstTokenMillis(95)));
         print(
                 "%nWarmpath predicted the worker's count of cached tokens exactly on %,d of %,d requests.%n",
                 warmpath.predictedExactly(TokenCounts::cached),
@@ -83,10 +78,6 @@ final class Report {
         print(
                 "%nThe status page is at http://%1$s/%nMetrics are at http://%1$s/metrics%nCtrl-C stops everything.%n",
                 Addresses.text(metrics));
-    }
-
-    private void tableLine(String name, String left, String right) {
-        print("%-30s %12s %12s%n", name, left, right);
     }
 
     private static String millis(double millis) {

@@ -1,12 +1,26 @@
 package io.warmpath.server.demo;
 
-import io.warmpath.server.demo.Answer.TokenCounts;
+import java.time.Duration;
 import java.util.List;
 import java.util.function.ToIntFunction;
 import java.util.stream.DoubleStream;
+import org.jspecify.annotations.Nullable;
 
 /** The answers of one run. With none, every figure is zero. */
-record Results(List<Answer> answers) {
+record Results(List<Results.Answer> answers) {
+    /**
+     * What a client saw of one request.
+     *
+     * @param reported the worker's own counts, from {@code usage}
+     * @param predicted Warmpath's counts, from its decision headers; null if it did not place the request
+     */
+    record Answer(
+            Duration firstToken,
+            TokenCounts reported,
+            @Nullable TokenCounts predicted) {}
+
+    record TokenCounts(int prompt, int cached) {}
+
     long computedTokens() {
         return total(TokenCounts::prompt) - total(TokenCounts::cached);
     }

@@ -1,5 +1,6 @@
 package io.warmpath.server.demo;
 
+import io.warmpath.server.demo.Results.Answer;
 import io.warmpath.simulation.workload.ChatTurn;
 import io.warmpath.simulation.workload.ChatWorkload;
 import java.io.IOException;
@@ -18,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 /** Sends scripted turns when they are due, whether or not earlier ones have been answered. */
 final class Traffic {
     private static final Duration PROGRESS_PERIOD = Duration.ofSeconds(4);
-    private static final Duration LAST_ANSWER_PATIENCE = Duration.ofSeconds(60);
+    private static final Duration LAST_ANSWER_TIMEOUT = Duration.ofSeconds(60);
 
     private final ChatClient client;
     private final Queue<Answer> answers = new ConcurrentLinkedQueue<>();
@@ -54,8 +55,8 @@ final class Traffic {
                 }
             }
             senders.shutdown();
-            if (!senders.awaitTermination(LAST_ANSWER_PATIENCE.toSeconds(), TimeUnit.SECONDS)) {
-                throw new IOException("a request had no answer after " + LAST_ANSWER_PATIENCE.toSeconds() + " s");
+            if (!senders.awaitTermination(LAST_ANSWER_TIMEOUT.toSeconds(), TimeUnit.SECONDS)) {
+                throw new IOException("a request had no answer after " + LAST_ANSWER_TIMEOUT.toSeconds() + " s");
             }
             traffic.requireNoFailure();
             progress.accept(length, traffic.results());

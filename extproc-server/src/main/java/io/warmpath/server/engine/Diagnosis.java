@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Tries, once, everything that routing wants of one server. It never makes the engine generate. */
 public final class Diagnosis {
-    private static final Duration SOCKET_PATIENCE = Duration.ofSeconds(2);
+    private static final Duration SOCKET_TIMEOUT = Duration.ofSeconds(2);
 
     private final ServerConfig config;
     private final WorkerConfig server;
@@ -102,12 +102,9 @@ public final class Diagnosis {
         } else {
             EngineMetrics.Rank first = metrics.ranks().values().iterator().next();
             String ranks = metrics.ranks().size() > 1 ? metrics.ranks().size() + " ranks, each with " : "";
-            findings.add(Finding.ok(
-                    "metrics",
-                    first.capacityTokens() == 0
-                            ? ranks + "load but no cache size"
-                            : ranks + "a cache of " + first.capacityTokens() + " tokens in blocks of "
-                                    + first.blockSize()));
+            String cache = "a cache of " + first.capacityTokens() + " tokens in blocks of " + first.blockSize();
+            findings.add(
+                    Finding.ok("metrics", ranks + (first.capacityTokens() == 0 ? "load but no cache size" : cache)));
         }
         return metrics;
     }
@@ -118,7 +115,7 @@ public final class Diagnosis {
             return Finding.off(
                     "events", "the engine dials " + endpoint + "; see warmpath_worker_events_connected while serving");
         }
-        if (EventProbe.publishes(events.endpoint(), SOCKET_PATIENCE)) {
+        if (EventProbe.publishes(events.endpoint(), SOCKET_TIMEOUT)) {
             return Finding.ok("events", "published on " + endpoint);
         }
         return Finding.fault(
@@ -137,7 +134,7 @@ public final class Diagnosis {
                     "replay",
                     "missed events cannot be recovered. " + fix + ", and give Warmpath --kv-replay-port 5600.");
         }
-        return EventProbe.replays(replay, SOCKET_PATIENCE)
+        return EventProbe.replays(replay, SOCKET_TIMEOUT)
                 ? Finding.ok("replay", "answered on " + Addresses.text(replay))
                 : Finding.fault("replay", "no answer on " + Addresses.text(replay), fix + ".");
     }

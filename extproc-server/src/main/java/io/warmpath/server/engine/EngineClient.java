@@ -4,12 +4,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.warmpath.server.runtime.Threads;
 import io.warmpath.settings.InvalidSettingException;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.ConnectException;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.time.Duration;
@@ -31,6 +33,7 @@ public final class EngineClient implements AutoCloseable {
 
     static final Duration TIMEOUT = Duration.ofSeconds(5);
     private static final int THREADS = 2;
+    private static final int MAX_BODY_BYTES = 32 << 20;
 
     /** A worker's whole answer. */
     @SuppressWarnings("ArrayRecordComponent") // read once, never compared
@@ -96,7 +99,7 @@ public final class EngineClient implements AutoCloseable {
     private CompletableFuture<Answer> send(HttpRequest request) {
         CompletableFuture<Answer> answer =
                 new CompletableFuture<Answer>().orTimeout(TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
-        CompletableFuture<?> exchange = http.sendAsync(request, head -> new BoundedBody(head.statusCode(), answer));
+        CompletableFuture<?> exchange = http.sendAsync(request, head -> boundedBody(head.statusCode(), answer));
         exchange.exceptionally(failure -> {
             answer.completeExceptionally(failure);
             return null;
@@ -106,6 +109,23 @@ public final class EngineClient implements AutoCloseable {
             return null;
         });
         return answer;
+    }
+
+    /**
+     * Gathers a body into {@code answer}, up to a limit. It completes the answer itself, because the client's future
+     * would hop to the common pool, which on two cores starts a thread for each task.
+     */
+    private static HttpResponse.BodySubscriber<Void> boundedBody(int status, CompletableFuture<Answer> answer) {
+        ByteArrayOutputStream body = new ByteArrayOutputStream();
+        return HttpResponse.BodySubscribers.ofByteArrayConsumer(chunk -> {
+            if (chunk.isEmpty()) {
+                answer.complete(new Answer(status, body.toByteArray()));
+            } else if (body.size() + chunk.get().length > MAX_BODY_BYTES) {
+                answer.completeExceptionally(new IOException("its answer is over " + (MAX_BODY_BYTES >> 20) + " MiB"));
+            } else {
+                body.writeBytes(chunk.get());
+            }
+        });
     }
 
     /** Whether nothing listens there, as opposed to a silence whose cause may be on our side. */

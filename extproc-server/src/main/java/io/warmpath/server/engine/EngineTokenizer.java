@@ -3,7 +3,7 @@ package io.warmpath.server.engine;
 import com.fasterxml.jackson.annotation.JsonAlias;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import com.google.common.cache.CacheBuilder;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import io.warmpath.fleet.WorkerId;
 import io.warmpath.prompt.RequestFormat;
 import io.warmpath.router.WorkerTokenizer;
@@ -20,7 +20,7 @@ import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gets a request's tokens from a worker. Its render endpoints share the real path, so they come first;
+ * Gets a request's tokens from a worker. The render endpoints run the same code as inference, so they come first;
  * {@code /tokenize} ignores some fields, such as {@code tool_choice}. Thread-safe.
  */
 public final class EngineTokenizer implements WorkerTokenizer {
@@ -36,7 +36,8 @@ public final class EngineTokenizer implements WorkerTokenizer {
     private final EngineClient client;
     private final Semaphore calls = new Semaphore(MAX_CALLS);
     /** Forgotten after a while, since the engine may be restarted with other flags. */
-    private final Set<String> absentEndpoints = Collections.newSetFromMap(CacheBuilder.newBuilder()
+    private final Set<String> absentEndpoints = Collections.newSetFromMap(Caffeine.newBuilder()
+            .executor(Runnable::run)
             .expireAfterWrite(Duration.ofMinutes(1))
             .<String, Boolean>build()
             .asMap());

@@ -1,6 +1,6 @@
 package io.warmpath.server.engine;
 
-import com.google.common.cache.CacheBuilder;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import io.warmpath.fleet.TokenSource;
 import io.warmpath.prompt.ModelFiles;
 import io.warmpath.prompt.PromptEncoder;
@@ -45,7 +45,8 @@ public final class TokenSources implements AutoCloseable {
     private final Logger log;
     private final ExecutorService loaders = Executors.newFixedThreadPool(THREADS, Threads.named("tokenizer-load"));
     /** Every poll touches what its worker uses, so only retired models expire. */
-    private final Map<Recipe, Attempt> attempts = CacheBuilder.newBuilder()
+    private final Map<Recipe, Attempt> attempts = Caffeine.newBuilder()
+            .executor(Runnable::run)
             .expireAfterAccess(Duration.ofMinutes(10))
             .<Recipe, Attempt>build()
             .asMap();
@@ -67,8 +68,8 @@ public final class TokenSources implements AutoCloseable {
     }
 
     /**
-     * Loads the folders and templates that the user named, since a mistake there should stop start-up, where a hub's
-     * absence should not. Pass the result to {@link #await}.
+     * Loads the folders and templates that the user named. A mistake in those should stop start-up, whereas a hub's
+     * outage should not. Pass the result to {@link #await}.
      */
     public CompletableFuture<Void> loadNamedFiles(ServerConfig config) {
         List<List<String>> models = config.models().isEmpty()
@@ -85,7 +86,7 @@ public final class TokenSources implements AutoCloseable {
         return CompletableFuture.allOf(named.stream().map(this::loadIfLocal).toArray(CompletableFuture[]::new));
     }
 
-    /** Waits for them, and throws {@link InvalidSettingException} naming a file that cannot be used. */
+    /** Waits for the files to load, and throws {@link InvalidSettingException} naming a file that cannot be used. */
     public static void await(CompletableFuture<Void> namedFiles) {
         try {
             namedFiles.join();
@@ -131,11 +132,10 @@ public final class TokenSources implements AutoCloseable {
                     start(recipe, last == null ? 0 : last.number() + 1),
                     served.names().get(0));
         });
-        return attempt.encoder()
-                .thenApply(
-                        encoder -> model.template() == null && served.engine().buildsPromptsInCode(encoder.files())
-                                ? remote
-                                : new TokenSource.Local(encoder));
+        return attempt.encoder().thenApply(encoder -> {
+            boolean needsEngine = model.template() == null && served.engine().buildsPromptsInCode(encoder.files());
+            return needsEngine ? remote : new TokenSource.Local(encoder);
+        });
     }
 
     private static Recipe recipe(ModelConfig model, List<String> namedByWorker) {

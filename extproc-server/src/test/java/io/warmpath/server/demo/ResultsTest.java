@@ -2,7 +2,8 @@ package io.warmpath.server.demo;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.warmpath.server.demo.Answer.TokenCounts;
+import io.warmpath.server.demo.Results.Answer;
+import io.warmpath.server.demo.Results.TokenCounts;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;

@@ -19,15 +19,6 @@ final class HubClient {
     private static final int STALL_MILLIS = 15_000;
     private static final Pattern COMMIT = Pattern.compile("[0-9a-f]{40}");
 
-    /** The hub answered, and said no. Unlike an outage, trying again will not help. */
-    static final class RefusedException extends IOException {
-        private static final long serialVersionUID = 1L;
-
-        RefusedException(String message) {
-            super(message);
-        }
-    }
-
     private final URI endpoint;
     private final @Nullable String token;
     private final String model;
@@ -149,9 +140,9 @@ final class HubClient {
     private IOException failure(int status, String file) {
         return switch (status) {
             case 401, 403 ->
-                new RefusedException("HTTP " + status + ": the model is gated, private or misspelt; "
+                new IOException("HTTP " + status + ": the model is gated, private or misspelt; "
                         + (token == null ? "set HF_TOKEN" : "check that HF_TOKEN may read it"));
-            case 404 -> new RefusedException("there is no such model, or it has no " + file);
+            case 404 -> new IOException("there is no such model, or it has no " + file);
             default -> new IOException("HTTP " + status + " for " + file);
         };
     }

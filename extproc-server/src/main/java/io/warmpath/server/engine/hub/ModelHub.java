@@ -1,5 +1,7 @@
 package io.warmpath.server.engine.hub;
 
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
 import java.io.File;
 import java.io.IOException;
 import java.net.URI;
@@ -8,13 +10,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.time.Duration;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -87,9 +87,7 @@ public final class ModelHub {
         try {
             return fetch(new HubClient(endpoint, token(), model, timeLimit, maxFileBytes), own, standard);
         } catch (IOException e) {
-            String cause = e.getClass() == IOException.class || e instanceof HubClient.RefusedException
-                    ? e.getMessage()
-                    : e.toString();
+            String cause = e.getClass() == IOException.class ? e.getMessage() : e.toString();
             String problem = "cannot fetch " + model + " from " + endpoint.getHost() + ": " + cause;
             Path folder = cached(own, standard).orElseThrow(() -> new IOException(problem, e));
             LOG.warn("{}; using the copy in {}", problem, folder);
@@ -111,7 +109,9 @@ public final class ModelHub {
                 }
                 publish(partial, snapshot);
             } finally {
-                deleteTree(partial);
+                if (Files.exists(partial)) {
+                    MoreFiles.deleteRecursively(partial, RecursiveDeleteOption.ALLOW_INSECURE);
+                }
             }
         }
         Path refs = Files.createDirectories(own.resolve("refs"));
@@ -139,16 +139,6 @@ public final class ModelHub {
             boolean anotherDownloadWon = Files.isDirectory(snapshot);
             if (!anotherDownloadWon) {
                 throw e;
-            }
-        }
-    }
-
-    private static void deleteTree(Path folder) throws IOException {
-        if (Files.exists(folder)) {
-            try (Stream<Path> tree = Files.walk(folder)) {
-                for (Path path : tree.sorted(Comparator.reverseOrder()).toList()) {
-                    Files.delete(path);
-                }
             }
         }
     }

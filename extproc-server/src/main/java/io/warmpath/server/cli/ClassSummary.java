@@ -22,16 +22,13 @@ final class ClassSummary {
     private static void describe(String heading, ClassProfile profile, StringBuilder text) {
         text.append(heading).append('\n');
         profile.choices()
-                .forEach((choice, classes) ->
-                        classes.forEach((minTokens, rules) -> text.append("  %s%s%s: class %s, quantum %s, %s\n"
-                                .formatted(
-                                        choice,
-                                        choice.equals(profile.defaultChoice()) ? " (default)" : "",
-                                        classes.size() > 1 ? " from " + minTokens + " uncached tokens" : "",
-                                        rules.name(),
-                                        rules.quantum(),
-                                        rules.busy().equals(PolicyClass.Thresholds.NONE)
-                                                ? "never waits"
-                                                : rules.order().name().toLowerCase(Locale.ROOT)))));
+                .forEach((choice, classes) -> classes.forEach((minTokens, rules) -> {
+                    String isDefault = choice.equals(profile.defaultChoice()) ? " (default)" : "";
+                    String from = classes.size() > 1 ? " from " + minTokens + " uncached tokens" : "";
+                    boolean waits = !rules.busy().equals(PolicyClass.Thresholds.NONE);
+                    String order = waits ? rules.order().name().toLowerCase(Locale.ROOT) : "never waits";
+                    text.append("  " + choice + isDefault + from + ": class " + rules.name() + ", quantum "
+                            + rules.quantum() + ", " + order + "\n");
+                }));
     }
 }

@@ -44,7 +44,7 @@ final class DemoCommand implements Callable<Integer> {
     public Integer call() throws IOException, InterruptedException {
         Flags.requireWithin("--seconds", seconds, 1, MAX_SECONDS);
         Flags.requireWithin("--port", port, 0, 65535);
-        // The server's account of its workers would bury the demo's own.
+        // The server's log lines about its workers would bury the demo's output.
         Logs.warningsOnly();
 
         Thread demo = Thread.currentThread();
@@ -63,7 +63,7 @@ final class DemoCommand implements Callable<Integer> {
                     new Demo.Options(tokenizer, Duration.ofSeconds(seconds), port, stay),
                     spec.commandLine().getOut());
         } catch (IOException | InterruptedException | RuntimeException e) {
-            // Ctrl-C reaches Envoy and pip too, and what fails for that reason is not news.
+            // Ctrl-C reaches Envoy and pip too, and a failure for that reason needs no report.
             if (!isExiting(onSignal)) {
                 throw e;
             }

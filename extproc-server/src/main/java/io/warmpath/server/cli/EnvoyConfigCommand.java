@@ -136,7 +136,7 @@ final class EnvoyConfigCommand implements Callable<Integer> {
         if (modelsByWorker.isEmpty()) {
             modelsByWorker.put("any discovered worker", Set.of());
         }
-        // With several pools, each model may well have its own.
+        // With several pools, each model may have a pool of its own, so several models prove nothing.
         return GatewayWarnings.of(
                 mode,
                 modelsByWorker,

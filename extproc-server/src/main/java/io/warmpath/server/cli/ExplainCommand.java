@@ -35,7 +35,7 @@ import picocli.CommandLine.Spec;
         description = "Shows how a running server would place a request, or why it placed one as it did.",
         sortOptions = false)
 final class ExplainCommand implements Callable<Integer> {
-    private static final Duration PATIENCE = Duration.ofSeconds(90);
+    private static final Duration TIMEOUT = Duration.ofSeconds(90);
     private static final String ROW = "%s %-24s %-8s %-7s %8s %9s %9s %9s%n";
 
     @Parameters(arity = "0..1", paramLabel = "FILE", description = "A request's JSON body. Default: standard input.")
@@ -93,7 +93,7 @@ final class ExplainCommand implements Callable<Integer> {
         HttpRequest.Builder request = HttpRequest.newBuilder(
                         Addresses.httpUrl(server, "http://127.0.0.1:9090").resolve("/explain?" + query))
                 .version(HttpClient.Version.HTTP_1_1)
-                .timeout(PATIENCE);
+                .timeout(TIMEOUT);
         String token =
                 System.getenv().getOrDefault(StatusAccess.TOKEN_VARIABLE, "").strip();
         if (!token.isEmpty()) {

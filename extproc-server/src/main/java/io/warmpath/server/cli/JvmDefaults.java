@@ -20,7 +20,7 @@ final class JvmDefaults {
 
     private JvmDefaults() {}
 
-    /** Returns only if the JVM stays as it is. One with an agent does, as that would be loaded twice. */
+    /** Returns only if the JVM is not restarted. A JVM with an agent is not, since the agent would load twice. */
     static void apply(String[] arguments) {
         if (!Boolean.parseBoolean(System.getProperty(PROPERTY, "true")) || !Platform.isLinux()) {
             return;

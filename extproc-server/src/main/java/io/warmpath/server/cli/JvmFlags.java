@@ -15,7 +15,7 @@ record JvmFlags(int processors, long maxHeapBytes, boolean hugePagesOnRequest) {
             Pattern.compile("-XX:[-+]Use\\w+GC|-Xmn.*|-XX:\\w*(New|HeapFree)\\w+=.*");
 
     private static final List<String> ALWAYS = List.of(
-            // The compiler's default appetite for inlining takes half a core for minutes, and gains nothing here.
+            // With the default inlining limits the compiler takes half a core for minutes, and gains nothing here.
             "-XX:MaxInlineLevel=6",
             "-XX:InlineSmallCode=1000",
             "-XX:FreqInlineSize=120",
@@ -26,7 +26,7 @@ record JvmFlags(int processors, long maxHeapBytes, boolean hugePagesOnRequest) {
             // A gateway carries on without a dead Warmpath, but waits for one that is half alive.
             "-XX:+ExitOnOutOfMemoryError");
 
-    /** Bodies die in a young space that stays in the processor's cache. What outlives a request is cached for long. */
+    /** A young generation that fits the CPU's cache frees bodies. Objects that outlive a request live long. */
     private static final List<String> SERIAL =
             List.of("-XX:+UseSerialGC", "-Xmn32m", "-XX:MaxTenuringThreshold=1", "-XX:MinHeapFreeRatio=55");
 
@@ -43,7 +43,7 @@ record JvmFlags(int processors, long maxHeapBytes, boolean hugePagesOnRequest) {
         }
     }
 
-    /** Those to put before the user's own. The JVM refuses two collectors, so theirs replaces ours. */
+    /** The flags to put before the user's own. The JVM refuses two collectors, so the user's choice replaces ours. */
     List<String> before(List<String> own) {
         List<String> flags = new ArrayList<>(ALWAYS);
         if (hugePagesOnRequest) {

@@ -77,16 +77,13 @@ final class KubernetesGatewayOptions {
         if (options.steering() != SteeringMethod.OVERRIDE_HOST) {
             throw new InvalidSettingException("--steering: Istio and Envoy Gateway steer by override-host");
         }
-        if (config.pools().size() > 1 || !config.pools().get(0).name().equals(PoolConfig.DEFAULT)) {
+        PoolConfig pool = config.pools().get(0);
+        if (config.pools().size() > 1 || !pool.name().equals(PoolConfig.DEFAULT)) {
             throw new InvalidSettingException(
                     "this target serves only the default pool; run one Warmpath for each pool");
         }
         return new KubernetesNames(
-                name(
-                        "--namespace",
-                        namespace != null
-                                ? namespace
-                                : namespaceOf(config.pools().get(0).members())),
+                name("--namespace", namespace != null ? namespace : namespaceOf(pool.members())),
                 name("--gateway", gateway),
                 name("--route", route),
                 name("--service", service),

@@ -5,7 +5,6 @@ import io.warmpath.simulation.replay.Scenario;
 import java.io.PrintWriter;
 import java.util.Locale;
 import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 
@@ -14,10 +13,10 @@ final class ProgressLines implements AutoCloseable {
     private static final int PERIOD_SECONDS = 3;
 
     private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
-    private final Future<?> printing;
 
+    @SuppressWarnings("FutureReturnValueIgnored") // shutting the timer down cancels the task
     ProgressLines(Progress progress, Scenario scenario, int policies, PrintWriter out) {
-        // A search for the goal's edge takes a number of replays that is not known beforehand.
+        // With a goal, the search for the highest rate takes a number of replays that is not known beforehand.
         String planned = scenario.goal().isStated()
                 ? ""
                 : String.format(Locale.ROOT, " of %,d", scenario.workload().requests() * policies);
@@ -28,12 +27,11 @@ final class ProgressLines implements AutoCloseable {
                 planned,
                 progress.policiesDone(),
                 policies);
-        this.printing = timer.scheduleAtFixedRate(print, PERIOD_SECONDS, PERIOD_SECONDS, TimeUnit.SECONDS);
+        timer.scheduleAtFixedRate(print, PERIOD_SECONDS, PERIOD_SECONDS, TimeUnit.SECONDS);
     }
 
     @Override
     public void close() {
-        printing.cancel(false);
         timer.shutdown();
     }
 }

@@ -1,5 +1,7 @@
 package io.warmpath.server.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import io.warmpath.engine.EngineAdapter;
@@ -12,6 +14,7 @@ import io.warmpath.prompt.UnreadableRequestException;
 import io.warmpath.prompt.tokenizer.TokenDecoder;
 import io.warmpath.server.engine.hub.ModelHub;
 import io.warmpath.settings.InvalidSettingException;
+import io.warmpath.simulation.trace.LineReader;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -23,6 +26,7 @@ import java.time.DateTimeException;
 import java.time.ZoneId;
 import java.time.ZonedDateTime;
 import java.util.concurrent.Callable;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -35,6 +39,7 @@ import picocli.CommandLine.Option;
         description = "Reads request bodies, one per line, and prints the text and token ids of each prompt.")
 final class TokenizeCommand implements Callable<Integer> {
     private static final int MAX_LINE_MIB = 32;
+    private static final Pattern BLANK = Pattern.compile("\\uFEFF?[ \\t]*");
 
     @Option(
             names = "--tokenizer",
@@ -101,9 +106,12 @@ final class TokenizeCommand implements Callable<Integer> {
             System.err.println(
                     "warmpath: the engine builds this model's chat prompts in code, so its tokens may differ");
         }
-        InputLines lines = new InputLines(in, MAX_LINE_MIB << 20);
+        LineReader lines = new LineReader(in, MAX_LINE_MIB << 20);
         try (JsonGenerator json = new JsonFactory().setRootValueSeparator(null).createGenerator(out)) {
             for (byte[] line; (line = lines.next()) != null; json.flush()) {
+                if (isBlank(line)) {
+                    continue;
+                }
                 json.writeStartObject();
                 try {
                     write(encoder.transcribe(parse(format, line), rules, ZonedDateTime.now(clock)), folder, json);
@@ -119,6 +127,11 @@ final class TokenizeCommand implements Callable<Integer> {
             }
         }
         return 0;
+    }
+
+    private static boolean isBlank(byte[] line) {
+        return line.length <= MAX_LINE_MIB << 20
+                && BLANK.matcher(new String(line, UTF_8)).matches();
     }
 
     private static ParsedRequest parse(RequestFormat format, byte[] line) throws UnreadableRequestException {

@@ -6,12 +6,12 @@ import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.warmpath.settings.InvalidSettingException;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.zip.GZIPInputStream;
 import org.jspecify.annotations.Nullable;
 
@@ -25,10 +25,7 @@ final class JsonLines implements AutoCloseable {
 
     private final Path file;
     private final InputStream in;
-    private final byte[] buffer = new byte[BUFFER_BYTES];
-    private final ByteArrayOutputStream line = new ByteArrayOutputStream();
-    private int position;
-    private int limit;
+    private final LineReader lines;
     private long lineNumber;
 
     JsonLines(Path file) {
@@ -40,6 +37,7 @@ final class JsonLines implements AutoCloseable {
         } catch (IOException e) {
             throw new InvalidSettingException(file + ": cannot be read: " + e);
         }
+        this.lines = new LineReader(in, MAX_LINE_BYTES);
     }
 
     private static boolean isGzip(Path file) throws IOException {
@@ -52,10 +50,11 @@ final class JsonLines implements AutoCloseable {
     @Nullable
     Fields next() {
         try {
-            while (readLine()) {
+            for (byte[] line = readLine(); line != null; line = readLine()) {
                 // Jackson skips a byte order mark, but only if something follows it.
-                line.write(' ');
-                JsonNode row = JSON.readTree(line.toByteArray());
+                byte[] padded = Arrays.copyOf(line, line.length + 1);
+                padded[line.length] = ' ';
+                JsonNode row = JSON.readTree(padded);
                 if (!row.isMissingNode()) {
                     return new Fields(row, place(), "");
                 }
@@ -69,33 +68,13 @@ final class JsonLines implements AutoCloseable {
         }
     }
 
-    private boolean readLine() throws IOException {
-        line.reset();
+    private byte @Nullable [] readLine() throws IOException {
         lineNumber++;
-        while (position < limit || fill()) {
-            int start = position;
-            while (position < limit && buffer[position] != '\n' && buffer[position] != '\r') {
-                position++;
-            }
-            if (line.size() + position - start > MAX_LINE_BYTES) {
-                throw new InvalidSettingException(place() + ": longer than " + (MAX_LINE_BYTES >> 20) + " MiB");
-            }
-            line.write(buffer, start, position - start);
-            if (position < limit) {
-                boolean carriageReturn = buffer[position++] == '\r';
-                if (carriageReturn && (position < limit || fill()) && buffer[position] == '\n') {
-                    position++;
-                }
-                return true;
-            }
+        byte[] line = lines.next();
+        if (line != null && line.length > MAX_LINE_BYTES) {
+            throw new InvalidSettingException(place() + ": longer than " + (MAX_LINE_BYTES >> 20) + " MiB");
         }
-        return line.size() > 0;
-    }
-
-    private boolean fill() throws IOException {
-        position = 0;
-        limit = in.read(buffer);
-        return limit > 0;
+        return line;
     }
 
     private String place() {

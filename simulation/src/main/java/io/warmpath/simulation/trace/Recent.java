@@ -4,7 +4,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A map that forgets what was used longest ago, so that memory does not follow a trace's length. */
+/** A map that forgets what was used longest ago, so that memory does not grow with a trace's length. */
 public final class Recent<K, V> {
     public static final int LIMIT = 100_000;
 

@@ -3,7 +3,7 @@ package io.warmpath.server.observe;
 import io.warmpath.router.RoutingDecision;
 
 /**
- * One decision, with its circumstances.
+ * One decision, with the pool and ids of its request and the time that it took.
  *
  * @param routingNanos without any wait in a queue
  */

@@ -31,7 +31,7 @@ final class HitChart {
                 line("ours", ours, periods));
     }
 
-    /** A period without requests breaks the line, and one alone shows as a dot. */
+    /** A period without requests breaks the line. An isolated period with requests shows as a dot. */
     private static Html line(String style, NavigableMap<Integer, Double> shares, int periods) {
         StringBuilder path = new StringBuilder();
         shares.forEach((ago, share) -> path.append(shares.containsKey(ago - 1) ? 'L' : 'M')

@@ -1,5 +1,6 @@
 package io.warmpath.server.observe;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.time.Instant;
 import java.util.NavigableMap;
 import java.util.TreeMap;
@@ -11,6 +12,7 @@ final class HitHistory {
 
     private record Tokens(long prompt, long cached) {}
 
+    @GuardedBy("this")
     private final NavigableMap<Long, Tokens> byPeriod = new TreeMap<>();
 
     synchronized void add(Instant time, int promptTokens, int cachedTokens) {

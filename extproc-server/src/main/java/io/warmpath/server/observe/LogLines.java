@@ -1,10 +1,9 @@
 package io.warmpath.server.observe;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import ch.qos.logback.classic.spi.ILoggingEvent;
+import ch.qos.logback.classic.spi.IThrowableProxy;
 import ch.qos.logback.classic.spi.ThrowableProxyUtil;
-import ch.qos.logback.core.encoder.EncoderBase;
+import ch.qos.logback.core.LayoutBase;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -13,10 +12,11 @@ import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Collectors;
 import org.slf4j.event.KeyValuePair;
 
 /** Writes one event of the log. A field's text is always quoted as JSON, since a client may have chosen it. */
-final class LogLines extends EncoderBase<ILoggingEvent> {
+final class LogLines extends LayoutBase<ILoggingEvent> {
     private static final DateTimeFormatter TIME =
             DateTimeFormatter.ofPattern("yyyy-MM-dd'T'HH:mm:ss.SSSXXX").withZone(ZoneId.systemDefault());
 
@@ -27,8 +27,8 @@ final class LogLines extends EncoderBase<ILoggingEvent> {
     }
 
     @Override
-    public byte[] encode(ILoggingEvent event) {
-        return ((format == ObserveConfig.LogFormat.JSON ? json(event) : text(event)) + "\n").getBytes(UTF_8);
+    public String doLayout(ILoggingEvent event) {
+        return (format == ObserveConfig.LogFormat.JSON ? json(event) : text(event)) + "\n";
     }
 
     private static String json(ILoggingEvent event) {
@@ -45,16 +45,15 @@ final class LogLines extends EncoderBase<ILoggingEvent> {
     }
 
     private static String text(ILoggingEvent event) {
-        StringBuilder line = new StringBuilder(
-                TIME.format(event.getInstant()) + " " + event.getLevel() + " " + event.getFormattedMessage());
-        fieldsOf(event)
-                .forEach(field -> line.append(' ').append(field.key).append('=').append(value(field)));
-        if (event.getThrowableProxy() != null) {
-            line.append('\n')
-                    .append(ThrowableProxyUtil.asString(event.getThrowableProxy())
-                            .stripTrailing());
-        }
-        return line.toString();
+        String fields = fieldsOf(event).stream()
+                .map(field -> " " + field.key + "=" + value(field))
+                .collect(Collectors.joining());
+        String line =
+                TIME.format(event.getInstant()) + " " + event.getLevel() + " " + event.getFormattedMessage() + fields;
+        IThrowableProxy failure = event.getThrowableProxy();
+        return failure == null
+                ? line
+                : line + "\n" + ThrowableProxyUtil.asString(failure).stripTrailing();
     }
 
     private static List<KeyValuePair> fieldsOf(ILoggingEvent event) {
@@ -65,15 +64,5 @@ final class LogLines extends EncoderBase<ILoggingEvent> {
         return field.value instanceof Number number
                 ? JsonNodeFactory.instance.numberNode(number.longValue())
                 : JsonNodeFactory.instance.textNode(String.valueOf(field.value));
-    }
-
-    @Override
-    public byte[] headerBytes() {
-        return new byte[0];
-    }
-
-    @Override
-    public byte[] footerBytes() {
-        return new byte[0];
     }
 }

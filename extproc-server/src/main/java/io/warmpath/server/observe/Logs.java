@@ -6,8 +6,10 @@ import ch.qos.logback.classic.LoggerContext;
 import ch.qos.logback.classic.spi.Configurator;
 import ch.qos.logback.classic.spi.ILoggingEvent;
 import ch.qos.logback.core.ConsoleAppender;
+import ch.qos.logback.core.encoder.LayoutWrappingEncoder;
 import ch.qos.logback.core.spi.ContextAwareBase;
 import io.warmpath.server.config.ObserveConfig;
+import java.nio.charset.StandardCharsets;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.slf4j.bridge.SLF4JBridgeHandler;
@@ -21,12 +23,13 @@ public final class Logs extends ContextAwareBase implements Configurator {
 
     @Override
     public ExecutionStatus configure(LoggerContext loggers) {
-        LINES.setContext(loggers);
-        LINES.start();
+        LayoutWrappingEncoder<ILoggingEvent> encoder = new LayoutWrappingEncoder<>();
+        encoder.setLayout(LINES);
+        encoder.setCharset(StandardCharsets.UTF_8);
         ConsoleAppender<ILoggingEvent> stderr = new ConsoleAppender<>();
         stderr.setContext(loggers);
         stderr.setTarget("System.err");
-        stderr.setEncoder(LINES);
+        stderr.setEncoder(encoder);
         stderr.start();
         loggers.getLogger(Logger.ROOT_LOGGER_NAME).addAppender(stderr);
         loggers.getLogger(Logger.ROOT_LOGGER_NAME).setLevel(Level.INFO);

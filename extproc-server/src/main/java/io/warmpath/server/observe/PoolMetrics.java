@@ -7,7 +7,7 @@ import io.warmpath.server.pools.Pools;
 import io.warmpath.server.pools.WorkerPool;
 import io.warmpath.server.replicas.ReplicaLink;
 import java.util.List;
-import java.util.Map;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Reads each pool's demand, and how sharing with other replicas goes, at each scrape. */
@@ -26,23 +26,11 @@ public final class PoolMetrics extends Collector {
         String help = "Requests running or waiting through this replica, and 1 if any lately found no worker.";
         for (WorkerPool pool : pools.all()) {
             for (ModelDemand demand : pool.router().demand()) {
-                Map.of(
-                                "running",
-                                demand.running(),
-                                "waiting",
-                                demand.waiting(),
-                                "refused",
-                                demand.refusedLately() ? 1L : 0L)
-                        .forEach((state, count) -> page.gauge(
-                                "model_demand",
-                                help,
-                                count,
-                                "pool",
-                                pool.name(),
-                                "model",
-                                demand.model(),
-                                "state",
-                                state));
+                BiConsumer<String, Number> gauge = (state, count) -> page.gauge(
+                        "model_demand", help, count, "pool", pool.name(), "model", demand.model(), "state", state);
+                gauge.accept("running", demand.running());
+                gauge.accept("waiting", demand.waiting());
+                gauge.accept("refused", demand.refusedLately() ? 1 : 0);
             }
         }
         if (replicas != null) {
@@ -53,7 +41,7 @@ public final class PoolMetrics extends Collector {
             page.flag("replica_connected", "1 while Valkey answers.", replicas.isConnected());
             page.gauge("replica_peers", "Other replicas heard from in the last 5 s.", peers);
             page.counter(
-                    "replica_notes_dropped_total", "Notes that other replicas never got.", replicas.droppedNotes());
+                    "replica_notes_dropped_total", "Events that other replicas never got.", replicas.droppedEvents());
         }
         return page.families();
     }

@@ -1,5 +1,6 @@
 package io.warmpath.server.observe;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -9,6 +10,7 @@ import java.util.Optional;
 final class RecentDecisions {
     static final int KEPT = 10_000;
 
+    @GuardedBy("this")
     private final Deque<DecisionRecord> newestFirst = new ArrayDeque<>();
 
     synchronized void add(DecisionRecord decision) {
@@ -22,7 +24,7 @@ final class RecentDecisions {
         return newestFirst.stream().limit(count).toList();
     }
 
-    /** By its request's id or its trace's. */
+    /** Finds a decision by its request id or its trace id. */
     synchronized Optional<DecisionRecord> find(String id) {
         return newestFirst.stream()
                 .filter(decision -> decision.ids().requestId().equals(id)

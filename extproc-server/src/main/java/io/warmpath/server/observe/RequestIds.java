@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What ties a decision to other systems' records. Each is empty if the request has none.
  *
- * @param traceparent well formed
+ * @param traceparent a valid W3C {@code traceparent} header, or empty
  */
 public record RequestIds(String requestId, String traceparent) {
     public static final RequestIds NONE = new RequestIds("", "");

@@ -1,5 +1,6 @@
 package io.warmpath.server.observe;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.prometheus.client.Collector;
 import io.prometheus.client.CollectorRegistry;
 import io.prometheus.client.Counter;
@@ -14,7 +15,7 @@ import java.util.Set;
 public final class RequestMetrics {
     private final CollectorRegistry registry;
 
-    /** Those whose first label is the model. */
+    /** The counters whose first label is the model. */
     private final List<Counter> byModel = new ArrayList<>();
 
     private final Counter requests;
@@ -28,6 +29,8 @@ public final class RequestMetrics {
     private final Counter releasedEarly;
     private final Counter unsalted;
     private final Histogram decisionSeconds;
+
+    @GuardedBy("this")
     private Set<String> servedAtLastSweep = Set.of();
 
     RequestMetrics(CollectorRegistry registry) {
@@ -77,7 +80,7 @@ public final class RequestMetrics {
         }
         Placement placement = decision.placement();
         if (placement != null) {
-            // From 0, so that the first shows as a rise.
+            // Creates the series at 0, so that Prometheus sees the first increment as an increase.
             servedElsewhere.labels(decision.baseModel());
             if (placement.prefillAddress() != null) {
                 remotePrefills.labels(decision.baseModel()).inc();

@@ -68,13 +68,13 @@ public final class StatusListener implements AutoCloseable {
         return switch (exchange.getRequestURI().getPath()) {
             case "/metrics" -> new Answer(200, TextFormat.CONTENT_TYPE_004, metrics());
             case "/ready" -> pages.ready().getAsBoolean() ? Answer.text(200, "ready") : Answer.text(503, "not ready");
-            case "/" -> mayLook(exchange) ? pages.status().render() : refusal(exchange);
-            case "/explain" -> mayLook(exchange) ? explain(exchange) : refusal(exchange);
+            case "/" -> isAuthorized(exchange) ? pages.status().render() : unauthorized(exchange);
+            case "/explain" -> isAuthorized(exchange) ? explain(exchange) : unauthorized(exchange);
             default -> Answer.text(404, "Try /, /metrics or /ready.");
         };
     }
 
-    private boolean mayLook(HttpExchange exchange) {
+    private boolean isAuthorized(HttpExchange exchange) {
         return pages.access()
                 .allows(
                         exchange.getRemoteAddress().getAddress(),
@@ -83,7 +83,7 @@ public final class StatusListener implements AutoCloseable {
                         exchange.getRequestHeaders().getFirst("authorization"));
     }
 
-    private static Answer refusal(HttpExchange exchange) {
+    private static Answer unauthorized(HttpExchange exchange) {
         exchange.getResponseHeaders().set("www-authenticate", "Basic realm=\"Warmpath\"");
         return Answer.text(401, "Off loopback, this needs the server's " + StatusAccess.TOKEN_VARIABLE + ".");
     }

@@ -1,6 +1,8 @@
 package io.warmpath.server.replicas;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.warmpath.router.ReplicaEvent;
+import io.warmpath.server.replicas.ReplicaEventCodec.Addressed;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -10,23 +12,30 @@ import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
 
-/** Notes on their way out. Adding never waits: past the limit a note is dropped. Thread-safe. */
+/** Replica events on their way out. Adding never waits: past the limit an event is dropped. Thread-safe. */
 final class Outgoing {
     private static final int MAX_BYTES = 16 << 20;
     private static final int BATCH_BYTES = 1 << 20;
 
-    private final Queue<ReplicaEventCodec.Addressed> waiting = new ArrayDeque<>();
+    @GuardedBy("this")
+    private final Queue<Addressed> waiting = new ArrayDeque<>();
+
+    @GuardedBy("this")
     private final Map<String, Set<Long>> openByPool = new HashMap<>();
+
+    @GuardedBy("this")
     private long bytes;
+
+    @GuardedBy("this")
     private long dropped;
 
-    synchronized void add(String pool, ReplicaEvent note) {
-        if (note instanceof ReplicaEvent.Placed placed) {
+    synchronized void add(String pool, ReplicaEvent event) {
+        if (event instanceof ReplicaEvent.Placed placed) {
             openByPool.computeIfAbsent(pool, unused -> new HashSet<>()).add(placed.number());
-        } else if (note instanceof ReplicaEvent.Ended ended && openByPool.containsKey(pool)) {
+        } else if (event instanceof ReplicaEvent.Ended ended && openByPool.containsKey(pool)) {
             openByPool.get(pool).remove(ended.number());
         }
-        ReplicaEventCodec.Addressed addressed = new ReplicaEventCodec.Addressed(pool, note);
+        Addressed addressed = new Addressed(pool, event);
         if (bytes + addressed.bytes() > MAX_BYTES) {
             dropped++;
             return;
@@ -40,13 +49,13 @@ final class Outgoing {
         add(pool, new ReplicaEvent.StillOpen(Set.copyOf(openByPool.getOrDefault(pool, Set.of()))));
     }
 
-    /** The oldest notes, or none if none came in time. */
+    /** The oldest events, or an empty list if no event arrives in time. */
     @SuppressWarnings("WaitNotInLoop") // an early return only makes an empty batch
-    synchronized List<ReplicaEventCodec.Addressed> take(long patienceMillis) throws InterruptedException {
+    synchronized List<Addressed> take(long timeoutMillis) throws InterruptedException {
         if (waiting.isEmpty()) {
-            wait(patienceMillis);
+            wait(timeoutMillis);
         }
-        List<ReplicaEventCodec.Addressed> batch = new ArrayList<>();
+        List<Addressed> batch = new ArrayList<>();
         for (long before = bytes; !waiting.isEmpty() && before - bytes < BATCH_BYTES; ) {
             bytes -= waiting.element().bytes();
             batch.add(waiting.remove());
@@ -54,7 +63,7 @@ final class Outgoing {
         return batch;
     }
 
-    /** What could not be sent in time would only mislead. */
+    /** Drops the waiting events after a failure, since they would be stale by the time they were sent. */
     synchronized void discard() {
         dropped += waiting.size();
         waiting.clear();

@@ -15,7 +15,7 @@ import java.util.OptionalInt;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 
-/** Notes as bytes. Changing the format means changing {@link #VERSION}, which keeps old and new replicas apart. */
+/** Replica events as bytes. Changing the format means changing {@link #VERSION}, which keeps old and new replicas apart. */
 final class ReplicaEventCodec {
     static final String VERSION = "v1";
 
@@ -25,48 +25,48 @@ final class ReplicaEventCodec {
     private static final int STILL_OPEN = 3;
     private static final int RESPONSE_STORED = 4;
 
-    record Addressed(String pool, ReplicaEvent note) {
-        /** About what it takes, in memory or written. */
+    record Addressed(String pool, ReplicaEvent event) {
+        /** Its approximate size, in memory or encoded. */
         int bytes() {
             return 128
-                    + (note instanceof ReplicaEvent.Placed placed
+                    + (event instanceof ReplicaEvent.Placed placed
                             ? placed.ticket().keys().length * Long.BYTES
                             : 0);
         }
     }
 
-    record Batch(long sender, List<Addressed> notes) {}
+    record Batch(long sender, List<Addressed> events) {}
 
     private ReplicaEventCodec() {}
 
     static byte[] write(Batch batch) {
         ByteArrayDataOutput out = ByteStreams.newDataOutput();
         out.writeLong(batch.sender());
-        for (Addressed addressed : batch.notes()) {
+        for (Addressed addressed : batch.events()) {
             out.writeUTF(addressed.pool());
-            write(addressed.note(), out);
+            write(addressed.event(), out);
         }
         return out.toByteArray();
     }
 
-    private static void write(ReplicaEvent note, ByteArrayDataOutput out) {
-        if (note instanceof ReplicaEvent.Placed placed) {
+    private static void write(ReplicaEvent event, ByteArrayDataOutput out) {
+        if (event instanceof ReplicaEvent.Placed placed) {
             out.writeByte(PLACED);
             out.writeLong(placed.number());
             write(placed.worker(), out);
             write(placed.ticket(), out);
             out.writeDouble(placed.prefillTokens());
             write(placed.session() == null ? new long[0] : new long[] {placed.session()}, out);
-        } else if (note instanceof ReplicaEvent.Accepted accepted) {
+        } else if (event instanceof ReplicaEvent.Accepted accepted) {
             out.writeByte(ACCEPTED);
             out.writeLong(accepted.number());
-        } else if (note instanceof ReplicaEvent.Ended ended) {
+        } else if (event instanceof ReplicaEvent.Ended ended) {
             out.writeByte(ENDED);
             out.writeLong(ended.number());
-        } else if (note instanceof ReplicaEvent.StillOpen open) {
+        } else if (event instanceof ReplicaEvent.StillOpen open) {
             out.writeByte(STILL_OPEN);
             write(open.numbers().stream().mapToLong(Long::longValue).toArray(), out);
-        } else if (note instanceof ReplicaEvent.ResponseStored stored) {
+        } else if (event instanceof ReplicaEvent.ResponseStored stored) {
             out.writeByte(RESPONSE_STORED);
             out.writeUTF(stored.id());
             write(stored.worker(), out);
@@ -78,11 +78,11 @@ final class ReplicaEventCodec {
         out.writeInt(worker.rank().orElse(-1));
     }
 
-    private static void write(PromptBlocks ticket, ByteArrayDataOutput out) {
-        write(ticket.keys(), out);
-        out.writeInt(ticket.announcedKeys());
-        out.writeDouble(ticket.tokensPerKey());
-        out.writeInt(ticket.promptTokens());
+    private static void write(PromptBlocks blocks, ByteArrayDataOutput out) {
+        write(blocks.keys(), out);
+        out.writeInt(blocks.announcedKeys());
+        out.writeDouble(blocks.tokensPerKey());
+        out.writeInt(blocks.promptTokens());
     }
 
     private static void write(long[] numbers, ByteArrayDataOutput out) {
@@ -95,20 +95,20 @@ final class ReplicaEventCodec {
     static Batch read(byte[] bytes) throws IOException {
         DataInputStream in = new DataInputStream(new ByteArrayInputStream(bytes));
         long sender = in.readLong();
-        List<Addressed> notes = new ArrayList<>();
+        List<Addressed> events = new ArrayList<>();
         while (in.available() > 0) {
-            notes.add(new Addressed(in.readUTF(), readNote(in)));
+            events.add(new Addressed(in.readUTF(), readEvent(in)));
         }
-        return new Batch(sender, notes);
+        return new Batch(sender, events);
     }
 
-    private static ReplicaEvent readNote(DataInputStream in) throws IOException {
+    private static ReplicaEvent readEvent(DataInputStream in) throws IOException {
         return switch (in.readByte()) {
             case PLACED ->
                 new ReplicaEvent.Placed(
                         in.readLong(),
                         readWorker(in),
-                        readTicket(in),
+                        readPromptBlocks(in),
                         readAmount(in, 0),
                         LongStream.of(readLongs(in)).boxed().findFirst().orElse(null));
             case ACCEPTED -> new ReplicaEvent.Accepted(in.readLong());
@@ -116,7 +116,7 @@ final class ReplicaEventCodec {
             case STILL_OPEN ->
                 new ReplicaEvent.StillOpen(LongStream.of(readLongs(in)).boxed().collect(Collectors.toSet()));
             case RESPONSE_STORED -> new ReplicaEvent.ResponseStored(in.readUTF(), readWorker(in));
-            default -> throw new IOException("a note of an unknown kind");
+            default -> throw new IOException("an event of an unknown kind");
         };
     }
 
@@ -126,13 +126,13 @@ final class ReplicaEventCodec {
         return new WorkerId(address, rank < 0 ? OptionalInt.empty() : OptionalInt.of(rank));
     }
 
-    private static PromptBlocks readTicket(DataInputStream in) throws IOException {
+    private static PromptBlocks readPromptBlocks(DataInputStream in) throws IOException {
         long[] keys = readLongs(in);
-        int announced = in.readInt();
-        if (announced < 0 || announced > keys.length) {
-            throw new IOException("a ticket that announces more keys than it has");
+        int verifiable = in.readInt();
+        if (verifiable < 0 || verifiable > keys.length) {
+            throw new IOException("a prompt with more verifiable blocks than blocks");
         }
-        return new PromptBlocks(keys, announced, readAmount(in, 1), keys.length, in.readInt(), 0, null);
+        return new PromptBlocks(keys, verifiable, readAmount(in, 1), keys.length, in.readInt(), 0, null);
     }
 
     /** A NaN would spoil a worker's load for good. */
@@ -147,7 +147,7 @@ final class ReplicaEventCodec {
     private static long[] readLongs(DataInputStream in) throws IOException {
         int count = in.readInt();
         if (count < 0 || count > in.available() / Long.BYTES) {
-            throw new IOException("a list that is longer than its note");
+            throw new IOException("a list that is longer than its event");
         }
         long[] numbers = new long[count];
         ByteBuffer.wrap(in.readNBytes(count * Long.BYTES)).asLongBuffer().get(numbers);

@@ -6,6 +6,8 @@ import io.warmpath.log.FaultLog;
 import io.warmpath.router.ReplicaEvent;
 import io.warmpath.server.config.ReplicaConfig;
 import io.warmpath.server.pools.WorkerPool;
+import io.warmpath.server.replicas.ReplicaEventCodec.Addressed;
+import io.warmpath.server.replicas.ReplicaEventCodec.Batch;
 import io.warmpath.server.runtime.Threads;
 import io.warmpath.server.security.Secret;
 import io.warmpath.time.Throttle;
@@ -37,15 +39,15 @@ import redis.clients.jedis.params.XReadParams;
 import redis.clients.jedis.resps.StreamEntryBinary;
 
 /**
- * Carries notes between replicas on two threads of its own, so that no request waits for it. They travel through two
- * capped streams, from whose history a new replica learns what was placed lately and who keeps which response.
+ * Carries events between replicas on two threads of its own, so that no request waits for it. They travel through two
+ * capped streams, from whose history a new replica learns the recent placements and the workers of stored responses.
  */
 public final class ReplicaLink implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(ReplicaLink.class);
     private static final byte[] FIELD = {'n'};
-    private static final long BEAT_MILLIS = 1000;
+    private static final long HEARTBEAT_MILLIS = 1000;
 
-    /** Gathers a busy replica's notes into fewer round trips. */
+    /** Gathers a busy replica's events into fewer round trips. */
     private static final long GATHER_MILLIS = 2;
 
     private static final long PLACEMENT_HISTORY_BYTES = 64 << 20;
@@ -69,7 +71,7 @@ public final class ReplicaLink implements AutoCloseable {
     private volatile Supplier<Collection<WorkerPool>> pools = List::of;
     private volatile boolean connected;
     private volatile boolean caughtUp;
-    private double usualEntryBytes = 1024;
+    private double meanEntryBytes = 1024;
 
     public ReplicaLink(ReplicaConfig config, @Nullable SSLContext tls, Secret secret, Map<String, String> environment) {
         valkey = new Valkey(config, tls, environment);
@@ -82,7 +84,7 @@ public final class ReplicaLink implements AutoCloseable {
         readUpTo.put(responses, new StreamEntryID(0, 0));
     }
 
-    /** Call once the workers are known, since notes about others are ignored. */
+    /** Call once the workers are known, since events about unknown workers are ignored. */
     public void start(Supplier<Collection<WorkerPool>> shared) {
         pools = shared;
         threads.execute(() -> keepRunning(this::send, outgoing::discard));
@@ -93,20 +95,20 @@ public final class ReplicaLink implements AutoCloseable {
         }));
     }
 
-    public void share(String pool, ReplicaEvent note) {
-        outgoing.add(pool, note);
+    public void share(String pool, ReplicaEvent event) {
+        outgoing.add(pool, event);
     }
 
     public boolean isConnected() {
         return connected;
     }
 
-    /** Whether the history has been read, or could not be. */
+    /** Whether the streams' history has been read, or the attempt has failed. */
     public boolean hasCaughtUp() {
         return caughtUp;
     }
 
-    public long droppedNotes() {
+    public long droppedEvents() {
         return outgoing.dropped();
     }
 
@@ -123,7 +125,7 @@ public final class ReplicaLink implements AutoCloseable {
                                 e.getMessage());
                     }
                     afterFailure.run();
-                    Thread.sleep(BEAT_MILLIS);
+                    Thread.sleep(HEARTBEAT_MILLIS);
                 }
             }
         } catch (InterruptedException closed) {
@@ -134,15 +136,15 @@ public final class ReplicaLink implements AutoCloseable {
     private void send(Jedis server) throws InterruptedException {
         Throttle beats = new Throttle();
         while (!threads.isShutdown()) {
-            boolean beat = beats.tryPass(TimeUnit.MILLISECONDS.toNanos(BEAT_MILLIS), System.nanoTime());
+            boolean beat = beats.tryPass(TimeUnit.MILLISECONDS.toNanos(HEARTBEAT_MILLIS), System.nanoTime());
             if (beat) {
                 pools.get().forEach(pool -> outgoing.reportOpen(pool.name()));
             }
-            Map<Boolean, List<ReplicaEventCodec.Addressed>> byIsResponse = outgoing.take(BEAT_MILLIS).stream()
+            Map<Boolean, List<Addressed>> byIsResponse = outgoing.take(HEARTBEAT_MILLIS).stream()
                     .collect(Collectors.groupingBy(
-                            addressed -> addressed.note() instanceof ReplicaEvent.ResponseStored));
-            byIsResponse.forEach((isResponse, notes) ->
-                    append(server, isResponse, ReplicaEventCodec.write(new ReplicaEventCodec.Batch(self, notes))));
+                            addressed -> addressed.event() instanceof ReplicaEvent.ResponseStored));
+            byIsResponse.forEach((isResponse, events) ->
+                    append(server, isResponse, ReplicaEventCodec.write(new Batch(self, events))));
             if (beat) {
                 Stream.of(placements, responses).forEach(stream -> server.expire(stream, KEPT_SECONDS));
                 if (connected && failing.compareAndSet(true, false)) {
@@ -153,12 +155,12 @@ public final class ReplicaLink implements AutoCloseable {
         }
     }
 
-    /** A stream is capped by its count of entries, so that follows their size. */
+    /** Valkey caps a stream by its count of entries, so the cap is worked out from their mean size. */
     private void append(Jedis server, boolean isResponse, byte[] entry) {
         long kept = MAX_ENTRIES;
         if (!isResponse) {
-            usualEntryBytes += (entry.length - usualEntryBytes) / 64;
-            kept = Math.min(MAX_ENTRIES, (long) (PLACEMENT_HISTORY_BYTES / usualEntryBytes));
+            meanEntryBytes += (entry.length - meanEntryBytes) / 64;
+            kept = Math.min(MAX_ENTRIES, (long) (PLACEMENT_HISTORY_BYTES / meanEntryBytes));
         }
         server.xadd(
                 (isResponse ? responses : placements).getBytes(UTF_8),
@@ -172,13 +174,13 @@ public final class ReplicaLink implements AutoCloseable {
             readUpTo.forEach((stream, id) -> from.put(stream.getBytes(UTF_8), id));
             List<Map.Entry<byte[], List<StreamEntryBinary>>> streams = Objects.requireNonNullElse(
                     server.xreadBinary(
-                            XReadParams.xReadParams().count(ENTRIES_PER_READ).block((int) BEAT_MILLIS), from),
+                            XReadParams.xReadParams().count(ENTRIES_PER_READ).block((int) HEARTBEAT_MILLIS), from),
                     List.of());
             connected = true;
             for (Map.Entry<byte[], List<StreamEntryBinary>> stream : streams) {
                 for (StreamEntryBinary entry : stream.getValue()) {
                     readUpTo.put(new String(stream.getKey(), UTF_8), entry.getID());
-                    entry.getFields().values().forEach(this::hear);
+                    entry.getFields().values().forEach(this::apply);
                 }
             }
             if (streams.stream().allMatch(stream -> stream.getValue().size() < ENTRIES_PER_READ)) {
@@ -188,16 +190,16 @@ public final class ReplicaLink implements AutoCloseable {
         }
     }
 
-    private void hear(byte[] entry) {
+    private void apply(byte[] entry) {
         try {
-            ReplicaEventCodec.Batch batch = ReplicaEventCodec.read(entry);
+            Batch batch = ReplicaEventCodec.read(entry);
             for (WorkerPool pool : batch.sender() == self ? List.<WorkerPool>of() : pools.get()) {
-                batch.notes().stream()
+                batch.events().stream()
                         .filter(addressed -> addressed.pool().equals(pool.name()))
-                        .forEach(addressed -> pool.router().mirrors().hear(batch.sender(), addressed.note()));
+                        .forEach(addressed -> pool.router().mirrors().hear(batch.sender(), addressed.event()));
             }
         } catch (IOException e) {
-            FaultLog.report(LOG, "Another replica's notes could not be read, and are skipped", e);
+            FaultLog.report(LOG, "Another replica's events could not be read, and are skipped", e);
         }
     }
 

@@ -26,7 +26,7 @@ class ReplicaEventCodecTest {
                             new ReplicaEvent.Ended(1),
                             new ReplicaEvent.StillOpen(Set.of(4L, 5L)),
                             new ReplicaEvent.ResponseStored("resp_é", WorkerId.of("10.0.0.1:8000")))
-                    .map(note -> new ReplicaEventCodec.Addressed("canary", note))
+                    .map(event -> new ReplicaEventCodec.Addressed("canary", event))
                     .toList());
 
     @Test
@@ -46,7 +46,7 @@ class ReplicaEventCodecTest {
     }
 
     @Test
-    void aFullQueueDropsNotesButStillKnowsWhatIsOpen() throws InterruptedException {
+    void aFullQueueDropsEventsButStillKnowsWhatIsOpen() throws InterruptedException {
         Outgoing outgoing = new Outgoing();
         PromptBlocks large = new PromptBlocks(new long[1 << 17], 0, 16, 0, 0, 0, null);
         for (long number = 0; number < 40; number++) {
@@ -59,7 +59,7 @@ class ReplicaEventCodecTest {
         outgoing.reportOpen("default");
 
         assertThat(outgoing.take(1))
-                .map(ReplicaEventCodec.Addressed::note)
+                .map(ReplicaEventCodec.Addressed::event)
                 .containsExactly(new ReplicaEvent.StillOpen(Set.of(39L)));
     }
 }

@@ -37,21 +37,21 @@ final class DnsDiscovery implements Discovery {
     private boolean hasReported;
     private boolean failing;
 
-    @SuppressWarnings("FutureReturnValueIgnored") // looks catch what they throw
+    @SuppressWarnings("FutureReturnValueIgnored") // the task catches its own failures
     DnsDiscovery(Members.ByDns name, EventPorts ports, Resolver resolver, Consumer<List<Member>> onChange) {
         this.name = name;
         this.ports = ports;
         this.resolver = resolver;
         this.onChange = onChange;
-        timer.scheduleWithFixedDelay(this::look, 0, PERIOD_SECONDS, TimeUnit.SECONDS);
+        timer.scheduleWithFixedDelay(this::poll, 0, PERIOD_SECONDS, TimeUnit.SECONDS);
     }
 
-    private void look() {
+    private void poll() {
         try {
             report(resolver.resolve(name.host()));
             failing = false;
         } catch (UnknownHostException e) {
-            // The JDK does not tell an empty answer from none. Workers that are really gone fail their health checks.
+            // The JDK reports an empty answer and a DNS outage alike. Workers that are gone fail their health checks.
             if (!failing) {
                 LOG.warn("{} has no address. Its last workers are kept.", name.host());
             }

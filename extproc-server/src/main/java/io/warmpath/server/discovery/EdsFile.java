@@ -18,7 +18,7 @@ public final class EdsFile {
 
     private EdsFile() {}
 
-    /** Envoy notices only a rename. */
+    /** Writes a draft and renames it, since Envoy notices only a rename. */
     public static void write(Path file, String pool, List<Member> members) throws IOException {
         Map<InetSocketAddress, Boolean> draining = new LinkedHashMap<>();
         members.stream()

@@ -36,7 +36,7 @@ final class KubernetesDiscovery implements Discovery {
     private static final Logger LOG = LoggerFactory.getLogger(KubernetesDiscovery.class);
     private static final ObjectMapper JSON = new ObjectMapper();
     private static final long WARN_EVERY_NANOS = Duration.ofSeconds(30).toNanos();
-    private static final long LOOK_MILLIS = 100;
+    private static final long POLL_MILLIS = 100;
 
     private static final ResourceDefinitionContext INFERENCE_POOLS = new ResourceDefinitionContext.Builder()
             .withGroup("inference.networking.k8s.io")
@@ -59,7 +59,7 @@ final class KubernetesDiscovery implements Discovery {
     private final Throttle warnings = new Throttle();
     private @Nullable Watched pods;
 
-    @SuppressWarnings("FutureReturnValueIgnored") // looks catch what they throw
+    @SuppressWarnings("FutureReturnValueIgnored") // the task catches its own failures
     KubernetesDiscovery(Members source, EventPorts ports, Consumer<List<Member>> onChange) {
         this.source = source;
         this.ports = ports;
@@ -70,8 +70,8 @@ final class KubernetesDiscovery implements Discovery {
                         .withName(pool.name())
                         .runnableInformer(0))
                 : null;
-        // Looking at intervals turns a rollout's burst of events into few changes of the fleet.
-        thread.scheduleWithFixedDelay(this::look, 0, LOOK_MILLIS, TimeUnit.MILLISECONDS);
+        // Polling turns a rollout's burst of events into few changes of the fleet.
+        thread.scheduleWithFixedDelay(this::poll, 0, POLL_MILLIS, TimeUnit.MILLISECONDS);
     }
 
     private String namespace(@Nullable String named) {
@@ -109,7 +109,7 @@ final class KubernetesDiscovery implements Discovery {
         }
     }
 
-    private void look() {
+    private void poll() {
         try {
             if (changed.getAndSet(false) && !report()) {
                 changed.set(true);
@@ -119,7 +119,7 @@ final class KubernetesDiscovery implements Discovery {
         }
     }
 
-    /** Returns whether all was known. */
+    /** Returns false if an informer has yet to sync, so that the caller tries again. */
     private boolean report() {
         Members.Pods selection = selection();
         if (selection == null) {

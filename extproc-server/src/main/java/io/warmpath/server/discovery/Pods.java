@@ -12,13 +12,13 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** What pods mean as members. */
+/** Turns Kubernetes pods into a pool's members. */
 final class Pods {
     private static final String ROLE_LABEL = "llm-d.ai/role";
 
     private Pods() {}
 
-    /** An address that two pods have, one going and one coming, is the one's that serves. */
+    /** If a terminating pod and a new pod have the same address, the pod that is ready gets it. */
     static List<Member> members(List<Pod> pods, List<Integer> serverPorts, EventPorts eventPorts) {
         Map<InetSocketAddress, Member> members = new LinkedHashMap<>();
         for (Pod pod : pods) {
@@ -32,7 +32,7 @@ final class Pods {
                 WorkerConfig worker = eventPorts.workerAt(
                         new InetSocketAddress(ip, serverPorts.get(rank)),
                         role.endsWith("prefill") ? Role.PREFILL : Role.DECODE);
-                // Several ports are a port for each data-parallel rank, whose events are at the first's plus the rank.
+                // Each port serves one data-parallel rank, whose event port is the first rank's plus the rank.
                 WorkerConfig.Events events = worker.events();
                 Member member = new Member(
                         worker.withEvents(events == null ? null : events.ofRank(rank)),

@@ -17,7 +17,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Notices that files have changed. It compares contents, since Kubernetes replaces a mounted file by swapping a link
- * above it, and waits until they have stood still for one look, so that it never reports half a write.
+ * above it, and waits until they have not changed for one period, so that it never reports half a write.
  */
 public final class FileWatch implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(FileWatch.class);
@@ -29,18 +29,18 @@ public final class FileWatch implements AutoCloseable {
     private List<Optional<HashCode>> reported;
     private List<Optional<HashCode>> seen;
 
-    @SuppressWarnings("FutureReturnValueIgnored") // looks catch what they throw
+    @SuppressWarnings("FutureReturnValueIgnored") // the task catches its own failures
     public FileWatch(Supplier<List<Path>> files, Runnable onChange) {
         this.files = files;
         this.onChange = onChange;
-        this.reported = digests(files.get());
+        this.reported = digests();
         this.seen = reported;
-        timer.scheduleWithFixedDelay(this::look, PERIOD_MILLIS, PERIOD_MILLIS, TimeUnit.MILLISECONDS);
+        timer.scheduleWithFixedDelay(this::poll, PERIOD_MILLIS, PERIOD_MILLIS, TimeUnit.MILLISECONDS);
     }
 
-    private void look() {
+    private void poll() {
         List<Optional<HashCode>> before = seen;
-        seen = digests(files.get());
+        seen = digests();
         if (seen.equals(before) && !seen.equals(reported)) {
             reported = seen;
             try {
@@ -51,8 +51,8 @@ public final class FileWatch implements AutoCloseable {
         }
     }
 
-    private static List<Optional<HashCode>> digests(List<Path> paths) {
-        return paths.stream().map(FileWatch::digest).toList();
+    private List<Optional<HashCode>> digests() {
+        return files.get().stream().map(FileWatch::digest).toList();
     }
 
     private static Optional<HashCode> digest(Path file) {

@@ -40,7 +40,7 @@ final class Pem {
         return found.toArray(X509Certificate[]::new);
     }
 
-    /** Files are replaced one at a time, so a key can be another certificate's. */
+    /** Checks that the key matches: files are replaced one at a time, so it may belong to another certificate. */
     static PrivateKey keyOf(X509Certificate certificate, Path file) {
         try (PEMParser pem = open(file)) {
             for (Object item = pem.readObject(); item != null; item = pem.readObject()) {

@@ -12,7 +12,7 @@ import java.util.UUID;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.random.RandomGenerator;
 
-/** What all replicas know and no client does. Tenants' salts and the keys of shared blocks are derived from it. */
+/** A secret that all replicas share and no client knows. Tenants' salts and block hash seeds are derived from it. */
 public final class Secret {
     private static final String VARIABLE = "WARMPATH_SECRET";
     private static final int MIN_LENGTH = 16;
@@ -20,7 +20,7 @@ public final class Secret {
     private final HashFunction mac;
     private final boolean given;
 
-    /** Without the variable, it is this process's own. */
+    /** Without the variable, the secret is random and known to this process only. */
     public Secret(Map<String, String> environment) {
         String text = environment.getOrDefault(VARIABLE, "").strip();
         given = text.length() >= MIN_LENGTH;
@@ -35,19 +35,19 @@ public final class Secret {
         }
     }
 
-    /** A client's own salt still keeps its prompts apart, but cannot lead to another tenant's. */
+    /** A client's own salt still keeps its prompts apart, but can never equal another tenant's salt. */
     public String salt(String tenant, String clientsSalt) {
         return derive("salt", tenant, clientsSalt).toString();
     }
 
-    /** The same numbers in every replica. */
+    /** Seeds for block hashes, which are the same in every replica. */
     public RandomGenerator blockSeeds() {
         AtomicLong drawn = new AtomicLong();
         return () ->
                 derive("blocks", Long.toString(drawn.getAndIncrement()), "").asLong();
     }
 
-    /** Tells replicas that can understand each other from those that cannot. */
+    /** Equal for replicas that share the secret, and so can match each other's block hashes. */
     public String fingerprint() {
         return derive("fingerprint", "", "").toString().substring(0, 12);
     }

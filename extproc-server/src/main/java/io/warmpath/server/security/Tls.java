@@ -12,6 +12,7 @@ import java.security.cert.X509Certificate;
 import javax.net.ssl.KeyManager;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManager;
+import org.bouncycastle.operator.OperatorCreationException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -19,7 +20,7 @@ import org.slf4j.LoggerFactory;
 /**
  * One side's certificate and whom it trusts, kept up to date with their files. Open connections are left as they are.
  *
- * <p>A peer is checked for its signer and not for its name, since pods are reached by addresses that no certificate lists.
+ * <p>A peer's issuer is checked, but not its name, since pods are reached by addresses that no certificate lists.
  */
 public final class Tls implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(Tls.class);
@@ -40,7 +41,7 @@ public final class Tls implements AutoCloseable {
                 SelfSigned own = SelfSigned.create();
                 identity.updateIdentityCredentials(new X509Certificate[] {own.certificate()}, own.key());
             }
-        } catch (GeneralSecurityException e) {
+        } catch (GeneralSecurityException | OperatorCreationException e) {
             throw new IllegalStateException(e);
         }
         load();

@@ -10,7 +10,6 @@ import org.jspecify.annotations.Nullable;
 
 /** What a run measured in its window. Only the driver's thread writes it. */
 public final class BenchResult {
-    // Two shared cores can meet these. With the default fleet in the heap, one collection there takes up to 100 ms.
     private static final double LATENESS_LIMIT_MILLIS = 250;
     private static final double ADMISSION_LIMIT_MILLIS = 500;
     private static final long BACKLOG_LIMIT = 20_000;
@@ -19,7 +18,7 @@ public final class BenchResult {
 
     private final BenchSettings settings;
 
-    /** From a request's scheduled arrival to its booking, less any wait in a class. */
+    /** From a request's scheduled arrival to its reservation, less any wait in a policy class's queue. */
     final Latencies admission = new Latencies();
 
     final Latencies queueWait = new Latencies();
@@ -41,7 +40,7 @@ public final class BenchResult {
         this.settings = settings;
     }
 
-    /** Why the router did not keep up. Lateness means nothing when time follows the router. */
+    /** Why the router did not keep up. Lateness is not judged in saturation mode, where the router sets the rate. */
     private List<String> shortfalls(long unanswered) {
         Map<String, Boolean> failed = new LinkedHashMap<>();
         failed.put("requests were neither booked nor rejected", unanswered > 0);

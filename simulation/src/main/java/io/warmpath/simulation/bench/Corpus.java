@@ -18,7 +18,7 @@ import java.util.SplittableRandom;
 import java.util.random.RandomGenerator;
 import java.util.stream.LongStream;
 
-/** The plays that lanes run: a trace's requests, grouped by session, each with its timing worked out beforehand. */
+/** A trace's requests, grouped by session and timed beforehand. A play is one run of one session by a lane. */
 public final class Corpus {
     private static final int TOKENS_PER_ID = 512;
     private static final int PRODUCTS = 4;
@@ -87,31 +87,22 @@ public final class Corpus {
         }
     }
 
-    /** Plays are numbered without end. Each pass over the corpus has ids of its own, so it cannot hit an earlier one's. */
+    /** Plays are numbered without end. Each pass over the corpus gets new block ids, so it cannot hit older blocks. */
     List<Turn> play(long number) {
         long pass = new SplittableRandom(number / plays.size()).nextLong();
-        return plays.get((int) (number % plays.size())).stream()
-                .map(turn -> {
-                    TraceRequest request = turn.request();
-                    TracePrompt prompt = request.prompt();
-                    TracePrompt own = new TracePrompt(
-                            prompt.tokens(),
-                            LongStream.of(prompt.ids()).map(id -> id ^ pass).toArray(),
-                            prompt.tokensPerId());
-                    // The session's name is left out, as few clients send one.
-                    return new Turn(
-                            new TraceRequest(
-                                    request.number() ^ pass,
-                                    List.of(),
-                                    0,
-                                    own,
-                                    request.outputTokens(),
-                                    null,
-                                    request.hints()),
-                            turn.prefillNanos(),
-                            turn.decodeNanos());
-                })
-                .toList();
+        List<Turn> play = new ArrayList<>();
+        for (Turn turn : plays.get((int) (number % plays.size()))) {
+            TraceRequest request = turn.request();
+            long[] ids =
+                    LongStream.of(request.prompt().ids()).map(id -> id ^ pass).toArray();
+            TracePrompt prompt = new TracePrompt(
+                    request.prompt().tokens(), ids, request.prompt().tokensPerId());
+            // The session's name is left out, as few clients send one.
+            TraceRequest own = new TraceRequest(
+                    request.number() ^ pass, List.of(), 0, prompt, request.outputTokens(), null, request.hints());
+            play.add(new Turn(own, turn.prefillNanos(), turn.decodeNanos()));
+        }
+        return play;
     }
 
     double meanNanos() {

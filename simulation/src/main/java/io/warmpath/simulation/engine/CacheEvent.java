@@ -34,6 +34,6 @@ public sealed interface CacheEvent {
         }
     }
 
-    /** Tells a router's index, with no wire in between. */
+    /** Applies the event to a router's index directly, without encoding it. */
     void applyTo(WorkerBlocks index);
 }

@@ -96,7 +96,7 @@ public final class EngineModel {
                 running.size(), waiting.size(), cache.usage(), promptTokens, cachedTokens, generatedTokens);
     }
 
-    /** How many different blocks a prompt could find. It takes a look at each. */
+    /** How many different blocks a prompt could find. This scans the whole cache. */
     public long cachedBlocks() {
         return cache.distinctBlocks();
     }

@@ -4,22 +4,17 @@ import io.warmpath.time.TimeSource;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
+import java.util.Comparator;
 import java.util.Objects;
 import java.util.PriorityQueue;
 import java.util.concurrent.atomic.AtomicReference;
 
 /** Virtual time. Tasks due at the same moment run in the order in which they were scheduled. */
 final class Agenda implements TimeSource {
-    private record Entry(long dueNanos, long order, Runnable task) implements Comparable<Entry> {
-        @Override
-        public int compareTo(Entry other) {
-            return dueNanos != other.dueNanos
-                    ? Long.compare(dueNanos, other.dueNanos)
-                    : Long.compare(order, other.order);
-        }
-    }
+    private record Entry(long dueNanos, long order, Runnable task) {}
 
-    private final PriorityQueue<Entry> entries = new PriorityQueue<>();
+    private final PriorityQueue<Entry> entries =
+            new PriorityQueue<>(Comparator.comparingLong(Entry::dueNanos).thenComparingLong(Entry::order));
     private long nowNanos;
     private long scheduled;
 
@@ -37,21 +32,17 @@ final class Agenda implements TimeSource {
     public Runnable schedule(long delayNanos, Runnable task) {
         // Taking an entry out of the heap would cost a search, so a cancelled one stays and does nothing.
         AtomicReference<Runnable> pending = new AtomicReference<>(task);
-        add(nowNanos + delayNanos, () -> Objects.requireNonNull(pending.get()).run());
+        after(delayNanos, () -> Objects.requireNonNull(pending.get()).run());
         return () -> pending.set(() -> {});
     }
 
     /** A time that has passed means now. */
     void at(long dueNanos, Runnable task) {
-        add(dueNanos, task);
+        entries.add(new Entry(Math.max(nowNanos, dueNanos), scheduled++, task));
     }
 
     void after(long delayNanos, Runnable task) {
-        add(nowNanos + delayNanos, task);
-    }
-
-    private void add(long dueNanos, Runnable task) {
-        entries.add(new Entry(Math.max(nowNanos, dueNanos), scheduled++, task));
+        at(nowNanos + delayNanos, task);
     }
 
     void runNext() {

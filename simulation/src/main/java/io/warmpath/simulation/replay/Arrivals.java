@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
 
-/** Sends a trace's requests when they are due, reading no further ahead than the next one that waits for no other. */
+/** Sends a trace's requests when they are due, reading ahead only as far as the next independent request. */
 final class Arrivals {
     /** Past this many requests read and not ended, reading pauses, and new sessions start late. */
     private static final int MAX_HELD = 200_000;

@@ -4,7 +4,7 @@ import java.util.OptionalInt;
 import java.util.function.DoublePredicate;
 import java.util.function.IntPredicate;
 
-/** Finds where a policy stops meeting the goal, by replaying until the edge is bracketed and then bisecting. */
+/** Finds where a policy stops meeting the goal, by replaying until that limit is bracketed and then bisecting. */
 public final class Capacity {
     /** The search for a rate goes this many times above and below the scenario's own. */
     public static final int RATE_RANGE = 64;
@@ -34,7 +34,7 @@ public final class Capacity {
         return meets;
     }
 
-    /** A count that meets the goal where one fewer misses it. Empty if even the most miss it. */
+    /** A number of workers that meets the goal while one fewer misses it. Empty if even {@code most} miss it. */
     public static OptionalInt fewestWorkers(int start, int most, IntPredicate meetsGoalOn) {
         int misses = 0;
         int meets = start;

@@ -1,6 +1,6 @@
 package io.warmpath.simulation.replay;
 
-/** What one class's measured requests came to. Only the replay changes it. */
+/** The results of one policy class's measured requests. Only the replay changes it. */
 public final class ClassOutcome {
     private final Latencies firstToken = new Latencies();
     private final Latencies queued = new Latencies();

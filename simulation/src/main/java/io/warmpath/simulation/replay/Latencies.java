@@ -25,7 +25,7 @@ public final class Latencies {
         return sum / (double) count;
     }
 
-    /** The time that this share of all are within. NaN if there are none. */
+    /** The time that this share of the samples do not exceed. NaN if there are no samples. */
     public double quantile(double share) {
         double rank = Math.max(1, Math.ceil(share * (double) count));
         long seen = 0;

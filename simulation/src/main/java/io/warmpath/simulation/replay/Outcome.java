@@ -145,7 +145,7 @@ public final class Outcome {
         return withinGoalShare() >= Goal.SHARE;
     }
 
-    /** Requests, of the warm-up too, that were left out because some worker's cache could not hold them. */
+    /** Requests, including the warm-up's, that were left out because some worker's cache could not hold them. */
     public long tooLong() {
         return tooLong;
     }

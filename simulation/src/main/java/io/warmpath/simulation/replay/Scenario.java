@@ -19,7 +19,7 @@ public record Scenario(
         AdmissionSettings admission) {
     public static final int MAX_WORKERS = 1024;
 
-    /** Of the whole fleet. Memory follows this. */
+    /** For the whole fleet. A replay's memory grows with the number of blocks. */
     public static final int MAX_BLOCKS = 1 << 23;
 
     public Scenario {
@@ -40,7 +40,7 @@ public record Scenario(
         this(workload, requestsPerSecond, workers, goal, seed, AdmissionSettings.OFF);
     }
 
-    /** Its thresholds count in the first worker's batches. */
+    /** Adds policy classes. A fractional prefill threshold is relative to the first worker's batch size. */
     public Scenario queuedBy(ClassProfile profile) {
         AdmissionSettings usual = AdmissionSettings.OFF;
         AdmissionSettings queues = new AdmissionSettings(

@@ -19,12 +19,10 @@ public record Sizing(double highestRate, OptionalInt fewestWorkers, SortedMap<Do
     static Sizing search(Scenario scenario, Outcome outcome, Function<Scenario, Outcome> replay) {
         SortedMap<Double, Double> shares =
                 new TreeMap<>(Map.of(scenario.requestsPerSecond(), outcome.withinGoalShare()));
+        Function<Double, Double> shareAt =
+                rate -> replay.apply(scenario.atRate(rate)).withinGoalShare();
         double highestRate = Capacity.highestRate(
-                scenario.requestsPerSecond(),
-                rate -> shares.computeIfAbsent(
-                                rate,
-                                untried -> replay.apply(scenario.atRate(rate)).withinGoalShare())
-                        >= Goal.SHARE);
+                scenario.requestsPerSecond(), rate -> shares.computeIfAbsent(rate, shareAt) >= Goal.SHARE);
         OptionalInt fewestWorkers = Capacity.fewestWorkers(scenario.workers().size(), scenario.mostWorkers(), count -> {
             Scenario resized = scenario.onWorkers(count);
             return (resized.equals(scenario) ? outcome : replay.apply(resized)).meetsGoal();

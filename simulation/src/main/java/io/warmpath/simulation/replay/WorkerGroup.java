@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 
-/** Reads a group of like workers, written {@code COUNT[,KEY=VALUE]...}. */
+/** Reads a group of identical workers, written {@code COUNT[,KEY=VALUE]...}. */
 public final class WorkerGroup {
     private static final List<String> KEYS = List.of("cache", "prefill", "decode", "batch", "block", "join");
 
@@ -50,14 +50,9 @@ public final class WorkerGroup {
                 .faster(
                         number("prefill", usualPrefill, 100, 10_000_000) / usualPrefill,
                         usualDecode / number("decode", usualDecode, 0.1, 1000));
-        return new WorkerSpec(
-                new EngineSpec(
-                        block,
-                        cache / block,
-                        usual.maxSequences(),
-                        whole("batch", usual.batchTokens(), 256, 1_000_000),
-                        timing),
-                Duration.ofSeconds(whole("join", 0, 0, 86_400)));
+        int batch = whole("batch", usual.batchTokens(), 256, 1_000_000);
+        EngineSpec engine = new EngineSpec(block, cache / block, usual.maxSequences(), batch, timing);
+        return new WorkerSpec(engine, Duration.ofSeconds(whole("join", 0, 0, 86_400)));
     }
 
     private int whole(String key, int otherwise, int least, int most) {

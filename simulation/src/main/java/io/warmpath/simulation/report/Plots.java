@@ -26,45 +26,35 @@ final class Plots {
                 .toList();
         List<String> figures = new ArrayList<>();
         if (!finished.isEmpty()) {
-            figures.addAll(List.of(hits(finished), firstToken(finished), balance(finished)));
+            figures.add(bars(
+                    "Cache hits",
+                    "The line is a pooled cache's.",
+                    "% of prompt tokens",
+                    finished,
+                    outcome -> 100 * outcome.cachedShare(),
+                    outcome -> 100 * outcome.pooledShare()));
+            figures.add(firstToken(finished));
+            figures.add(bars(
+                    "Balance",
+                    "The bar is the busiest worker, and the line is the least busy.",
+                    "requests",
+                    finished,
+                    outcome -> (double) Collections.max(outcome.requestsByWorker()),
+                    outcome -> (double) Collections.min(outcome.requestsByWorker())));
             if (finished.stream().allMatch(result -> result.outcome().perToken().count() > 0)) {
-                figures.add(perToken(finished));
+                figures.add(bars(
+                        "Time per token",
+                        "The bar is the mean, and the line is p90.",
+                        "ms",
+                        finished,
+                        outcome -> outcome.perToken().mean(),
+                        outcome -> outcome.perToken().quantile(0.9)));
             }
         }
         if (comparison.scenario().goal().isStated()) {
             figures.add(goal(comparison.results()));
         }
         return figures;
-    }
-
-    private static String hits(List<Result> results) {
-        return bars(
-                "Cache hits",
-                "The line is a pooled cache's.",
-                "% of prompt tokens",
-                results,
-                outcome -> 100 * outcome.cachedShare(),
-                outcome -> 100 * outcome.pooledShare());
-    }
-
-    private static String perToken(List<Result> results) {
-        return bars(
-                "Time per token",
-                "The bar is the mean, and the line is p90.",
-                "ms",
-                results,
-                outcome -> outcome.perToken().mean(),
-                outcome -> outcome.perToken().quantile(0.9));
-    }
-
-    private static String balance(List<Result> results) {
-        return bars(
-                "Balance",
-                "The bar is the busiest worker, and the line is the least busy.",
-                "requests",
-                results,
-                outcome -> (double) Collections.max(outcome.requestsByWorker()),
-                outcome -> (double) Collections.min(outcome.requestsByWorker()));
     }
 
     private static String firstToken(List<Result> results) {
@@ -94,7 +84,7 @@ final class Plots {
 
     private static String bars(
             String title,
-            String note,
+            String caption,
             String unit,
             List<Result> results,
             ToDoubleFunction<Outcome> value,
@@ -103,12 +93,12 @@ final class Plots {
                 .map(result -> new Bar(
                         result.policy(), value.applyAsDouble(result.outcome()), mark.applyAsDouble(result.outcome())))
                 .toList();
-        return figure(title, note, Plot.bars(title, unit, bars));
+        return figure(title, caption, Plot.bars(title, unit, bars));
     }
 
     private static String lines(
             String title,
-            String note,
+            String caption,
             String across,
             String up,
             List<Result> results,
@@ -126,12 +116,12 @@ final class Plots {
                 .collect(Collectors.joining("", "<ul class=\"key\">", "</ul>"));
         return figure(
                 title,
-                note,
+                caption,
                 Plot.lines(title, Axis.logarithmic(across, range.getMin(), range.getMax()), Axis.linear(up, 100), lines)
                         + key);
     }
 
-    private static String figure(String title, String note, String body) {
-        return "<figure><figcaption><b>" + title + ".</b> " + note + "</figcaption>" + body + "</figure>";
+    private static String figure(String title, String caption, String body) {
+        return "<figure><figcaption><b>" + title + ".</b> " + caption + "</figcaption>" + body + "</figure>";
     }
 }

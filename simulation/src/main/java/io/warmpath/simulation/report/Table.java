@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
+import java.util.function.ToDoubleFunction;
 
 /** Figures with a row for each policy, as the terminal and the page both show them. The first row is the heading. */
 record Table(String title, List<List<String>> rows) {
@@ -32,29 +33,16 @@ record Table(String title, List<List<String>> rows) {
         return of(
                 "Times in ms",
                 results,
-                List.of(
-                        measured("Cached", outcome -> Figures.percent(outcome.cachedShare())),
-                        measured("Pooled", outcome -> Figures.percent(outcome.pooledShare())),
-                        measured(
-                                "First token",
-                                outcome -> Figures.number(outcome.firstToken().mean())),
-                        measured(
-                                "p50",
-                                outcome -> Figures.number(outcome.firstToken().quantile(0.5))),
-                        measured(
-                                "p90",
-                                outcome -> Figures.number(outcome.firstToken().quantile(0.9))),
-                        measured(
-                                "p99",
-                                outcome -> Figures.number(outcome.firstToken().quantile(0.99))),
-                        measured(
-                                "Per token",
-                                outcome -> Figures.number(outcome.perToken().mean())),
-                        measured(
-                                "Total",
-                                outcome -> Figures.number(outcome.total().mean())),
-                        measured("Busiest", outcome -> Figures.times(outcome.imbalance())),
-                        measured("Sent/s", outcome -> Figures.number(outcome.sentPerSecond()))));
+                measured("Cached", outcome -> Figures.percent(outcome.cachedShare())),
+                measured("Pooled", outcome -> Figures.percent(outcome.pooledShare())),
+                number("First token", outcome -> outcome.firstToken().mean()),
+                number("p50", outcome -> outcome.firstToken().quantile(0.5)),
+                number("p90", outcome -> outcome.firstToken().quantile(0.9)),
+                number("p99", outcome -> outcome.firstToken().quantile(0.99)),
+                number("Per token", outcome -> outcome.perToken().mean()),
+                number("Total", outcome -> outcome.total().mean()),
+                measured("Busiest", outcome -> Figures.times(outcome.imbalance())),
+                number("Sent/s", Outcome::sentPerSecond));
     }
 
     private static Table classes(List<Result> results) {
@@ -79,22 +67,20 @@ record Table(String title, List<List<String>> rows) {
 
     private static Table sizings(Scenario scenario, List<Result> results) {
         Goal goal = scenario.goal();
-        String pace = Double.isFinite(goal.perTokenMillis())
+        String perToken = Double.isFinite(goal.perTokenMillis())
                 ? ", then one every " + Figures.number(goal.perTokenMillis()) + " ms"
                 : "";
         return of(
                 "Goal: 9 requests in 10 get a first token within " + Figures.number(goal.firstTokenMillis()) + " ms"
-                        + pace,
+                        + perToken,
                 results,
-                List.of(
-                        measured("Within goal", outcome -> Figures.percent(outcome.withinGoalShare())),
-                        sized(
-                                "Highest rate on "
-                                        + Figures.count(scenario.workers().size(), "worker"),
-                                sizing -> highestRate(scenario, sizing)),
-                        sized(
-                                "Workers needed at " + Figures.number(scenario.requestsPerSecond()) + "/s",
-                                Table::workersNeeded)));
+                measured("Within goal", outcome -> Figures.percent(outcome.withinGoalShare())),
+                sized(
+                        "Highest rate on " + Figures.count(scenario.workers().size(), "worker"),
+                        sizing -> highestRate(scenario, sizing)),
+                sized(
+                        "Workers needed at " + Figures.number(scenario.requestsPerSecond()) + "/s",
+                        Table::workersNeeded));
     }
 
     private static String highestRate(Scenario scenario, Sizing sizing) {
@@ -114,12 +100,16 @@ record Table(String title, List<List<String>> rows) {
         return new Column(heading, result -> result.outcome().overloaded() ? "-" : cell.apply(result.outcome()));
     }
 
+    private static Column number(String heading, ToDoubleFunction<Outcome> figure) {
+        return measured(heading, outcome -> Figures.number(figure.applyAsDouble(outcome)));
+    }
+
     private static Column sized(String heading, Function<Sizing, String> cell) {
         return new Column(heading, result -> cell.apply(Objects.requireNonNull(result.sizing())));
     }
 
-    private static Table of(String title, List<Result> results, List<Column> figures) {
-        List<Column> columns = new ArrayList<>(figures);
+    private static Table of(String title, List<Result> results, Column... figures) {
+        List<Column> columns = new ArrayList<>(List.of(figures));
         columns.add(0, new Column("Policy", result -> result.policy().label()));
         List<List<String>> rows = new ArrayList<>();
         rows.add(columns.stream().map(Column::heading).toList());

@@ -1,8 +1,10 @@
 package io.warmpath.simulation.worker;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.sun.net.httpserver.HttpExchange;
+import java.io.IOException;
 
-/** A refusal, in vLLM's shape. */
+/** An error response, in vLLM's format. */
 final class ApiError extends Exception {
     private static final long serialVersionUID = 1;
 
@@ -19,17 +21,13 @@ final class ApiError extends Exception {
         return new ApiError(400, "BadRequestError", message);
     }
 
-    int status() {
-        return status;
-    }
-
-    ObjectNode body() {
+    void send(HttpExchange exchange) throws IOException {
         ObjectNode body = Json.object();
         body.putObject("error")
                 .put("message", getMessage())
                 .put("type", type)
                 .putNull("param")
                 .put("code", status);
-        return body;
+        Json.send(exchange, status, body);
     }
 }

@@ -30,7 +30,7 @@ final class Endpoints implements HttpHandler {
         try {
             dispatch(exchange);
         } catch (ApiError e) {
-            Json.send(exchange, e.status(), e.body());
+            e.send(exchange);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new IOException("the worker is closing", e);

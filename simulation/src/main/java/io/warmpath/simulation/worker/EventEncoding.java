@@ -35,9 +35,15 @@ public enum EventEncoding {
     }
 
     private Value event(CacheEvent event) {
-        Map<String, Value> fields = event instanceof CacheEvent.Stored stored
-                ? storedFields(stored)
-                : removedFields((CacheEvent.Removed) event);
+        Map<String, Value> fields = new LinkedHashMap<>();
+        if (event instanceof CacheEvent.Stored stored) {
+            putStored(stored, fields);
+        } else {
+            fields.put("type", ValueFactory.newString("BlockRemoved"));
+            fields.put("block_hashes", hashes(((CacheEvent.Removed) event).hashes()));
+            fields.put("medium", ValueFactory.newString("GPU"));
+            fields.put("group_idx", ValueFactory.newInteger(0));
+        }
         if (this == ARRAY) {
             return ValueFactory.newArray(List.copyOf(fields.values()));
         }
@@ -46,14 +52,13 @@ public enum EventEncoding {
         return map.build();
     }
 
-    private static Map<String, Value> storedFields(CacheEvent.Stored stored) {
+    private static void putStored(CacheEvent.Stored stored, Map<String, Value> fields) {
         Long parent = stored.parent();
         Value[] extraKeys = new Value[stored.hashes().length];
         Arrays.fill(extraKeys, ValueFactory.newNil());
         if (stored.salt() != null) {
             extraKeys[0] = ValueFactory.newArray(ValueFactory.newString(stored.salt()));
         }
-        Map<String, Value> fields = new LinkedHashMap<>();
         fields.put("type", ValueFactory.newString("BlockStored"));
         fields.put("block_hashes", hashes(stored.hashes()));
         fields.put("parent_block_hash", parent == null ? ValueFactory.newNil() : unsigned(parent));
@@ -69,16 +74,6 @@ public enum EventEncoding {
         fields.put("extra_keys", ValueFactory.newArray(extraKeys));
         fields.put("group_idx", ValueFactory.newInteger(0));
         fields.put("kv_cache_spec_kind", ValueFactory.newString("full_attention"));
-        return fields;
-    }
-
-    private static Map<String, Value> removedFields(CacheEvent.Removed removed) {
-        Map<String, Value> fields = new LinkedHashMap<>();
-        fields.put("type", ValueFactory.newString("BlockRemoved"));
-        fields.put("block_hashes", hashes(removed.hashes()));
-        fields.put("medium", ValueFactory.newString("GPU"));
-        fields.put("group_idx", ValueFactory.newInteger(0));
-        return fields;
     }
 
     private static Value hashes(long[] hashes) {

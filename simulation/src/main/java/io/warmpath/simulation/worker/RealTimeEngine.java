@@ -1,5 +1,6 @@
 package io.warmpath.simulation.worker;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.warmpath.simulation.engine.CacheEvent;
 import io.warmpath.simulation.engine.EngineModel;
 import io.warmpath.simulation.engine.EngineSpec;
@@ -11,14 +12,18 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
-/** Runs an {@link EngineModel} against the wall clock, on a thread of its own. Thread-safe; this guards the model. */
+/** Runs an {@link EngineModel} against the wall clock, on a thread of its own. Thread-safe. */
 final class RealTimeEngine implements AutoCloseable {
     /** Oversleeping is made up in later passes, but a long stall is not: that would be a burst of impossible speed. */
     private static final long MAX_CATCH_UP_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
 
+    @GuardedBy("this")
     private final EngineModel model;
+
     private final Consumer<List<CacheEvent>> publisher;
     private final CompletableFuture<Boolean> stopped = new CompletableFuture<>();
+
+    @GuardedBy("this")
     private boolean closed;
 
     RealTimeEngine(EngineSpec spec, Consumer<List<CacheEvent>> publisher) {

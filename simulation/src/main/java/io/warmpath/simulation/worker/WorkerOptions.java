@@ -23,15 +23,8 @@ public record WorkerOptions(
     /** A worker of the default size and speed, on free loopback ports. */
     @SuppressWarnings("AddressSelection") // A literal has one address.
     public static WorkerOptions of(String model, PromptEncoder encoder) {
-        return new WorkerOptions(
-                model,
-                model,
-                encoder,
-                EngineSpec.DEFAULT,
-                EventEncoding.MAP,
-                new InetSocketAddress("127.0.0.1", 0),
-                0,
-                0);
+        InetSocketAddress loopback = new InetSocketAddress("127.0.0.1", 0);
+        return new WorkerOptions(model, model, encoder, EngineSpec.DEFAULT, EventEncoding.MAP, loopback, 0, 0);
     }
 
     public WorkerOptions withRoot(String root) {
@@ -39,10 +32,6 @@ public record WorkerOptions(
     }
 
     public WorkerOptions withEngine(EngineSpec engine) {
-        return new WorkerOptions(model, root, encoder, engine, encoding, address, eventPort, replayPort);
-    }
-
-    public WorkerOptions withEncoding(EventEncoding encoding) {
         return new WorkerOptions(model, root, encoder, engine, encoding, address, eventPort, replayPort);
     }
 

@@ -55,7 +55,7 @@ final class AgentSessions implements Trace {
         }
     }
 
-    /** Returns the last request of each. */
+    /** Returns the number of each subagent's last request. */
     private List<Long> addSubagents(int product, TraceRequest parent) {
         TracePrompt brief = draws.append(draws.shared(PRODUCTS + product, 3_000, 6_000), draws.length(2_000));
         List<Long> ends = new ArrayList<>();

@@ -1,11 +1,15 @@
 package io.warmpath.simulation.workload;
 
+import io.warmpath.api.QueueHints;
 import io.warmpath.simulation.trace.Trace;
 import io.warmpath.simulation.trace.TracePrompt;
+import io.warmpath.simulation.trace.TraceRequest;
 import io.warmpath.simulation.trace.Workload;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.function.LongFunction;
 
 /** Traffic made from a seed. Its length, its rate and its number of tenants follow the size of the fleet. */
 public record GeneratedWorkload(Kind kind, int workers, long seed) implements Workload {
@@ -13,6 +17,7 @@ public record GeneratedWorkload(Kind kind, int workers, long seed) implements Wo
     private static final int TENANTS_PER_WORKER = 150;
     private static final double HOT_SHARE = 0.8;
     private static final int HOT_DOCUMENTS = 5;
+    private static final int MEDIAN_OUTPUT_TOKENS = 150;
 
     /** The shapes of traffic. */
     public enum Kind {
@@ -63,9 +68,25 @@ public record GeneratedWorkload(Kind kind, int workers, long seed) implements Wo
         Draws draws = new Draws(seed);
         return switch (kind) {
             case AGENTS -> new AgentSessions(draws, rate);
-            case TENANTS -> new SingleTurns(draws, rate, number -> tenantPrompt(draws));
-            case HOT_PREFIX -> new SingleTurns(draws, rate, number -> hotPrompt(draws, number));
-            case NO_REUSE -> new SingleTurns(draws, rate, number -> draws.append(Draws.EMPTY, draws.length(2_000)));
+            case TENANTS -> singleTurns(draws, rate, number -> tenantPrompt(draws));
+            case HOT_PREFIX -> singleTurns(draws, rate, number -> hotPrompt(draws, number));
+            case NO_REUSE -> singleTurns(draws, rate, number -> draws.append(Draws.EMPTY, draws.length(2_000)));
+        };
+    }
+
+    /** Endless requests that arrive independently and wait for no other. */
+    private static Trace singleTurns(Draws draws, double rate, LongFunction<TracePrompt> promptByNumber) {
+        return new Trace() {
+            private long number;
+            private long nanos;
+
+            @Override
+            public TraceRequest next() {
+                nanos += draws.gapNanos(1 / rate);
+                TracePrompt prompt = promptByNumber.apply(number);
+                int outputTokens = draws.length(MEDIAN_OUTPUT_TOKENS);
+                return new TraceRequest(number++, List.of(), nanos, prompt, outputTokens, null, QueueHints.NONE);
+            }
         };
     }
 

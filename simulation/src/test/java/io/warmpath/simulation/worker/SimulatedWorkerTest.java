@@ -149,7 +149,15 @@ class SimulatedWorkerTest {
     @CsvSource({"MAP, /type, /token_ids, /extra_keys", "ARRAY, /0, /3, /8"})
     void replaysEventsFromTheSequenceAskedFor(EventEncoding encoding, String type, String tokens, String extraKeys)
             throws Exception {
-        worker = SimulatedWorker.start(options.withEncoding(encoding));
+        worker = SimulatedWorker.start(new WorkerOptions(
+                options.model(),
+                options.root(),
+                options.encoder(),
+                options.engine(),
+                encoding,
+                options.address(),
+                0,
+                0));
         post("/v1/completions", "{'prompt':[1,2,3,4,5],'max_tokens':1}");
         post("/v1/completions", "{'prompt':[5,6,7,8,9],'max_tokens':2,'cache_salt':'s'}");
 

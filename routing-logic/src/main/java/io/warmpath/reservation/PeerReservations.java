@@ -40,7 +40,7 @@ public final class PeerReservations {
     }
 
     /** Events about workers or reservations that we do not know are ignored. */
-    public synchronized void hear(long sender, ReplicaEvent event) {
+    public synchronized void apply(long sender, ReplicaEvent event) {
         long now = time.nanoTime();
         Replica replica = replicas.computeIfAbsent(sender, unused -> new Replica());
         replica.heardAtNanos = now;

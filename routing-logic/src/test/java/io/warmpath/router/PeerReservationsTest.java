@@ -31,7 +31,7 @@ class PeerReservationsTest {
     void connect() {
         sender.add(8, Bench.profile(Mode.TOKENS));
         hearer.add(8, Bench.profile(Mode.TOKENS));
-        sender.replicas = note -> mirrors.hear(SENDER, note);
+        sender.replicas = note -> mirrors.apply(SENDER, note);
         hearer.replicas = echoes::add;
     }
 
@@ -66,7 +66,7 @@ class PeerReservationsTest {
         sender.route(BODY);
         sender.route(BODY);
 
-        mirrors.hear(SENDER, new ReplicaEvent.StillOpen(Set.of(2L)));
+        mirrors.apply(SENDER, new ReplicaEvent.StillOpen(Set.of(2L)));
         hearer.pass(Duration.ofSeconds(4));
         mirrors.forgetSilent();
         assertThat(hearer.activeRequests()).isEqualTo(1);

@@ -20,7 +20,6 @@ import io.warmpath.server.extproc.ProcessorService;
 import io.warmpath.server.observe.Explanations;
 import io.warmpath.server.observe.Logs;
 import io.warmpath.server.observe.Observer;
-import io.warmpath.server.observe.PoolMetrics;
 import io.warmpath.server.observe.QueueMetrics;
 import io.warmpath.server.observe.StateMetrics;
 import io.warmpath.server.observe.StatusAccess;
@@ -126,8 +125,8 @@ public final class WarmpathServer implements AutoCloseable {
                     budget,
                     config.limits().maxBodyBytes(),
                     observer));
-            registry.register(new StateMetrics(pools, budget::held, processor::openStreams, segments, conversations));
-            registry.register(new PoolMetrics(pools, replicas));
+            registry.register(
+                    new StateMetrics(pools, replicas, budget::held, processor::openStreams, segments, conversations));
             status = new StatusListener(
                     new InetSocketAddress(
                             config.server().bind(), config.server().metricsPort()),
@@ -165,7 +164,7 @@ public final class WarmpathServer implements AutoCloseable {
 
     private Set<String> models() {
         Set<String> models = new HashSet<>(config().models().keySet());
-        pools.all().forEach(pool -> models.addAll(pool.fleet().models()));
+        pools.all().forEach(pool -> models.addAll(pool.router().fleet().models()));
         return models;
     }
 

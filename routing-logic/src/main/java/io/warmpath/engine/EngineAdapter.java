@@ -3,7 +3,6 @@ package io.warmpath.engine;
 import io.warmpath.prompt.ModelFiles;
 import io.warmpath.prompt.ParsedRequest;
 import io.warmpath.prompt.render.PromptRenderer;
-import io.warmpath.prompt.render.RequestFormat;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -12,10 +11,19 @@ import org.jspecify.annotations.Nullable;
  * which engine it has. Implementations have no state.
  */
 public interface EngineAdapter extends PromptRenderer.Factory {
+    /** What only some engines do. */
+    enum Trait {
+        /** It takes {@code base:adapter} for a LoRA adapter, and any other model name for its own model. */
+        ACCEPTS_UNLISTED_MODELS,
+        /** With prefill and decode on separate workers, the prefill is over when the response's headers arrive. */
+        PREFILL_ENDS_BEFORE_DECODE,
+        SERVES_GENERATE
+    }
+
     /** The name as its makers write it. Flags, and {@code owned_by} in {@code /v1/models}, match it in any letter case. */
     String name();
 
-    boolean serves(RequestFormat format);
+    boolean has(Trait trait);
 
     /** Whether it builds this model's chat prompts in code, so that the chat template would give the wrong tokens. */
     boolean buildsPromptsInCode(ModelFiles model);
@@ -26,12 +34,6 @@ public interface EngineAdapter extends PromptRenderer.Factory {
 
     /** False when it will compute the whole prompt, as it must to report the prompt's log probabilities. */
     boolean readsCache(ParsedRequest request);
-
-    /** Whether it takes {@code base:adapter} for a LoRA adapter, and any other model name for its own model. */
-    boolean acceptsUnlistedModels();
-
-    /** With prefill and decode on separate workers, whether the prefill is over when the response's headers arrive. */
-    boolean prefillEndsBeforeDecode();
 
     /** Its names for a Prometheus series or label; empty if it does not report that figure. */
     List<String> namesOf(EngineMetric metric);

@@ -1,6 +1,7 @@
 package io.warmpath.fleet;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.warmpath.engine.EngineAdapter;
 import io.warmpath.index.BlockHasher;
 import io.warmpath.index.events.KvEventIndex;
 import java.util.ArrayList;
@@ -62,7 +63,7 @@ public final class Fleet {
             throw new IllegalArgumentException("worker " + id + " is in the fleet already");
         }
         int slot = slots.take(nanoClock.getAsLong());
-        slotCount = slots.count();
+        slotCount = Math.max(slotCount, slot + 1);
         Worker worker = new Worker(id, role, slot, events.addWorker(slot));
         view = viewOf(Stream.concat(workers().stream(), Stream.of(worker)).toList());
         return worker;
@@ -161,7 +162,7 @@ public final class Fleet {
 
     private static boolean acceptsUnlistedModels(ModelWorkers served) {
         return served.workers().stream()
-                .allMatch(worker -> worker.profile().engine().acceptsUnlistedModels());
+                .allMatch(worker -> worker.profile().engine().has(EngineAdapter.Trait.ACCEPTS_UNLISTED_MODELS));
     }
 
     /** Whether the model lists are recent and whole enough to say that a model is not served. */
@@ -188,8 +189,8 @@ public final class Fleet {
         }
         Map<String, ModelWorkers> byModel = new HashMap<>();
         servers.forEach((name, members) ->
-                byModel.put(name, new ModelWorkers(name, adapters.contains(name) ? name : null, members)));
+                byModel.put(name, ModelWorkers.of(name, adapters.contains(name) ? name : null, members)));
         byModel.values().removeIf(served -> served.workers().isEmpty());
-        return new View(workers, new ModelWorkers("", null, workers), byModel, byAddress);
+        return new View(workers, ModelWorkers.of("", null, workers), byModel, byAddress);
     }
 }

@@ -4,65 +4,50 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
-/** The workers that serve one model or adapter. Thread-safe; a change of membership makes a new one. */
-public final class ModelWorkers {
+/**
+ * The workers that serve one model or adapter. Thread-safe; a change of membership makes a new one.
+ *
+ * @param model a name that the workers list, or empty when the request's model is not known
+ * @param adapter the LoRA adapter that the requested name selects
+ * @param workers those that take requests from the gateway, healthy or not
+ * @param servers how many addresses those workers have
+ * @param shared the last snapshot of a large model
+ */
+public record ModelWorkers(
+        String model,
+        @Nullable String adapter,
+        List<Worker> workers,
+        List<Worker> prefillers,
+        int servers,
+        AtomicReference<@Nullable WorkerSnapshot> shared) {
     /** Past this many workers, it is too costly to look at each of them for every request. */
     public static final int LARGE = 64;
 
     private static final long SNAPSHOT_SHARED_NANOS = Duration.ofMillis(50).toNanos();
 
-    private final String model;
-    private final @Nullable String adapter;
-    private final List<Worker> members;
-    private final List<Worker> workers;
-    private final List<Worker> prefillers;
-    private final int servers;
-    private volatile @Nullable WorkerSnapshot shared;
-
-    ModelWorkers(String model, @Nullable String adapter, List<Worker> members) {
-        this.model = model;
-        this.adapter = adapter;
-        this.members = members;
-        this.workers =
+    static ModelWorkers of(String model, @Nullable String adapter, List<Worker> members) {
+        List<Worker> workers =
                 members.stream().filter(worker -> worker.role() == Role.DECODE).toList();
-        this.prefillers =
+        List<Worker> prefillers =
                 members.stream().filter(worker -> worker.role() == Role.PREFILL).toList();
-        this.servers = (int)
+        long servers =
                 workers.stream().map(worker -> worker.id().address()).distinct().count();
+        return new ModelWorkers(model, adapter, workers, prefillers, (int) servers, new AtomicReference<>());
     }
 
     ModelWorkers withAdapter(String name) {
-        return new ModelWorkers(model, name, members);
-    }
-
-    /** A name that the workers list, or empty when the request's model is not known. */
-    public String model() {
-        return model;
-    }
-
-    /** The LoRA adapter that the requested name selects. */
-    public @Nullable String adapter() {
-        return adapter;
-    }
-
-    /** The workers that take requests from the gateway, healthy or not. */
-    public List<Worker> workers() {
-        return workers;
-    }
-
-    /** How many addresses those workers have. */
-    public int servers() {
-        return servers;
+        return new ModelWorkers(model, name, workers, prefillers, servers, shared);
     }
 
     /** The workers that can take a request now. For a large model, the answer may be 50 ms old. */
     public WorkerSnapshot eligible(long nowNanos) {
-        WorkerSnapshot snapshot = shared;
+        WorkerSnapshot snapshot = shared.get();
         if (snapshot == null || snapshot.isEmpty() || nowNanos - snapshot.atNanos > SNAPSHOT_SHARED_NANOS) {
             snapshot = eligibleAmong(workers, nowNanos);
-            shared = workers.size() > LARGE ? snapshot : null;
+            shared.set(workers.size() > LARGE ? snapshot : null);
         }
         return snapshot;
     }

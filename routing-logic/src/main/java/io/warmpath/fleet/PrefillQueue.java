@@ -8,9 +8,9 @@ import java.util.Set;
  * The prefill that one worker has yet to do, by our estimate. Most responses are not watched, so it drains first come
  * first served at the learned prefill rate. Not thread-safe.
  */
-final class PrefillQueue {
+public final class PrefillQueue {
     /** Even a cached prompt waits for a step of the engine, which takes about as long as prefilling this many tokens. */
-    static final double STEP_TOKENS = 300;
+    public static final double STEP_TOKENS = 300;
 
     /** One request's place. */
     static final class Entry {

@@ -1,47 +1,34 @@
 package io.warmpath.fleet;
 
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Iterator;
-import java.util.List;
+import java.util.LinkedHashMap;
+import java.util.Map;
 
 /** Workers' numbers in the indexes, which stay dense however often pods are replaced. Not thread-safe. */
 final class Slots {
     /** Outlasts decisions in progress, and prompts that wait for their events. */
     private static final long QUARANTINE_NANOS = Duration.ofSeconds(10).toNanos();
 
-    private static final class Vacated {
-        final Worker worker;
-        long busyAtNanos;
+    /** The workers that have left, oldest first, and when each was last seen busy. */
+    private final Map<Worker, Long> vacated = new LinkedHashMap<>();
 
-        Vacated(Worker worker, long nowNanos) {
-            this.worker = worker;
-            this.busyAtNanos = nowNanos;
-        }
-    }
-
-    private final List<Vacated> vacated = new ArrayList<>();
     private int count;
 
     /** A slot is used again only once its last worker's requests have ended, since the indexes hold their blocks under it. */
     int take(long nowNanos) {
-        for (Iterator<Vacated> oldest = vacated.iterator(); oldest.hasNext(); ) {
-            Vacated slot = oldest.next();
-            if (slot.worker.load().activeRequests() > 0) {
-                slot.busyAtNanos = nowNanos;
-            } else if (nowNanos - slot.busyAtNanos >= QUARANTINE_NANOS) {
-                oldest.remove();
-                return slot.worker.slot();
+        for (Map.Entry<Worker, Long> left : vacated.entrySet()) {
+            Worker worker = left.getKey();
+            if (worker.load().activeRequests() > 0) {
+                left.setValue(nowNanos);
+            } else if (nowNanos - left.getValue() >= QUARANTINE_NANOS) {
+                vacated.remove(worker);
+                return worker.slot();
             }
         }
         return count++;
     }
 
     void vacate(Worker worker, long nowNanos) {
-        vacated.add(new Vacated(worker, nowNanos));
-    }
-
-    int count() {
-        return count;
+        vacated.put(worker, nowNanos);
     }
 }

@@ -9,9 +9,6 @@ import io.warmpath.policy.WorkerCandidate;
  * <p>Our own reservations are the fresh signal; scrapes only add what they cannot show: output, and other senders' work.
  */
 public final class WorkerLoad {
-    /** What a request's place in the queue counts for beyond its prompt. */
-    public static final double STEP_TOKENS = PrefillQueue.STEP_TOKENS;
-
     /** One request on the worker. */
     public record Booking(PrefillQueue.Entry place, long atNanos, double workUntilFirstToken, boolean byPeer) {}
 

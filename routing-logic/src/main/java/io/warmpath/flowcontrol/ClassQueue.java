@@ -51,9 +51,10 @@ final class ClassQueue {
     }
 
     /** Counts a dispatch. */
-    Grant grant(QueuedRequest request, WorkerSnapshot workers, boolean hasQueued, long nowNanos) {
+    FlowController.Grant grant(QueuedRequest request, WorkerSnapshot workers, boolean hasQueued, long nowNanos) {
         meter.dispatched(request.uncachedTokens(), request.waitedNanos);
-        return new Grant(workers, worker -> saturation.nanosUntilFree(worker, nowNanos) == 0, rules.name(), hasQueued);
+        return new FlowController.Grant(
+                workers, worker -> saturation.nanosUntilFree(worker, nowNanos) == 0, rules.name(), hasQueued);
     }
 
     /** The limit that the queue has reached already. The request that crosses one is still taken. */

@@ -14,7 +14,7 @@ final class DeficitRoundRobin {
     static final long BLOCKED = 0;
 
     private final long[] quanta;
-    private final long[] deficits;
+    final long[] deficits;
     private int cursor;
     /** The class that was last served, while it has something left to spend. */
     private int carry = NONE;
@@ -74,9 +74,5 @@ final class DeficitRoundRobin {
     /** An empty class saves nothing for later. */
     void emptied(int i) {
         deficits[i] = 0;
-    }
-
-    long deficit(int i) {
-        return deficits[i];
     }
 }

@@ -2,6 +2,7 @@ package io.warmpath.flowcontrol;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.warmpath.api.Rejection;
+import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerSnapshot;
 import io.warmpath.settings.AdmissionSettings;
 import io.warmpath.settings.ClassProfile;
@@ -16,6 +17,7 @@ import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.IntSupplier;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -306,4 +308,13 @@ public final class FlowController {
         }
         rejected.keySet().forEach(request -> request.resume.run());
     }
+
+    /**
+     * Permission for a request to go.
+     *
+     * @param workers the workers that could take it, of which there is at least one
+     * @param isFree which of them are not saturated for its class
+     * @param queued whether it has waited
+     */
+    public record Grant(WorkerSnapshot workers, Predicate<Worker> isFree, String policyClass, boolean queued) {}
 }

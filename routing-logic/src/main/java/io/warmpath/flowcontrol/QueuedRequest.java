@@ -34,7 +34,7 @@ public final class QueuedRequest {
     final int promptTokens;
     final long bytes;
     public final long arrivalNanos;
-    final Consumer<Grant> dispatch;
+    final Consumer<FlowController.Grant> dispatch;
     final Runnable resume;
 
     /** The most that any of its workers held when it asked. */
@@ -66,7 +66,7 @@ public final class QueuedRequest {
             int promptTokens,
             long bytes,
             long arrivalNanos,
-            Consumer<Grant> dispatch,
+            Consumer<FlowController.Grant> dispatch,
             Runnable resume) {
         this.selector = selector;
         this.hints = hints;

@@ -1,7 +1,7 @@
 package io.warmpath.flowcontrol;
 
+import io.warmpath.fleet.PrefillQueue;
 import io.warmpath.fleet.Worker;
-import io.warmpath.fleet.WorkerLoad;
 import io.warmpath.policy.WorkerCandidate;
 import io.warmpath.settings.PolicyClass;
 import java.util.List;
@@ -38,7 +38,7 @@ final class SaturationDetector {
         // that step began would share it, and the turn would wait for two long prefills. Sent during the last step,
         // it leaves no gap.
         double seconds = prefillTokens == 0
-                ? load.queueSeconds() - WorkerLoad.STEP_TOKENS * load.secondsPerToken()
+                ? load.queueSeconds() - PrefillQueue.STEP_TOKENS * load.secondsPerToken()
                 : (load.queuedTokens() - prefillTokens) * load.secondsPerToken();
         return Math.max(0, (long) Math.ceil(seconds * 1e9));
     }

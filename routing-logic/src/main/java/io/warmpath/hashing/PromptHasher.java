@@ -24,7 +24,8 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Hashes a prompt for each group of its workers, from wherever that group's tokens come. Thread-safe. */
-public final class PromptHasher {
+public record PromptHasher(
+        BlockHasher hasher, WorkerTokenizer workerTokenizer, BytesPerTokenEstimator bytesPerToken, TimeSource time) {
     private static final int TEXT_BLOCK_BYTES = 64;
 
     /** For a prompt of tokens on workers in text mode, which have no block size in common. */
@@ -32,22 +33,6 @@ public final class PromptHasher {
 
     /** Groups that differ only in block size share their tokens. */
     private record Encoding(TokenSource source, EngineAdapter engine) {}
-
-    private final BlockHasher hasher;
-    private final WorkerTokenizer workerTokenizer;
-    private final BytesPerTokenEstimator bytesPerToken;
-    private final TimeSource time;
-
-    public PromptHasher(
-            BlockHasher hasher,
-            WorkerTokenizer workerTokenizer,
-            BytesPerTokenEstimator bytesPerToken,
-            TimeSource time) {
-        this.hasher = hasher;
-        this.workerTokenizer = workerTokenizer;
-        this.bytesPerToken = bytesPerToken;
-        this.time = time;
-    }
 
     /** Starts a call to the least busy worker of each group that we cannot tokenize for. Usually there is none. */
     public Map<TokenSource, CompletableFuture<int[]>> fetchWorkerTokens(

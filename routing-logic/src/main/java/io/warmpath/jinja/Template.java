@@ -1,7 +1,7 @@
 package io.warmpath.jinja;
 
-import io.warmpath.jinja.builtins.Globals;
 import io.warmpath.jinja.python.Dicts;
+import io.warmpath.jinja.python.Globals;
 import io.warmpath.jinja.python.Limits;
 import io.warmpath.jinja.python.Rendering;
 import io.warmpath.jinja.python.TemplateException;

@@ -39,8 +39,8 @@ public final class WorkerReservation {
     private final long lastVerifiableKey;
     boolean awaitsEvents;
 
-    @Nullable
-    Terms unaccepted;
+    /** Null once the worker has answered, so that a long response does not keep its prompt's hashes. */
+    public @Nullable Terms unaccepted;
 
     WorkerReservation(
             long number,
@@ -62,11 +62,6 @@ public final class WorkerReservation {
         this.inFlight = inFlight;
         this.lastVerifiableKey = blocks.verifiableBlocks() == 0 ? 0 : blocks.keys()[blocks.verifiableBlocks() - 1];
         this.unaccepted = terms;
-    }
-
-    /** Null once the worker has answered, so that a long response does not keep its prompt's hashes. */
-    public @Nullable Terms terms() {
-        return unaccepted;
     }
 
     public void firstToken(long nowNanos) {

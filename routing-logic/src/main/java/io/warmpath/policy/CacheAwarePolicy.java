@@ -10,17 +10,11 @@ import java.util.random.RandomGenerator;
  * SMG's cache-aware policy. An imbalanced fleet, or a prompt that matches nowhere, goes by least load. Otherwise the
  * longest match wins, then the lower load, then the smaller index.
  */
-final class CacheAwarePolicy implements RoutingPolicy {
+record CacheAwarePolicy(PolicySettings.CacheAware settings) implements RoutingPolicy {
     private static final Comparator<WorkerCandidate> BY_REQUESTS =
             Comparator.comparingInt(worker -> worker.load().requests());
     private static final Comparator<WorkerCandidate> BY_LOAD =
             BY_REQUESTS.thenComparingLong(worker -> worker.load().placements());
-
-    private final PolicySettings.CacheAware settings;
-
-    CacheAwarePolicy(PolicySettings.CacheAware settings) {
-        this.settings = settings;
-    }
 
     @Override
     public int choose(List<WorkerCandidate> candidates, RandomGenerator random) {

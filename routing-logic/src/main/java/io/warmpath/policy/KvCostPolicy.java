@@ -9,12 +9,7 @@ import java.util.random.RandomGenerator;
  * Dynamo's cost, in blocks: the prefill that the worker would have outstanding, less a credit for what it holds, plus
  * the KV space that it would have pinned. A temperature above 0 samples among the costs instead of taking the lowest.
  */
-final class KvCostPolicy implements RoutingPolicy {
-    private final PolicySettings.KvCost weights;
-
-    KvCostPolicy(PolicySettings.KvCost weights) {
-        this.weights = weights;
-    }
+record KvCostPolicy(PolicySettings.KvCost weights) implements RoutingPolicy {
 
     @Override
     public int choose(List<WorkerCandidate> candidates, RandomGenerator random) {

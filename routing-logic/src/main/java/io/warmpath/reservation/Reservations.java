@@ -2,6 +2,7 @@ package io.warmpath.reservation;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.warmpath.api.Placement;
+import io.warmpath.engine.EngineAdapter;
 import io.warmpath.fleet.Fleet;
 import io.warmpath.fleet.Worker;
 import io.warmpath.flowcontrol.FlowController;
@@ -25,7 +26,14 @@ import org.slf4j.LoggerFactory;
  * The stages after a request is placed: report and release. Each {@link Reservation} passes what the caller sees of a
  * response to those who learn from it, and frees the workers when the response ends. Thread-safe.
  */
-public final class Reservations {
+public record Reservations(
+        Fleet fleet,
+        WorkerPicker picker,
+        FlowController flowControl,
+        ResponseOwners responseOwners,
+        BytesPerTokenEstimator bytesPerToken,
+        ReservationListener listener,
+        TimeSource time) {
     private static final Logger LOG = LoggerFactory.getLogger(Reservations.class);
 
     /**
@@ -35,31 +43,6 @@ public final class Reservations {
      * @param decodes whether it generates tokens, and so can be split into prefill and decode
      */
     public record Expectation(boolean streams, boolean stored, boolean decodes) {}
-
-    private final Fleet fleet;
-    private final WorkerPicker picker;
-    private final FlowController flowControl;
-    private final ResponseOwners responseOwners;
-    private final BytesPerTokenEstimator bytesPerToken;
-    private final ReservationListener listener;
-    private final TimeSource time;
-
-    public Reservations(
-            Fleet fleet,
-            WorkerPicker picker,
-            FlowController flowControl,
-            ResponseOwners responseOwners,
-            BytesPerTokenEstimator bytesPerToken,
-            ReservationListener listener,
-            TimeSource time) {
-        this.fleet = fleet;
-        this.picker = picker;
-        this.flowControl = flowControl;
-        this.responseOwners = responseOwners;
-        this.bytesPerToken = bytesPerToken;
-        this.listener = listener;
-        this.time = time;
-    }
 
     /** Takes over what the picker reserved. {@code shadowed} is null unless the gateway chooses the worker itself. */
     public Placement open(
@@ -73,8 +56,7 @@ public final class Reservations {
     }
 
     private WorkerReservation announce(@Nullable WorkerReservation reservation) {
-        WorkerReservation.Terms terms =
-                Objects.requireNonNull(Objects.requireNonNull(reservation).terms());
+        WorkerReservation.Terms terms = Objects.requireNonNull(Objects.requireNonNull(reservation).unaccepted);
         listener.share(new ReplicaEvent.Placed(
                 reservation.number,
                 terms.worker().id(),
@@ -174,7 +156,7 @@ public final class Reservations {
 
         @Override
         public synchronized void servedBy(String address) {
-            WorkerReservation.Terms terms = decode.terms();
+            WorkerReservation.Terms terms = decode.unaccepted;
             if (terms == null) {
                 return;
             }
@@ -230,7 +212,7 @@ public final class Reservations {
             awaitsFirstToken = expected.streams() && prefillAddress == null;
             if (prefill != null) {
                 accept(prefill);
-                if (prefill.worker.profile().engine().prefillEndsBeforeDecode()) {
+                if (prefill.worker.profile().engine().has(EngineAdapter.Trait.PREFILL_ENDS_BEFORE_DECODE)) {
                     if (expected.streams()) {
                         prefill.firstToken(time.nanoTime());
                     }

@@ -9,7 +9,7 @@ import io.warmpath.fleet.ModelWorkers;
 import io.warmpath.fleet.TokenSource;
 import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerSnapshot;
-import io.warmpath.flowcontrol.Grant;
+import io.warmpath.flowcontrol.FlowController;
 import io.warmpath.flowcontrol.QueuedRequest;
 import io.warmpath.hashing.PromptBlocksByGroup;
 import io.warmpath.picker.PickResult;
@@ -97,7 +97,7 @@ final class RequestContext {
 
     volatile @Nullable QueuedRequest queueEntry;
     volatile @Nullable Reason whyUnplaced;
-    volatile @Nullable Grant grant;
+    volatile FlowController.@Nullable Grant grant;
     volatile @Nullable PickResult decode;
     volatile @Nullable PickResult prefill;
     volatile @Nullable PrefixMatches matches;

@@ -12,7 +12,6 @@ import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerSelector;
 import io.warmpath.fleet.WorkerSnapshot;
 import io.warmpath.flowcontrol.FlowController;
-import io.warmpath.flowcontrol.Grant;
 import io.warmpath.flowcontrol.QueuedRequest;
 import io.warmpath.flowcontrol.ScaleFromZeroQueue;
 import io.warmpath.hashing.PromptBlocks;
@@ -54,45 +53,19 @@ import org.slf4j.LoggerFactory;
  * Takes a request through its stages; {@link #runStage} lists them. Thread-safe. What follows the answer, report and release,
  * is in {@link Reservations}. docs/architecture.md shows the threads and the locks.
  */
-final class RequestPipeline {
+record RequestPipeline(
+        Fleet fleet,
+        ReadingExecutor executor,
+        RecentConversations conversations,
+        ResponseOwners responseOwners,
+        ScaleFromZeroQueue scaleFromZero,
+        PromptHasher hasher,
+        FlowController flowControl,
+        WorkerPicker picker,
+        Reservations reservations,
+        SelfCheck selfCheck,
+        TimeSource time) {
     private static final Logger LOG = LoggerFactory.getLogger(RequestPipeline.class);
-
-    private final Fleet fleet;
-    private final ReadingExecutor executor;
-    private final RecentConversations conversations;
-    private final ResponseOwners responseOwners;
-    private final ScaleFromZeroQueue scaleFromZero;
-    private final PromptHasher hasher;
-    private final FlowController flowControl;
-    private final WorkerPicker picker;
-    private final Reservations reservations;
-    private final SelfCheck selfCheck;
-    private final TimeSource time;
-
-    RequestPipeline(
-            Fleet fleet,
-            ReadingExecutor executor,
-            RecentConversations conversations,
-            ResponseOwners responseOwners,
-            ScaleFromZeroQueue scaleFromZero,
-            PromptHasher hasher,
-            FlowController flowControl,
-            WorkerPicker picker,
-            Reservations reservations,
-            SelfCheck selfCheck,
-            TimeSource time) {
-        this.fleet = fleet;
-        this.executor = executor;
-        this.conversations = conversations;
-        this.responseOwners = responseOwners;
-        this.scaleFromZero = scaleFromZero;
-        this.hasher = hasher;
-        this.flowControl = flowControl;
-        this.picker = picker;
-        this.reservations = reservations;
-        this.selfCheck = selfCheck;
-        this.time = time;
-    }
 
     @SuppressWarnings("FutureReturnValueIgnored") // the clean-up cannot fail
     CompletableFuture<Decision> submit(RouteRequest given, RoutingConfig config, boolean explainOnly) {
@@ -324,7 +297,7 @@ final class RequestPipeline {
         return State.ADMITTING;
     }
 
-    private @Nullable State admit(RequestContext request, Consumer<Grant> pickAndReserve) {
+    private @Nullable State admit(RequestContext request, Consumer<FlowController.Grant> pickAndReserve) {
         WorkerSelector selector = selector(request);
         WorkerSnapshot workers =
                 Objects.requireNonNullElseGet(request.candidates, () -> selector.select(time.nanoTime()));
@@ -339,7 +312,7 @@ final class RequestPipeline {
         request.matches = matches;
         FlowController.Scope scope = queuesOf(request, prompt);
         if (scope == null) {
-            pickAndReserve.accept(new Grant(workers, worker -> true, "", false));
+            pickAndReserve.accept(new FlowController.Grant(workers, worker -> true, "", false));
             return State.ANSWERING;
         }
         if (scope.profile().refuses(request.hints.assignedClass() == null ? request.hints.policyClass() : null)) {
@@ -397,7 +370,7 @@ final class RequestPipeline {
     }
 
     /** The decode worker first, then a prefill worker if enough of the prompt is uncached. Each is picked by its own cache and load. */
-    private void pickAndReserve(RequestContext request, Grant grant) {
+    private void pickAndReserve(RequestContext request, FlowController.Grant grant) {
         RoutingSettings settings = request.settings();
         request.grant = grant;
         try {
@@ -443,7 +416,7 @@ final class RequestPipeline {
         Duration waited = entry == null ? request.waitedForWorker : request.waitedForWorker.plus(entry.waited());
         PickResult decode = request.decode;
         PickResult prefill = request.prefill;
-        Grant grant = request.grant;
+        FlowController.Grant grant = request.grant;
         if (decode == null || grant == null) {
             Rejection rejection = entry == null ? null : entry.rejection();
             Reason why = rejection != null
@@ -478,7 +451,7 @@ final class RequestPipeline {
                                 .toList());
     }
 
-    private @Nullable Sample sample(RequestContext request, PickResult pick, Grant grant) {
+    private @Nullable Sample sample(RequestContext request, PickResult pick, FlowController.Grant grant) {
         if (grant.queued()) {
             return request.expected.streams() ? selfCheck.timing(pick.worker()) : null;
         }

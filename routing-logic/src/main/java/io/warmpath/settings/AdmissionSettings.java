@@ -18,8 +18,12 @@ public record AdmissionSettings(
         Duration longestWait,
         long queuedBytes) {
 
-    public static final AdmissionSettings OFF =
-            new AdmissionSettings(null, Map.of(), 8192, Duration.ofSeconds(60), 256L << 20);
+    public static final AdmissionSettings OFF = of(null, 8192);
+
+    /** One profile for all models, with the default limits. */
+    public static AdmissionSettings of(@Nullable ClassProfile profile, int batchTokens) {
+        return new AdmissionSettings(profile, Map.of(), batchTokens, Duration.ofSeconds(60), 256L << 20);
+    }
 
     public boolean isOn() {
         return profile != null || !profileByModel.isEmpty();

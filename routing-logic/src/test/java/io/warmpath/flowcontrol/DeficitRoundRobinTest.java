@@ -23,7 +23,7 @@ class DeficitRoundRobinTest {
                 turns.emptied(next);
             }
             order.append("AB".charAt(next));
-            deficits.add(turns.deficit(next));
+            deficits.add(turns.deficits[next]);
         }
 
         assertThat(order).hasToString("AAAAABB");
@@ -35,7 +35,7 @@ class DeficitRoundRobinTest {
         DeficitRoundRobin turns = new DeficitRoundRobin(100, 300);
 
         assertThat(turns.next(900, 1400)).isEqualTo(1);
-        assertThat(List.of(turns.deficit(0), turns.deficit(1))).containsExactly(500L, 100L);
+        assertThat(List.of(turns.deficits[0], turns.deficits[1])).containsExactly(500L, 100L);
     }
 
     @Test
@@ -47,7 +47,7 @@ class DeficitRoundRobinTest {
             assertThat(turns.next(BLOCKED, 3)).isEqualTo(1);
         }
         assertThat(turns.next(BLOCKED, BLOCKED)).isEqualTo(DeficitRoundRobin.NONE);
-        assertThat(turns.deficit(0)).isEqualTo(7);
+        assertThat(turns.deficits[0]).isEqualTo(7);
     }
 
     @Test

@@ -26,7 +26,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.SplittableRandom;
-import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutorService;
@@ -35,15 +34,13 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
 @Command(
         name = "check",
         description =
                 "Validates a --config or --policy-classes file, or says what works on live --workers and what would fix the rest.")
-final class CheckCommand implements Callable<Integer> {
+final class CheckCommand extends Subcommand {
     private static final int WORKERS_AT_ONCE = 16;
     private static final int DISCOVERY_SECONDS = 15;
 
@@ -53,12 +50,9 @@ final class CheckCommand implements Callable<Integer> {
     @Option(names = "--live", description = "Also diagnose the workers that the --config file lists.")
     private boolean live;
 
-    @Spec
-    private CommandSpec command = CommandSpec.create();
-
     @Override
     public Integer call() throws IOException {
-        PrintWriter out = command.commandLine().getOut();
+        PrintWriter out = out();
         Path lone = fleet.lonePolicyClasses();
         if (lone != null && !live) {
             PolicyClassFile classes = PolicyClassFile.read(lone);

@@ -4,20 +4,17 @@ import io.warmpath.server.demo.Demo;
 import io.warmpath.server.observe.Logs;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
 /** Runs the {@link Demo}. A signal interrupts it, and the JVM waits while it stops what it has started. */
 @Command(
         name = "demo",
         description = "Compares round-robin with Warmpath, on simulated workers behind a real Envoy.",
         sortOptions = false)
-final class DemoCommand implements Callable<Integer> {
+final class DemoCommand extends Subcommand {
     private static final int MAX_SECONDS = 3600;
     private static final int CLEAN_UP_SECONDS = 5;
 
@@ -35,10 +32,6 @@ final class DemoCommand implements Callable<Integer> {
             paramLabel = "NAME|DIR",
             description = "A Hugging Face name or a folder. Default: ${DEFAULT-VALUE}.")
     private String tokenizer = "HuggingFaceTB/SmolLM2-135M-Instruct";
-
-    @Spec
-    @SuppressWarnings("NullAway.Init") // set by picocli
-    private CommandSpec spec;
 
     @Override
     public Integer call() throws IOException, InterruptedException {
@@ -59,9 +52,7 @@ final class DemoCommand implements Callable<Integer> {
                 "demo-stop");
         Runtime.getRuntime().addShutdownHook(onSignal);
         try {
-            Demo.run(
-                    new Demo.Options(tokenizer, Duration.ofSeconds(seconds), port, stay),
-                    spec.commandLine().getOut());
+            Demo.run(new Demo.Options(tokenizer, Duration.ofSeconds(seconds), port, stay), out());
         } catch (IOException | InterruptedException | RuntimeException e) {
             // Ctrl-C reaches Envoy and pip too, and a failure for that reason needs no report.
             if (!isExiting(onSignal)) {

@@ -11,7 +11,6 @@ import io.warmpath.server.config.Addresses;
 import io.warmpath.server.config.PoolConfig;
 import io.warmpath.server.config.ServerConfig;
 import io.warmpath.settings.AdmissionSettings;
-import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Comparator;
@@ -20,20 +19,17 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
 /** Prints the configuration of the gateway in front of a {@code serve} with the same settings. It contacts nothing. */
 @Command(
         name = "envoy-config",
         description = "Prints a gateway configuration that routes through Warmpath.",
         sortOptions = false)
-final class EnvoyConfigCommand implements Callable<Integer> {
+final class EnvoyConfigCommand extends Subcommand {
     private enum Target {
         BOOTSTRAP,
         FILTER,
@@ -82,10 +78,6 @@ final class EnvoyConfigCommand implements Callable<Integer> {
     @Mixin
     private KubernetesGatewayOptions kubernetes = new KubernetesGatewayOptions();
 
-    @Spec
-    @SuppressWarnings("NullAway.Init") // set by picocli
-    private CommandSpec spec;
-
     @Override
     public Integer call() {
         Target chosen = Flags.choice("--target", target, Target.class);
@@ -106,10 +98,8 @@ final class EnvoyConfigCommand implements Callable<Integer> {
             case INFERENCE_POOL -> kubernetes.inferencePool(config, options);
             case ENVOY_GATEWAY -> kubernetes.envoyGateway(config, options);
         };
-        warnings.forEach(warning -> spec.commandLine().getErr().println("warning: " + warning));
-        PrintWriter out = spec.commandLine().getOut();
-        out.print(yaml);
-        out.flush();
+        warnings.forEach(warning -> err().println("warning: " + warning));
+        out().append(yaml).flush();
         return 0;
     }
 

@@ -22,19 +22,16 @@ import java.time.Duration;
 import java.util.Base64;
 import java.util.Comparator;
 import java.util.Locale;
-import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 @Command(
         name = "explain",
         description = "Shows how a running server would place a request, or why it placed one as it did.",
         sortOptions = false)
-final class ExplainCommand implements Callable<Integer> {
+final class ExplainCommand extends Subcommand {
     private static final Duration TIMEOUT = Duration.ofSeconds(90);
     private static final String ROW = "%s %-24s %-8s %-7s %8s %9s %9s %9s%n";
 
@@ -62,9 +59,6 @@ final class ExplainCommand implements Callable<Integer> {
     @Option(names = "--tenant", paramLabel = "NAME", description = "Its tenant, where tenants are salted.")
     private String tenant = "";
 
-    @Spec
-    private CommandSpec command = CommandSpec.create();
-
     @Override
     public Integer call() throws IOException, InterruptedException {
         if (id != null && file != null) {
@@ -80,9 +74,7 @@ final class ExplainCommand implements Callable<Integer> {
             throw new IOException(server + " answered " + response.statusCode() + ": "
                     + response.body().strip());
         }
-        print(
-                new ObjectMapper().readTree(response.body()),
-                command.commandLine().getOut());
+        print(new ObjectMapper().readTree(response.body()), out());
         return 0;
     }
 

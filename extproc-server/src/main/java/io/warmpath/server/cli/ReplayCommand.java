@@ -25,22 +25,19 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 /** Runs a {@link Comparison}, and writes its reports. */
 @Command(
         name = "replay",
         description = "Compares the policies on a trace or a generated workload, with simulated workers.",
         sortOptions = false)
-final class ReplayCommand implements Callable<Integer> {
+final class ReplayCommand extends Subcommand {
     private static final String DEFAULT_WORKERS = "8";
     private static final double LEAST_RATE = 0.01;
     private static final int MOST_RATE = 1_000_000;
@@ -94,10 +91,6 @@ final class ReplayCommand implements Callable<Integer> {
     @Option(names = "--html", paramLabel = "FILE", description = "Also write the report as one page with plots.")
     private @Nullable Path html;
 
-    @Spec
-    @SuppressWarnings("NullAway.Init") // set by picocli
-    private CommandSpec spec;
-
     @Override
     public Integer call() throws IOException {
         Scenario scenario = scenario();
@@ -106,13 +99,12 @@ final class ReplayCommand implements Callable<Integer> {
                 ? PolicyName.all()
                 : policies.stream().map(PolicyJars::policy).distinct().toList();
         Progress progress = new Progress();
-        ProgressLines lines = new ProgressLines(
-                progress, scenario, compared.size(), spec.commandLine().getErr());
+        ProgressLines lines = new ProgressLines(progress, scenario, compared.size(), err());
         Comparison comparison;
         try (lines) {
             comparison = Comparison.run(scenario, compared, progress);
         }
-        spec.commandLine().getOut().append(TextReport.of(comparison)).flush();
+        out().append(TextReport.of(comparison)).flush();
         if (json != null) {
             Files.writeString(json, JsonReport.of(comparison));
         }
@@ -138,7 +130,7 @@ final class ReplayCommand implements Callable<Integer> {
     /** A trace names no model. */
     private ClassProfile profile(Path file) {
         PolicyClassFile classes = PolicyClassFile.read(file);
-        classes.warnings().forEach(warning -> spec.commandLine().getErr().println("warning: " + warning));
+        classes.warnings().forEach(warning -> err().println("warning: " + warning));
         ClassProfile root = classes.root();
         if (root != null) {
             return root;

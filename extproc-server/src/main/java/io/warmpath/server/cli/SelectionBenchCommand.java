@@ -9,23 +9,18 @@ import io.warmpath.simulation.bench.BenchSettings;
 import io.warmpath.simulation.bench.Corpus;
 import io.warmpath.simulation.bench.SelectionBench;
 import java.io.IOException;
-import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Map;
-import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
 @Command(
         name = "selection",
         description = "Replays sessions through selection and the index at fleet scale, in real time, and prints JSON.",
         sortOptions = false)
-final class SelectionBenchCommand implements Callable<Integer> {
+final class SelectionBenchCommand extends Subcommand {
     private static final int SESSIONS = 20_000;
 
     /** The index, the workers' own pools, and room to collect. */
@@ -79,23 +74,19 @@ final class SelectionBenchCommand implements Callable<Integer> {
     @Option(names = "--policy-classes", paramLabel = "FILE", description = "Queues, as for serve. Default: none.")
     private @Nullable Path policyClasses;
 
-    @Spec
-    private CommandSpec command = CommandSpec.create();
-
     @Override
     public Integer call() throws IOException {
         BenchSettings settings = settings();
         if (!Files.exists(corpus)) {
-            command.commandLine().getErr().println("Generating " + corpus);
+            err().println("Generating " + corpus);
             try {
                 Corpus.generate(corpus, SESSIONS, 1);
             } catch (IOException e) {
                 throw new IOException(corpus + ": cannot be written: " + e, e);
             }
         }
-        PrintWriter out = command.commandLine().getOut();
-        out.println(SelectionBench.run(settings, Corpus.read(corpus)).json().toPrettyString());
-        out.flush();
+        out().println(SelectionBench.run(settings, Corpus.read(corpus)).json().toPrettyString());
+        out().flush();
         return 0;
     }
 
@@ -114,7 +105,6 @@ final class SelectionBenchCommand implements Callable<Integer> {
             throw new InvalidSettingException(
                     "these caches need a heap of " + neededMib + " MiB: lower --blocks or --workers, or raise -Xmx");
         }
-        AdmissionSettings off = AdmissionSettings.OFF;
         ClassProfile classes = policyClasses == null
                 ? null
                 : PolicyClassFile.read(policyClasses).root();
@@ -128,6 +118,6 @@ final class SelectionBenchCommand implements Callable<Integer> {
                 Duration.ofSeconds(warmUp),
                 Duration.ofSeconds(seconds),
                 policy,
-                new AdmissionSettings(classes, Map.of(), off.batchTokens(), off.longestWait(), off.queuedBytes()));
+                AdmissionSettings.of(classes, AdmissionSettings.OFF.batchTokens()));
     }
 }

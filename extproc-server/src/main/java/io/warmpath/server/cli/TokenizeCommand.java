@@ -95,7 +95,8 @@ final class TokenizeCommand implements Callable<Integer> {
         EngineAdapter rules = engine != null
                 ? engine
                 : Engines.ALL.stream()
-                        .filter(each -> each.serves(format))
+                        .filter(each ->
+                                format != RequestFormat.GENERATE || each.has(EngineAdapter.Trait.SERVES_GENERATE))
                         .findFirst()
                         .orElseThrow();
         Clock clock = clock();

@@ -10,7 +10,7 @@ import io.warmpath.fleet.Worker;
 import io.warmpath.log.FaultLog;
 import io.warmpath.server.config.Addresses;
 import io.warmpath.server.config.Member;
-import io.warmpath.server.engine.events.EventStats;
+import io.warmpath.server.engine.events.EventStream;
 import io.warmpath.settings.InvalidSettingException;
 import io.warmpath.time.Throttle;
 import java.net.InetSocketAddress;
@@ -37,9 +37,9 @@ public final class FleetMonitor {
 
     private static final int MAX_SERVERS = 4096;
 
-    /** One worker, with the counts of its event stream if it has one. */
+    /** One worker, with its event stream if it has one. */
     public record Watched(
-            Worker worker, String pod, @Nullable EventStats events) {}
+            Worker worker, String pod, @Nullable EventStream events) {}
 
     private record Entry(Member member, WorkerMonitor monitor, Future<?> polling) {}
 
@@ -160,10 +160,7 @@ public final class FleetMonitor {
     public List<Watched> watched() {
         return entries.values().stream()
                 .flatMap(entry -> entry.monitor().ranks().stream()
-                        .map(rank -> new Watched(
-                                rank.worker(),
-                                entry.member().pod(),
-                                rank.events() == null ? null : rank.events().stats())))
+                        .map(rank -> new Watched(rank.worker(), entry.member().pod(), rank.events())))
                 .toList();
     }
 

@@ -66,7 +66,7 @@ public final class GrpcListeners {
                 .addService(processor.definition())
                 .addStreamTracerFactory(ArrivalMeter.FACTORY)
                 .flowControlWindow(STREAM_WINDOW_BYTES)
-                .maxInboundMessageSize(processor.maxBodyBytes() + ENVELOPE_BYTES);
+                .maxInboundMessageSize(processor.context.maxBodyBytes() + ENVELOPE_BYTES);
         extProcServer = start(extProc, "ext_proc", ports.port());
         try {
             healthServer = start(

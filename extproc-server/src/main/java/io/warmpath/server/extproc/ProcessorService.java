@@ -16,7 +16,7 @@ public final class ProcessorService {
     /** Lets a typical echo go out in one batch. */
     private static final int WRITE_AHEAD_BYTES = 256 << 10;
 
-    private final ProcessorContext context;
+    final ProcessorContext context;
     private final Set<ProcessorStream> open = ConcurrentHashMap.newKeySet();
 
     public ProcessorService(ProcessorContext context) {
@@ -45,10 +45,6 @@ public final class ProcessorService {
         ArrivalMeter.listen(stream::onBytes);
         stream.start();
         return stream;
-    }
-
-    int maxBodyBytes() {
-        return context.maxBodyBytes();
     }
 
     public int openStreams() {

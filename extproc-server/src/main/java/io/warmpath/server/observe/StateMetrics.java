@@ -7,23 +7,28 @@ import io.warmpath.fleet.Health;
 import io.warmpath.fleet.Worker;
 import io.warmpath.prompt.RecentConversations;
 import io.warmpath.prompt.tokenizer.SegmentCache;
+import io.warmpath.router.ModelDemand;
 import io.warmpath.selfcheck.CheckWindow;
 import io.warmpath.selfcheck.WorkerChecks;
 import io.warmpath.server.engine.FleetMonitor;
 import io.warmpath.server.engine.events.EventStats;
+import io.warmpath.server.engine.events.EventStream;
 import io.warmpath.server.pools.Pools;
 import io.warmpath.server.pools.WorkerPool;
+import io.warmpath.server.replicas.ReplicaLink;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 
-/** Reads the state of the workers and of our own memory at each scrape. */
+/** Reads the state of the pools, their workers and our own memory at each scrape. */
 public final class StateMetrics extends Collector {
     private static final List<Mode> MODES = List.of(Mode.EVENTS, Mode.TOKENS, Mode.TEXT);
 
     private final Pools pools;
+    private final @Nullable ReplicaLink replicas;
     private final LongSupplier bytesHeld;
     private final LongSupplier openStreams;
     private final SegmentCache segments;
@@ -31,11 +36,13 @@ public final class StateMetrics extends Collector {
 
     public StateMetrics(
             Pools pools,
+            @Nullable ReplicaLink replicas,
             LongSupplier bytesHeld,
             LongSupplier openStreams,
             SegmentCache segments,
             RecentConversations conversations) {
         this.pools = pools;
+        this.replicas = replicas;
         this.bytesHeld = bytesHeld;
         this.openStreams = openStreams;
         this.segments = segments;
@@ -55,7 +62,30 @@ public final class StateMetrics extends Collector {
         page.counter("segment_cache_lookups_total", lookups, segments.hits(), "result", "hit");
         page.counter("segment_cache_lookups_total", lookups, segments.misses(), "result", "miss");
         pools.all().forEach(pool -> pool.monitor().watched().forEach(watched -> add(page, pool, watched)));
+        addPools(page);
         return page.families();
+    }
+
+    private void addPools(MetricsPage page) {
+        String help = "Requests running or waiting through this replica, and 1 if any lately found no worker.";
+        for (WorkerPool pool : pools.all()) {
+            for (ModelDemand demand : pool.router().demand()) {
+                MetricsPage model = page.with("pool", pool.name(), "model", demand.model());
+                model.gauge("model_demand", help, demand.running(), "state", "running");
+                model.gauge("model_demand", help, demand.waiting(), "state", "waiting");
+                model.flag("model_demand", help, demand.refusedLately(), "state", "refused");
+            }
+        }
+        if (replicas != null) {
+            int peers = pools.all().stream()
+                    .mapToInt(pool -> pool.router().peers().replicas())
+                    .max()
+                    .orElse(0);
+            page.flag("replica_connected", "1 while Valkey answers.", replicas.isConnected());
+            page.gauge("replica_peers", "Other replicas heard from in the last 5 s.", peers);
+            page.counter(
+                    "replica_notes_dropped_total", "Events that other replicas never got.", replicas.droppedEvents());
+        }
     }
 
     private static void add(MetricsPage all, WorkerPool pool, FleetMonitor.Watched watched) {
@@ -109,16 +139,17 @@ public final class StateMetrics extends Collector {
         }
     }
 
-    private static void addEvents(MetricsPage page, EventStats stats) {
-        page.counter("kv_events_total", "KV events applied.", stats.events());
-        page.gauge("kv_event_backlog_bytes", "Events received and not yet applied.", stats.backlogBytes());
+    private static void addEvents(MetricsPage page, EventStream stream) {
+        EventStats stats = stream.stats();
+        page.counter("kv_events_total", "KV events applied.", stats.events);
+        page.gauge("kv_event_backlog_bytes", "Events received and not yet applied.", stream.backlogBytes());
         new TreeMap<>(Map.of(
-                        "undecodable", stats.undecodable(),
-                        "oversized", stats.oversized(),
-                        "gap", stats.gaps(),
-                        "restart", stats.restarts(),
-                        "orphan", stats.orphanStores(),
-                        "dropped", stats.droppedBatches()))
+                        "undecodable", stats.undecodable,
+                        "oversized", stats.oversized,
+                        "gap", stats.gaps,
+                        "restart", stats.restarts,
+                        "orphan", stats.orphanStores,
+                        "dropped", stats.droppedBatches))
                 .forEach((kind, count) ->
                         page.counter("kv_event_faults_total", "Trouble in a worker's events.", count, "kind", kind));
     }

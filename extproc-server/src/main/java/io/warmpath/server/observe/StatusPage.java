@@ -19,7 +19,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The read-only status page. It has no script, and loads nothing. */
-public final class StatusPage {
+public record StatusPage(Supplier<ServerConfig> config, Pools pools, Observer observer) {
     private static final int DECISIONS_SHOWN = 20;
     private static final DateTimeFormatter TIME =
             DateTimeFormatter.ofPattern("HH:mm:ss").withZone(ZoneId.systemDefault());
@@ -42,16 +42,6 @@ public final class StatusPage {
             .grid { stroke: var(--line); } .ours { stroke: var(--ours); stroke-width: 3; } .gateway { stroke: #888; stroke-width: 3; }
             </style></head>
             """;
-
-    private final Supplier<ServerConfig> config;
-    private final Pools pools;
-    private final Observer observer;
-
-    public StatusPage(Supplier<ServerConfig> config, Pools pools, Observer observer) {
-        this.config = config;
-        this.pools = pools;
-        this.observer = observer;
-    }
 
     Answer render() {
         Instant now = Instant.now();
@@ -117,7 +107,9 @@ public final class StatusPage {
                 worker.failsSelfCheck()
                         ? bad(worker.mode().label() + ", failed the self-check")
                         : worker.mode().label(),
-                events(worker, watched.events()));
+                events(
+                        worker,
+                        watched.events() == null ? null : watched.events().stats()));
     }
 
     private static Object state(Worker worker) {
@@ -136,9 +128,9 @@ public final class StatusPage {
         if (stats == null) {
             return "off";
         }
-        long faults = stats.undecodable() + stats.oversized() + stats.gaps() + stats.droppedBatches();
+        long faults = stats.undecodable.get() + stats.oversized.get() + stats.gaps.get() + stats.droppedBatches.get();
         return worker.profile().eventsConnected()
-                ? number(stats.events()) + " applied, " + number(faults) + " faults"
+                ? number(stats.events.get()) + " applied, " + number(faults) + " faults"
                 : bad("not connected");
     }
 

@@ -1,7 +1,6 @@
 package io.warmpath.server.pools;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
-import io.warmpath.fleet.Fleet;
 import io.warmpath.router.DefaultRouter;
 import io.warmpath.server.config.EventPorts;
 import io.warmpath.server.config.Member;
@@ -13,6 +12,7 @@ import io.warmpath.server.engine.MonitorContext;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -45,8 +45,7 @@ public final class WorkerPool {
         final PoolConfig config;
         final EventPorts ports;
         Discovery discovery = () -> {};
-        List<Member> written = List.of();
-        boolean hasWritten;
+        Optional<List<Member>> written = Optional.empty();
 
         Following(PoolConfig config, EventPorts ports) {
             this.config = config;
@@ -72,10 +71,6 @@ public final class WorkerPool {
 
     public String name() {
         return name;
-    }
-
-    public Fleet fleet() {
-        return router.fleet();
     }
 
     public DefaultRouter router() {
@@ -109,10 +104,9 @@ public final class WorkerPool {
             whole = monitor.become(found);
             Path edsFile = by.config.edsFile();
             List<Member> members = monitor.members();
-            if (edsFile != null && !(by.hasWritten && members.equals(by.written))) {
+            if (edsFile != null && !by.written.equals(Optional.of(members))) {
                 EdsFile.write(edsFile, name, members);
-                by.written = members;
-                by.hasWritten = true;
+                by.written = Optional.of(members);
             }
             discovered = true;
         } catch (IOException e) {

@@ -7,7 +7,6 @@ import io.warmpath.prompt.ParsedRequest;
 import io.warmpath.prompt.json.JsonObject;
 import io.warmpath.prompt.render.ChatTemplates;
 import io.warmpath.prompt.render.PromptRenderer;
-import io.warmpath.prompt.render.RequestFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -24,8 +23,8 @@ public final class SglangAdapter implements EngineAdapter {
     }
 
     @Override
-    public boolean serves(RequestFormat format) {
-        return true;
+    public boolean has(Trait trait) {
+        return trait == Trait.ACCEPTS_UNLISTED_MODELS || trait == Trait.SERVES_GENERATE;
     }
 
     @Override
@@ -53,16 +52,6 @@ public final class SglangAdapter implements EngineAdapter {
         JsonObject body = request.body();
         return !request.echoesLogprobs()
                 && !(body.flag("return_logprob", false) && Long.valueOf(0).equals(body.get("logprob_start_len")));
-    }
-
-    @Override
-    public boolean acceptsUnlistedModels() {
-        return true;
-    }
-
-    @Override
-    public boolean prefillEndsBeforeDecode() {
-        return false;
     }
 
     @Override

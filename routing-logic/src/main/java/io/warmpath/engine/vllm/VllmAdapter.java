@@ -24,8 +24,8 @@ public final class VllmAdapter implements EngineAdapter {
     }
 
     @Override
-    public boolean serves(RequestFormat format) {
-        return format != RequestFormat.GENERATE;
+    public boolean has(Trait trait) {
+        return trait == Trait.PREFILL_ENDS_BEFORE_DECODE;
     }
 
     @Override
@@ -56,16 +56,6 @@ public final class VllmAdapter implements EngineAdapter {
         return !request.echoesLogprobs()
                 && !body.has("prompt_logprobs")
                 && !(body.flag("echo", false) && request.format() == RequestFormat.CHAT);
-    }
-
-    @Override
-    public boolean acceptsUnlistedModels() {
-        return false;
-    }
-
-    @Override
-    public boolean prefillEndsBeforeDecode() {
-        return true;
     }
 
     @Override

@@ -1,4 +1,4 @@
-/** Python's values, operators and formatting, within the limits of one rendering. */
+/** What a template computes with: Python's values, and the operators, methods, filters and tests on them. */
 @NullMarked
 package io.warmpath.jinja.python;
 

@@ -1,15 +1,15 @@
 package io.warmpath.jinja.runtime;
 
-import io.warmpath.jinja.builtins.Builtin;
-import io.warmpath.jinja.builtins.MemberName;
-import io.warmpath.jinja.builtins.Subscripts;
+import io.warmpath.jinja.python.Builtin;
 import io.warmpath.jinja.python.Comparison;
 import io.warmpath.jinja.python.Dicts;
 import io.warmpath.jinja.python.Invocable;
+import io.warmpath.jinja.python.MemberName;
 import io.warmpath.jinja.python.Numbers;
 import io.warmpath.jinja.python.Operators;
 import io.warmpath.jinja.python.Printing;
 import io.warmpath.jinja.python.Rope;
+import io.warmpath.jinja.python.Subscripts;
 import io.warmpath.jinja.python.Tuple;
 import io.warmpath.jinja.python.Values;
 import java.util.Arrays;

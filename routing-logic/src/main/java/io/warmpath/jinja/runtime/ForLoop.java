@@ -1,7 +1,7 @@
 package io.warmpath.jinja.runtime;
 
-import io.warmpath.jinja.builtins.LoopState;
 import io.warmpath.jinja.python.Generator;
+import io.warmpath.jinja.python.LoopState;
 import io.warmpath.jinja.python.Values;
 import io.warmpath.jinja.runtime.Expression.Member;
 import io.warmpath.jinja.runtime.Expression.Not;

@@ -1,12 +1,11 @@
 package io.warmpath.jinja.syntax;
 
-import io.warmpath.jinja.builtins.Builtin;
-import io.warmpath.jinja.builtins.BuiltinTable;
-import io.warmpath.jinja.builtins.Filters;
-import io.warmpath.jinja.builtins.MemberName;
-import io.warmpath.jinja.builtins.Predicates;
+import io.warmpath.jinja.python.Builtin;
 import io.warmpath.jinja.python.Comparison;
+import io.warmpath.jinja.python.Filters;
+import io.warmpath.jinja.python.MemberName;
 import io.warmpath.jinja.python.NumberParsing;
+import io.warmpath.jinja.python.Predicates;
 import io.warmpath.jinja.python.Tuple;
 import io.warmpath.jinja.python.Undefined;
 import io.warmpath.jinja.runtime.ArgumentList;
@@ -296,7 +295,7 @@ final class ExpressionParser {
         };
     }
 
-    private Builtin builtin(BuiltinTable table, String kind) {
+    private Builtin builtin(Builtin.Table table, String kind) {
         StringBuilder name = new StringBuilder(tokens.name());
         while (tokens.skip(".")) {
             name.append('.').append(tokens.name());

@@ -1,10 +1,13 @@
 package io.warmpath.prompt.json;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.charset.CharacterCodingException;
 import java.util.Arrays;
 import java.util.HexFormat;
 
@@ -20,7 +23,6 @@ final class JsonStrings {
     private static final long HIGH_BITS = 0x8080808080808080L;
     private static final int REUSED_BYTES = 1 << 18;
     private static final ThreadLocal<byte[]> REUSED = ThreadLocal.withInitial(() -> new byte[REUSED_BYTES]);
-    private static final ThreadLocal<Utf8Decoder> DECODER = ThreadLocal.withInitial(Utf8Decoder::new);
     private static final byte[] UNESCAPED = new byte[256];
 
     static {
@@ -167,14 +169,15 @@ final class JsonStrings {
         if (decodedLength == 0) {
             return "";
         }
-        String text = (bitsSeen & HIGH_BITS) == 0
-                ? new String(decoded, 0, decodedLength, ISO_8859_1)
-                : DECODER.get().decode(decoded, decodedLength);
-        if (text == null) {
+        try {
+            return (bitsSeen & HIGH_BITS) == 0
+                    ? new String(decoded, 0, decodedLength, ISO_8859_1)
+                    : UTF_8.newDecoder()
+                            .decode(ByteBuffer.wrap(decoded, 0, decodedLength))
+                            .toString();
+        } catch (CharacterCodingException e) {
             throw fault("a string that is not UTF-8");
         }
-        decodedLength = 0;
-        return text;
     }
 
     private int nextByte() throws JsonException {

@@ -1,12 +1,16 @@
 package io.warmpath.prompt.tokenizer;
 
 import static io.warmpath.prompt.tokenizer.CharClasses.BLANK;
+import static io.warmpath.prompt.tokenizer.CharClasses.CASELESS;
 import static io.warmpath.prompt.tokenizer.CharClasses.LETTER;
 import static io.warmpath.prompt.tokenizer.CharClasses.LOWER;
+import static io.warmpath.prompt.tokenizer.CharClasses.MARK;
 import static io.warmpath.prompt.tokenizer.CharClasses.NEWLINE;
+import static io.warmpath.prompt.tokenizer.CharClasses.NEW_NUMBER;
 import static io.warmpath.prompt.tokenizer.CharClasses.NUMBER;
 import static io.warmpath.prompt.tokenizer.CharClasses.SIGN;
 import static io.warmpath.prompt.tokenizer.CharClasses.SPACE;
+import static io.warmpath.prompt.tokenizer.CharClasses.SYMBOL;
 import static io.warmpath.prompt.tokenizer.CharClasses.UPPER;
 import static io.warmpath.prompt.tokenizer.CharClasses.at;
 import static io.warmpath.prompt.tokenizer.CharClasses.before;
@@ -115,5 +119,135 @@ abstract class Scanner {
     static int allButLast(byte[] text, int from, int end) {
         int last = end - (text[end - 1] >= 0 ? 1 : width(before(text, from, end)));
         return last > from ? last : end;
+    }
+
+    /** {@code 's|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+}. */
+    static final class Gpt2 extends Scanner {
+        /** Characters that an earlier step has cut out, so that the pattern sees the text end at them. */
+        private final int isolated;
+
+        Gpt2(boolean isolatesDigits) {
+            isolated = isolatesDigits ? NUMBER | NEW_NUMBER : 0;
+        }
+
+        @Override
+        int end(byte[] text, int from, int to) {
+            int start = text[from] == ' ' ? from + 1 : from;
+            int first = at(text, start, to);
+            if ((first & LETTER) != 0) {
+                return letters(text, start, to, LETTER);
+            }
+            if ((first & isolated) != 0) {
+                return start > from ? start : from + width(first);
+            }
+            if ((first & SYMBOL) != 0) {
+                int end = contraction(text, from, to, false);
+                return end > from ? end : skip(text, start + width(first), to, SYMBOL & ~isolated);
+            }
+            if ((first & NUMBER) != 0) {
+                return skip(text, start, to, NUMBER);
+            }
+            int end = skip(text, start, to, SPACE);
+            return end == to || (at(text, end, to) & isolated) != 0 ? end : allButLast(text, from, end);
+        }
+    }
+
+    /** {@link SplitPatterns#LLAMA_3}, and Qwen's variants of it. */
+    static final class Llama3 extends Scanner {
+        private final int maxDigits;
+        private final int letter;
+        private final int symbol;
+
+        Llama3(int maxDigits, boolean marksAreLetters) {
+            this.maxDigits = maxDigits;
+            letter = marksAreLetters ? LETTER | MARK : LETTER;
+            symbol = SYMBOL & ~letter;
+        }
+
+        @Override
+        int end(byte[] text, int from, int to) {
+            int first = at(text, from, to);
+            if ((first & letter) != 0) {
+                return letters(text, from, to, letter);
+            }
+            if ((first & NUMBER) != 0) {
+                return digits(text, from, to, maxDigits);
+            }
+            int next = from + width(first);
+            int second = at(text, next, to);
+            if ((second & letter) != 0 && (first & NEWLINE) == 0) {
+                int end = contraction(text, from, to, true);
+                return end > from ? end : letters(text, next, to, letter);
+            }
+            if ((first & symbol) != 0 || (text[from] == ' ' && (second & symbol) != 0)) {
+                return skip(text, skip(text, next, to, symbol), to, NEWLINE);
+            }
+            return whitespace(text, from, to);
+        }
+    }
+
+    /** {@link SplitPatterns#GPT_OSS}, which also cuts where the case changes, and Mistral's variant of it. */
+    static final class GptOss extends Scanner {
+        private static final int EITHER_CASE = CASELESS | MARK;
+
+        private final int maxDigits;
+        private final boolean keepsContractions;
+
+        GptOss(int maxDigits, boolean keepsContractions) {
+            this.maxDigits = maxDigits;
+            this.keepsContractions = keepsContractions;
+        }
+
+        @Override
+        int end(byte[] text, int from, int to) {
+            int first = at(text, from, to);
+            if ((first & (LETTER | MARK)) != 0) {
+                return word(text, from, to);
+            }
+            if ((first & NUMBER) != 0) {
+                return digits(text, from, to, maxDigits);
+            }
+            int next = from + width(first);
+            int second = at(text, next, to);
+            if ((second & (LETTER | MARK)) != 0 && (first & NEWLINE) == 0) {
+                return word(text, next, to);
+            }
+            if ((first & SYMBOL) != 0 || (text[from] == ' ' && (second & SYMBOL) != 0)) {
+                int end = skip(text, next, to, SYMBOL);
+                while (end < to && (text[end] == '\n' || text[end] == '\r' || text[end] == '/')) {
+                    end++;
+                }
+                return end;
+            }
+            return whitespace(text, from, to);
+        }
+
+        @Override
+        int sampleFor(int b) {
+            if (b >= 'A' && b <= 'Z') {
+                return 'A';
+            }
+            return b == '/' ? b : super.sampleFor(b);
+        }
+
+        private int word(byte[] text, int from, int to) {
+            int end = from;
+            int afterEitherCase = from;
+            int character = at(text, end, to);
+            while ((character & (UPPER | EITHER_CASE)) != 0) {
+                end += width(character);
+                if ((character & EITHER_CASE) != 0) {
+                    afterEitherCase = end;
+                }
+                character = at(text, end, to);
+            }
+            if ((character & LOWER) != 0) {
+                end = skip(text, end, to, LOWER | EITHER_CASE);
+            } else if (afterEitherCase > from) {
+                // The pattern backtracks to the last character that can pass for lower case.
+                end = afterEitherCase;
+            }
+            return keepsContractions ? contraction(text, end, to, true) : end;
+        }
     }
 }

@@ -37,19 +37,19 @@ final class SplitPatterns {
 
     static final Map<List<String>, Scanner> SCANNERS = Map.of(
             List.of(GPT_2),
-            new Gpt2Scanner(false),
+            new Scanner.Gpt2(false),
             List.of(EACH_DIGIT, GPT_2),
-            new Gpt2Scanner(true),
+            new Scanner.Gpt2(true),
             List.of(LLAMA_3),
-            new Llama3Scanner(3, false),
+            new Scanner.Llama3(3, false),
             List.of(QWEN_2),
-            new Llama3Scanner(1, false),
+            new Scanner.Llama3(1, false),
             List.of(QWEN_3_5),
-            new Llama3Scanner(1, true),
+            new Scanner.Llama3(1, true),
             List.of(GPT_OSS),
-            new GptOssScanner(3, true),
+            new Scanner.GptOss(3, true),
             List.of(TEKKEN),
-            new GptOssScanner(1, false),
+            new Scanner.GptOss(1, false),
             DEEPSEEK,
             new DeepSeekScanner());
 

@@ -6,7 +6,6 @@ import io.warmpath.settings.InvalidSettingException;
 import io.warmpath.simulation.trace.Workload;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.IntStream;
 
 /** Everything that decides a replay's outcome, apart from the policy. */
@@ -42,9 +41,8 @@ public record Scenario(
 
     /** Adds policy classes. A fractional prefill threshold is relative to the first worker's batch size. */
     public Scenario queuedBy(ClassProfile profile) {
-        AdmissionSettings usual = AdmissionSettings.OFF;
-        AdmissionSettings queues = new AdmissionSettings(
-                profile, Map.of(), workers.get(0).engine().batchTokens(), usual.longestWait(), usual.queuedBytes());
+        AdmissionSettings queues =
+                AdmissionSettings.of(profile, workers.get(0).engine().batchTokens());
         return new Scenario(workload, requestsPerSecond, workers, goal, seed, queues);
     }
 

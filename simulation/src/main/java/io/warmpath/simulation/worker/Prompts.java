@@ -14,18 +14,10 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** Turns request bodies for one model into tokens, or refuses them. Thread-safe. */
-final class Prompts {
+record Prompts(String model, PromptEncoder encoder) {
     /** Of a batch of prompts, only the first is kept. */
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
     record Tokens(int[] ids, @Nullable String salt) {}
-
-    private final String model;
-    private final PromptEncoder encoder;
-
-    Prompts(String model, PromptEncoder encoder) {
-        this.model = model;
-        this.encoder = encoder;
-    }
 
     Tokens read(RequestFormat format, byte[] body) throws ApiError {
         try {

@@ -7,23 +7,13 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Applies the payload {@code [timestamp, events, rank]} to a worker's blocks, skipping whatever is bad. One thread. */
-final class BatchDecoder {
+record BatchDecoder(String workerName, WorkerBlocks blocks, EventStats counters) {
     private static final Logger LOG = LoggerFactory.getLogger(BatchDecoder.class);
 
     static final int MAX_PAYLOAD_BYTES = 32 << 20;
 
     /** A batch with more bad events than this is not worth reading on. */
     static final int MAX_FAULTS_PER_BATCH = 100;
-
-    private final String workerName;
-    private final WorkerBlocks blocks;
-    private final Counters counters;
-
-    BatchDecoder(String workerName, WorkerBlocks blocks, Counters counters) {
-        this.workerName = workerName;
-        this.blocks = blocks;
-        this.counters = counters;
-    }
 
     void apply(byte[] payload) {
         try {

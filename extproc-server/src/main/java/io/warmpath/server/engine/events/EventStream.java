@@ -13,6 +13,9 @@ public interface EventStream extends AutoCloseable {
 
     EventStats stats();
 
+    /** The bytes that are received and not yet applied. */
+    long backlogBytes();
+
     /** Stops listening and forgets the worker's blocks. */
     @Override
     void close();

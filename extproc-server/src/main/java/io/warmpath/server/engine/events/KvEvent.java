@@ -71,7 +71,7 @@ final class KvEvent {
     }
 
     /** An event of an unknown type is ignored, and is not counted. */
-    void applyTo(WorkerBlocks blocks, Counters counters) throws IOException {
+    void applyTo(WorkerBlocks blocks, EventStats counters) throws IOException {
         if (type == null) {
             throw new BadEventException("an event has no type");
         }
@@ -94,7 +94,7 @@ final class KvEvent {
         return blockHashes;
     }
 
-    private void store(WorkerBlocks blocks, Tier tier, Counters counters) throws IOException {
+    private void store(WorkerBlocks blocks, Tier tier, EventStats counters) throws IOException {
         if (!fullAttention) {
             return;
         }

@@ -23,7 +23,7 @@ final class Sequencer {
     private final String workerName;
     private final WorkerBlocks blocks;
     private final boolean canReplay;
-    private final Counters counters;
+    private final EventStats counters;
     private final BatchDecoder decoder;
     private final Backlog backlog = new Backlog();
     private final History history = new History();
@@ -42,7 +42,7 @@ final class Sequencer {
 
     private int repliesApplied;
 
-    Sequencer(String workerName, WorkerBlocks blocks, boolean canReplay, Counters counters) {
+    Sequencer(String workerName, WorkerBlocks blocks, boolean canReplay, EventStats counters) {
         this.workerName = workerName;
         this.blocks = blocks;
         this.canReplay = canReplay;

@@ -32,7 +32,7 @@ final class Subscription implements EventStream, EventLoop.Task {
 
     private final Shared shared;
     private final WorkerBlocks blocks;
-    private final Counters counters = new Counters();
+    private final EventStats counters = new EventStats();
     private final Sequencer sequencer;
     private final @Nullable Replayer replayer;
     private final long startedAtNanos = System.nanoTime();
@@ -102,9 +102,14 @@ final class Subscription implements EventStream, EventLoop.Task {
 
     @Override
     public EventStats stats() {
+        return counters;
+    }
+
+    @Override
+    public long backlogBytes() {
         ZmqConnection live = connection;
         long queued = (live == null ? 0 : live.queuedBytes()) + (replayer == null ? 0 : replayer.queuedBytes());
-        return counters.snapshot(queued + sequencer.backlogBytes());
+        return queued + sequencer.backlogBytes();
     }
 
     @Override

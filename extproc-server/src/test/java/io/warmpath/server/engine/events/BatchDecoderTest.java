@@ -47,7 +47,7 @@ class BatchDecoderTest extends WorkerFixture {
         assertThat(match(keysOf(null, null, 1, 2))).isEqualTo(2);
         decoder.apply(pack(list(1, list(list("BlockRemoved", list(2))), null, "more")));
         assertThat(match(keysOf(null, null, 1, 2))).isEqualTo(1);
-        assertThat(counters.snapshot(0)).isEqualTo(new EventStats(0, 3, 0, 0, 0, 0, 0, 0, 0, 0));
+        assertThat(counts()).containsExactly(0, 3, 0, 0, 0, 0, 0, 0, 0);
     }
 
     @Test

@@ -195,7 +195,7 @@ public final class Fuzzing {
     /** The decoder, and the index behind it. */
     public static final class Event {
         private static final KvEventIndex INDEX = new KvEventIndex(new BlockHasher(new SplittableRandom(1)), () -> 0);
-        private static final Counters COUNTERS = new Counters();
+        private static final EventStats COUNTERS = new EventStats();
 
         private Event() {}
 

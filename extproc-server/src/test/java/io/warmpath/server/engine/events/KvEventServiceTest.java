@@ -47,9 +47,9 @@ class KvEventServiceTest extends WorkerFixture {
 
         engine.lose(removed(1));
         engine.publish(removed(2));
-        await(() -> stream.stats().batches() == 2502);
+        await(() -> stream.stats().batches.get() == 2502);
         assertThat(blocks.blocks()).isEqualTo(2498);
-        await(() -> stream.stats().backlogBytes() == 0);
+        await(() -> stream.backlogBytes() == 0);
 
         stream.close();
         stream.close();
@@ -89,7 +89,7 @@ class KvEventServiceTest extends WorkerFixture {
         engine.publish(stored(4));
         await(() -> holds(4));
         assertThat(holds(3)).isTrue();
-        assertThat(stream.stats().restarts()).isEqualTo(1);
+        assertThat(stream.stats().restarts.get()).isEqualTo(1);
     }
 
     @Test
@@ -112,8 +112,8 @@ class KvEventServiceTest extends WorkerFixture {
         engine.publish(stored(2));
         await(() -> holds(2));
         assertThat(held()).containsExactly(1, 2);
-        assertThat(stream.stats().undecodable()).isEqualTo(3);
-        assertThat(stream.stats().oversized()).isEqualTo(1);
+        assertThat(stream.stats().undecodable.get()).isEqualTo(3);
+        assertThat(stream.stats().oversized.get()).isEqualTo(1);
 
         engine.sendFrames(new byte[0], new byte[8], new byte[ZmqConnection.MAX_FRAME_BYTES + 1]);
         engine.awaitSubscribers(1);

@@ -90,7 +90,8 @@ class SequencerTest extends WorkerFixture {
         assertThat(held()).containsExactly(2, 3, 4, 5);
         sequencer.live(publish(removed(2), removed(4), removed(5)));
         assertThat(held()).containsExactly(3);
-        assertThat(counters.snapshot(sequencer.backlogBytes())).isEqualTo(new EventStats(5, 9, 0, 0, 1, 1, 0, 0, 0, 0));
+        assertThat(counts()).containsExactly(5, 9, 0, 0, 1, 1, 0, 0, 0);
+        assertThat(sequencer.backlogBytes()).isZero();
     }
 
     @Test

@@ -5,14 +5,32 @@ import io.warmpath.index.events.KvEventIndex;
 import io.warmpath.index.events.WorkerBlocks;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** One worker's blocks, asked about in the block numbers of {@link Payloads}. */
 abstract class WorkerFixture {
     final BlockHasher keys = new BlockHasher(new Random(1));
     final KvEventIndex index = new KvEventIndex(keys, () -> 0);
     final WorkerBlocks blocks = index.addWorker(0);
-    final Counters counters = new Counters();
+    final EventStats counters = new EventStats();
+
+    /** Batches, events, undecodable, oversized, gaps, replays, restarts, orphans and dropped batches. */
+    List<Integer> counts() {
+        return Stream.of(
+                        counters.batches,
+                        counters.events,
+                        counters.undecodable,
+                        counters.oversized,
+                        counters.gaps,
+                        counters.replays,
+                        counters.restarts,
+                        counters.orphanStores,
+                        counters.droppedBatches)
+                .map(AtomicLong::intValue)
+                .toList();
+    }
 
     long[] keysOf(String adapter, String salt, int... prompt) {
         return keys.ofTokens(Payloads.tokens(prompt), prompt.length * Payloads.BLOCK, Payloads.BLOCK, adapter, salt);

@@ -1,8 +1,5 @@
-package io.warmpath.jinja.builtins;
+package io.warmpath.jinja.python;
 
-import io.warmpath.jinja.python.LetterCase;
-import io.warmpath.jinja.python.Rendering;
-import io.warmpath.jinja.python.Strings;
 import java.time.ZonedDateTime;
 import java.time.temporal.IsoFields;
 import java.util.Locale;

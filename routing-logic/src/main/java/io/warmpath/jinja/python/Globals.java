@@ -1,22 +1,11 @@
-package io.warmpath.jinja.builtins;
+package io.warmpath.jinja.python;
 
-import io.warmpath.jinja.python.Arguments;
-import io.warmpath.jinja.python.Dicts;
-import io.warmpath.jinja.python.HasAttributes;
-import io.warmpath.jinja.python.Invocable;
-import io.warmpath.jinja.python.Namespace;
-import io.warmpath.jinja.python.Numbers;
-import io.warmpath.jinja.python.Printing;
-import io.warmpath.jinja.python.Range;
-import io.warmpath.jinja.python.Rendering;
-import io.warmpath.jinja.python.TemplateException;
-import io.warmpath.jinja.python.Undefined;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The functions that every template can call, unless its variables hide them. */
 public final class Globals {
-    private static final BuiltinTable TABLE = new BuiltinTable();
+    private static final Builtin.Table TABLE = new Builtin.Table();
 
     static {
         TABLE.define("range(start, stop?, step?, /)", Globals::range);

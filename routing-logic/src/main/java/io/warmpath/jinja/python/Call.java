@@ -1,13 +1,5 @@
-package io.warmpath.jinja.builtins;
+package io.warmpath.jinja.python;
 
-import io.warmpath.jinja.python.Arguments;
-import io.warmpath.jinja.python.Limits;
-import io.warmpath.jinja.python.Markup;
-import io.warmpath.jinja.python.Numbers;
-import io.warmpath.jinja.python.Printing;
-import io.warmpath.jinja.python.Rendering;
-import io.warmpath.jinja.python.Rope;
-import io.warmpath.jinja.python.Values;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -1,16 +1,5 @@
-package io.warmpath.jinja.builtins;
+package io.warmpath.jinja.python;
 
-import io.warmpath.jinja.python.Comparison;
-import io.warmpath.jinja.python.DictView;
-import io.warmpath.jinja.python.Dicts;
-import io.warmpath.jinja.python.Generator;
-import io.warmpath.jinja.python.LetterCase;
-import io.warmpath.jinja.python.Rendering;
-import io.warmpath.jinja.python.Strings;
-import io.warmpath.jinja.python.TemplateException;
-import io.warmpath.jinja.python.Tuple;
-import io.warmpath.jinja.python.Undefined;
-import io.warmpath.jinja.python.Values;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -25,7 +14,7 @@ final class OrderingFilters {
 
     private OrderingFilters() {}
 
-    static void addTo(BuiltinTable table) {
+    static void addTo(Builtin.Table table) {
         table.define("sort(reverse?, case_sensitive?, attribute?)", OrderingFilters::sort);
         table.define("dictsort(case_sensitive?, by?, reverse?)", OrderingFilters::sortDict);
         table.define("min(case_sensitive?, attribute?)", call -> extreme(call, Comparison.LESS));

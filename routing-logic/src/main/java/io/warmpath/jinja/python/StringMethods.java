@@ -1,19 +1,6 @@
-package io.warmpath.jinja.builtins;
+package io.warmpath.jinja.python;
 
-import io.warmpath.jinja.python.Arguments;
-import io.warmpath.jinja.python.CodePoints;
-import io.warmpath.jinja.python.Dicts;
-import io.warmpath.jinja.python.LetterCase;
 import io.warmpath.jinja.python.LetterCase.Mapping;
-import io.warmpath.jinja.python.Limits;
-import io.warmpath.jinja.python.Markup;
-import io.warmpath.jinja.python.Numbers;
-import io.warmpath.jinja.python.Printing;
-import io.warmpath.jinja.python.Rope;
-import io.warmpath.jinja.python.Strings;
-import io.warmpath.jinja.python.TemplateException;
-import io.warmpath.jinja.python.Tuple;
-import io.warmpath.jinja.python.Values;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -25,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The methods of Python's {@code str}, and of {@link Markup}, which passes its mark on to their results. */
 final class StringMethods {
-    static final BuiltinTable TABLE = new BuiltinTable();
+    static final Builtin.Table TABLE = new Builtin.Table();
 
     private static final Pattern IDENTIFIER =
             Pattern.compile("[\\p{L}\\p{Nl}_][\\p{L}\\p{Nl}\\p{Nd}\\p{Mn}\\p{Mc}\\p{Pc}]*");

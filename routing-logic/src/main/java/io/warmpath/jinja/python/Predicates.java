@@ -1,22 +1,12 @@
-package io.warmpath.jinja.builtins;
+package io.warmpath.jinja.python;
 
-import io.warmpath.jinja.python.Comparison;
-import io.warmpath.jinja.python.DictView;
-import io.warmpath.jinja.python.Dicts;
-import io.warmpath.jinja.python.Generator;
-import io.warmpath.jinja.python.Invocable;
-import io.warmpath.jinja.python.Markup;
-import io.warmpath.jinja.python.Numbers;
-import io.warmpath.jinja.python.Operators;
-import io.warmpath.jinja.python.Undefined;
-import io.warmpath.jinja.python.Values;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Jinja's tests, the names that follow {@code is}. */
 public final class Predicates {
-    public static final BuiltinTable TABLE = new BuiltinTable();
+    public static final Builtin.Table TABLE = new Builtin.Table();
 
     private static final int LOWEST_SHARED_INTEGER = -5;
     private static final int HIGHEST_SHARED_INTEGER = 256;
@@ -73,7 +63,7 @@ public final class Predicates {
                 Operators.apply("%", call.subject(), divisor, call.rendering()), remainder, call.rendering());
     }
 
-    private static boolean names(BuiltinTable table, Call call) {
+    private static boolean names(Builtin.Table table, Call call) {
         return Dicts.canonical(call.subject(), call.rendering()) instanceof String name && table.find(name) != null;
     }
 

@@ -1,10 +1,5 @@
-package io.warmpath.jinja.builtins;
+package io.warmpath.jinja.python;
 
-import io.warmpath.jinja.python.Comparison;
-import io.warmpath.jinja.python.DictView;
-import io.warmpath.jinja.python.Dicts;
-import io.warmpath.jinja.python.TemplateException;
-import io.warmpath.jinja.python.Values;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -12,8 +7,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The methods of dicts and lists that the sandbox allows: those that change nothing. */
 final class CollectionMethods {
-    static final BuiltinTable DICT = new BuiltinTable();
-    static final BuiltinTable LIST = new BuiltinTable();
+    static final Builtin.Table DICT = new Builtin.Table();
+    static final Builtin.Table LIST = new Builtin.Table();
 
     static {
         DICT.define(

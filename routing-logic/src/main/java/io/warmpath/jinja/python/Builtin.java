@@ -1,11 +1,9 @@
-package io.warmpath.jinja.builtins;
+package io.warmpath.jinja.python;
 
-import io.warmpath.jinja.python.Arguments;
-import io.warmpath.jinja.python.Invocable;
-import io.warmpath.jinja.python.Rendering;
-import io.warmpath.jinja.python.TemplateException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -94,6 +92,38 @@ public final class Builtin {
             if (!arguments.named().containsKey(parameters.get(i))) {
                 throw new TemplateException(name + " needs its argument '" + parameters.get(i) + "'");
             }
+        }
+    }
+
+    /** Builtins by name. Filled while its owner class is initialised, and only read afterwards. */
+    public static final class Table {
+        private final Map<String, Builtin> byName = new HashMap<>();
+
+        void define(String signature, Builtin.Body body, String... aliases) {
+            Builtin builtin = new Builtin(signature, body);
+            byName.put(builtin.name(), builtin);
+            for (String alias : aliases) {
+                byName.put(alias, builtin);
+            }
+        }
+
+        /** Names that exist in Python, so that testing for them works, but that fail when called here. */
+        void defineUnsupported(String... names) {
+            for (String name : names) {
+                byName.put(name, Builtin.failing("'" + name + "' is not supported"));
+            }
+        }
+
+        public @Nullable Builtin find(String name) {
+            return byName.get(name);
+        }
+
+        Builtin require(@Nullable Object name) {
+            Builtin builtin = find(Values.text(name));
+            if (builtin == null) {
+                throw new TemplateException("there is no filter or test named '" + name + "'");
+            }
+            return builtin;
         }
     }
 }

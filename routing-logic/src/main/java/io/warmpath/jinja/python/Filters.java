@@ -1,16 +1,11 @@
-package io.warmpath.jinja.builtins;
+package io.warmpath.jinja.python;
 
-import io.warmpath.jinja.python.Comparison;
-import io.warmpath.jinja.python.PythonJson;
-import io.warmpath.jinja.python.TemplateException;
-import io.warmpath.jinja.python.Undefined;
-import io.warmpath.jinja.python.Values;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Jinja's filters, with transformers' {@code tojson}. The larger families have files of their own. */
 public final class Filters {
-    public static final BuiltinTable TABLE = new BuiltinTable();
+    public static final Builtin.Table TABLE = new Builtin.Table();
 
     static {
         TABLE.define("default(default_value?, boolean?)", Filters::orDefault, "d");

@@ -1,15 +1,5 @@
-package io.warmpath.jinja.builtins;
+package io.warmpath.jinja.python;
 
-import io.warmpath.jinja.python.Arguments;
-import io.warmpath.jinja.python.Comparison;
-import io.warmpath.jinja.python.HasAttributes;
-import io.warmpath.jinja.python.Invocable;
-import io.warmpath.jinja.python.Limits;
-import io.warmpath.jinja.python.Printing;
-import io.warmpath.jinja.python.Rendering;
-import io.warmpath.jinja.python.TemplateException;
-import io.warmpath.jinja.python.Undefined;
-import io.warmpath.jinja.python.Values;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;

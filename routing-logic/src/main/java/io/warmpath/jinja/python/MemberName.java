@@ -1,13 +1,5 @@
-package io.warmpath.jinja.builtins;
+package io.warmpath.jinja.python;
 
-import io.warmpath.jinja.python.Dicts;
-import io.warmpath.jinja.python.HasAttributes;
-import io.warmpath.jinja.python.Namespace;
-import io.warmpath.jinja.python.Range;
-import io.warmpath.jinja.python.Rope;
-import io.warmpath.jinja.python.Tuple;
-import io.warmpath.jinja.python.Undefined;
-import io.warmpath.jinja.python.Values;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;

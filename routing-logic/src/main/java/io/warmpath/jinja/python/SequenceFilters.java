@@ -1,18 +1,5 @@
-package io.warmpath.jinja.builtins;
+package io.warmpath.jinja.python;
 
-import io.warmpath.jinja.python.Arguments;
-import io.warmpath.jinja.python.DictView;
-import io.warmpath.jinja.python.Dicts;
-import io.warmpath.jinja.python.Generator;
-import io.warmpath.jinja.python.Limits;
-import io.warmpath.jinja.python.Operators;
-import io.warmpath.jinja.python.Printing;
-import io.warmpath.jinja.python.Rendering;
-import io.warmpath.jinja.python.Rope;
-import io.warmpath.jinja.python.Strings;
-import io.warmpath.jinja.python.TemplateException;
-import io.warmpath.jinja.python.Undefined;
-import io.warmpath.jinja.python.Values;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Iterator;
@@ -28,7 +15,7 @@ final class SequenceFilters {
 
     private SequenceFilters() {}
 
-    static void addTo(BuiltinTable table) {
+    static void addTo(Builtin.Table table) {
         table.define("list()", call -> new ArrayList<>(call.items()));
         table.define("first()", SequenceFilters::first);
         table.define("last()", SequenceFilters::last);

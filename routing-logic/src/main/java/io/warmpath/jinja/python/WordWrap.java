@@ -1,9 +1,5 @@
-package io.warmpath.jinja.builtins;
+package io.warmpath.jinja.python;
 
-import io.warmpath.jinja.python.Rendering;
-import io.warmpath.jinja.python.Strings;
-import io.warmpath.jinja.python.TemplateException;
-import io.warmpath.jinja.python.Values;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;

@@ -1,16 +1,5 @@
-package io.warmpath.jinja.builtins;
+package io.warmpath.jinja.python;
 
-import io.warmpath.jinja.python.CodePoints;
-import io.warmpath.jinja.python.Dicts;
-import io.warmpath.jinja.python.Markup;
-import io.warmpath.jinja.python.Numbers;
-import io.warmpath.jinja.python.Range;
-import io.warmpath.jinja.python.Rendering;
-import io.warmpath.jinja.python.Rope;
-import io.warmpath.jinja.python.TemplateException;
-import io.warmpath.jinja.python.Tuple;
-import io.warmpath.jinja.python.Undefined;
-import io.warmpath.jinja.python.Values;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;

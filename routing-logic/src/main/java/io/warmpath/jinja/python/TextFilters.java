@@ -1,24 +1,8 @@
-package io.warmpath.jinja.builtins;
+package io.warmpath.jinja.python;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.warmpath.jinja.python.Arguments;
-import io.warmpath.jinja.python.DictView;
-import io.warmpath.jinja.python.Dicts;
-import io.warmpath.jinja.python.LetterCase;
 import io.warmpath.jinja.python.LetterCase.Mapping;
-import io.warmpath.jinja.python.Limits;
-import io.warmpath.jinja.python.Markup;
-import io.warmpath.jinja.python.Numbers;
-import io.warmpath.jinja.python.Operators;
-import io.warmpath.jinja.python.PercentFormat;
-import io.warmpath.jinja.python.Printing;
-import io.warmpath.jinja.python.Rendering;
-import io.warmpath.jinja.python.Strings;
-import io.warmpath.jinja.python.TemplateException;
-import io.warmpath.jinja.python.Tuple;
-import io.warmpath.jinja.python.Undefined;
-import io.warmpath.jinja.python.Values;
 import java.net.URLEncoder;
 import java.util.ArrayList;
 import java.util.List;
@@ -36,7 +20,7 @@ final class TextFilters {
 
     private TextFilters() {}
 
-    static void addTo(BuiltinTable table) {
+    static void addTo(Builtin.Table table) {
         table.define("string()", call -> Values.isText(call.lazySubject()) ? call.lazySubject() : call.text());
         table.define("safe()", call -> new Markup(call.text()));
         table.define(

@@ -1,12 +1,5 @@
-package io.warmpath.jinja.builtins;
+package io.warmpath.jinja.python;
 
-import io.warmpath.jinja.python.Generator;
-import io.warmpath.jinja.python.NumberParsing;
-import io.warmpath.jinja.python.Rendering;
-import io.warmpath.jinja.python.Rope;
-import io.warmpath.jinja.python.Strings;
-import io.warmpath.jinja.python.Undefined;
-import io.warmpath.jinja.python.Values;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

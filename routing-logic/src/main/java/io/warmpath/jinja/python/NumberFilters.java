@@ -1,11 +1,5 @@
-package io.warmpath.jinja.builtins;
+package io.warmpath.jinja.python;
 
-import io.warmpath.jinja.python.Floats;
-import io.warmpath.jinja.python.NumberParsing;
-import io.warmpath.jinja.python.Numbers;
-import io.warmpath.jinja.python.TemplateException;
-import io.warmpath.jinja.python.Undefined;
-import io.warmpath.jinja.python.Values;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import org.jspecify.annotations.Nullable;
@@ -18,7 +12,7 @@ final class NumberFilters {
 
     private NumberFilters() {}
 
-    static void addTo(BuiltinTable table) {
+    static void addTo(Builtin.Table table) {
         table.define("abs()", call -> abs(Numbers.require(call.subject())));
         table.define("int(default?, base?)", NumberFilters::toInteger);
         table.define("float(default?)", NumberFilters::toFloat);

@@ -34,9 +34,8 @@ final class SaturationDetector {
         if (capacity > 0 && load.activeTokens() > cacheShare * capacity) {
             return UNKNOWN;
         }
-        // At a threshold of 0, a chat turn that needs little but its step must count too. A prompt sent before
-        // that step began would share it, and the turn would wait for two long prefills. Sent during the last step,
-        // it leaves no gap.
+        // A step is one batch of the engine. At a threshold of 0, a cached chat turn still counts for its step: a
+        // prompt sent earlier would share that step, and hold the turn up. Sent during the last step, it leaves no gap.
         double seconds = prefillTokens == 0
                 ? load.queueSeconds() - PrefillQueue.STEP_TOKENS * load.secondsPerToken()
                 : (load.queuedTokens() - prefillTokens) * load.secondsPerToken();

@@ -28,7 +28,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Picks a worker and reserves it in one atomic step, so that simultaneous requests see each other. Thread-safe. Its
- * lock is the placement lock of docs/architecture.md.
+ * lock is the picker lock of docs/architecture.md.
  */
 public final class WorkerPicker {
     private static final Logger LOG = LoggerFactory.getLogger(WorkerPicker.class);
@@ -72,7 +72,7 @@ public final class WorkerPicker {
             long now = time.nanoTime();
             matches.completeFrom(state, now);
             Worker sessionWorker = affinity.sessionWorker(options.affinity());
-            weighed = isSampled(matches, options)
+            weighed = weighsOnlySome(matches, options)
                     ? CandidateSampler.of(matches, sessionWorker, options.isFree(), random)
                     : matches.all();
             List<WorkerMatch> filtered =
@@ -153,8 +153,8 @@ public final class WorkerPicker {
         }
     }
 
-    /** A sample could miss the few workers that have an adapter loaded. */
-    private static boolean isSampled(PrefixMatches matches, PickOptions options) {
+    /** Weighing only some workers could miss the few workers that have an adapter loaded. */
+    private static boolean weighsOnlySome(PrefixMatches matches, PickOptions options) {
         return matches.workers.size() > ModelWorkers.LARGE
                 && options.policy().choosesFromSample()
                 && options.affinity().adapter() == null
@@ -196,7 +196,7 @@ public final class WorkerPicker {
     private OptionalInt choose(RoutingPolicy policy, List<WorkerCandidate> candidates) {
         try {
             return OptionalInt.of(Objects.checkIndex(policy.choose(candidates, random), candidates.size()));
-        } catch (RuntimeException | LinkageError | AssertionError | StackOverflowError e) {
+        } catch (Throwable e) {
             FaultLog.report(LOG, "The policy failed, so the worker with the fewest requests is taken", e);
             return OptionalInt.empty();
         }

@@ -7,7 +7,7 @@ import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
 import java.util.random.RandomGenerator;
 
-/** A {@link Policy} that sees all that is known of each worker. It is called under the placement lock, so it must be quick. */
+/** A {@link Policy} that sees all that is known of each worker. It is called under the picker lock, so it must be quick. */
 public interface RoutingPolicy {
     RoutingPolicy LEAST_REQUEST = lowest(WorkerCandidate::requests);
 

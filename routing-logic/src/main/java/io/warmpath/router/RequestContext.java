@@ -25,6 +25,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -72,7 +73,7 @@ final class RequestContext {
     volatile @Nullable UnaryOperator<ByteBuffer> edit;
     volatile @Nullable ParsedRequest parsed;
     volatile int @Nullable [] tokens;
-    volatile Map<TokenSource, CompletableFuture<int[]>> workerTokens = Map.of();
+    final Map<TokenSource, CompletableFuture<int[]>> workerTokens = new ConcurrentHashMap<>();
     volatile Runnable cancelDeadline = () -> {};
 
     // Only the stages that read the prompt use these.
@@ -153,14 +154,14 @@ final class RequestContext {
         return advances;
     }
 
-    /** Ends reading, for a request that is cancelled or must be placed by load. Returns false if it had ended. */
-    boolean interrupt(State next, Reason why) {
+    /** Ends reading, for a request that is done, or is to be placed by load for a reason. Returns false if it had ended. */
+    boolean interrupt(State next, @Nullable Reason why) {
         synchronized (this) {
             if (!isReading()) {
                 return false;
             }
             state = next;
-            placeByLoad(served, why);
+            forgetPrompt(served, Objects.requireNonNullElse(why, Reason.LOAD));
         }
         dropUnneeded();
         return true;
@@ -173,8 +174,7 @@ final class RequestContext {
         }
         if (now.compareTo(State.AWAITING_WORKER) >= 0) {
             cancelDeadline.run();
-            workerTokens.values().forEach(call -> call.cancel(true));
-            workerTokens = Map.of();
+            workerTokens.values().removeIf(call -> call.cancel(true) || call.isDone());
             parsed = null;
             tokens = null;
             edit = null;
@@ -218,7 +218,7 @@ final class RequestContext {
     }
 
     /** Only for the thread that has ended reading. */
-    void placeByLoad(ModelWorkers workers, Reason why) {
+    void forgetPrompt(ModelWorkers workers, Reason why) {
         served = workers;
         blocks = PromptBlocksByGroup.unhashed(why, bodyBytes);
         candidates = null;

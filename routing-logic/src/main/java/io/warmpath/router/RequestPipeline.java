@@ -76,7 +76,7 @@ record RequestPipeline(
             enter(request, State.FINDING_WORKERS);
             return request.decision;
         }
-        request.decision.whenComplete((made, cancellation) -> request.interrupt(State.DONE, Reason.LOAD));
+        request.decision.whenComplete((made, cancellation) -> request.interrupt(State.DONE, null));
         if (request.edit == null) {
             startDeadline(request);
         }
@@ -105,7 +105,7 @@ record RequestPipeline(
             State next = null;
             try {
                 next = runStage(request, state);
-            } catch (RuntimeException | StackOverflowError | LinkageError e) {
+            } catch (Exception | StackOverflowError | LinkageError e) {
                 // A fault of ours costs a request its cache hit, or at worst its steering, but never its answer.
                 FaultLog.report(LOG, "Routing failed", e);
                 if (state.compareTo(State.ADMITTING) < 0) {
@@ -199,7 +199,7 @@ record RequestPipeline(
             // With no worker at all, our discovery is as likely to be wrong as the client.
             boolean unknown =
                     fleet.knowsEveryModel() && !fleet.anyModel().workers().isEmpty();
-            if (request.interrupt(State.DONE, Reason.LOAD)) {
+            if (request.interrupt(State.DONE, null)) {
                 request.decision.complete(RoutingDecision.unplaced(unknown ? Reason.UNKNOWN_MODEL : Reason.STALE_VIEW));
             }
             return null;
@@ -251,7 +251,7 @@ record RequestPipeline(
             refuseForLackOfWorker(request, model);
         } else {
             request.arrivalNanos = entry.arrivalNanos + entry.waited().toNanos();
-            request.placeByLoad(served, Reason.AWAITED_WORKER);
+            request.forgetPrompt(served, Reason.AWAITED_WORKER);
             enter(request, State.ADMITTING);
         }
     }
@@ -272,7 +272,7 @@ record RequestPipeline(
         if (request.format == null || body == null) {
             return State.HASHING;
         }
-        request.workerTokens = hasher.fetchWorkerTokens(request.hashedFor, request.format, body);
+        request.workerTokens.putAll(hasher.fetchWorkerTokens(request.hashedFor, request.format, body));
         CompletableFuture<?> all =
                 CompletableFuture.allOf(request.workerTokens.values().toArray(CompletableFuture[]::new));
         if (all.isDone()) {

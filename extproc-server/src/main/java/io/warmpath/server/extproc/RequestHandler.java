@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class RequestHandler {
     private enum State {
-        READING,
+        RECEIVING,
         ROUTING,
         STEERED,
         /** Answered in a worker's place. */
@@ -47,7 +47,7 @@ final class RequestHandler {
     private final BodyBuffer buffer;
     private final boolean shadow;
 
-    private State state = State.READING;
+    private State state = State.RECEIVING;
     private HeaderBlock headers = HeaderBlock.UNSEEN;
     private RequestAttributes attributes = RequestAttributes.UNSEEN;
     private boolean owesHeadersReply;
@@ -130,7 +130,7 @@ final class RequestHandler {
      * the request is then placed unread, and only the stream's end will stop the rest from coming.
      */
     boolean onBytes(long bytes) {
-        if (state != State.READING || !modes.buffersRequest() || buffer.arriving(bytes)) {
+        if (state != State.RECEIVING || !modes.buffersRequest() || buffer.arriving(bytes)) {
             return true;
         }
         routeUnread(Reason.OVER_BUDGET);
@@ -163,7 +163,7 @@ final class RequestHandler {
     }
 
     void onTrailers() {
-        if (state == State.READING && owesHeadersReply) {
+        if (state == State.RECEIVING && owesHeadersReply) {
             endedByTrailers = true;
             routeBody();
         } else {
@@ -222,7 +222,7 @@ final class RequestHandler {
         pending.thenAcceptAsync(made -> decided((RoutingDecision) made), onStream);
     }
 
-    /** Envoy would give up on us, and send the request on around the queue. In duplex it has no timer, and we the only copy. */
+    /** Extends Envoy's timer, or the request would bypass the queue. Duplex has no timer, and we must keep the body. */
     private void waits(Duration longest) {
         if (state != State.ROUTING || closed || extendedTimer) {
             return;

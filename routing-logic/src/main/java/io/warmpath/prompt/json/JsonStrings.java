@@ -169,11 +169,13 @@ final class JsonStrings {
         if (decodedLength == 0) {
             return "";
         }
+        int length = decodedLength;
+        decodedLength = 0;
         try {
             return (bitsSeen & HIGH_BITS) == 0
-                    ? new String(decoded, 0, decodedLength, ISO_8859_1)
+                    ? new String(decoded, 0, length, ISO_8859_1)
                     : UTF_8.newDecoder()
-                            .decode(ByteBuffer.wrap(decoded, 0, decodedLength))
+                            .decode(ByteBuffer.wrap(decoded, 0, length))
                             .toString();
         } catch (CharacterCodingException e) {
             throw fault("a string that is not UTF-8");

@@ -186,12 +186,14 @@
                     <exclude>**/*.proto</exclude>
                   </excludes>
                 </filter>
-                <!-- Only ext_proc and what its messages refer to, out of 30 MB of Envoy's API. -->
+                <!-- Only our two services and what their messages refer to, out of 30 MB of Envoy's API. -->
                 <filter>
                   <artifact>io.envoyproxy.controlplane:api</artifact>
                   <includes>
                     <include>io/envoyproxy/envoy/service/ext_proc/v3/**</include>
                     <include>io/envoyproxy/envoy/extensions/filters/http/ext_proc/v3/**</include>
+                    <include>io/envoyproxy/envoy/service/accesslog/v3/**</include>
+                    <include>io/envoyproxy/envoy/data/accesslog/v3/**</include>
                     <include>io/envoyproxy/envoy/config/core/v3/**</include>
                     <include>io/envoyproxy/envoy/type/v3/**</include>
                     <include>io/envoyproxy/envoy/annotations/**</include>

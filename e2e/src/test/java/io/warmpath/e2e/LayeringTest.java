@@ -14,6 +14,7 @@ import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import io.warmpath.api.Router;
 import io.warmpath.router.RouterBuilder;
+import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.time.Instant;
 import java.time.ZonedDateTime;
@@ -103,7 +104,8 @@ class LayeringTest {
                                 "org.zeromq..",
                                 "io.fabric8..",
                                 "io.prometheus..")
-                        .and(not(equivalentTo(URLEncoder.class))))
+                        .and(not(equivalentTo(URLEncoder.class)))
+                        .and(not(equivalentTo(URLDecoder.class))))
                 .check(PRODUCT);
     }
 

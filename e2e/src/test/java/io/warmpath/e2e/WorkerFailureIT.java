@@ -60,17 +60,17 @@ class WorkerFailureIT {
 
     @ParameterizedTest
     @EnumSource
-    void aWorkerThatAnswersWithErrorsIsSetAside(BodyMode mode) throws Exception {
+    void aWorkerThatAnswersWithErrorsIsEjected(BodyMode mode) throws Exception {
         Client client = deployment.client(mode);
         String broken = workers.names().get(0);
         workers.answerWith(call -> call.reply(call.worker().equals(broken) ? 500 : 200, "{}"));
 
-        assertIsSetAsideAfterThreeFailures(client, broken);
+        assertIsEjectedAfterThreeFailures(client, broken);
     }
 
     @ParameterizedTest
     @EnumSource
-    void aWorkerThatDropsConnectionsIsSetAside(BodyMode mode) throws Exception {
+    void aWorkerThatDropsConnectionsIsEjected(BodyMode mode) throws Exception {
         assumeTrue(Envoy.version().minor() >= 37, "an older Envoy does not show its own 503 to the processor");
         Client client = deployment.client(mode);
         String broken = workers.names().get(0);
@@ -83,10 +83,10 @@ class WorkerFailureIT {
             }
         });
 
-        assertIsSetAsideAfterThreeFailures(client, broken);
+        assertIsEjectedAfterThreeFailures(client, broken);
     }
 
-    private void assertIsSetAsideAfterThreeFailures(Client client, String broken) throws Exception {
+    private void assertIsEjectedAfterThreeFailures(Client client, String broken) throws Exception {
         int failures = 0;
         for (int sent = 0; sent < 200 && failures < 3; sent++) {
             failures += client.chat(coldChat()).status() == 200 ? 0 : 1;
@@ -127,21 +127,25 @@ class WorkerFailureIT {
     }
 
     @Test
-    void whenEveryWorkerSaysItIsUnwellRequestsGet503() throws Exception {
+    void whenEveryWorkerSaysItIsUnwellTheyAreStillTriedAndWhenAllAreGoneRequestsGet503() throws Exception {
         workers.setCondition(Condition.UNWELL);
         deployment.awaitHealthy(false, workers.names());
-
         for (BodyMode mode : BodyMode.values()) {
-            Reply reply = deployment.client(mode).chat(coldChat());
-
-            assertThat(reply.status()).isEqualTo(503);
-            assertThat(reply.json().at("/error/code").asText()).isEqualTo("no_healthy_worker");
+            assertThat(deployment.client(mode).chat(coldChat()).ok().decision("worker"))
+                    .isIn(workers.names());
         }
-        assertThat(workers.calls()).isEmpty();
+
+        workers.names().forEach(workers::stop);
+        for (BodyMode mode : BodyMode.values()) {
+            eventually(() ->
+                    assertThat(deployment.client(mode).chat(coldChat()).text()).contains("no_healthy_worker"));
+        }
 
         workers.setCondition(Condition.WELL);
+        for (String name : workers.names()) {
+            workers.start(name);
+        }
         deployment.awaitHealthy(true, workers.names());
-        deployment.client(BodyMode.BUFFERED).chat(coldChat()).ok();
     }
 
     @Test

@@ -58,16 +58,38 @@ final class AccessLogs {
                     warmpath: '%DYNAMIC_METADATA(envoy.lb:warmpath)%'
             """;
 
+    private static final String RESETS = """
+            # Tells Warmpath of responses that a worker broke off, which look to a processor like a client that left.
+            - name: envoy.access_loggers.http_grpc
+              filter:
+                and_filter:
+                  filters:
+                  - response_flag_filter: {flags: [UC, UR, UPE]}
+                  - status_code_filter: {comparison: {op: EQ, value: {default_value: 200, runtime_key: warmpath.reset_status}}}
+              typed_config:
+                '@type': type.googleapis.com/envoy.extensions.access_loggers.grpc.v3.HttpGrpcAccessLogConfig
+                common_config:
+                  log_name: resets
+                  buffer_size_bytes: 0
+                  grpc_service: {envoy_grpc: {cluster_name: warmpath}}
+            """;
+
     private AccessLogs() {}
 
     /** Part of a connection manager. */
     static String yaml(FilterOptions options) {
-        return yaml(options, options.envoyVersion().hasCustomStats());
+        return yaml(options, options.envoyVersion().hasCustomStats(), RESETS);
     }
 
+    /** For a gateway whose cluster for Warmpath is not ours. */
     static String yaml(FilterOptions options, boolean hasStats) {
+        return yaml(options, hasStats, "");
+    }
+
+    private static String yaml(FilterOptions options, boolean hasStats, String resets) {
         Path file = options.accessLog();
-        String loggers = (hasStats ? stats(options.envoyVersion()) : "")
+        String loggers = resets
+                + (hasStats ? stats(options.envoyVersion()) : "")
                 + (file == null
                         ? ""
                         : YamlText.of(LINES).with("file", YamlText.quoted(file)).fill());

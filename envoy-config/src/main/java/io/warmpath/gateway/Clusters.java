@@ -133,13 +133,25 @@ final class Clusters {
         EnvoyVersion version = gateway.options().envoyVersion();
         boolean steered = gateway.processor() != null;
         boolean perEndpoint = steered && !version.hasCustomStats();
-        return YamlText.of(WORKERS)
-                .with("name", backend.cluster())
-                .with("endpoints", endpoints(backend.cluster(), backend.endpoints(), 0))
+        StringBuilder clusters = new StringBuilder(workers(backend.cluster(), backend.endpoints(), gateway)
                 .with("policy", steered ? overrideHost(version) : "")
                 .with("stats", perEndpoint ? "track_cluster_stats: {per_endpoint_stats: true}" : "")
-                .with("toEngines", toEngines(gateway))
-                .fill();
+                .fill());
+        if (steered) {
+            backend.subsets()
+                    .forEach((name, workers) -> clusters.append(workers(name, new Endpoints.Listed(workers), gateway)
+                            .with("policy", "")
+                            .with("stats", "")
+                            .fill()));
+        }
+        return clusters.toString();
+    }
+
+    private static YamlText workers(String name, Endpoints endpoints, GatewayDescription gateway) {
+        return YamlText.of(WORKERS)
+                .with("name", name)
+                .with("endpoints", endpoints(name, endpoints, 0))
+                .with("toEngines", toEngines(gateway));
     }
 
     private static String namedWorker(GatewayDescription gateway) {
@@ -189,7 +201,9 @@ final class Clusters {
                     + listed(
                             cluster, List.of(InetSocketAddress.createUnresolved(name.host(), name.port())), healthPort);
         }
-        return listed(cluster, ((Endpoints.Listed) endpoints).addresses(), healthPort);
+        List<InetSocketAddress> addresses = ((Endpoints.Listed) endpoints).addresses();
+        return (addresses.stream().anyMatch(InetSocketAddress::isUnresolved) ? BY_DNS : "")
+                + listed(cluster, addresses, healthPort);
     }
 
     private static String listed(String cluster, List<InetSocketAddress> addresses, int healthPort) {

@@ -6,7 +6,7 @@ import java.util.List;
 
 /** Where Envoy learns a cluster's members. */
 public sealed interface Endpoints {
-    /** The list is empty if only Warmpath knows the members. */
+    /** The list is empty if only Warmpath knows the members. Envoy keeps looking up those that are unresolved. */
     record Listed(List<InetSocketAddress> addresses) implements Endpoints {}
 
     record ByDns(String host, int port) implements Endpoints {}

@@ -50,7 +50,7 @@ public final class EnvoyGatewayResources {
             """;
 
     private static final String BUFFERED = """
-            failOpen: true
+            failOpen: ${failOpen}
             messageTimeout: ${seconds}s  # cannot be extended here, so it covers any wait in Warmpath's queues
             processingMode:
               allowModeOverride: true  # Warmpath asks to hear when a response ends
@@ -81,7 +81,10 @@ public final class EnvoyGatewayResources {
     public static String yaml(KubernetesNames names, FilterOptions options) {
         long seconds =
                 options.messageTimeout(options.longestWait()).plusMillis(999).toSeconds();
-        String buffered = YamlText.of(BUFFERED).with("seconds", seconds).fill();
+        String buffered = YamlText.of(BUFFERED)
+                .with("seconds", seconds)
+                .with("failOpen", !options.failsClosed())
+                .fill();
         return names.in(POLICIES)
                         .with("max", Clusters.MAX_STREAMS)
                         .with("forwarded", options.forwardedNamespaces())

@@ -37,7 +37,7 @@ public final class EnvoyParts {
                 .with("window", options.streamWindowBytes())
                 .with("stripping", SteeringHeaders.stripping(""))
                 .with("accessLogs", AccessLogs.yaml(options))
-                .with("filters", ProcessorFilter.yaml(options))
+                .with("filters", ProcessorFilter.yaml(gateway))
                 .with("routes", Routes.toPaste(gateway))
                 .with("clusters", Clusters.all(gateway))
                 .fill();

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param longestWait the longest that a request may then spend in Warmpath's queues
  * @param tenantNamespaces the metadata that names tenants
  * @param accessLog the file for a line about each request; null for none
+ * @param failsClosed whether requests fail when Warmpath cannot be asked
  */
 public record FilterOptions(
         BodyMode bodyMode,
@@ -24,7 +25,8 @@ public record FilterOptions(
         Duration routingDeadline,
         Duration longestWait,
         List<String> tenantNamespaces,
-        @Nullable Path accessLog) {
+        @Nullable Path accessLog,
+        boolean failsClosed) {
     private static final Duration LONGEST_MESSAGE_TIMEOUT = Duration.ofHours(1);
 
     /** For a Warmpath with its default settings. */
@@ -37,7 +39,8 @@ public record FilterOptions(
                 routingDeadline,
                 Duration.ZERO,
                 List.of(),
-                null);
+                null,
+                false);
     }
 
     /** Leaves room for a wait for one of Warmpath's threads, the decision itself, and the transfer of a large body. */

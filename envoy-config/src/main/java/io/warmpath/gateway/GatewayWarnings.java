@@ -17,16 +17,20 @@ public final class GatewayWarnings {
      *
      * @param modelsByWorker what each worker is declared to serve; an empty set for one that declares nothing
      * @param configuredModels the models that have settings; a hint at what undeclared workers serve
+     * @param routesByModel whether this kind of gateway gets routes for declared models
      */
     public static List<String> of(
-            BodyMode bodyMode, Map<String, Set<String>> modelsByWorker, Set<String> configuredModels) {
+            BodyMode bodyMode,
+            Map<String, Set<String>> modelsByWorker,
+            Set<String> configuredModels,
+            boolean routesByModel) {
         List<String> warnings = new ArrayList<>();
-        String consequence = " Envoy cannot read a request's model, so while Warmpath is down some requests will reach"
-                + " a worker that does not serve theirs. One pool for each model avoids that.";
+        String consequence =
+                " While Warmpath is down, some requests will reach a worker that lacks their model. One pool for each model avoids that, and so does --fail-closed.";
         Map<Set<String>, String> firstWorkerByModels = new LinkedHashMap<>();
         modelsByWorker.forEach((worker, models) -> firstWorkerByModels.putIfAbsent(models, worker));
         boolean someUndeclared = firstWorkerByModels.remove(Set.<String>of()) != null;
-        if (firstWorkerByModels.size() > 1) {
+        if (firstWorkerByModels.size() > 1 && !routesByModel) {
             String difference = firstWorkerByModels.entrySet().stream()
                     .limit(2)
                     .map(group -> group.getValue() + " serves " + String.join(", ", new TreeSet<>(group.getKey())))
@@ -35,6 +39,9 @@ public final class GatewayWarnings {
         } else if (someUndeclared && mentionsSeveral(configuredModels, firstWorkerByModels.keySet())) {
             warnings.add("The workers may not be interchangeable: the configuration names several models, and not"
                     + " every worker lists its 'models'." + consequence);
+        } else if (firstWorkerByModels.size() > 1) {
+            warnings.add(
+                    "Envoy reads a model only out of uncompressed JSON. While Warmpath is down, a form or a compressed body may reach a worker that lacks its model. --fail-closed avoids that.");
         }
         if (bodyMode == BodyMode.DUPLEX) {
             warnings.add("Duplex mode does not fail open: Envoy keeps no copy of a body, so requests and responses in"

@@ -120,7 +120,7 @@ public final class IstioResources {
             #     -p 'spec: {endpointPickerRef: ${picker}}'
             """;
 
-    private static final String PICKER = "{name: ${service}, port: {number: ${port}}, failureMode: FailOpen}";
+    private static final String PICKER = "{name: ${service}, port: {number: ${port}}, failureMode: ${failureMode}}";
 
     private static final List<String> APIS =
             List.of("chat/completions", "completions", "embeddings", "messages", "models", "responses");
@@ -132,7 +132,7 @@ public final class IstioResources {
         String workers = names.hostOf(workersService);
         String target = names.in("{cluster_name: 'outbound|${port}||${host}', authority: ${host}}")
                 .fill();
-        String patches = ProcessorFilter.each(options, target).stream()
+        String patches = ProcessorFilter.each(options, target, false).stream()
                         .map(filter ->
                                 YamlText.of(FILTER_PATCH).with("filter", filter).fill())
                         .collect(joining())
@@ -160,7 +160,7 @@ public final class IstioResources {
                 + names.in(POOL)
                         .with("labels", selector)
                         .with("workerPort", workerPort)
-                        .with("picker", names.in(PICKER).fill())
+                        .with("picker", picker(names, options))
                         .with("matches", matches)
                         .fill();
     }
@@ -169,7 +169,7 @@ public final class IstioResources {
     public static String existingInferencePool(KubernetesNames names, String pool, FilterOptions options) {
         return names.in(EXISTING_POOL)
                         .with("pool", pool)
-                        .with("picker", names.in(PICKER).fill())
+                        .with("picker", picker(names, options))
                         .fill()
                 + common(names, options, "", "");
     }
@@ -185,6 +185,12 @@ public final class IstioResources {
                         .with("patches", patches)
                         .fill()
                 + pickerRule(names);
+    }
+
+    private static String picker(KubernetesNames names, FilterOptions options) {
+        return names.in(PICKER)
+                .with("failureMode", options.failsClosed() ? "FailClose" : "FailOpen")
+                .fill();
     }
 
     private static String pickerRule(KubernetesNames names) {

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The ext_proc filter that calls Warmpath. */
@@ -24,7 +25,7 @@ final class ProcessorFilter {
               grpc_service:
                 envoy_grpc: ${target}
                 ${announcement}
-              failure_mode_allow: true  # without Warmpath, workers take turns
+              ${failureMode}
               metadata_options:
                 receiving_namespaces: {untyped: [envoy.lb]}
                 forwarding_namespaces: {untyped: [${forwarded}]}
@@ -68,14 +69,17 @@ final class ProcessorFilter {
     private ProcessorFilter() {}
 
     /** As items of {@code http_filters}. */
-    static String yaml(FilterOptions options) {
-        return each(options, "{cluster_name: warmpath}").stream()
+    static String yaml(GatewayDescription gateway) {
+        boolean byModel = ModelRoutes.areNeeded(gateway);
+        return Stream.concat(
+                        each(gateway.options(), "{cluster_name: warmpath}", byModel).stream(),
+                        byModel ? Stream.of(ModelRoutes.FILTER) : Stream.empty())
                 .map(filter -> "- " + filter.indent(2).substring(2))
                 .collect(joining());
     }
 
     /** The filter, and any that must follow it. */
-    static List<String> each(FilterOptions options, String target) {
+    static List<String> each(FilterOptions options, String target, boolean routesByModel) {
         long millis = options.messageTimeout(Duration.ZERO).toMillis();
         String timeout = BigDecimal.valueOf(millis, 3).stripTrailingZeros().toPlainString() + "s";
         String mode = switch (options.bodyMode()) {
@@ -84,12 +88,17 @@ final class ProcessorFilter {
             case DUPLEX -> DUPLEX;
         };
         String steering = switch (options.steering()) {
-            case OVERRIDE_HOST -> "";
+            case OVERRIDE_HOST -> routesByModel ? REROUTE : "";
             case ORIGINAL_DST -> REROUTE;
             case HOST_HEADER -> REROUTE + MAY_REWRITE_HOST;
         };
         String filter = YamlText.of(FILTER)
                 .with("target", target)
+                .with(
+                        "failureMode",
+                        options.failsClosed()
+                                ? "failure_mode_allow: false  # without Warmpath, requests get 500"
+                                : "failure_mode_allow: true  # without Warmpath, workers take turns")
                 .with("announcement", options.steering() == SteeringMethod.HOST_HEADER ? ANNOUNCEMENT : "")
                 .with("forwarded", options.forwardedNamespaces())
                 .with("steering", steering)
@@ -102,9 +111,19 @@ final class ProcessorFilter {
 
     /** Switches the filter on for the route that it is put in. A null pool is the default one. */
     static String onRoute(@Nullable String pool, EnvoyVersion version) {
-        return YamlText.of(ENABLE).with("overrides", "{}").fill()
-                + (pool == null ? "" : "metadata: {filter_metadata: {warmpath: {pool: '" + pool + "'}}}\n")
-                + ServedEndpoint.onRoute(version);
+        return YamlText.of(ENABLE).with("overrides", "{}").fill() + naming(pool) + ServedEndpoint.onRoute(version);
+    }
+
+    /** The same where models have routes. Unless the pool is fixed, it is only for requests whose model has no pool. */
+    static String onRouteBeforeModels(@Nullable String pool, boolean fixed, EnvoyVersion version) {
+        String enable = pool == null || fixed
+                ? YamlText.of(ENABLE).with("overrides", "{}").fill()
+                : onWeightedCluster(pool);
+        return enable + ModelRoutes.ENABLE.indent(2) + naming(fixed ? pool : null) + ServedEndpoint.onRoute(version);
+    }
+
+    private static String naming(@Nullable String pool) {
+        return pool == null ? "" : "metadata: {filter_metadata: {warmpath: {pool: '" + pool + "'}}}\n";
     }
 
     /** Names the pool in a gRPC header, since Envoy does not send a weighted cluster's metadata. */

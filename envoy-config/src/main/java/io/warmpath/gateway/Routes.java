@@ -2,7 +2,11 @@ package io.warmpath.gateway;
 
 import static java.util.stream.Collectors.joining;
 
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.function.UnaryOperator;
 
 /**
  * Which paths reach the workers, and which of those ask Warmpath first.
@@ -53,11 +57,6 @@ final class Routes {
             - name: administration-under-v1
               match: {safe_regex: {regex: '(?i)/v1/((un)?load|reset|flush|update|sleep|metrics|server_info|admin).*'}}
               ${notFound}
-            - name: one-model
-              match:
-                safe_regex: {regex: '/v1/models/[^%;]*'}
-                headers: [{name: ':method', string_match: {safe_regex: {regex: 'GET|HEAD|OPTIONS'}}}]
-              ${toWorkers}
             - name: health
               match: {path: /health}
               ${toWorkers}
@@ -92,6 +91,7 @@ final class Routes {
               body: {inline_string: '{"error":{"message":"The gateway does not serve this path.","type":"invalid_request_error","param":null,"code":"not_found"}}'}
             response_headers_to_add:
             - {header: {key: content-type, value: application/json}, append_action: OVERWRITE_IF_EXISTS_OR_ADD}
+            - {header: {key: access-control-allow-origin, value: '*'}, append_action: ADD_IF_ABSENT}
             """;
 
     private Routes() {}
@@ -102,85 +102,131 @@ final class Routes {
         for (Backend backend : gateway.backends()) {
             if (backend.host() != null) {
                 String domains = "['" + backend.host() + "', '" + backend.host() + ":*']";
-                hosts.append(virtualHost(backend.cluster(), domains, List.of(backend), gateway));
+                hosts.append(virtualHost(backend.cluster(), domains, new Host(gateway, List.of(backend), true)));
             }
         }
-        return hosts + virtualHost("workers", "['*']", weighted(gateway), gateway);
+        return hosts + virtualHost("workers", "['*']", Host.forOtherNames(gateway));
     }
 
     static String toPaste(GatewayDescription gateway) {
-        StringBuilder routes = new StringBuilder(steered(gateway));
+        StringBuilder routes = new StringBuilder(steered(gateway, RETRIES));
         for (Backend backend : gateway.backends()) {
             String host = backend.host();
             if (host != null) {
                 String match = "headers: [{name: ':authority', string_match: {safe_regex: {regex: '(?i)"
                         + host.replace(".", "\\.") + "(:\\d+)?'}}}]";
-                routes.append(routeToPaste("llm-" + backend.pool(), match, List.of(backend), gateway));
+                routes.append(routeToPaste("llm-" + backend.pool(), match, new Host(gateway, List.of(backend), true)));
             }
         }
-        return routes + (weighted(gateway).isEmpty() ? "" : routeToPaste("llm", "", weighted(gateway), gateway));
+        Host others = Host.forOtherNames(gateway);
+        return routes + (others.backends().isEmpty() ? "" : routeToPaste("llm", "", others));
     }
 
-    private static String routeToPaste(String name, String host, List<Backend> backends, GatewayDescription gateway) {
-        return YamlText.of(TO_PASTE)
-                .with("name", name)
-                .with("host", host)
-                .with("throughWarmpath", throughWarmpath(backends, RETRIES, gateway))
-                .fill();
-    }
-
-    private static List<Backend> weighted(GatewayDescription gateway) {
-        return gateway.backends().stream()
-                .filter(backend -> backend.weight() > 0)
-                .toList();
-    }
-
-    private static String virtualHost(String name, String domains, List<Backend> backends, GatewayDescription gateway) {
-        String open = backends.isEmpty()
-                ? ""
-                : YamlText.of(OPEN)
-                        .with("notFound", NOT_FOUND)
-                        .with("toWorkers", action(backends, "", false))
-                        .with("throughWarmpath", throughWarmpath(backends, "", gateway))
+    private static String routeToPaste(String name, String match, Host host) {
+        return host.modelRoutes(match, RETRIES)
+                + YamlText.of(TO_PASTE)
+                        .with("name", name)
+                        .with("host", match)
+                        .with("throughWarmpath", host.throughWarmpath(RETRIES))
                         .fill();
+    }
+
+    private static String virtualHost(String name, String domains, Host host) {
+        String open = host.backends().isEmpty()
+                ? ""
+                : host.modelRoutes("", "")
+                        + YamlText.of(OPEN)
+                                .with("notFound", NOT_FOUND)
+                                .with("toWorkers", host.action("", false))
+                                .with("throughWarmpath", host.throughWarmpath(""))
+                                .fill();
         return YamlText.of(VIRTUAL_HOST)
                 .with("name", name)
                 .with("domains", domains)
                 .with("retries", RETRIES)
-                .with("steered", steered(gateway))
+                .with("steered", steered(host.gateway(), ""))
                 .with("open", open)
                 .with("notFound", NOT_FOUND)
                 .fill();
     }
 
-    private static String steered(GatewayDescription gateway) {
-        return gateway.processor() == null || gateway.options().steering() == SteeringMethod.OVERRIDE_HOST
-                ? ""
-                : STEERED;
-    }
-
-    private static String throughWarmpath(List<Backend> backends, String retries, GatewayDescription gateway) {
-        if (gateway.processor() == null) {
-            return action(backends, retries, false);
+    private static String steered(GatewayDescription gateway, String retries) {
+        if (gateway.processor() != null && gateway.options().steering() != SteeringMethod.OVERRIDE_HOST) {
+            return STEERED;
         }
-        String pool = backends.get(0).pool();
-        boolean namesPool = backends.size() == 1 && !pool.equals(Backend.DEFAULT_POOL);
-        return action(backends, retries, true)
-                + ProcessorFilter.onRoute(
-                        namesPool ? pool : null, gateway.options().envoyVersion());
+        return ModelRoutes.areNeeded(gateway) ? ModelRoutes.steered(gateway, retries) : "";
     }
 
-    private static String action(List<Backend> backends, String retries, boolean namesPools) {
-        String weighted = backends.stream()
-                .map(backend -> YamlText.of(WEIGHTED)
-                        .with("cluster", backend.cluster())
-                        .with("weight", backend.weight())
-                        .with("pool", namesPools ? ProcessorFilter.onWeightedCluster(backend.pool()) : "")
+    static String action(Map<String, Integer> weightByCluster, String retries) {
+        return action(weightByCluster, retries, cluster -> "");
+    }
+
+    private static String action(
+            Map<String, Integer> weightByCluster, String retries, UnaryOperator<String> extraOfCluster) {
+        String weighted = weightByCluster.entrySet().stream()
+                .map(cluster -> YamlText.of(WEIGHTED)
+                        .with("cluster", cluster.getKey())
+                        .with("weight", cluster.getValue())
+                        .with("pool", extraOfCluster.apply(cluster.getKey()))
                         .fill())
                 .collect(joining());
-        String clusters = backends.size() == 1
-                ? "cluster: " + backends.get(0).cluster()
+        String clusters = weightByCluster.size() == 1
+                ? "cluster: " + weightByCluster.keySet().iterator().next()
                 : "weighted_clusters:\n  clusters:\n" + weighted.indent(2);
         return "route:\n" + ("timeout: 0s\n" + retries + clusters).indent(2);
+    }
+
+    /**
+     * The pools behind one host name.
+     *
+     * @param fixed whether the name belongs to one pool, so that a model cannot choose another
+     */
+    private record Host(GatewayDescription gateway, List<Backend> backends, boolean fixed) {
+        /** Where all pools are chosen by model, a request whose model cannot be read goes to the first. */
+        static Host forOtherNames(GatewayDescription gateway) {
+            List<Backend> weighted = gateway.backends().stream()
+                    .filter(backend -> backend.weight() > 0)
+                    .toList();
+            return new Host(
+                    gateway,
+                    weighted.isEmpty() ? modelPools(gateway).stream().limit(1).toList() : weighted,
+                    false);
+        }
+
+        private static List<Backend> modelPools(GatewayDescription gateway) {
+            return gateway.backends().stream()
+                    .filter(backend -> !backend.weightByModel().isEmpty())
+                    .toList();
+        }
+
+        String modelRoutes(String match, String retries) {
+            return ModelRoutes.areNeeded(gateway)
+                    ? ModelRoutes.unsteered(
+                            gateway, backends, fixed ? List.of() : modelPools(gateway), match, retries, enable())
+                    : "";
+        }
+
+        String throughWarmpath(String retries) {
+            return gateway.processor() == null ? action(retries, false) : action(retries, true) + enable();
+        }
+
+        private String enable() {
+            String first = backends.get(0).pool();
+            String pool = backends.size() == 1 && !first.equals(Backend.DEFAULT_POOL) ? first : null;
+            EnvoyVersion version = gateway.options().envoyVersion();
+            return ModelRoutes.areNeeded(gateway)
+                    ? ProcessorFilter.onRouteBeforeModels(pool, fixed, version)
+                    : ProcessorFilter.onRoute(pool, version);
+        }
+
+        String action(String retries, boolean namesPools) {
+            Map<String, Integer> weights = new LinkedHashMap<>();
+            Map<String, String> naming = new HashMap<>();
+            for (Backend backend : backends) {
+                weights.put(backend.cluster(), backend.weight());
+                naming.put(backend.cluster(), namesPools ? ProcessorFilter.onWeightedCluster(backend.pool()) : "");
+            }
+            return Routes.action(weights, retries, cluster -> naming.getOrDefault(cluster, ""));
+        }
     }
 }

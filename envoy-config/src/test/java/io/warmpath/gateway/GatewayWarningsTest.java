@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Test;
 class GatewayWarningsTest {
     private static List<String> warnings(Set<String> first, Set<String> second, String... configured) {
         return GatewayWarnings.of(
-                BodyMode.BUFFERED, new TreeMap<>(Map.of("w1", first, "w2", second)), Set.of(configured));
+                BodyMode.BUFFERED, new TreeMap<>(Map.of("w1", first, "w2", second)), Set.of(configured), false);
     }
 
     @Test
@@ -41,9 +41,17 @@ class GatewayWarningsTest {
 
     @Test
     void duplexDoesNotFailOpen() {
-        assertThat(GatewayWarnings.of(BodyMode.DUPLEX, Map.of("w1", Set.of()), Set.of()))
+        assertThat(GatewayWarnings.of(BodyMode.DUPLEX, Map.of("w1", Set.of()), Set.of(), true))
                 .singleElement()
                 .asString()
                 .startsWith("Duplex mode does not fail open");
+    }
+
+    @Test
+    void withRoutesForModelsOnlyWhatEnvoyCannotReadIsAtRisk() {
+        assertThat(GatewayWarnings.of(BodyMode.BUFFERED, Map.of("w1", Set.of("a"), "w2", Set.of("b")), Set.of(), true))
+                .singleElement()
+                .asString()
+                .contains("a form or a compressed body", "--fail-closed");
     }
 }

@@ -58,6 +58,9 @@ final class Reloader implements AutoCloseable {
         } catch (InvalidSettingException e) {
             refused.set(1);
             LOG.error("Kept the old configuration: {}", e.getMessage());
+        } catch (RuntimeException e) {
+            refused.set(1);
+            LOG.error("Kept the old configuration", e);
         }
     }
 
@@ -66,7 +69,7 @@ final class Reloader implements AutoCloseable {
         try {
             inForce.set(next);
             pools.apply(next);
-        } catch (InvalidSettingException e) {
+        } catch (RuntimeException e) {
             inForce.set(before);
             pools.apply(before);
             throw e;

@@ -1,6 +1,8 @@
 package io.warmpath.server;
 
 import io.prometheus.client.CollectorRegistry;
+import io.warmpath.index.MemoryBudget;
+import io.warmpath.log.FaultLog;
 import io.warmpath.prompt.RecentConversations;
 import io.warmpath.prompt.tokenizer.SegmentCache;
 import io.warmpath.router.RouterBuilder;
@@ -11,12 +13,15 @@ import io.warmpath.server.config.TlsFiles;
 import io.warmpath.server.engine.EngineClient;
 import io.warmpath.server.engine.EngineTokenizer;
 import io.warmpath.server.engine.MonitorContext;
+import io.warmpath.server.engine.ResponseProbe;
 import io.warmpath.server.engine.TokenSources;
 import io.warmpath.server.engine.hub.ModelHub;
+import io.warmpath.server.extproc.BodyGate;
 import io.warmpath.server.extproc.ByteBudget;
 import io.warmpath.server.extproc.GrpcListeners;
 import io.warmpath.server.extproc.ProcessorContext;
 import io.warmpath.server.extproc.ProcessorService;
+import io.warmpath.server.extproc.ResetReports;
 import io.warmpath.server.observe.Explanations;
 import io.warmpath.server.observe.Logs;
 import io.warmpath.server.observe.Observer;
@@ -26,6 +31,7 @@ import io.warmpath.server.observe.StatusAccess;
 import io.warmpath.server.observe.StatusListener;
 import io.warmpath.server.observe.StatusPage;
 import io.warmpath.server.pools.Pools;
+import io.warmpath.server.pools.WorkerPool;
 import io.warmpath.server.replicas.ReplicaLink;
 import io.warmpath.server.runtime.Threads;
 import io.warmpath.server.security.Secret;
@@ -47,6 +53,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
@@ -87,7 +94,7 @@ public final class WarmpathServer implements AutoCloseable {
         return new WarmpathServer(reader, reader.get());
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // a sweep cannot fail
+    @SuppressWarnings("FutureReturnValueIgnored") // the sweep is supervised
     private WarmpathServer(Supplier<ServerConfig> reader, ServerConfig config) throws IOException {
         inForce = new AtomicReference<>(config);
         Logs.use(config.observe().logFormat());
@@ -108,21 +115,33 @@ public final class WarmpathServer implements AutoCloseable {
             Observer observer = new Observer(this::config, registry);
             stops.push(observer::close);
             ReplicaLink replicas = replicas(config.replicas());
-            pools = new Pools(engines, routers(client, conversations, observer, replicas));
+            SystemTime time = new SystemTime(Threads.named("timer"));
+            stops.push(time::close);
+            pools = new Pools(engines, routers(client, conversations, observer, replicas, time));
             stops.push(pools::close);
             pools.apply(config);
             engines.timer()
                     .scheduleWithFixedDelay(
-                            () -> observer.metrics().sweep(models()), SWEEP_MINUTES, SWEEP_MINUTES, TimeUnit.MINUTES);
+                            () -> FaultLog.supervise(
+                                    LOG,
+                                    "Dropping old series failed",
+                                    () -> observer.metrics().sweep(models())),
+                            SWEEP_MINUTES,
+                            SWEEP_MINUTES,
+                            TimeUnit.MINUTES);
 
             ByteBudget budget = new ByteBudget(config.limits().heldBytes());
+            // Its queue is bounded by the budget, since each task holds a body.
+            ExecutorService scanner = Executors.newSingleThreadExecutor(Threads.named("scan"));
+            stops.push(scanner::shutdownNow);
             ProcessorService processor = new ProcessorService(new ProcessorContext(
                     this::config,
-                    pools::routerOf,
-                    pools::modelsOf,
+                    pools::named,
                     secret,
                     client::admits,
                     budget,
+                    new BodyGate(time, config.limits().heldBytes()),
+                    scanner,
                     config.limits().maxBodyBytes(),
                     observer));
             registry.register(
@@ -138,7 +157,10 @@ public final class WarmpathServer implements AutoCloseable {
                             new Explanations(this::config, pools, secret, observer)));
             stops.push(status::close);
             grpc = new GrpcListeners(
-                    processor, config.server(), tls(config.server().tls()));
+                    processor,
+                    new ResetReports(pools::reportReset),
+                    config.server(),
+                    tls(config.server().tls()));
             stops.push(() -> drain(config.server().drain()));
 
             TokenSources.await(namedFiles);
@@ -214,14 +236,20 @@ public final class WarmpathServer implements AutoCloseable {
     }
 
     private Pools.Routers routers(
-            EngineClient client, RecentConversations conversations, Observer observer, @Nullable ReplicaLink replicas) {
+            EngineClient client,
+            RecentConversations conversations,
+            Observer observer,
+            @Nullable ReplicaLink replicas,
+            SystemTime time) {
         Executor small = threads("route-small");
         Executor large = threads("route");
-        SystemTime time = new SystemTime(Threads.named("timer"));
-        stops.push(time::close);
+        long indexBytes = config().limits().indexBytes();
+        ResponseProbe probe = new ResponseProbe(client);
         EngineTokenizer tokenizer = new EngineTokenizer(client);
         QueueMetrics meters = new QueueMetrics(registry);
-        return (pool, settings) -> new RouterBuilder()
+        return (pool, settings, poolCount) -> new RouterBuilder()
+                .memory(new MemoryBudget(indexBytes / poolCount))
+                .responseProbe(probe)
                 .settings(settings)
                 .time(time)
                 .random(secret.blockSeeds(), new SplittableRandom())
@@ -240,6 +268,7 @@ public final class WarmpathServer implements AutoCloseable {
         } catch (InterruptedException closed) {
             return;
         }
+        pools.all().forEach(WorkerPool::warnOfUndeclaredModels);
         synchronized (this) {
             if (!closing) {
                 grpc.setReady(true);

@@ -20,7 +20,8 @@ public interface Decision {
             return Outcome.ROUTE;
         }
         return switch (reason()) {
-            case UNKNOWN_MODEL, NO_HEALTHY_WORKER, TOO_LARGE, UNKNOWN_CLASS, REJECTED -> Outcome.REFUSE;
+            case UNKNOWN_MODEL, NO_HEALTHY_WORKER, TOO_LARGE, UNKNOWN_CLASS, REJECTED, UNSALTABLE, ROUTER_BUSY ->
+                Outcome.REFUSE;
             default -> Outcome.PASS_THROUGH;
         };
     }

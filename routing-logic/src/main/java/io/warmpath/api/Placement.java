@@ -32,8 +32,11 @@ public interface Placement extends AutoCloseable {
     /** The response's headers arrived, with this HTTP status. */
     void responded(int status);
 
-    /** The first bytes of the response's body arrived. */
+    /** The first generated output arrived. Events that only open a stream, such as {@code response.created}, are not output. */
     void firstOutput();
+
+    /** The worker failed after a successful status, by an error event or a broken connection. Not for a client that left. */
+    default void failed() {}
 
     /** The engine's own counts. A missing one is empty, not zero. */
     void usage(OptionalInt promptTokens, OptionalInt cachedTokens);

@@ -30,7 +30,7 @@ public enum Reason {
     OVERLOADED,
     INTERNAL_ERROR,
 
-    /** Too little is known about the workers to choose or refuse: pass the request on unsteered. */
+    /** No worker is known to be healthy, or to serve the model. Without a placement, pass the request on unsteered. */
     STALE_VIEW,
     /** Refuse with 404. */
     UNKNOWN_MODEL,
@@ -47,7 +47,17 @@ public enum Reason {
     AWAITED_WORKER,
 
     /** The route names a pool that there is not, or none where one is needed: pass the request on unsteered. */
-    UNKNOWN_POOL;
+    UNKNOWN_POOL,
+    /** No worker lists the model, but it may be an adapter that the chosen worker loads. Placed by load. */
+    UNLISTED_MODEL,
+    /** Refuse with 400: salts are required, and this body cannot take one. */
+    UNSALTABLE,
+    /** Refuse with 503: the body had to be read, for its model or its salt, and there was no room in time. */
+    ROUTER_BUSY,
+    /** The gateway sends bodies in a mode in which they cannot be read before routing. Placed by load. */
+    UNSUPPORTED_BODY_MODE,
+    /** The stream ended before the decision: the client left, or the gateway stopped waiting. */
+    UNDECIDED;
 
     private final String label = name().toLowerCase(Locale.ROOT);
 

@@ -13,6 +13,8 @@ public enum EngineMetric {
     LORA_INFO,
     /** A series whose labels describe the KV cache. */
     CACHE_INFO,
+    /** A series for each {@code sleep_state}, whose value is 1 for the present one. */
+    SLEEP_STATE,
     BLOCK_SIZE_LABEL,
     BLOCKS_LABEL,
     CACHE_TOKENS_LABEL,

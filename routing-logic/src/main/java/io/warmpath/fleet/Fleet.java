@@ -3,6 +3,7 @@ package io.warmpath.fleet;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.warmpath.engine.EngineAdapter;
 import io.warmpath.index.BlockHasher;
+import io.warmpath.index.MemoryBudget;
 import io.warmpath.index.events.KvEventIndex;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -10,9 +11,11 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.LongSupplier;
+import java.util.function.Predicate;
 import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -23,14 +26,15 @@ public final class Fleet {
             List<Worker> workers,
             ModelWorkers anyModel,
             Map<String, ModelWorkers> byModel,
-            Map<String, List<Worker>> byAddress) {}
+            Map<String, List<Worker>> byAddress,
+            boolean uniform) {}
 
     private final BlockHasher hasher;
     private final KvEventIndex events;
     private final LongSupplier nanoClock;
 
     @GuardedBy("this")
-    private final Map<String, PrefillRateEstimator> rateByModel = new HashMap<>();
+    private final Map<String, Baseline> baselines = new HashMap<>();
 
     @GuardedBy("this")
     private final Slots slots = new Slots();
@@ -39,9 +43,9 @@ public final class Fleet {
     private volatile int slotCount;
     private volatile boolean discovered;
 
-    public Fleet(RandomGenerator random, LongSupplier nanoClock) {
+    public Fleet(RandomGenerator random, LongSupplier nanoClock, MemoryBudget memory) {
         this.hasher = new BlockHasher(random);
-        this.events = new KvEventIndex(hasher, nanoClock);
+        this.events = new KvEventIndex(hasher, nanoClock, memory);
         this.nanoClock = nanoClock;
     }
 
@@ -72,10 +76,9 @@ public final class Fleet {
     /** Its events must have stopped. Its open requests end as usual. */
     public synchronized void remove(Worker worker) {
         worker.setDraining(true);
-        worker.blocks().reset();
-        view = viewOf(workers().stream().filter(other -> other != worker).toList());
+        worker.blocks().close();
+        publish(workers().stream().filter(other -> other != worker).toList());
         slots.vacate(worker, nanoClock.getAsLong());
-        rateByModel.keySet().retainAll(view.byModel().keySet());
     }
 
     /** From now on, having no worker is a fact and not a lack of news. */
@@ -113,16 +116,24 @@ public final class Fleet {
     public synchronized void describe(Worker worker, WorkerProfile profile, long listedAtNanos) {
         WorkerProfile before = worker.profile();
         worker.describe(profile, listedAtNanos);
-        if (!before.models().equals(profile.models()) || !before.adapters().equals(profile.adapters())) {
-            view = viewOf(workers());
+        if (!before.models().equals(profile.models())
+                || !before.adapters().equals(profile.adapters())
+                || before.contextTokens() != profile.contextTokens()) {
             if (!profile.models().isEmpty()) {
-                worker.load()
-                        .prefillRate()
-                        .useAsPrior(rateByModel.computeIfAbsent(
-                                profile.models().get(0), model -> PrefillRateEstimator.ofModel()));
+                Baseline model = baselines.computeIfAbsent(profile.models().get(0), name -> new Baseline());
+                worker.load().prefillRate().useAsPrior(model.prefillRate);
+                worker.outlierDetector().compareWith(model);
             }
-            rateByModel.keySet().retainAll(view.byModel().keySet());
+            publish(workers());
         }
+    }
+
+    @GuardedBy("this")
+    private void publish(List<Worker> workers) {
+        view = viewOf(workers);
+        baselines.keySet().retainAll(view.byModel().keySet());
+        baselines.forEach((model, baseline) -> baseline.workers =
+                Objects.requireNonNull(view.byModel().get(model)).workers());
     }
 
     /** Of both roles, in the order in which they joined. */
@@ -145,8 +156,40 @@ public final class Fleet {
         return listed != null ? listed : unlisted(current, model);
     }
 
+    /**
+     * The workers that might serve a name which none lists: those whose lists we lack, or else those that load LoRA adapters.
+     * Null if it is certain that none does.
+     */
+    public @Nullable ModelWorkers workersForUnlisted() {
+        long now = nanoClock.getAsLong();
+        List<Worker> all = anyModel().workers();
+        List<Predicate<Worker>> likeliestFirst = List.of(
+                Fleet::isUndescribed,
+                worker -> !worker.modelsAreKnown(now),
+                worker -> worker.profile().loadsAdapters());
+        List<Worker> failing = new ArrayList<>();
+        for (Predicate<Worker> might : likeliestFirst) {
+            ModelWorkers those =
+                    ModelWorkers.of("", null, all.stream().filter(might).toList());
+            if (!those.workers().isEmpty() && !those.allFailing(now)) {
+                return those;
+            }
+            failing.addAll(those.workers());
+        }
+        return failing.isEmpty() ? null : ModelWorkers.of("", null, failing);
+    }
+
+    private static boolean isUndescribed(Worker worker) {
+        return worker.profile().models().isEmpty();
+    }
+
+    /** Whether every worker is known to serve all the same models, so that a request's model need not be read. */
+    public boolean isUniform() {
+        return view.uniform();
+    }
+
     /** Some engines answer to {@code base:adapter}, and to any other name as if it were their own. */
-    private static @Nullable ModelWorkers unlisted(View view, String model) {
+    private @Nullable ModelWorkers unlisted(View view, String model) {
         int colon = model.indexOf(':');
         ModelWorkers base = colon < 0 ? null : view.byModel().get(model.substring(0, colon));
         if (base != null && acceptsUnlistedModels(base)) {
@@ -157,7 +200,11 @@ public final class Fleet {
                 .filter(served -> served.adapter() == null)
                 .limit(2)
                 .toList();
-        return bases.size() == 1 && acceptsUnlistedModels(bases.get(0)) ? bases.get(0) : null;
+        // The name may belong to a worker that has not said what it serves.
+        boolean allDescribed = view.anyModel().workers().stream()
+                .noneMatch(worker -> isUndescribed(worker)
+                        && !worker.health(nanoClock.getAsLong()).isDown());
+        return allDescribed && bases.size() == 1 && acceptsUnlistedModels(bases.get(0)) ? bases.get(0) : null;
     }
 
     private static boolean acceptsUnlistedModels(ModelWorkers served) {
@@ -191,6 +238,10 @@ public final class Fleet {
         servers.forEach((name, members) ->
                 byModel.put(name, ModelWorkers.of(name, adapters.contains(name) ? name : null, members)));
         byModel.values().removeIf(served -> served.workers().isEmpty());
-        return new View(workers, ModelWorkers.of("", null, workers), byModel, byAddress);
+        ModelWorkers anyModel = ModelWorkers.of("", null, workers);
+        boolean uniform = byModel.values().stream()
+                .allMatch(
+                        served -> served.workers().size() == anyModel.workers().size());
+        return new View(workers, anyModel, byModel, byAddress, uniform);
     }
 }

@@ -4,7 +4,11 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
+import java.util.Objects;
+import java.util.TreeSet;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param adapter the LoRA adapter that the requested name selects
  * @param workers those that take requests from the gateway, healthy or not
  * @param servers how many addresses those workers have
+ * @param contextLengths the different context lengths of those workers
  * @param shared the last snapshot of a large model
  */
 public record ModelWorkers(
@@ -22,6 +27,7 @@ public record ModelWorkers(
         List<Worker> workers,
         List<Worker> prefillers,
         int servers,
+        NavigableSet<Integer> contextLengths,
         AtomicReference<@Nullable WorkerSnapshot> shared) {
     /** Past this many workers, it is too costly to look at each of them for every request. */
     public static final int LARGE = 64;
@@ -35,11 +41,14 @@ public record ModelWorkers(
                 members.stream().filter(worker -> worker.role() == Role.PREFILL).toList();
         long servers =
                 workers.stream().map(worker -> worker.id().address()).distinct().count();
-        return new ModelWorkers(model, adapter, workers, prefillers, (int) servers, new AtomicReference<>());
+        NavigableSet<Integer> lengths = workers.stream()
+                .map(worker -> worker.profile().contextTokens())
+                .collect(Collectors.toCollection(TreeSet::new));
+        return new ModelWorkers(model, adapter, workers, prefillers, (int) servers, lengths, new AtomicReference<>());
     }
 
     ModelWorkers withAdapter(String name) {
-        return new ModelWorkers(model, name, workers, prefillers, servers, shared);
+        return new ModelWorkers(model, name, workers, prefillers, servers, contextLengths, shared);
     }
 
     /** The workers that can take a request now. For a large model, the answer may be 50 ms old. */
@@ -52,28 +61,57 @@ public record ModelWorkers(
         return snapshot;
     }
 
+    /** A decode worker can do without a prefill worker, so only healthy ones are worth a try. */
     public WorkerSnapshot eligiblePrefillers(long nowNanos) {
-        return eligibleAmong(prefillers, nowNanos);
+        return prefillers.isEmpty()
+                ? WorkerSnapshot.EMPTY
+                : eligibleAmong(
+                        prefillers.stream()
+                                .filter(worker -> worker.health(nowNanos) == Health.HEALTHY)
+                                .toList(),
+                        nowNanos);
     }
 
-    /** The healthy workers, less the ejected ones, which are never more than half. */
-    private static WorkerSnapshot eligibleAmong(List<Worker> workers, long nowNanos) {
-        List<Worker> healthy = new ArrayList<>(workers.size());
+    /**
+     * The healthy workers or, with none, the silent ones, or else those whose health checks fail, as Envoy does in its
+     * panic mode. Ejected workers are left out, but never more than half.
+     */
+    static WorkerSnapshot eligibleAmong(List<Worker> workers, long nowNanos) {
+        List<Worker> healthiest = new ArrayList<>(workers.size());
+        Health best = Health.UNWELL;
         for (Worker worker : workers) {
-            if (worker.health(nowNanos) == Health.HEALTHY) {
-                healthy.add(worker);
+            Health health = worker.health(nowNanos);
+            if (health.compareTo(best) < 0) {
+                best = health;
+                healthiest.clear();
+            }
+            if (health == best) {
+                healthiest.add(worker);
             }
         }
-        int mayEject = healthy.size() / 2;
-        List<Worker> eligible = new ArrayList<>(healthy.size());
-        for (Worker worker : healthy) {
-            if (mayEject > 0 && worker.outlierDetector().isEjected(nowNanos)) {
+        int mayEject = healthiest.size() / 2;
+        List<Worker> eligible = new ArrayList<>(healthiest.size());
+        for (Worker worker : healthiest) {
+            if (mayEject > 0 && worker.outlierDetector().isAvoided(nowNanos)) {
                 mayEject--;
             } else {
                 eligible.add(worker);
             }
         }
         return new WorkerSnapshot(eligible, nowNanos);
+    }
+
+    /** The shortest context length that holds these tokens, or else the longest there is; 0 if any worker will do. */
+    public int contextFor(long tokens) {
+        if (contextLengths.size() < 2 || tokens <= contextLengths.first()) {
+            return 0;
+        }
+        return Objects.requireNonNull(contextLengths.ceiling((int) Math.min(tokens, contextLengths.last())));
+    }
+
+    public boolean allDown(long nowNanos) {
+        return !workers.isEmpty()
+                && workers.stream().allMatch(worker -> worker.health(nowNanos).isDown());
     }
 
     public boolean allFailing(long nowNanos) {

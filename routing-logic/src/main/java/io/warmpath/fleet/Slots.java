@@ -9,15 +9,18 @@ final class Slots {
     /** Outlasts decisions in progress, and prompts that wait for their events. */
     private static final long QUARANTINE_NANOS = Duration.ofSeconds(10).toNanos();
 
-    /** The workers that have left, oldest first, and when each was last seen busy. */
-    private final Map<Worker, Long> vacated = new LinkedHashMap<>();
+    /** It holds nothing else of the worker that has left, whose index would otherwise stay in memory. */
+    private record Vacated(int slot, WorkerLoad load) {}
+
+    /** Oldest first, with when each was last seen busy. */
+    private final Map<Vacated, Long> vacated = new LinkedHashMap<>();
 
     private int count;
 
     /** A slot is used again only once its last worker's requests have ended, since the indexes hold their blocks under it. */
     int take(long nowNanos) {
-        for (Map.Entry<Worker, Long> left : vacated.entrySet()) {
-            Worker worker = left.getKey();
+        for (Map.Entry<Vacated, Long> left : vacated.entrySet()) {
+            Vacated worker = left.getKey();
             if (worker.load().activeRequests() > 0) {
                 left.setValue(nowNanos);
             } else if (nowNanos - left.getValue() >= QUARANTINE_NANOS) {
@@ -29,6 +32,6 @@ final class Slots {
     }
 
     void vacate(Worker worker, long nowNanos) {
-        vacated.put(worker, nowNanos);
+        vacated.put(new Vacated(worker.slot(), worker.load()), nowNanos);
     }
 }

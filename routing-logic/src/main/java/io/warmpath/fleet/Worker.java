@@ -3,7 +3,7 @@ package io.warmpath.fleet;
 import io.warmpath.api.Mode;
 import io.warmpath.index.events.WorkerBlocks;
 import java.time.Duration;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** One worker's state. Thread-safe; what pollers report is visible to the next decision. */
@@ -14,6 +14,8 @@ public final class Worker {
     private static final int DEFAULT_BLOCK_SIZE = 16;
     private static final long DEFAULT_CAPACITY_TOKENS = 256 * 1024;
 
+    private static final AtomicLong INCARNATIONS = new AtomicLong();
+
     private record Observed<T>(T value, long atNanos) {}
 
     private final WorkerId id;
@@ -22,8 +24,8 @@ public final class Worker {
     private final WorkerBlocks blocks;
     private final WorkerLoad load = new WorkerLoad();
     private final LoadedAdapters adapters = new LoadedAdapters();
-    private final OutlierDetector outlierDetector = new OutlierDetector();
-    private final AtomicInteger incarnation = new AtomicInteger();
+    private final OutlierDetector outlierDetector;
+    private volatile long incarnation = INCARNATIONS.incrementAndGet();
     private volatile boolean draining;
     private volatile boolean polled = true;
     private volatile boolean tokensDisagree;
@@ -33,6 +35,7 @@ public final class Worker {
 
     Worker(WorkerId id, Role role, int slot, WorkerBlocks blocks) {
         this.id = id;
+        this.outlierDetector = new OutlierDetector(id);
         this.role = role;
         this.slot = slot;
         this.blocks = blocks;
@@ -99,7 +102,7 @@ public final class Worker {
     /** Whether we can be sure that it would serve no model beyond those in its profile. */
     boolean modelsAreKnown(long nowNanos) {
         Observed<WorkerProfile> last = profile;
-        return last != null && (isFresh(last, nowNanos) || health(nowNanos) == Health.FAILING);
+        return last != null && (isFresh(last, nowNanos) || health(nowNanos).isDown());
     }
 
     public Health health(long nowNanos) {
@@ -123,13 +126,13 @@ public final class Worker {
         health = new Observed<>(latest, nowNanos);
     }
 
-    /** Changes whenever the engine restarts, and so loses whatever we sent it. */
-    public int incarnation() {
-        return incarnation.get();
+    /** Changes whenever the engine restarts, and so loses whatever we sent it. No two workers have the same. */
+    public long incarnation() {
+        return incarnation;
     }
 
     public void restarted() {
-        incarnation.incrementAndGet();
+        incarnation = INCARNATIONS.incrementAndGet();
         adapters.clear();
     }
 
@@ -152,7 +155,7 @@ public final class Worker {
             return announced;
         }
         int reported = profile().blockSize();
-        return reported > 0 ? reported : DEFAULT_BLOCK_SIZE;
+        return reported > 0 ? WorkerBlocks.indexedBlockSize(reported) : DEFAULT_BLOCK_SIZE;
     }
 
     public long capacityTokens() {

@@ -10,7 +10,8 @@ import io.warmpath.policy.WorkerCandidate;
  */
 public final class WorkerLoad {
     /** One request on the worker. */
-    public record Booking(PrefillQueue.Entry place, long atNanos, double workUntilFirstToken, boolean byPeer) {}
+    public record Booking(
+            PrefillQueue.Entry place, long atNanos, double workUntilFirstToken, long expectedNanos, boolean byPeer) {}
 
     private final PrefillRateEstimator prefillRate = PrefillRateEstimator.ofWorker();
 
@@ -58,12 +59,13 @@ public final class WorkerLoad {
      * @param isPeers whether another replica placed it
      */
     public synchronized Booking book(double uncachedTokens, long placement, boolean isPeers, long nowNanos) {
-        drain(nowNanos);
+        double secondsPerToken = drain(nowNanos);
         active++;
         activeByPeers += isPeers ? 1 : 0;
         everBooked++;
         lastPlacement = placement;
-        return new Booking(queue.add(uncachedTokens), nowNanos, queue.work(), isPeers);
+        PrefillQueue.Entry place = queue.add(uncachedTokens);
+        return new Booking(place, nowNanos, queue.work(), (long) (queue.work() * secondsPerToken * 1e9), isPeers);
     }
 
     /**

@@ -202,15 +202,21 @@ public final class FlowController {
             return;
         }
         settings = changed;
-        byModel.values().removeIf(model -> model.size() == 0);
-        for (Map.Entry<String, ModelQueues> model : byModel.entrySet()) {
-            ClassProfile profile = changed.profileOf(model.getKey());
-            if (profile != null) {
-                ModelQueues next = new ModelQueues(model.getKey(), profile, changed.batchTokens(), meters);
-                for (QueuedRequest request : dequeueAll(model.setValue(next)).keySet()) {
-                    enqueue(next.queueFor(request), request);
-                }
+        new LinkedHashMap<>(byModel).forEach(this::replace);
+    }
+
+    private synchronized void replace(String model, ModelQueues old) {
+        ClassProfile profile = settings.profileOf(model);
+        if (profile != null) {
+            ModelQueues next = new ModelQueues(model, profile, settings.batchTokens(), meters);
+            byModel.put(model, next);
+            for (QueuedRequest request : dequeueAll(old).keySet()) {
+                enqueue(next.queueFor(request), request);
             }
+            old.closeMeters();
+        } else if (old.size() == 0) {
+            byModel.remove(model);
+            old.closeMeters();
         }
     }
 

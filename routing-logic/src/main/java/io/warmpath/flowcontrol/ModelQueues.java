@@ -66,4 +66,8 @@ final class ModelQueues {
     private int positionOf(PolicyClass rules) {
         return Objects.requireNonNull(positionByName.get(rules.name()));
     }
+
+    void closeMeters() {
+        queues.forEach(queue -> queue.meter.close());
+    }
 }

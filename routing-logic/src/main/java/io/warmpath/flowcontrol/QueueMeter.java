@@ -23,4 +23,7 @@ public interface QueueMeter {
 
     /** A request came here by default, since the name that it gave is unknown. */
     default void misnamed() {}
+
+    /** The queue is gone, and nothing more will be heard of it. */
+    default void close() {}
 }

@@ -65,8 +65,9 @@ public final class ScaleFromZeroQueue {
             return null;
         }
         // A pod that has just joined may serve the model, which is a reason to wait but not to refuse.
-        boolean hasNoWorker =
-                served != null ? served.allFailing(time.nanoTime()) : !wait.isZero() || fleet.knowsEveryModel();
+        boolean hasNoWorker = served != null
+                ? (wait.isZero() ? served.allFailing(time.nanoTime()) : served.allDown(time.nanoTime()))
+                : !wait.isZero() || fleet.knowsEveryModel();
         return hasNoWorker ? wait : null;
     }
 

@@ -35,6 +35,16 @@ public record PromptBlocks(
                 new long[0], 0, 1, 0, promptTokens, 0, Objects.requireNonNullElse(degradedReason, Reason.LOAD));
     }
 
+    /** Whether {@link #promptTokens} counts one sequence's tokens, and is not an estimate or a batch's total. */
+    public boolean isExact() {
+        return degradedReason == null && textBytes == 0 && promptTokens < (verifiableBlocks + 1) * tokensPerKey;
+    }
+
+    /** The prompt's length, with room for the error of an estimate. */
+    public long mostTokens() {
+        return isExact() ? promptTokens : 2L * promptTokens;
+    }
+
     public boolean isUnhashed() {
         return degradedReason != null && keys.length == 0;
     }

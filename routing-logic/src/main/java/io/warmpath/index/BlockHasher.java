@@ -97,6 +97,13 @@ public final class BlockHasher {
         return key == 0 ? 1 : key;
     }
 
+    /** The content that {@link #child} made this key of. It undoes {@link #mix}, step by step. */
+    public static long contentOf(long parent, long key) {
+        long value = (key ^ (key >>> 31) ^ (key >>> 62)) * 0x319642b2d24d8ec3L;
+        value = (value ^ (value >>> 27) ^ (value >>> 54)) * 0x96de1b173f119089L;
+        return (value ^ (value >>> 30) ^ (value >>> 60)) - parent;
+    }
+
     /** The SplitMix64 finaliser. */
     public static long mix(long value) {
         long mixed = (value ^ (value >>> 30)) * 0xbf58476d1ce4e5b9L;

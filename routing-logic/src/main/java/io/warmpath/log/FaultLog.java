@@ -6,7 +6,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
 
-/** Logs our own faults on the request path without the exception's message, which could quote a prompt. */
+/** Logs our own faults. On the request path it leaves out the exception's message, which could quote a prompt. */
 public final class FaultLog {
     private static final int MAX_PLACES = 100;
     private static final int FRAMES = 12;
@@ -14,14 +14,33 @@ public final class FaultLog {
 
     private FaultLog() {}
 
+    /** Runs a task of a background thread, which must outlive whatever the task throws. No prompt may be involved. */
+    public static void supervise(Logger log, String what, Runnable task) {
+        try {
+            task.run();
+        } catch (Throwable fault) {
+            if (isNew(placeOf(fault))) {
+                log.error(what, fault);
+            }
+        }
+    }
+
     /** Logs once per place, since a fault tends to recur with every request. */
     public static void report(Logger log, String what, Throwable fault) {
-        String place = Arrays.stream(fault.getStackTrace())
+        String place = placeOf(fault);
+        if (isNew(place)) {
+            log.error("{}: {}", what, place);
+        }
+    }
+
+    private static String placeOf(Throwable fault) {
+        return Arrays.stream(fault.getStackTrace())
                 .limit(FRAMES)
                 .map(frame -> "\n\tat " + frame)
                 .collect(Collectors.joining("", fault.getClass().getName(), ""));
-        if (REPORTED.size() < MAX_PLACES && REPORTED.add(place)) {
-            log.error("{}: {}", what, place);
-        }
+    }
+
+    private static boolean isNew(String place) {
+        return REPORTED.size() < MAX_PLACES && REPORTED.add(place);
     }
 }

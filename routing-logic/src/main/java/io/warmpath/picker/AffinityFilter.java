@@ -1,10 +1,11 @@
 package io.warmpath.picker;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import io.warmpath.fleet.Worker;
+import io.warmpath.fleet.WorkerId;
+import io.warmpath.index.LruMap;
 import io.warmpath.picker.PrefixMatches.WorkerMatch;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -15,15 +16,15 @@ import org.jspecify.annotations.Nullable;
  * Not thread-safe: {@link WorkerPicker} guards it.
  */
 final class AffinityFilter {
-    private static final int MAX_SESSIONS = 200_000;
     // Both must be exceeded: the ratio alone would trip in an idle fleet, and the margin alone in a busy one.
     private static final double OVERLOAD_RATIO = 1.5;
     private static final int OVERLOAD_MARGIN = 8;
 
-    private final Cache<Long, Worker> sessionWorkers = Caffeine.newBuilder()
-            .maximumSize(MAX_SESSIONS)
-            .executor(Runnable::run)
-            .build();
+    private final Map<Long, WorkerId> sessionWorkers;
+
+    AffinityFilter(int maxSessions) {
+        sessionWorkers = new LruMap<>(maxSessions);
+    }
 
     List<WorkerMatch> narrow(List<WorkerMatch> matches, AffinityKey key, long nowNanos) {
         if (key.session() == null && key.adapter() == null) {
@@ -37,10 +38,10 @@ final class AffinityFilter {
         List<WorkerMatch> withRoom = matches.stream()
                 .filter(match -> match.worker().load().requests(nowNanos) <= limit)
                 .toList();
-        Worker sessionWorker = sessionWorker(key);
+        WorkerId sessionWorker = sessionWorker(key);
         String adapter = key.adapter();
         return Stream.<Predicate<Worker>>of(
-                        worker -> worker == sessionWorker,
+                        worker -> worker.id().equals(sessionWorker),
                         worker -> adapter != null
                                 && worker.adapters().isLoaded(adapter)
                                 && worker.adapters().hasSlotFor(adapter),
@@ -54,13 +55,13 @@ final class AffinityFilter {
     }
 
     @Nullable
-    Worker sessionWorker(AffinityKey key) {
-        return key.session() == null ? null : sessionWorkers.getIfPresent(key.session());
+    WorkerId sessionWorker(AffinityKey key) {
+        return key.session() == null ? null : sessionWorkers.get(key.session());
     }
 
     void placed(AffinityKey key, Worker worker) {
         if (key.session() != null) {
-            sessionWorkers.put(key.session(), worker);
+            sessionWorkers.put(key.session(), worker.id());
         }
     }
 }

@@ -1,6 +1,7 @@
 package io.warmpath.picker;
 
 import io.warmpath.fleet.Worker;
+import io.warmpath.fleet.WorkerId;
 import io.warmpath.fleet.WorkerSnapshot;
 import io.warmpath.picker.PrefixMatches.WorkerMatch;
 import java.util.BitSet;
@@ -22,7 +23,7 @@ final class CandidateSampler {
 
     /** It includes the session's worker, and a free worker if there is one. */
     static List<WorkerMatch> of(
-            PrefixMatches matches, @Nullable Worker sessionWorker, Predicate<Worker> isFree, RandomGenerator random) {
+            PrefixMatches matches, @Nullable WorkerId sessionWorker, Predicate<Worker> isFree, RandomGenerator random) {
         WorkerSnapshot workers = matches.workers;
         int start = random.nextInt(workers.size());
         BitSet listed = longestMatches(matches, start);
@@ -36,9 +37,10 @@ final class CandidateSampler {
                 break;
             }
         }
-        int ofSession = sessionWorker == null ? -1 : workers.indexOf(sessionWorker);
-        if (ofSession >= 0) {
-            listed.set(ofSession);
+        for (int i = 0; sessionWorker != null && i < workers.size(); i++) {
+            if (workers.get(i).id().equals(sessionWorker)) {
+                listed.set(i);
+            }
         }
         return listed.stream().mapToObj(matches::get).toList();
     }

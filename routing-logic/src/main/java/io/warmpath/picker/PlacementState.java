@@ -5,6 +5,7 @@ import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerLoad;
 import io.warmpath.fleet.WorkerSnapshot;
 import io.warmpath.hashing.PromptBlocks;
+import io.warmpath.index.MemoryBudget;
 import io.warmpath.index.approximate.ApproximateIndex;
 import io.warmpath.index.approximate.InFlightIndex;
 import io.warmpath.picker.PrefixMatches.WorkerMatch;
@@ -30,16 +31,22 @@ final class PlacementState {
     private static final double ROOMY_SHARE = 0.9;
 
     /** What was sent under another incarnation or mode says nothing about the cache now. */
-    private record Epoch(Worker worker, int incarnation, Mode mode) {}
+    private record Epoch(long incarnation, Mode mode) {}
 
     private record Unconfirmed(WorkerReservation ended, long untilNanos) {}
 
-    private final InFlightIndex inFlight = new InFlightIndex();
-    private final InFlightIndex running = new InFlightIndex();
-    private final ApproximateIndex approximate = new ApproximateIndex();
+    private final InFlightIndex inFlight;
+    private final InFlightIndex running;
+    private final ApproximateIndex approximate;
     private final Map<Integer, Epoch> epochBySlot = new HashMap<>();
     private final Queue<Unconfirmed> unconfirmed = new ArrayDeque<>();
     private long placements;
+
+    PlacementState(MemoryBudget memory) {
+        inFlight = new InFlightIndex(memory.inFlightKeys());
+        running = new InFlightIndex(memory.inFlightKeys());
+        approximate = new ApproximateIndex(memory.approximateKeys());
+    }
 
     /** Drops what has ceased to be true. Call before reading. */
     void refresh(WorkerSnapshot workers, long nowNanos) {
@@ -51,7 +58,7 @@ final class PlacementState {
         }
         if (workers.markSeen()) {
             for (int i = 0; i < workers.size(); i++) {
-                Epoch epoch = new Epoch(workers.get(i), workers.get(i).incarnation(), workers.mode(i));
+                Epoch epoch = new Epoch(workers.get(i).incarnation(), workers.mode(i));
                 if (!epoch.equals(epochBySlot.put(workers.slot(i), epoch))) {
                     approximate.forget(workers.slot(i));
                 }

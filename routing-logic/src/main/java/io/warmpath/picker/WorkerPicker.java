@@ -8,6 +8,7 @@ import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerId;
 import io.warmpath.fleet.WorkerSnapshot;
 import io.warmpath.hashing.PromptBlocks;
+import io.warmpath.index.MemoryBudget;
 import io.warmpath.log.FaultLog;
 import io.warmpath.picker.PrefixMatches.WorkerMatch;
 import io.warmpath.policy.RoutingPolicy;
@@ -37,15 +38,17 @@ public final class WorkerPicker {
     private final Object lock = new Object();
 
     @GuardedBy("lock")
-    private final PlacementState state = new PlacementState();
+    private final PlacementState state;
 
     @GuardedBy("lock")
-    private final AffinityFilter affinity = new AffinityFilter();
+    private final AffinityFilter affinity;
 
     @GuardedBy("lock")
     private final RandomGenerator random;
 
-    public WorkerPicker(RandomGenerator random, TimeSource time) {
+    public WorkerPicker(RandomGenerator random, TimeSource time, MemoryBudget memory) {
+        this.state = new PlacementState(memory);
+        this.affinity = new AffinityFilter(memory.ids());
         this.random = random;
         this.time = time;
     }
@@ -71,7 +74,7 @@ public final class WorkerPicker {
         synchronized (lock) {
             long now = time.nanoTime();
             matches.completeFrom(state, now);
-            Worker sessionWorker = affinity.sessionWorker(options.affinity());
+            WorkerId sessionWorker = affinity.sessionWorker(options.affinity());
             weighed = weighsOnlySome(matches, options)
                     ? CandidateSampler.of(matches, sessionWorker, options.isFree(), random)
                     : matches.all();
@@ -202,10 +205,11 @@ public final class WorkerPicker {
         }
     }
 
-    private static Reason reasonFor(WorkerMatch chosen, @Nullable Worker sessionWorker) {
+    private static Reason reasonFor(WorkerMatch chosen, @Nullable WorkerId sessionWorker) {
         Reason byCache = chosen.cachedTokens() > 0 ? Reason.PREFIX : Reason.LOAD;
         return Objects.requireNonNullElse(
-                chosen.blocks().degradedReason(), chosen.worker() == sessionWorker ? Reason.SESSION : byCache);
+                chosen.blocks().degradedReason(),
+                chosen.worker().id().equals(sessionWorker) ? Reason.SESSION : byCache);
     }
 
     @GuardedBy("lock")

@@ -64,6 +64,11 @@ public final class WorkerReservation {
         this.unaccepted = terms;
     }
 
+    /** How long its prefill should take; negative if it may also have to wait for KV space, which cannot be foreseen. */
+    public long prefillNanos() {
+        return hadRoom ? booking.expectedNanos() : -1;
+    }
+
     public void firstToken(long nowNanos) {
         worker.load().firstToken(booking, hadRoom, nowNanos);
     }

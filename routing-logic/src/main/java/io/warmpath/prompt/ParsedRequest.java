@@ -8,6 +8,7 @@ import io.warmpath.prompt.render.RequestFormat;
 import io.warmpath.prompt.render.RequestText;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A request body, parsed once. It keeps no reference to the bytes. Used by one thread at a time. */
@@ -78,6 +79,19 @@ public final class ParsedRequest {
     /** OpenAI's hint that requests share a prefix. */
     public @Nullable String promptCacheKey() {
         return firstText("prompt_cache_key");
+    }
+
+    /** The most output that the request asks room for, or 0. Engines refuse a request whose prompt and output cannot fit. */
+    public int maxOutputTokens() {
+        return Stream.of(
+                        body.get("max_completion_tokens"),
+                        body.get("max_tokens"),
+                        body.get("max_output_tokens"),
+                        body.object("sampling_params").get("max_new_tokens"))
+                .filter(Long.class::isInstance)
+                .mapToInt(limit -> (int) Math.max(0, Math.min(Integer.MAX_VALUE, (Long) limit)))
+                .findFirst()
+                .orElse(0);
     }
 
     /** Dynamo's hint, or 0. */

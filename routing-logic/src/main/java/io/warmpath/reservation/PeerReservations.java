@@ -63,7 +63,7 @@ public final class PeerReservations {
         } else if (event instanceof ReplicaEvent.StillOpen open) {
             keepOnly(open.numbers(), replica);
         } else if (event instanceof ReplicaEvent.ResponseStored stored) {
-            Optional.ofNullable(fleet.find(stored.worker())).ifPresent(owner -> responses.put(stored.id(), owner));
+            responses.put(stored.id(), stored.worker());
         }
     }
 

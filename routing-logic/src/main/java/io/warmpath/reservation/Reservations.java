@@ -4,6 +4,7 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.warmpath.api.Placement;
 import io.warmpath.engine.EngineAdapter;
 import io.warmpath.fleet.Fleet;
+import io.warmpath.fleet.OutlierDetector;
 import io.warmpath.fleet.Worker;
 import io.warmpath.flowcontrol.FlowController;
 import io.warmpath.hashing.BytesPerTokenEstimator;
@@ -17,10 +18,7 @@ import io.warmpath.time.TimeSource;
 import java.util.List;
 import java.util.Objects;
 import java.util.OptionalInt;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * The stages after a request is placed: report and release. Each {@link Reservation} passes what the caller sees of a
@@ -34,15 +32,14 @@ public record Reservations(
         BytesPerTokenEstimator bytesPerToken,
         ReservationListener listener,
         TimeSource time) {
-    private static final Logger LOG = LoggerFactory.getLogger(Reservations.class);
-
     /**
      * What a request asked of its response.
      *
      * @param stored whether the worker may keep the response, for later requests to name
      * @param decodes whether it generates tokens, and so can be split into prefill and decode
+     * @param timed whether it is an inference request that we have read, so that a long silence counts against the worker
      */
-    public record Expectation(boolean streams, boolean stored, boolean decodes) {}
+    public record Expectation(boolean streams, boolean stored, boolean decodes, boolean timed) {}
 
     /** Takes over what the picker reserved. {@code shadowed} is null unless the gateway chooses the worker itself. */
     public Placement open(
@@ -67,7 +64,6 @@ public record Reservations(
     }
 
     private void accept(WorkerReservation reservation) {
-        reservation.worker.outlierDetector().succeeded();
         if (picker.accept(reservation)) {
             listener.share(new ReplicaEvent.Accepted(reservation.number));
         }
@@ -78,12 +74,6 @@ public record Reservations(
         listener.share(new ReplicaEvent.Ended(reservation.number));
     }
 
-    private void blame(Worker worker) {
-        if (worker.outlierDetector().failed(time.nanoTime())) {
-            LOG.warn("Worker {} keeps failing requests, and is ejected for a while", worker.id());
-        }
-    }
-
     /** One request's hold on its decode worker, and on its prefill worker if it has one. */
     private final class Reservation implements Placement {
         private final String baseModel;
@@ -91,6 +81,7 @@ public record Reservations(
         private final List<String> fallbacks;
         private final @Nullable String prefillAddress;
         private final int textBytes;
+        private final boolean watched;
 
         @GuardedBy("this")
         private WorkerReservation decode;
@@ -104,6 +95,9 @@ public record Reservations(
         /** In shadow mode, what each worker held at the decision, until the gateway says which worker it chose. */
         @GuardedBy("this")
         private @Nullable PrefixMatches shadowed;
+
+        @GuardedBy("this")
+        private ResponseProgress progress;
 
         @GuardedBy("this")
         private boolean awaitsFirstToken;
@@ -125,6 +119,8 @@ public record Reservations(
             this.textBytes = decode.blocks().textBytes();
             this.decode = announce(decode.reservation());
             this.prefill = prefill == null ? null : announce(prefill.reservation());
+            this.progress = new ResponseProgress(this.decode, expected, time.nanoTime());
+            this.watched = expected.stored() || sample != null || progress.suspect;
             this.sample = sample;
             this.shadowed = shadowed;
         }
@@ -151,7 +147,7 @@ public record Reservations(
 
         @Override
         public synchronized boolean wantsResponseWatched() {
-            return !closed && (expected.stored() || sample != null);
+            return !closed && watched;
         }
 
         @Override
@@ -177,12 +173,14 @@ public record Reservations(
             }
             if (served != chosen) {
                 if (matches == null) {
-                    blame(chosen);
+                    progress.failed(OutlierDetector.Failure.UNREACHABLE, time.nanoTime());
                 }
+                progress.ended(watched, time.nanoTime());
                 release(decode);
                 int toCompute = prefillAddress == null ? blocks.promptTokens() - cached : 0;
                 decode = announce(picker.reserve(
                         new WorkerReservation.Terms(served, blocks, toCompute, terms.affinity(), false)));
+                progress = new ResponseProgress(decode, expected, time.nanoTime());
                 sample = null;
             }
         }
@@ -200,7 +198,10 @@ public record Reservations(
                 // 501 answers a request that no worker of this kind supports. A sidecar passes on either worker's
                 // error.
                 if (status == 429 || (status >= 500 && status != 501)) {
-                    Stream.of(decode, prefill).filter(Objects::nonNull).forEach(each -> blame(each.worker));
+                    progress.failed(OutlierDetector.Failure.ERROR_STATUS, time.nanoTime());
+                    if (prefill != null) {
+                        prefill.worker.outlierDetector().failed(OutlierDetector.Failure.ERROR_STATUS, time.nanoTime());
+                    }
                 }
                 close();
             }
@@ -209,9 +210,11 @@ public record Reservations(
         @GuardedBy("this")
         private void accepted() {
             accept(decode);
+            progress.accepted(watched, time.nanoTime());
             awaitsFirstToken = expected.streams() && prefillAddress == null;
             if (prefill != null) {
                 accept(prefill);
+                prefill.worker.outlierDetector().succeeded(time.nanoTime());
                 if (prefill.worker.profile().engine().has(EngineAdapter.Trait.PREFILL_ENDS_BEFORE_DECODE)) {
                     if (expected.streams()) {
                         prefill.firstToken(time.nanoTime());
@@ -224,10 +227,20 @@ public record Reservations(
         @Override
         public synchronized void firstOutput() {
             releasePrefill();
+            if (!closed) {
+                progress.answered(time.nanoTime());
+            }
             if (awaitsFirstToken && !closed) {
                 awaitsFirstToken = false;
                 decode.firstToken(time.nanoTime());
                 flowControl.loadFell();
+            }
+        }
+
+        @Override
+        public synchronized void failed() {
+            if (!closed) {
+                progress.failed(OutlierDetector.Failure.ERROR_EVENT, time.nanoTime());
             }
         }
 
@@ -254,7 +267,7 @@ public record Reservations(
         @Override
         public synchronized void responseStored(String id) {
             if (expected.stored() && !closed) {
-                responseOwners.put(id, decode.worker);
+                responseOwners.put(id, decode.worker.id());
                 listener.share(new ReplicaEvent.ResponseStored(id, decode.worker.id()));
             }
         }
@@ -264,6 +277,7 @@ public record Reservations(
             if (!closed) {
                 closed = true;
                 shadowed = null;
+                progress.ended(watched, time.nanoTime());
                 releasePrefill();
                 release(decode);
                 flowControl.loadFell();

@@ -51,11 +51,11 @@ public final class DefaultRouter implements ManagedRouter {
         stopOwnTimer = ownTime::close;
         TimeSource time = Objects.requireNonNullElse(built.time, ownTime);
         ReadingExecutor executor = built.executor;
-        ResponseOwners responseOwners = new ResponseOwners();
         BytesPerTokenEstimator bytesPerToken = new BytesPerTokenEstimator();
-        WorkerPicker picker =
-                new WorkerPicker(Objects.requireNonNullElseGet(built.tieBreaks, SplittableRandom::new), time);
-        fleet = new Fleet(built.hashSeeds, time::nanoTime);
+        WorkerPicker picker = new WorkerPicker(
+                Objects.requireNonNullElseGet(built.tieBreaks, SplittableRandom::new), time, built.memory);
+        fleet = new Fleet(built.hashSeeds, time::nanoTime, built.memory);
+        ResponseOwners responseOwners = new ResponseOwners(fleet, built.responseProbe, built.memory.ids());
         flowControl = new FlowController(built.settings.admission(), time, built.meters);
         scaleFromZero = new ScaleFromZeroQueue(fleet, built.settings, time, built.meters);
         selfCheck = new SelfCheck(time, task -> executor.execute(Integer.MAX_VALUE, task), built.workerTokenizer);
@@ -100,6 +100,11 @@ public final class DefaultRouter implements ManagedRouter {
     /** For callers that poll their workers, and so know more of them than a {@link WorkerHandle} takes. */
     public Fleet fleet() {
         return fleet;
+    }
+
+    /** Whether one of its workers is known to keep this response of {@code /v1/responses}. */
+    public boolean keepsResponse(String id) {
+        return pipeline.responseOwners().ownerOf(id) != null;
     }
 
     public SelfCheck selfCheck() {

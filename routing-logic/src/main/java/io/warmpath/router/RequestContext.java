@@ -17,6 +17,7 @@ import io.warmpath.picker.PrefixMatches;
 import io.warmpath.prompt.ParsedRequest;
 import io.warmpath.prompt.render.RequestFormat;
 import io.warmpath.reservation.Reservations;
+import io.warmpath.reservation.ResponseOwners;
 import io.warmpath.settings.RoutingSettings;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -46,6 +47,8 @@ final class RequestContext {
         EDITING,
         PARSING,
         FINDING_WORKERS,
+        /** Asking the workers for a stored response that we have no record of. */
+        FINDING_RESPONSE,
         FETCHING_TOKENS,
         HASHING,
         /** In the scale-from-zero queue. From here on, the prompt is no longer being read. */
@@ -76,13 +79,19 @@ final class RequestContext {
     final Map<TokenSource, CompletableFuture<int[]>> workerTokens = new ConcurrentHashMap<>();
     volatile Runnable cancelDeadline = () -> {};
 
+    /** Set when there is no time or no thread to read the prompt. The body is still edited, and searched for its model. */
+    volatile @Nullable Reason hurried;
+
     // Only the stages that read the prompt use these.
     volatile @Nullable String requestedModel;
     volatile @Nullable Reason whyUnhashed;
+    volatile @Nullable String responseId;
     volatile List<WorkerSnapshot> hashedFor = List.of();
 
     // Handed over by those stages, and fixed when reading ends.
     volatile long arrivalNanos;
+    volatile int outputTokens;
+    volatile boolean modelIsUnlisted;
     volatile ModelWorkers served;
     volatile @Nullable Worker responseOwner;
     volatile @Nullable String session;
@@ -104,12 +113,7 @@ final class RequestContext {
     volatile @Nullable PrefixMatches matches;
 
     RequestContext(
-            RouteRequest request,
-            RoutingConfig config,
-            boolean explainOnly,
-            ModelWorkers anyModel,
-            @Nullable Worker responseOwner,
-            long nowNanos) {
+            RouteRequest request, RoutingConfig config, boolean explainOnly, ModelWorkers anyModel, long nowNanos) {
         this.config = config;
         this.explainOnly = explainOnly;
         this.format = RequestFormat.forPath(request.path());
@@ -124,10 +128,10 @@ final class RequestContext {
                 request.whyUnread() == null && bodyBytes == 0 && tokens == null ? Reason.NO_BODY : request.whyUnread();
         this.arrivalNanos = nowNanos;
         this.served = anyModel;
-        this.responseOwner = responseOwner;
+        this.responseId = ResponseOwners.idIn(request.path());
         this.session = request.session();
         this.hints = request.hints();
-        this.expected = new Reservations.Expectation(tokens != null, format == RequestFormat.RESPONSES, false);
+        this.expected = new Reservations.Expectation(tokens != null, format == RequestFormat.RESPONSES, false, false);
         this.blocks = PromptBlocksByGroup.unhashed(Reason.LOAD, bodyBytes);
     }
 
@@ -141,6 +145,10 @@ final class RequestContext {
 
     synchronized boolean isReading() {
         return state.compareTo(State.AWAITING_WORKER) < 0;
+    }
+
+    synchronized boolean isPast(State stage) {
+        return state.compareTo(stage) > 0;
     }
 
     /** Returns false if another thread has already taken the request that far. */
@@ -186,15 +194,16 @@ final class RequestContext {
     }
 
     /** Adds what the body says. Headers win over it. */
-    synchronized void parsed(ParsedRequest request, @Nullable Worker owner) {
+    synchronized void parsed(ParsedRequest request) {
         if (isReading()) {
             parsed = request;
-            responseOwner = owner;
+            responseId = request.previousResponseId();
+            outputTokens = request.maxOutputTokens();
             if (session == null && settings().affinity().promptCacheKey()) {
                 session = request.promptCacheKey();
             }
             boolean decodes = format != RequestFormat.EMBEDDINGS && request.previousResponseId() == null;
-            expected = new Reservations.Expectation(request.streams(), request.storesResponse(), decodes);
+            expected = new Reservations.Expectation(request.streams(), request.storesResponse(), decodes, true);
             hints = new QueueHints(
                     hints.policyClass(),
                     hints.assignedClass(),
@@ -204,9 +213,11 @@ final class RequestContext {
         }
     }
 
-    synchronized void found(ModelWorkers workers) {
+    synchronized void found(ModelWorkers workers, boolean unlisted, @Nullable Worker owner) {
         if (isReading()) {
             served = workers;
+            modelIsUnlisted = unlisted;
+            responseOwner = owner;
         }
     }
 

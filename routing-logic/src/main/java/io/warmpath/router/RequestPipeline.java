@@ -7,6 +7,7 @@ import io.warmpath.api.Reason;
 import io.warmpath.api.Rejection;
 import io.warmpath.api.RouteRequest;
 import io.warmpath.fleet.Fleet;
+import io.warmpath.fleet.Health;
 import io.warmpath.fleet.ModelWorkers;
 import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerSelector;
@@ -23,6 +24,7 @@ import io.warmpath.picker.PickOptions;
 import io.warmpath.picker.PickResult;
 import io.warmpath.picker.PrefixMatches;
 import io.warmpath.picker.WorkerPicker;
+import io.warmpath.prompt.ModelField;
 import io.warmpath.prompt.ParsedRequest;
 import io.warmpath.prompt.RecentConversations;
 import io.warmpath.prompt.UnreadableRequestException;
@@ -69,17 +71,15 @@ record RequestPipeline(
 
     @SuppressWarnings("FutureReturnValueIgnored") // the clean-up cannot fail
     CompletableFuture<Decision> submit(RouteRequest given, RoutingConfig config, boolean explainOnly) {
-        Worker owner = responseOwners.ownerOf(ResponseOwners.idIn(given.path()));
-        RequestContext request =
-                new RequestContext(given, config, explainOnly, fleet.anyModel(), owner, time.nanoTime());
+        RequestContext request = new RequestContext(given, config, explainOnly, fleet.anyModel(), time.nanoTime());
         if (request.bodyBytes == 0) {
             enter(request, State.FINDING_WORKERS);
             return request.decision;
         }
         request.decision.whenComplete((made, cancellation) -> request.interrupt(State.DONE, null));
-        if (request.edit == null) {
-            startDeadline(request);
-        }
+        // Tokenizing stops by itself at the deadline. The timer catches a full executor, and steps that cannot stop.
+        request.cancelDeadline =
+                time.schedule(config.settings().deadline().toNanos() * 3 / 2, () -> hurry(request, Reason.DEADLINE));
         offload(request, State.EDITING);
         return request.decision;
     }
@@ -90,6 +90,7 @@ record RequestPipeline(
             case EDITING -> edit(request);
             case PARSING -> parse(request);
             case FINDING_WORKERS -> findWorkers(request);
+            case FINDING_RESPONSE -> findResponse(request);
             case FETCHING_TOKENS -> fetchWorkerTokens(request);
             case HASHING -> hash(request);
             // Flow control calls back under its lock, now or when the request's turn comes.
@@ -108,7 +109,10 @@ record RequestPipeline(
             } catch (Exception | StackOverflowError | LinkageError e) {
                 // A fault of ours costs a request its cache hit, or at worst its steering, but never its answer.
                 FaultLog.report(LOG, "Routing failed", e);
-                if (state.compareTo(State.ADMITTING) < 0) {
+                if (state.compareTo(State.FINDING_WORKERS) < 0) {
+                    request.hurried = Reason.INTERNAL_ERROR;
+                    next = state == State.EDITING ? State.PARSING : scanForModel(request, Reason.INTERNAL_ERROR);
+                } else if (state.compareTo(State.ADMITTING) < 0) {
                     placeByLoad(request, Reason.INTERNAL_ERROR);
                 } else {
                     request.decision.complete(RoutingDecision.unplaced(Reason.INTERNAL_ERROR));
@@ -129,15 +133,21 @@ record RequestPipeline(
         try {
             executor.execute(request.bodyBytes, () -> enter(request, state));
         } catch (RejectedExecutionException e) {
-            placeByLoad(request, Reason.OVERLOADED);
+            hurry(request, Reason.OVERLOADED);
         }
     }
 
-    /** Tokenizing stops by itself at the deadline. The timer catches a full executor, and steps that cannot stop. */
-    private void startDeadline(RequestContext request) {
-        request.arrivalNanos = time.nanoTime();
-        request.cancelDeadline = time.schedule(
-                request.settings().deadline().toNanos() * 3 / 2, () -> placeByLoad(request, Reason.DEADLINE));
+    /**
+     * Gives up on the prompt, but not on the edit or the model: a request must not go out without its salt, or to another
+     * model's worker. Both take one pass over the body, so this thread does them if no other has begun to.
+     */
+    private void hurry(RequestContext request, Reason why) {
+        request.hurried = why;
+        if (request.advanceTo(State.EDITING)) {
+            run(request, State.EDITING);
+        } else if (request.isPast(State.FINDING_WORKERS)) {
+            placeByLoad(request, why);
+        }
     }
 
     private void placeByLoad(RequestContext request, Reason why) {
@@ -146,42 +156,46 @@ record RequestPipeline(
         }
     }
 
-    /** The deadline starts after the edit, since a request must not go out without its tenant's salt. */
     private State edit(RequestContext request) {
         UnaryOperator<ByteBuffer> edit = request.edit;
         ByteBuffer body = request.body;
         if (edit != null && body != null) {
             request.body = edit.apply(body);
-            startDeadline(request);
         }
         return State.PARSING;
     }
 
-    private @Nullable State parse(RequestContext request) {
+    private State parse(RequestContext request) {
         ByteBuffer body = request.body;
-        if (body == null) {
-            return null;
+        Reason hurried = request.hurried;
+        if (body == null || hurried != null) {
+            return scanForModel(request, hurried);
+        } else if (ModelField.isCompressed(body)) {
+            return scanForModel(request, Reason.COMPRESSED);
+        } else if (request.format == null) {
+            return scanForModel(request, Reason.UNKNOWN_PATH);
         }
-        String model;
         try {
-            if (request.format == null) {
-                request.whyUnhashed = Reason.UNKNOWN_PATH;
-                model = ModelField.in(body);
-            } else {
-                ParsedRequest parsed = ParsedRequest.parse(
-                        request.format,
-                        body.array(),
-                        body.arrayOffset() + body.position(),
-                        body.remaining(),
-                        conversations);
-                request.parsed(parsed, responseOwners.ownerOf(parsed.previousResponseId()));
-                model = parsed.model();
-            }
+            ParsedRequest parsed = ParsedRequest.parse(
+                    request.format,
+                    body.array(),
+                    body.arrayOffset() + body.position(),
+                    body.remaining(),
+                    conversations);
+            request.parsed(parsed);
+            request.requestedModel = parsed.model() != null ? parsed.model() : request.requestedModel;
+            return State.FINDING_WORKERS;
         } catch (UnreadableRequestException e) {
-            request.whyUnhashed = e.reason();
-            model = ModelField.in(body);
+            return scanForModel(request, e.reason());
         }
+    }
+
+    /** For a body that is not read as a prompt, so that it still reaches a worker of its model. */
+    private static State scanForModel(RequestContext request, @Nullable Reason whyUnhashed) {
+        ByteBuffer body = request.body;
+        String model = body == null ? null : ModelField.nameIn(body);
         request.requestedModel = model != null ? model : request.requestedModel;
+        request.whyUnhashed = whyUnhashed;
         return State.FINDING_WORKERS;
     }
 
@@ -193,28 +207,46 @@ record RequestPipeline(
             awaitFirstWorker(request, model, wait);
             return null;
         }
-        if (served != null) {
-            request.found(served);
-        } else if (request.whyUnhashed == null) {
+        Reason why = request.whyUnhashed;
+        boolean unlisted = false;
+        if (served == null && why != null && fleet.isUniform()) {
+            served = fleet.anyModel(); // we have not understood the request, and any worker can give the right answer
+        } else if (served == null) {
+            served = fleet.workersForUnlisted();
+            unlisted = true;
+            why = fleet.knowsEveryModel() ? Reason.UNLISTED_MODEL : Reason.STALE_VIEW;
+        }
+        if (served == null) {
             // With no worker at all, our discovery is as likely to be wrong as the client.
-            boolean unknown =
-                    fleet.knowsEveryModel() && !fleet.anyModel().workers().isEmpty();
             if (request.interrupt(State.DONE, null)) {
-                request.decision.complete(RoutingDecision.unplaced(unknown ? Reason.UNKNOWN_MODEL : Reason.STALE_VIEW));
+                request.decision.complete(
+                        fleet.workers().isEmpty()
+                                ? RoutingDecision.unplaced(Reason.STALE_VIEW)
+                                : RoutingDecision.ofUnknownModel(Objects.requireNonNull(model)));
             }
             return null;
         }
-        ParsedRequest parsed = request.parsed;
-        if (parsed != null && parsed.previousResponseId() != null) {
-            request.whyUnhashed = Reason.LOAD; // most of its prompt is history that only the worker has
+        String responseId = request.responseId;
+        Worker owner = responseId == null ? null : responseOwners.ownerOf(responseId);
+        request.found(served, unlisted, owner);
+        if (why == null && responseId == null) {
+            request.hashedFor = List.of(selector(request).select(time.nanoTime()), prefillers(request));
+            return State.FETCHING_TOKENS;
         }
-        Reason why = request.whyUnhashed;
-        if (why != null) {
-            request.hashed(PromptBlocksByGroup.unhashed(why, request.bodyBytes), null);
-            return State.ADMITTING;
-        }
-        request.hashedFor = List.of(selector(request).select(time.nanoTime()), prefillers(request));
-        return State.FETCHING_TOKENS;
+        // Most of the prompt that follows a stored response is history, which only the worker has.
+        request.hashed(
+                PromptBlocksByGroup.unhashed(Objects.requireNonNullElse(why, Reason.LOAD), request.bodyBytes), null);
+        return responseId != null && owner == null && served.servers() > 1 ? State.FINDING_RESPONSE : State.ADMITTING;
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // a search does not fail
+    private @Nullable State findResponse(RequestContext request) {
+        String id = Objects.requireNonNull(request.responseId);
+        responseOwners.search(id, selector(request).select(time.nanoTime())).thenRun(() -> {
+            request.found(request.served, request.modelIsUnlisted, responseOwners.ownerOf(id));
+            enter(request, State.ADMITTING);
+        });
+        return null;
     }
 
     /** The request keeps no prompt, since the worker that it waits for will have an empty cache. */
@@ -224,7 +256,7 @@ record RequestPipeline(
         }
         QueueHints tenantOnly = new QueueHints(null, null, request.hints.tenant(), null, null);
         QueuedRequest entry = new QueuedRequest(
-                new WorkerSelector(fleet, model, null, null),
+                new WorkerSelector(fleet, model, null, null, 0, true),
                 tenantOnly,
                 0,
                 request.queuedBytes(),
@@ -269,7 +301,11 @@ record RequestPipeline(
     @SuppressWarnings("FutureReturnValueIgnored") // every outcome ends in a placement
     private @Nullable State fetchWorkerTokens(RequestContext request) {
         ByteBuffer body = request.body;
-        if (request.format == null || body == null) {
+        Reason hurried = request.hurried;
+        if (hurried != null) {
+            placeByLoad(request, hurried);
+            return null;
+        } else if (request.format == null || body == null) {
             return State.HASHING;
         }
         request.workerTokens.putAll(hasher.fetchWorkerTokens(request.hashedFor, request.format, body));
@@ -299,15 +335,27 @@ record RequestPipeline(
 
     private @Nullable State admit(RequestContext request, Consumer<FlowController.Grant> pickAndReserve) {
         WorkerSelector selector = selector(request);
-        WorkerSnapshot workers =
-                Objects.requireNonNullElseGet(request.candidates, () -> selector.select(time.nanoTime()));
+        WorkerSnapshot hashedFor = request.candidates;
+        WorkerSnapshot workers = hashedFor != null ? hashedFor : selector.select(time.nanoTime());
+        PromptBlocks prompt = workers.isEmpty()
+                ? request.blocks.otherwise()
+                : request.blocks.forGroup(workers.groups().get(0));
+        int context = request.served.contextFor(prompt.mostTokens() + request.outputTokens);
+        if (context > 0) {
+            WorkerSelector longEnough = selector.withContext(context);
+            WorkerSnapshot fitting = longEnough.select(time.nanoTime());
+            // Our 503 can be retried, and a worker's 400 cannot. An estimate is no ground for either.
+            if (!fitting.isEmpty() || prompt.isExact()) {
+                selector = longEnough;
+                workers = fitting;
+            }
+        }
         if (workers.isEmpty()) {
-            // Passed on unsteered, the request could leave its subset.
-            boolean refuse = request.subset != null || request.served.allFailing(time.nanoTime());
+            // Passed on unsteered, the request could leave its subset or its model.
+            boolean refuse = request.subset != null || !request.served.workers().isEmpty();
             request.whyUnplaced = refuse ? Reason.NO_HEALTHY_WORKER : Reason.STALE_VIEW;
             return State.ANSWERING;
         }
-        PromptBlocks prompt = request.blocks.forGroup(workers.groups().get(0));
         PrefixMatches matches = new PrefixMatches(workers, request.blocks, fleet);
         request.matches = matches;
         FlowController.Scope scope = queuesOf(request, prompt);
@@ -320,7 +368,7 @@ record RequestPipeline(
             return State.ANSWERING;
         }
         // A body that was left unread would pile up in the transport, where nothing counts it, so it may not wait.
-        boolean unread = prompt.degradedReason() == Reason.OVER_BUDGET || prompt.degradedReason() == Reason.COMPRESSED;
+        boolean unread = request.bodyBytes == 0 && prompt.degradedReason() != null;
         QueuedRequest entry = new QueuedRequest(
                 selector,
                 request.hints,
@@ -348,6 +396,7 @@ record RequestPipeline(
         AdmissionSettings settings = request.settings().admission();
         if (!settings.isOn()
                 || prompt.degradedReason() == Reason.NO_BODY
+                || prompt.degradedReason() == Reason.UNSUPPORTED_BODY_MODE
                 || request.explainOnly
                 || request.settings().steering().shadow()) {
             return null;
@@ -435,7 +484,7 @@ record RequestPipeline(
                         request.settings().steering().shadow() ? request.matches : null);
         PickResult computing = prefill != null ? prefill : decode;
         return new RoutingDecision(
-                computing.worker() == request.responseOwner ? Reason.STORED_RESPONSE : computing.reason(),
+                reasonFor(request, computing),
                 computing.mode(),
                 served.model(),
                 served.baseModel(),
@@ -448,7 +497,15 @@ record RequestPipeline(
                 prefill == null
                         ? decode.scores()
                         : Stream.concat(decode.scores().stream(), prefill.scores().stream())
-                                .toList());
+                                .toList(),
+                "");
+    }
+
+    private Reason reasonFor(RequestContext request, PickResult pick) {
+        if (pick.worker() == request.responseOwner) {
+            return Reason.STORED_RESPONSE;
+        }
+        return pick.worker().health(time.nanoTime()) == Health.HEALTHY ? pick.reason() : Reason.STALE_VIEW;
     }
 
     private @Nullable Sample sample(RequestContext request, PickResult pick, FlowController.Grant grant) {
@@ -461,7 +518,13 @@ record RequestPipeline(
     }
 
     private WorkerSelector selector(RequestContext request) {
-        return new WorkerSelector(fleet, request.served.model(), request.subset, request.responseOwner);
+        return new WorkerSelector(
+                fleet,
+                request.modelIsUnlisted ? null : request.served.model(),
+                request.subset,
+                request.responseOwner,
+                0,
+                false);
     }
 
     /** In shadow mode, no worker is asked to prefill. */

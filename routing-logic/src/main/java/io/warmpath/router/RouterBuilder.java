@@ -5,9 +5,11 @@ import io.warmpath.api.Router;
 import io.warmpath.fleet.TokenSource;
 import io.warmpath.fleet.WorkerTokenizer;
 import io.warmpath.flowcontrol.QueueMeter;
+import io.warmpath.index.MemoryBudget;
 import io.warmpath.prompt.PromptEncoder;
 import io.warmpath.prompt.RecentConversations;
 import io.warmpath.reservation.ReservationListener;
+import io.warmpath.reservation.ResponseOwners;
 import io.warmpath.settings.AdmissionSettings;
 import io.warmpath.settings.InvalidSettingException;
 import io.warmpath.settings.PolicyName;
@@ -37,6 +39,8 @@ public final class RouterBuilder implements Router.Builder {
     QueueMeter.Source meters = QueueMeter.Source.NONE;
     ReservationListener listener = ReservationListener.NONE;
     RecentConversations conversations = RecentConversations.none();
+    MemoryBudget memory = MemoryBudget.halfOfHeap();
+    ResponseOwners.Probe responseProbe = ResponseOwners.Probe.NONE;
     RandomGenerator hashSeeds = new SecureRandom();
 
     @Nullable
@@ -82,6 +86,16 @@ public final class RouterBuilder implements Router.Builder {
 
     public RouterBuilder workerTokenizer(WorkerTokenizer workerTokenizer) {
         this.workerTokenizer = workerTokenizer;
+        return this;
+    }
+
+    public RouterBuilder responseProbe(ResponseOwners.Probe responseProbe) {
+        this.responseProbe = responseProbe;
+        return this;
+    }
+
+    public RouterBuilder memory(MemoryBudget memory) {
+        this.memory = memory;
         return this;
     }
 

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param baseModel the model behind an adapter or an alias, of which there are few
  * @param scores of the chosen worker and of the other that held most; of all workers in an explanation
+ * @param unknownModel the client's own text, for its 404 and never for a log or a label; otherwise empty
  */
 public record RoutingDecision(
         Reason reason,
@@ -27,7 +28,8 @@ public record RoutingDecision(
         String policyClass,
         Duration waited,
         @Nullable Rejection rejection,
-        List<WorkerScore> scores)
+        List<WorkerScore> scores,
+        String unknownModel)
         implements Decision {
     public static RoutingDecision unplaced(Reason reason) {
         return unplaced(reason, "", "", Duration.ZERO, null);
@@ -37,6 +39,11 @@ public record RoutingDecision(
             Reason reason, String model, String baseModel, Duration waited, @Nullable Rejection rejection) {
         String policyClass = rejection == null ? "" : rejection.policyClass();
         return new RoutingDecision(
-                reason, Mode.NONE, model, baseModel, 0, 0, null, policyClass, waited, rejection, List.of());
+                reason, Mode.NONE, model, baseModel, 0, 0, null, policyClass, waited, rejection, List.of(), "");
+    }
+
+    public static RoutingDecision ofUnknownModel(String name) {
+        return new RoutingDecision(
+                Reason.UNKNOWN_MODEL, Mode.NONE, "", "", 0, 0, null, "", Duration.ZERO, null, List.of(), name);
     }
 }

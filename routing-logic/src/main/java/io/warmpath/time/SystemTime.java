@@ -1,5 +1,6 @@
 package io.warmpath.time;
 
+import io.warmpath.log.FaultLog;
 import java.time.ZoneId;
 import java.time.ZonedDateTime;
 import java.util.concurrent.Future;
@@ -7,6 +8,7 @@ import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import org.slf4j.LoggerFactory;
 
 /** Real time, in this machine's zone. */
 public final class SystemTime implements TimeSource, AutoCloseable {
@@ -29,8 +31,17 @@ public final class SystemTime implements TimeSource, AutoCloseable {
 
     @Override
     public Runnable schedule(long delayNanos, Runnable task) {
-        Future<?> scheduled = timer.schedule(task, delayNanos, TimeUnit.NANOSECONDS);
+        Future<?> scheduled = timer.schedule(() -> runLogged(task), delayNanos, TimeUnit.NANOSECONDS);
         return () -> scheduled.cancel(false);
+    }
+
+    /** The executor would keep a failure to itself. */
+    private static void runLogged(Runnable task) {
+        try {
+            task.run();
+        } catch (Throwable fault) {
+            FaultLog.report(LoggerFactory.getLogger(SystemTime.class), "A timer failed", fault);
+        }
     }
 
     @Override

@@ -134,7 +134,7 @@ class LoadTest {
     }
 
     @Test
-    void aFailingWorkerIsSetAsideForAWhileButClientErrorsAreNotItsFault() {
+    void aFailingWorkerIsEjectedForAWhileButClientErrorsAreNotItsFault() {
         List<Worker> workers = bench.add(2, profile(Mode.TOKENS));
         Map<Worker, Integer> statuses = Map.of(workers.get(0), 503, workers.get(1), 400);
         Supplier<Long> failures = () -> Stream.generate(() -> bench.route(BODY))
@@ -152,7 +152,7 @@ class LoadTest {
     }
 
     @Test
-    void atMostHalfThePoolIsSetAside() {
+    void atMostHalfThePoolIsEjected() {
         bench.add(4, profile(Mode.TOKENS));
         for (int i = 0; i < 100; i++) {
             bench.route(BODY).placement().responded(500);

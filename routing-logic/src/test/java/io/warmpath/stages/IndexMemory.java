@@ -3,6 +3,7 @@ package io.warmpath.stages;
 import io.warmpath.fleet.Fleet;
 import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerId;
+import io.warmpath.index.MemoryBudget;
 import io.warmpath.index.events.StoredBlocks;
 import io.warmpath.index.events.Tier;
 import java.util.Locale;
@@ -32,7 +33,7 @@ public final class IndexMemory {
     private static double measure(int workers, int blocks) {
         RandomGenerator random = new SplittableRandom(1);
         long before = usedBytes();
-        Fleet fleet = new Fleet(random, System::nanoTime);
+        Fleet fleet = new Fleet(random, System::nanoTime, MemoryBudget.UNLIMITED);
         int stores = blocks / BLOCKS_PER_STORE;
         for (int i = 0; i < workers; i++) {
             fleet.add(WorkerId.of("worker-" + i));

@@ -86,6 +86,12 @@ public final class Call {
         return send(start);
     }
 
+    /** Starts a stream with this text, and cuts the connection. */
+    public void breakOff(String start) throws IOException {
+        sendHeaders(200, "text/event-stream", start.length() + 1);
+        send(start).end();
+    }
+
     /** Ends the response, or drops the connection if none has begun. */
     public void end() {
         exchange.close();

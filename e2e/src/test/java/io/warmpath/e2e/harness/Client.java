@@ -105,7 +105,14 @@ public final class Client {
         HttpRequest.Builder request = HttpRequest.newBuilder(URI.create("http://" + Loopback.name(address) + path))
                 .timeout(Eventually.PATIENCE)
                 .header("content-type", "application/json");
-        return headers.length == 0 ? request : request.headers(headers);
+        for (int i = 0; i < headers.length; i += 2) {
+            if (headers[i].equals("content-type")) {
+                request.setHeader(headers[i], headers[i + 1]);
+            } else {
+                request.header(headers[i], headers[i + 1]);
+            }
+        }
+        return request;
     }
 
     private static Reply send(HttpRequest.Builder request) throws IOException, InterruptedException {

@@ -175,6 +175,11 @@ public final class Deployment implements AutoCloseable {
         return envoy;
     }
 
+    /** Starts an Envoy on a bootstrap made of the generated one, from which Warmpath has been taken out. */
+    public Envoy envoyAlone() throws Exception {
+        return envoy(Gateways::balancingAlone);
+    }
+
     /** Kills the server, and starts another in its place. */
     public void restartServer() throws Exception {
         server.close();

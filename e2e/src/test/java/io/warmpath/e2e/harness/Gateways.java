@@ -105,6 +105,26 @@ public final class Gateways {
         return bootstrap.toPrettyString();
     }
 
+    /** The same routes, health checks and retries without Warmpath: least request, and Envoy's outlier detection. */
+    static String balancingAlone(String bootstrap) {
+        ObjectNode parsed = (ObjectNode) documents(bootstrap).get(0);
+        parsed.withObject(MANAGER).remove("access_log");
+        parsed.withArray(MANAGER + "/http_filters")
+                .removeIf(filter -> filter.get("name").asText().equals("warmpath"));
+        parsed.findValues("typed_per_filter_config").forEach(filters -> ((ObjectNode) filters).remove("warmpath"));
+        parsed.withArray(CLUSTERS)
+                .removeIf(cluster -> cluster.get("name").asText().equals("warmpath"));
+        for (JsonNode cluster : parsed.withArray(CLUSTERS)) {
+            ((ObjectNode) cluster).remove("load_balancing_policy");
+            // By default a tenth may be ejected, which of four workers is none.
+            ((ObjectNode) cluster)
+                    .put("lb_policy", "LEAST_REQUEST")
+                    .putObject("outlier_detection")
+                    .put("max_ejection_percent", 50);
+        }
+        return parsed.toPrettyString();
+    }
+
     /** Puts a filter, written as a mapping, before all others. */
     public static String withFirstFilter(String bootstrap, String filter) {
         ObjectNode parsed = (ObjectNode) documents(bootstrap).get(0);

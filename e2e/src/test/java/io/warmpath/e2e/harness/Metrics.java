@@ -1,6 +1,10 @@
 package io.warmpath.e2e.harness;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.warmpath.api.Reason;
 import java.util.List;
+import java.util.Locale;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -17,13 +21,25 @@ public record Metrics(String page) {
                 .toList();
     }
 
+    /** Fails if there is no such series, so that a wrong name cannot pass for a zero. */
     public long sum(String name, String... labels) {
+        assertThat(values(name, labels))
+                .as("the series %s %s", name, List.of(labels))
+                .isNotEmpty();
         return Math.round(
                 values(name, labels).stream().mapToDouble(Double::doubleValue).sum());
     }
 
+    /** For series that appear with their first event or worker. The metric itself must be on the page. */
+    public long sumOrZero(String name, String... labels) {
+        assertThat(page.contains("# TYPE " + name + " "))
+                .as("the metric " + name)
+                .isTrue();
+        return values(name, labels).isEmpty() ? 0 : sum(name, labels);
+    }
+
     public long load() {
-        return sum("warmpath_worker_active_requests");
+        return sumOrZero("warmpath_worker_active_requests");
     }
 
     public long bytesHeld() {
@@ -31,16 +47,19 @@ public record Metrics(String page) {
     }
 
     public long requests(String reason) {
-        return sum("warmpath_requests_total", "reason", reason);
+        return sumOrZero(
+                "warmpath_requests_total",
+                "reason",
+                Reason.valueOf(reason.toUpperCase(Locale.ROOT)).label());
     }
 
     public boolean isHealthy(String worker) {
-        return sum("warmpath_worker_healthy", "worker", worker) == 1;
+        return sumOrZero("warmpath_worker_healthy", "worker", worker) == 1;
     }
 
     public String mode(String worker) {
         return Stream.of("events", "tokens", "text")
-                .filter(mode -> sum("warmpath_worker_mode", "worker", worker, "mode", mode) == 1)
+                .filter(mode -> sumOrZero("warmpath_worker_mode", "worker", worker, "mode", mode) == 1)
                 .collect(Collectors.joining(" and "));
     }
 }

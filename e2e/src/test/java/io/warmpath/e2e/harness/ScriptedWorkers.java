@@ -40,6 +40,10 @@ public final class ScriptedWorkers implements AutoCloseable {
     public enum Condition {
         WELL,
         UNWELL,
+        /** Its health check takes longer than anyone waits. */
+        SLOW_HEALTH,
+        ASLEEP,
+        NO_MODEL_LIST,
         SILENT
     }
 
@@ -60,6 +64,9 @@ public final class ScriptedWorkers implements AutoCloseable {
     private SSLContext tls;
     private volatile String apiKey;
     private volatile int ranks = 1;
+    private volatile int contextTokens = 1 << 20;
+    private volatile int sglangPageSize;
+    private final Map<String, String> keeperByResponse = new ConcurrentHashMap<>();
     private volatile boolean behindProxy;
     private volatile Script script = SUCCEED;
     private volatile Condition condition = Condition.WELL;
@@ -86,6 +93,20 @@ public final class ScriptedWorkers implements AutoCloseable {
     public ScriptedWorkers withRanks(int ranks) {
         this.ranks = ranks;
         return this;
+    }
+
+    public ScriptedWorkers withContext(int tokens) {
+        contextTokens = tokens;
+        return this;
+    }
+
+    public ScriptedWorkers asSglang(int pageSize) {
+        sglangPageSize = pageSize;
+        return this;
+    }
+
+    public void keepResponse(String worker, String id) {
+        keeperByResponse.put("/v1/responses/" + id, worker);
     }
 
     /** Polls then look forwarded too, so only chats count as calls. */
@@ -123,6 +144,11 @@ public final class ScriptedWorkers implements AutoCloseable {
                 .map(name -> "- {address: '%s', kv_events: none, tokenizer: '%s', template: '%s'}\n"
                         .formatted(name, Workers.tokenizer(), Workers.template("strict")))
                 .collect(Collectors.joining());
+    }
+
+    /** The same, with the model that each serves. */
+    public String declaredEntries() {
+        return entries().replace("kv_events:", "models: ['" + model + "'], kv_events:");
     }
 
     public void answerWith(Script script) {
@@ -206,11 +232,16 @@ public final class ScriptedWorkers implements AutoCloseable {
     }
 
     private void answerPoll(Call call) throws IOException {
-        if (condition == Condition.SILENT) {
+        if (condition == Condition.SILENT
+                || (condition == Condition.SLOW_HEALTH && call.target().equals("/health"))
+                || (condition == Condition.NO_MODEL_LIST && call.target().equals("/v1/models"))) {
             return;
         }
+        if (call.header("origin") != null) {
+            call.withHeader("access-control-allow-origin", "*");
+        }
         switch (call.target()) {
-            case "/health" -> call.reply(condition == Condition.WELL ? 200 : 503, "");
+            case "/health" -> call.reply(condition == Condition.UNWELL ? 503 : 200, "");
             case "/v1/models" -> listModels(call);
             case "/metrics" -> {
                 scrapes.get(call.worker()).increment();
@@ -222,9 +253,16 @@ public final class ScriptedWorkers implements AutoCloseable {
             vllm:cache_config_info{block_size="16",engine="%1$d",num_gpu_blocks="32768"} 1.0
             """.formatted(rank))
                         .collect(Collectors.joining());
-                call.reply(200, "text/plain", page.getBytes(UTF_8));
+                page += "vllm:engine_sleep_state{sleep_state=\"weights_offloaded\"} "
+                        + (condition == Condition.ASLEEP ? 1 : 0) + "\n";
+                String sglang = "sglang:num_running_reqs 0\nsglang:page_size %d\nsglang:num_pages %d\n"
+                        .formatted(sglangPageSize, 512_000 / Math.max(1, sglangPageSize));
+                call.reply(200, "text/plain", (sglangPageSize == 0 ? page : sglang).getBytes(UTF_8));
             }
-            default -> call.reply(404, "{\"detail\":\"Not Found\"}");
+            default ->
+                call.reply(
+                        call.worker().equals(keeperByResponse.get(call.target())) ? 200 : 404,
+                        "{\"detail\":\"Not Found\"}");
         }
     }
 
@@ -236,8 +274,8 @@ public final class ScriptedWorkers implements AutoCloseable {
         call.reply(
                 apiKey == null || ("Bearer " + apiKey).equals(call.header("authorization")) ? 200 : 401,
                 """
-            {"object":"list","data":[{"id":"%s","object":"model","owned_by":"vllm","root":"/models/chat"}%s]}
-            """.formatted(model, adapter));
+            {"object":"list","data":[{"id":"%s","object":"model","owned_by":"%s","max_model_len":%d,"root":"/models/chat"}%s]}
+            """.formatted(model, sglangPageSize == 0 ? "vllm" : "sglang", contextTokens, adapter));
     }
 
     @Override

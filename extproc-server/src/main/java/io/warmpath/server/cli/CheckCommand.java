@@ -91,6 +91,11 @@ final class CheckCommand extends Subcommand {
                         server,
                         CompletableFuture.supplyAsync(new Diagnosis(config, server, client, tokens)::run, threads));
             }
+            Finding nameless = new Finding(
+                    "name", Finding.Verdict.FAULT, "It has no address. Start the worker, or correct the name.");
+            config.workers().stream()
+                    .filter(server -> server.lookedUp() == null)
+                    .forEach(server -> diagnoses.put(server, CompletableFuture.completedFuture(List.of(nameless))));
             diagnoses.forEach((server, findings) -> print(server, findings.join(), out));
             long faulty = diagnoses.values().stream()
                     .filter(findings ->

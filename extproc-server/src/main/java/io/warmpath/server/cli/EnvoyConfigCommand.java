@@ -72,6 +72,11 @@ final class EnvoyConfigCommand extends Subcommand {
             description = "Log each request with its decision, as JSON. Try /dev/stdout.")
     private @Nullable Path accessLog;
 
+    @Option(
+            names = "--fail-closed",
+            description = "Fail requests while Warmpath is down. tenants.salt: required implies it.")
+    private boolean failClosed;
+
     @Mixin
     private PlainGatewayOptions plain = new PlainGatewayOptions();
 
@@ -84,15 +89,20 @@ final class EnvoyConfigCommand extends Subcommand {
         ServerConfig config = source.read();
         FilterOptions options = options(config);
         Set<String> warnings = new LinkedHashSet<>();
-        config.pools()
-                .forEach(pool -> warnings.addAll(
-                        warnings(pool, config, chosen == Target.INFERENCE_POOL ? BodyMode.DUPLEX : bodyMode)));
-        if (config.tenants().salted()) {
-            warnings.add(
-                    "While Warmpath is down, requests go on without their tenants' salts. Turn failing open off if that must not be.");
+        config.workers().stream()
+                .filter(worker -> worker.address().isUnresolved())
+                .forEach(worker -> warnings.add(
+                        Addresses.text(worker.address()) + " has no address now. Envoy will keep looking it up."));
+        if (!options.failsClosed()) {
+            config.pools().forEach(pool -> warnings.addAll(warnings(pool, config, chosen)));
+            if (config.tenants().salted()) {
+                warnings.add(
+                        "While Warmpath is down, requests go on without their tenants' salts. 'salt: required' fails them instead.");
+            }
         }
         String yaml = switch (chosen) {
-            case BOOTSTRAP -> EnvoyBootstrap.yaml(plain.describe(config, options, warnings::add));
+            case BOOTSTRAP ->
+                EnvoyBootstrap.yaml(plain.describe(config, options, warnings::add), plain.memoryMib(options));
             case FILTER -> EnvoyParts.yaml(plain.describe(config, options, warnings::add));
             case ISTIO -> kubernetes.istio(config, options);
             case INFERENCE_POOL -> kubernetes.inferencePool(config, options);
@@ -116,10 +126,13 @@ final class EnvoyConfigCommand extends Subcommand {
                 config.routing().deadline(),
                 classes.isOn() ? forWorker.plus(classes.longestWait()) : forWorker,
                 config.tenants().metadata().stream().map(place -> place.get(0)).toList(),
-                accessLog);
+                accessLog,
+                failClosed
+                        || (config.tenants().saltRequired()
+                                && !config.routing().steering().shadow()));
     }
 
-    private static List<String> warnings(PoolConfig pool, ServerConfig config, BodyMode mode) {
+    private List<String> warnings(PoolConfig pool, ServerConfig config, Target chosen) {
         Map<String, Set<String>> modelsByWorker = new LinkedHashMap<>();
         pool.listedWorkers()
                 .forEach(worker -> modelsByWorker.put(Addresses.text(worker.address()), Set.copyOf(worker.models())));
@@ -128,8 +141,9 @@ final class EnvoyConfigCommand extends Subcommand {
         }
         // With several pools, each model may have a pool of its own, so several models prove nothing.
         return GatewayWarnings.of(
-                mode,
+                chosen == Target.INFERENCE_POOL ? BodyMode.DUPLEX : bodyMode,
                 modelsByWorker,
-                config.pools().size() == 1 ? config.models().keySet() : Set.of());
+                config.pools().size() == 1 ? config.models().keySet() : Set.of(),
+                chosen == Target.BOOTSTRAP || chosen == Target.FILTER);
     }
 }

@@ -5,6 +5,7 @@ import io.warmpath.fleet.Role;
 import io.warmpath.gateway.Backend;
 import io.warmpath.gateway.ClientTls;
 import io.warmpath.gateway.Endpoints;
+import io.warmpath.gateway.EnvoyBootstrap;
 import io.warmpath.gateway.FilterOptions;
 import io.warmpath.gateway.GatewayDescription;
 import io.warmpath.gateway.SteeringMethod;
@@ -22,7 +23,10 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -52,19 +56,41 @@ final class PlainGatewayOptions {
                     "A folder on Envoy's host with ca.crt to check Warmpath by and, for mutual TLS, tls.crt and tls.key.")
     private @Nullable Path tlsDir;
 
+    @Option(
+            names = "--envoy-memory-mib",
+            paramLabel = "MIB",
+            description = "The memory near which Envoy refuses new requests. Default: ${DEFAULT-VALUE}.")
+    private int memoryMib = EnvoyBootstrap.DEFAULT_MEMORY_MIB;
+
+    int memoryMib(FilterOptions options) {
+        int least = 64 + 2 * (options.maxBodyBytes() >> 20);
+        if (memoryMib < least) {
+            throw new InvalidSettingException(
+                    "--envoy-memory-mib: Envoy needs at least " + least + ", for itself and the largest body");
+        }
+        return memoryMib;
+    }
+
     GatewayDescription describe(ServerConfig config, FilterOptions options, Consumer<String> warn) {
         int named = config.pools().stream().mapToInt(PoolConfig::weight).sum();
         List<Backend> backends = new ArrayList<>();
         for (PoolConfig pool : config.pools()) {
             int weight = pool.name().equals(PoolConfig.DEFAULT) ? 100 - named : pool.weight();
-            if (weight == 0 && pool.host() == null) {
-                warn.accept("Pool " + pool.name() + " has no weight and no host, so no route leads to it.");
+            if (weight == 0 && pool.host() == null && pool.models().isEmpty()) {
+                warn.accept("Pool " + pool.name() + " has no weight, host or models, so no route leads to it.");
             }
-            backends.add(new Backend(pool.name(), endpoints(pool, options.steering(), warn), weight, pool.host()));
+            backends.add(new Backend(
+                    pool.name(),
+                    endpoints(pool, options.steering(), warn),
+                    weight,
+                    pool.host(),
+                    pool.models(),
+                    workersByModel(pool)));
         }
         TlsFiles workerTls = config.workerTls();
         GatewayDescription gateway = new GatewayDescription(
                 backends,
+                config.aliases().modelByAlias(),
                 Flags.parsed("--listen", listen, Addresses::parse),
                 admin == null ? null : Flags.parsed("--admin", admin, Addresses::parse),
                 processor(config.server(), warn),
@@ -89,10 +115,39 @@ final class PlainGatewayOptions {
             warn.accept("Envoy does not know the members of pool " + pool.name()
                     + ", so its requests get 503 while Warmpath is down. An 'eds_file' avoids that.");
         }
-        return new Endpoints.Listed(pool.listedWorkers().stream()
+        return new Endpoints.Listed(
+                decoders(pool).stream().flatMap(PlainGatewayOptions::addresses).toList());
+    }
+
+    private static List<WorkerConfig> decoders(PoolConfig pool) {
+        return pool.listedWorkers().stream()
                 .filter(worker -> worker.role() == Role.DECODE)
-                .map(WorkerConfig::address)
-                .toList());
+                .toList();
+    }
+
+    /** Both the address that a name has here and the name, since Envoy may not know the name, and the address may change. */
+    private static Stream<InetSocketAddress> addresses(WorkerConfig worker) {
+        InetSocketAddress address = worker.address();
+        return Addresses.isNamed(address) && !address.getHostString().equalsIgnoreCase("localhost")
+                ? Stream.of(address, InetSocketAddress.createUnresolved(address.getHostString(), address.getPort()))
+                : Stream.of(address);
+    }
+
+    private static Map<String, List<InetSocketAddress>> workersByModel(PoolConfig pool) {
+        Map<String, List<InetSocketAddress>> byModel = new TreeMap<>();
+        List<WorkerConfig> declaring = decoders(pool).stream()
+                .filter(worker -> !worker.models().isEmpty())
+                .toList();
+        if (declaring.stream()
+                        .map(worker -> Set.copyOf(worker.models()))
+                        .distinct()
+                        .count()
+                > 1) {
+            declaring.forEach(worker -> worker.models()
+                    .forEach(model ->
+                            addresses(worker).forEach(byModel.computeIfAbsent(model, name -> new ArrayList<>())::add)));
+        }
+        return byModel;
     }
 
     private GatewayDescription.Processor processor(ServerConfig.Listeners server, Consumer<String> warn) {
@@ -162,6 +217,7 @@ final class PlainGatewayOptions {
     private static void claim(String flag, InetSocketAddress address, Map<InetSocketAddress, String> owners) {
         owners.forEach((taken, owner) -> {
             boolean coversLoopback = address.getAddress().isAnyLocalAddress()
+                    && !taken.isUnresolved()
                     && taken.getAddress().isLoopbackAddress()
                     && taken.getPort() == address.getPort();
             if (taken.equals(address) || coversLoopback) {

@@ -2,6 +2,7 @@ package io.warmpath.server.config;
 
 import com.google.common.net.HostAndPort;
 import com.google.common.net.InetAddresses;
+import com.google.common.net.InternetDomainName;
 import io.warmpath.settings.InvalidSettingException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -17,6 +18,23 @@ public final class Addresses {
     public static InetSocketAddress parse(String hostPort) {
         InetSocketAddress named = unresolved(hostPort);
         return new InetSocketAddress(host(named.getHostString()), named.getPort());
+    }
+
+    /** The same, but a name that has no address yet stays unresolved. */
+    static InetSocketAddress parseAllowingUnresolved(String hostPort) {
+        InetSocketAddress named = unresolved(hostPort);
+        return isNamed(named) ? lookUp(named) : parse(hostPort);
+    }
+
+    /** Whether the host was given by a name, whose address can change. */
+    public static boolean isNamed(InetSocketAddress address) {
+        return !InetAddresses.isInetAddress(address.getHostString())
+                && InternetDomainName.isValid(address.getHostString());
+    }
+
+    /** The address that its name has now; unresolved if there is none. */
+    static InetSocketAddress lookUp(InetSocketAddress address) {
+        return isNamed(address) ? new InetSocketAddress(address.getHostString(), address.getPort()) : address;
     }
 
     /** Reads {@code HOST:PORT}, and looks nothing up. */
@@ -57,6 +75,7 @@ public final class Addresses {
 
     /** {@code ip:port}, spelled as Envoy spells its endpoints, since it compares them as text. */
     public static String text(InetSocketAddress address) {
-        return InetAddresses.toUriString(address.getAddress()) + ":" + address.getPort();
+        return (address.isUnresolved() ? address.getHostString() : InetAddresses.toUriString(address.getAddress()))
+                + ":" + address.getPort();
     }
 }

@@ -69,9 +69,11 @@ public final class ConfigReader {
         Map<String, Duration> waits = new HashMap<>();
         Map<String, ModelConfig> models = new LinkedHashMap<>();
         Map<String, PolicySettings> policies = new HashMap<>();
+        Map<String, Setting> aliases = new LinkedHashMap<>();
         top.apply("models").entries().forEach((name, model) -> {
-            Function<String, Setting> keys =
-                    model.section("tokenizer", "template", "chat_template_kwargs", "policy", "wait_for_worker_ms");
+            Function<String, Setting> keys = model.section(
+                    "tokenizer", "template", "chat_template_kwargs", "policy", "wait_for_worker_ms", "aliases");
+            aliases.put(name, keys.apply("aliases"));
             waits.put(
                     name, Duration.ofMillis(keys.apply("wait_for_worker_ms").number(0, LONGEST_WORKER_WAIT_MILLIS, 0)));
             models.put(name, ModelConfig.read(keys, file));
@@ -105,6 +107,7 @@ public final class ConfigReader {
                 pools,
                 eventPorts,
                 models,
+                ModelAliases.read(aliases),
                 new ModelConfig(flags.tokenizer(), null, Map.of()),
                 settings,
                 routing.apply("decision_headers").flag(false) || flags.serving().decisionHeaders(),
@@ -177,10 +180,11 @@ public final class ConfigReader {
     }
 
     private static ServerConfig.Limits limits(Setting section) {
-        Function<String, Setting> keys = section.section("max_body_mib", "held_mib", "segment_cache_mib");
+        Function<String, Setting> keys = section.section("max_body_mib", "held_mib", "segment_cache_mib", "index_mib");
         return new ServerConfig.Limits(
                 keys.apply("max_body_mib").number(1, 256, 32) << 20,
                 (long) keys.apply("held_mib").number(1, MAX_MIB, Math.min(512, HEAP_MIB / 2)) << 20,
-                (long) keys.apply("segment_cache_mib").number(0, MAX_MIB, Math.min(256, HEAP_MIB / 8)) << 20);
+                (long) keys.apply("segment_cache_mib").number(0, MAX_MIB, Math.min(256, HEAP_MIB / 8)) << 20,
+                (long) keys.apply("index_mib").number(1, MAX_MIB, HEAP_MIB * 3 / 8) << 20);
     }
 }

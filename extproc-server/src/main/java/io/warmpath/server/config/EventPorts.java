@@ -47,6 +47,11 @@ public record EventPorts(int events, int replay, boolean eventsForbidden, boolea
     }
 
     static @Nullable InetSocketAddress onHost(InetSocketAddress worker, int port) {
-        return port == 0 ? null : new InetSocketAddress(worker.getAddress(), port);
+        if (port == 0) {
+            return null;
+        }
+        return worker.isUnresolved()
+                ? InetSocketAddress.createUnresolved(worker.getHostString(), port)
+                : new InetSocketAddress(worker.getAddress(), port);
     }
 }

@@ -5,8 +5,11 @@ import io.warmpath.settings.InvalidSettingException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -15,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads the default pool and the named ones. */
 final class PoolReader {
     private static final int MAX_POOLS = 64;
+    private static final int MAX_MODEL_WEIGHT = 10_000;
     private static final int ENGINE_PORT = 8000;
 
     private final Path file;
@@ -30,7 +34,7 @@ final class PoolReader {
         Members usual = flag == null ? members(top) : new Members.Listed(workers.ofFlag(flag, top.apply("workers")));
         if (usual != null && !usual.equals(new Members.Listed(List.of()))) {
             Setting edsFile = top.apply("eds_file");
-            add(new PoolConfig(PoolConfig.DEFAULT, usual, edsFile.pathBeside(file), 0, null), edsFile);
+            add(new PoolConfig(PoolConfig.DEFAULT, usual, edsFile.pathBeside(file), 0, null, Map.of()), edsFile);
         }
         top.apply("pools").entries().forEach(this::readNamed);
         if (pools.isEmpty()) {
@@ -44,7 +48,7 @@ final class PoolReader {
         if (!name.matches("[a-z0-9][a-z0-9-]{0,62}") || name.equals(PoolConfig.DEFAULT)) {
             throw pool.error("a pool's name has lower-case letters, digits and '-', and is not 'default'");
         }
-        Function<String, Setting> keys = pool.section("workers", "discovery", "eds_file", "weight", "host");
+        Function<String, Setting> keys = pool.section("workers", "discovery", "eds_file", "weight", "host", "models");
         Members members = members(keys);
         if (members == null) {
             throw pool.error("a pool needs 'workers' or 'discovery'");
@@ -53,7 +57,19 @@ final class PoolReader {
         Path edsFile = keys.apply("eds_file").pathBeside(file);
         int weight = keys.apply("weight").number(0, 100, 0);
         String hostName = host.isSet() ? host.parsed("a host name", PoolReader::hostName) : null;
-        add(new PoolConfig(name, members, edsFile, weight, hostName), pool);
+        add(new PoolConfig(name, members, edsFile, weight, hostName, models(keys.apply("models"))), pool);
+    }
+
+    /** A list of names, or names with weights. */
+    private static Map<String, Integer> models(Setting setting) {
+        Map<String, Integer> weights = new LinkedHashMap<>();
+        if (setting.isMapping()) {
+            setting.entries().forEach((model, weight) -> weights.put(model, (int) weight.whole(0, MAX_MODEL_WEIGHT)));
+        } else {
+            setting.items().forEach(model -> weights.put(model.scalar("a model's name"), 100));
+        }
+        weights.values().removeIf(weight -> weight == 0);
+        return Collections.unmodifiableMap(weights);
     }
 
     private void add(PoolConfig pool, Setting place) {

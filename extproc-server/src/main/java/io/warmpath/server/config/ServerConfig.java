@@ -24,6 +24,7 @@ public record ServerConfig(
         List<PoolConfig> pools,
         EventPorts eventPorts,
         Map<String, ModelConfig> models,
+        ModelAliases aliases,
         ModelConfig forEveryModel,
         RoutingSettings routing,
         boolean decisionHeaders,
@@ -46,7 +47,7 @@ public record ServerConfig(
             @Nullable TlsFiles tls) {}
 
     /** Sizes, in bytes. */
-    public record Limits(int maxBodyBytes, long heldBytes, long segmentCacheBytes) {}
+    public record Limits(int maxBodyBytes, long heldBytes, long segmentCacheBytes, long indexBytes) {}
 
     /** The workers that the configuration lists, in all pools. Discovered workers are not included. */
     public List<WorkerConfig> workers() {

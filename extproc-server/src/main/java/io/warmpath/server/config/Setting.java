@@ -166,14 +166,18 @@ final class Setting {
     }
 
     boolean flag(boolean unset) {
+        return flag(unset, "true or false");
+    }
+
+    boolean flag(boolean unset, String expected) {
         if (node == null) {
             return unset;
         }
-        String text = scalar("true or false");
+        String text = scalar(expected);
         return switch (text.toLowerCase(Locale.ROOT)) {
             case "true", "yes", "on" -> true;
             case "false", "no", "off" -> false;
-            default -> throw error("expected true or false, not '" + text + "'");
+            default -> throw error("expected " + expected + ", not '" + text + "'");
         };
     }
 

@@ -11,8 +11,9 @@ import java.util.stream.Collectors;
  *
  * @param metadata places in Envoy's dynamic metadata, each a namespace and then keys
  * @param salted whether each tenant's prompts are cached apart
+ * @param saltRequired whether a body that cannot be salted is refused
  */
-public record TenantConfig(List<List<String>> metadata, Set<Trust> trusted, boolean salted) {
+public record TenantConfig(List<List<String>> metadata, Set<Trust> trusted, boolean salted, boolean saltRequired) {
     /** What a client can be trusted to say about its own request. */
     public enum Trust {
         TENANT,
@@ -23,13 +24,16 @@ public record TenantConfig(List<List<String>> metadata, Set<Trust> trusted, bool
 
     /** Without the section, policy classes trust the client's headers, as Dynamo and llm-d do. */
     static final TenantConfig UNSET =
-            new TenantConfig(List.of(), Set.of(Trust.TENANT, Trust.PRIORITY, Trust.CLASS), false);
+            new TenantConfig(List.of(), Set.of(Trust.TENANT, Trust.PRIORITY, Trust.CLASS), false, false);
 
     static TenantConfig read(Setting section) {
         if (!section.isSet()) {
             return UNSET;
         }
         Function<String, Setting> keys = section.section("metadata", "trust_headers", "salt");
+        Setting salt = keys.apply("salt");
+        boolean required =
+                salt.isSet() && salt.scalar("true, false or required").equalsIgnoreCase("required");
         return new TenantConfig(
                 keys.apply("metadata").items().stream()
                         .map(item -> item.parsed("NAMESPACE:KEY", TenantConfig::place))
@@ -37,7 +41,8 @@ public record TenantConfig(List<List<String>> metadata, Set<Trust> trusted, bool
                 keys.apply("trust_headers").items().stream()
                         .map(item -> item.oneOf(Trust.class))
                         .collect(Collectors.toUnmodifiableSet()),
-                keys.apply("salt").flag(false));
+                required || salt.flag(false, "true, false or required"),
+                required);
     }
 
     private static List<String> place(String text) {

@@ -36,4 +36,17 @@ public record WorkerConfig(
     public WorkerConfig withEvents(@Nullable Events other) {
         return new WorkerConfig(address, role, other, models, model);
     }
+
+    /** With the addresses that its names have now, or null if one of them has none. */
+    public @Nullable WorkerConfig lookedUp() {
+        InetSocketAddress at = Addresses.lookUp(address);
+        if (events == null) {
+            return at.isUnresolved() ? null : new WorkerConfig(at, role, null, models, model);
+        }
+        InetSocketAddress endpoint = events.engineDials() ? events.endpoint() : Addresses.lookUp(events.endpoint());
+        InetSocketAddress replay = events.replay() == null ? null : Addresses.lookUp(events.replay());
+        return at.isUnresolved() || endpoint.isUnresolved() || (replay != null && replay.isUnresolved())
+                ? null
+                : new WorkerConfig(at, role, new Events(endpoint, events.engineDials(), replay), models, model);
+    }
 }

@@ -98,8 +98,8 @@ final class WorkerList {
     }
 
     private InetSocketAddress newAddress(String text) {
-        InetSocketAddress address = Addresses.parse(text);
-        if (address.getAddress().isAnyLocalAddress()) {
+        InetSocketAddress address = resolvedOrNot(text);
+        if (!address.isUnresolved() && address.getAddress().isAnyLocalAddress()) {
             throw new InvalidSettingException("'" + text + "' names no host; for this one, write 127.0.0.1");
         }
         if (entries.containsKey(address)) {
@@ -111,13 +111,23 @@ final class WorkerList {
         return address;
     }
 
-    private static @Nullable InetSocketAddress endpoint(Setting setting, InetSocketAddress worker, int defaultPort) {
+    /** A worker that is down may have no name either, as under Compose or a StatefulSet. */
+    private InetSocketAddress resolvedOrNot(String text) {
+        InetSocketAddress address = Addresses.parseAllowingUnresolved(text);
+        if (address.isUnresolved()) {
+            warnings.add(
+                    "The name '" + address.getHostString() + "' has no address. Its worker joins when it has one.");
+        }
+        return address;
+    }
+
+    private @Nullable InetSocketAddress endpoint(Setting setting, InetSocketAddress worker, int defaultPort) {
         if (!setting.isSet() || setting.scalar(ENDPOINT).matches("\\d+")) {
             return EventPorts.onHost(worker, setting.number(0, 65535, defaultPort));
         }
         return setting.scalar(ENDPOINT).equalsIgnoreCase("none")
                 ? null
-                : setting.parsed(ENDPOINT, text -> Addresses.parse(text.replaceFirst("(?i)^tcp://", "")));
+                : setting.parsed(ENDPOINT, text -> resolvedOrNot(text.replaceFirst("(?i)^tcp://", "")));
     }
 
     /** Stops using shared endpoints: crediting one worker's events to another is worse than having no events. */

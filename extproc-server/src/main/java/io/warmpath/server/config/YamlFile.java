@@ -1,10 +1,15 @@
 package io.warmpath.server.config;
 
+import com.google.common.io.ByteStreams;
+import com.google.common.io.CharStreams;
 import io.warmpath.settings.InvalidSettingException;
 import java.io.IOException;
 import java.io.Reader;
+import java.io.StringReader;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.yaml.snakeyaml.LoaderOptions;
 import org.yaml.snakeyaml.Yaml;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
@@ -15,13 +20,16 @@ import org.yaml.snakeyaml.reader.UnicodeReader;
 final class YamlFile {
     private static final int MAX_CHARACTERS = 8 << 20;
 
+    /** A no-break or other odd space, as web pages have, in an indentation or after a first dash or key. */
+    private static final Pattern ODD_SPACE = Pattern.compile("(?m)^[ -]*+(?:[\\w.-]++:)?[\\p{Zs}&&[^ ]]");
+
     private YamlFile() {}
 
     static Setting read(Path file) {
         if (!Files.exists(file) || Files.isDirectory(file)) {
             throw new InvalidSettingException(file + ": there is no such file");
         }
-        try (Reader text = new UnicodeReader(Files.newInputStream(file))) {
+        try (Reader text = new UnicodeReader(ByteStreams.limit(Files.newInputStream(file), 4L * MAX_CHARACTERS + 8))) {
             return parse(text, file);
         } catch (IOException e) {
             throw new InvalidSettingException(file + ": cannot be read: " + e);
@@ -34,12 +42,20 @@ final class YamlFile {
         options.setCodePointLimit(MAX_CHARACTERS);
         options.setMaxAliasesForCollections(WorkerList.MAX_WORKERS);
         try {
-            return Setting.root(file.toString(), new Yaml(options).compose(text));
+            String whole = CharStreams.toString(text);
+            Matcher oddSpace = ODD_SPACE.matcher(whole);
+            if (oddSpace.find()) {
+                long line = whole.substring(0, oddSpace.end()).lines().count();
+                throw new InvalidSettingException(
+                        "%s:%d: U+%04X looks like a space, but YAML takes it for text; type a plain space"
+                                .formatted(file, line, (int) whole.charAt(oddSpace.end() - 1)));
+            }
+            return Setting.root(file.toString(), new Yaml(options).compose(new StringReader(whole)));
         } catch (MarkedYAMLException e) {
             String during = e.getContext() == null ? "" : " (" + e.getContext() + ")";
             throw new InvalidSettingException(
                     file + ":" + (e.getProblemMark().getLine() + 1) + ": not valid YAML: " + e.getProblem() + during);
-        } catch (YAMLException e) {
+        } catch (IOException | YAMLException e) {
             throw new InvalidSettingException(file + ": not YAML text in UTF-8: " + e.getMessage());
         }
     }

@@ -23,8 +23,8 @@ public interface Discovery extends AutoCloseable {
      */
     static Discovery start(Members source, EventPorts ports, Consumer<List<Member>> onChange) {
         if (source instanceof Members.Listed listed) {
-            onChange.accept(Member.allOf(listed.workers()));
-            return () -> {};
+            ListedWorkers workers = new ListedWorkers(onChange);
+            return startedBy(() -> workers.become(listed.workers()), workers);
         }
         if (source instanceof Members.InFile file) {
             return followFile(file.file(), ports, onChange);
@@ -37,10 +37,14 @@ public interface Discovery extends AutoCloseable {
 
     private static Discovery followFile(Path file, EventPorts ports, Consumer<List<Member>> onChange) {
         Logger log = LoggerFactory.getLogger(Discovery.class);
+        ListedWorkers workers = new ListedWorkers(onChange);
         Runnable read = () -> {
-            WorkerFile content = WorkerFile.read(file, ports);
-            content.warnings().forEach(log::warn);
-            onChange.accept(Member.allOf(content.workers()));
+            // The first read holds the caller's lock, so a later one must not get between.
+            synchronized (workers) {
+                WorkerFile content = WorkerFile.read(file, ports);
+                content.warnings().forEach(log::warn);
+                workers.become(content.workers());
+            }
         };
         FileWatch watch = new FileWatch(() -> List.of(file), () -> {
             try {
@@ -49,13 +53,20 @@ public interface Discovery extends AutoCloseable {
                 log.warn("Kept the old workers: {}", e.getMessage());
             }
         });
-        try {
-            read.run();
-        } catch (InvalidSettingException e) {
+        return startedBy(read, () -> {
             watch.close();
+            workers.close();
+        });
+    }
+
+    private static Discovery startedBy(Runnable firstReport, Discovery discovery) {
+        try {
+            firstReport.run();
+            return discovery;
+        } catch (InvalidSettingException e) {
+            discovery.close();
             throw e;
         }
-        return watch::close;
     }
 
     @Override

@@ -1,20 +1,17 @@
 package io.warmpath.server.discovery;
 
 import io.warmpath.fleet.Role;
-import io.warmpath.log.FaultLog;
 import io.warmpath.server.config.EventPorts;
 import io.warmpath.server.config.Member;
 import io.warmpath.server.config.Members;
-import io.warmpath.server.runtime.Threads;
+import io.warmpath.server.runtime.Periodic;
 import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
+import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
@@ -23,13 +20,13 @@ import org.slf4j.LoggerFactory;
 /** Follows the addresses of a name, such as a headless Service's. */
 final class DnsDiscovery implements Discovery {
     private static final Logger LOG = LoggerFactory.getLogger(DnsDiscovery.class);
-    private static final long PERIOD_SECONDS = 2;
+    private static final Duration PERIOD = Duration.ofSeconds(2);
 
     interface Resolver {
         InetAddress[] resolve(String host) throws UnknownHostException;
     }
 
-    private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(Threads.named("dns"));
+    private final Periodic timer = new Periodic("dns");
     private final Members.ByDns name;
     private final EventPorts ports;
     private final Resolver resolver;
@@ -37,13 +34,12 @@ final class DnsDiscovery implements Discovery {
     private boolean hasReported;
     private boolean failing;
 
-    @SuppressWarnings("FutureReturnValueIgnored") // the task catches its own failures
     DnsDiscovery(Members.ByDns name, EventPorts ports, Resolver resolver, Consumer<List<Member>> onChange) {
         this.name = name;
         this.ports = ports;
         this.resolver = resolver;
         this.onChange = onChange;
-        timer.scheduleWithFixedDelay(this::poll, 0, PERIOD_SECONDS, TimeUnit.SECONDS);
+        timer.start(Duration.ZERO, PERIOD, LOG, "Following " + name.host() + " failed", this::poll);
     }
 
     private void poll() {
@@ -59,8 +55,6 @@ final class DnsDiscovery implements Discovery {
             if (!hasReported) {
                 report(new InetAddress[0]);
             }
-        } catch (RuntimeException e) {
-            FaultLog.report(LOG, "Following " + name.host() + " failed", e);
         }
     }
 
@@ -78,6 +72,6 @@ final class DnsDiscovery implements Discovery {
 
     @Override
     public void close() {
-        timer.shutdownNow();
+        timer.close();
     }
 }

@@ -110,13 +110,11 @@ final class KubernetesDiscovery implements Discovery {
     }
 
     private void poll() {
-        try {
+        FaultLog.supervise(LOG, "Following Kubernetes failed", () -> {
             if (changed.getAndSet(false) && !report()) {
                 changed.set(true);
             }
-        } catch (RuntimeException e) {
-            FaultLog.report(LOG, "Following Kubernetes failed", e);
-        }
+        });
     }
 
     /** Returns false if an informer has yet to sync, so that the caller tries again. */

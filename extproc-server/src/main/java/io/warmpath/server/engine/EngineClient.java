@@ -37,7 +37,7 @@ public final class EngineClient implements AutoCloseable {
 
     /** A worker's whole answer. */
     @SuppressWarnings("ArrayRecordComponent") // read once, never compared
-    record Answer(int status, byte[] body) {
+    record Answer(int status, byte[] body, boolean allowsAnyOrigin) {
         boolean needsKey() {
             return status == 401 || status == 403;
         }
@@ -78,7 +78,10 @@ public final class EngineClient implements AutoCloseable {
     }
 
     CompletableFuture<Answer> get(String address, String path) {
-        return send(request(address, path).build());
+        // Engines say whether they allow other origins only to a request that has one.
+        return send(request(address, path)
+                .header("origin", "http://warmpath.invalid")
+                .build());
     }
 
     CompletableFuture<Answer> post(String address, String path, ByteBuffer json) {
@@ -99,7 +102,7 @@ public final class EngineClient implements AutoCloseable {
     private CompletableFuture<Answer> send(HttpRequest request) {
         CompletableFuture<Answer> answer =
                 new CompletableFuture<Answer>().orTimeout(TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
-        CompletableFuture<?> exchange = http.sendAsync(request, head -> boundedBody(head.statusCode(), answer));
+        CompletableFuture<?> exchange = http.sendAsync(request, head -> boundedBody(head, answer));
         exchange.exceptionally(failure -> {
             answer.completeExceptionally(failure);
             return null;
@@ -115,11 +118,15 @@ public final class EngineClient implements AutoCloseable {
      * Gathers a body into {@code answer}, up to a limit. It completes the answer itself, because the client's future
      * would hop to the common pool, which on two cores starts a thread for each task.
      */
-    private static HttpResponse.BodySubscriber<Void> boundedBody(int status, CompletableFuture<Answer> answer) {
+    private static HttpResponse.BodySubscriber<Void> boundedBody(
+            HttpResponse.ResponseInfo head, CompletableFuture<Answer> answer) {
         ByteArrayOutputStream body = new ByteArrayOutputStream();
         return HttpResponse.BodySubscribers.ofByteArrayConsumer(chunk -> {
             if (chunk.isEmpty()) {
-                answer.complete(new Answer(status, body.toByteArray()));
+                answer.complete(new Answer(
+                        head.statusCode(),
+                        body.toByteArray(),
+                        head.headers().allValues("access-control-allow-origin").contains("*")));
             } else if (body.size() + chunk.get().length > MAX_BODY_BYTES) {
                 answer.completeExceptionally(new IOException("its answer is over " + (MAX_BODY_BYTES >> 20) + " MiB"));
             } else {

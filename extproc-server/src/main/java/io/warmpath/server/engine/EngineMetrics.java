@@ -19,7 +19,12 @@ import java.util.stream.Stream;
  * @param ranks by data-parallel rank; empty if the page is not an engine's
  * @param startSeconds when its process started, or 0 if it does not say
  */
-record EngineMetrics(SortedMap<Integer, Rank> ranks, Adapters adapters, double startSeconds, boolean cachesPrefixes) {
+record EngineMetrics(
+        SortedMap<Integer, Rank> ranks,
+        Adapters adapters,
+        double startSeconds,
+        boolean cachesPrefixes,
+        boolean asleep) {
     private static final String START_TIME = "process_start_time_seconds";
 
     /** Every engine's names, since a page may be read before its engine is known. */
@@ -66,7 +71,11 @@ record EngineMetrics(SortedMap<Integer, Rank> ranks, Adapters adapters, double s
                 });
         boolean cachesPrefixes = named(names(EngineMetric.CACHE_INFO), samples)
                 .noneMatch(cache -> "false".equalsIgnoreCase(cache.labels().get("enable_prefix_caching")));
-        return new EngineMetrics(ranks, adaptersOf(samples), highest(List.of(START_TIME), samples), cachesPrefixes);
+        boolean asleep = named(names(EngineMetric.SLEEP_STATE), samples)
+                .anyMatch(state ->
+                        state.value() > 0 && !"awake".equals(state.labels().get("sleep_state")));
+        return new EngineMetrics(
+                ranks, adaptersOf(samples), highest(List.of(START_TIME), samples), cachesPrefixes, asleep);
     }
 
     private static Rank rankOf(List<MetricSample> own) {

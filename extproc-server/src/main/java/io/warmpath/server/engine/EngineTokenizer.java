@@ -1,6 +1,7 @@
 package io.warmpath.server.engine;
 
 import com.fasterxml.jackson.annotation.JsonAlias;
+import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.github.benmanes.caffeine.cache.Caffeine;
@@ -18,12 +19,15 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Gets a request's tokens from a worker. The render endpoints run the same code as inference, so they come first;
  * {@code /tokenize} ignores some fields, such as {@code tool_choice}. Thread-safe.
  */
 public final class EngineTokenizer implements WorkerTokenizer {
+    private static final Logger LOG = LoggerFactory.getLogger(EngineTokenizer.class);
     private static final int MAX_CALLS = 512;
     private static final String TOKENIZE = "/tokenize";
     private static final ObjectMapper JSON = new ObjectMapper()
@@ -36,14 +40,20 @@ public final class EngineTokenizer implements WorkerTokenizer {
     private final EngineClient client;
     private final Semaphore calls = new Semaphore(MAX_CALLS);
     /** Forgotten after a while, since the engine may be restarted with other flags. */
-    private final Set<String> absentEndpoints = Collections.newSetFromMap(Caffeine.newBuilder()
-            .executor(Runnable::run)
-            .expireAfterWrite(Duration.ofMinutes(1))
-            .<String, Boolean>build()
-            .asMap());
+    private final Set<String> absentEndpoints = forgettingAfter(Duration.ofMinutes(1));
+
+    private final Set<String> warnedOf = forgettingAfter(Duration.ofHours(1));
 
     public EngineTokenizer(EngineClient client) {
         this.client = client;
+    }
+
+    private static Set<String> forgettingAfter(Duration time) {
+        return Collections.newSetFromMap(Caffeine.newBuilder()
+                .executor(Runnable::run)
+                .expireAfterWrite(time)
+                .<String, Boolean>build()
+                .asMap());
     }
 
     @Override
@@ -56,7 +66,15 @@ public final class EngineTokenizer implements WorkerTokenizer {
                 ? List.of(format.path() + "/render", TOKENIZE)
                 : List.of(format.path() + "/render");
         CompletableFuture<int[]> tokens = new CompletableFuture<>();
-        tokens.whenComplete((ids, failure) -> calls.release());
+        tokens.whenComplete((ids, failure) -> {
+            calls.release();
+            if (failure != null && !tokens.isCancelled() && warnedOf.add(worker.address())) {
+                LOG.warn(
+                        "Worker {} gave no tokens for a request: {}",
+                        worker,
+                        LogText.of(EngineClient.describe(failure)));
+            }
+        });
         ask(worker.address(), paths.iterator(), body, tokens);
         return tokens;
     }
@@ -96,6 +114,8 @@ public final class EngineTokenizer implements WorkerTokenizer {
                 throw new IOException("its answer holds no token ids");
             }
             return ids;
+        } catch (JsonProcessingException mayQuoteThePrompt) {
+            throw new UncheckedIOException(new IOException("its answer is not the JSON that we expect"));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

@@ -133,15 +133,11 @@ public final class FleetMonitor {
                 member,
                 monitor,
                 engines.timer()
-                        .scheduleWithFixedDelay(() -> tick(monitor), delayMicros, TICK_MICROS, TimeUnit.MICROSECONDS));
-    }
-
-    private static void tick(WorkerMonitor monitor) {
-        try {
-            monitor.tick();
-        } catch (RuntimeException e) {
-            FaultLog.report(LOG, "Polling a worker failed", e);
-        }
+                        .scheduleWithFixedDelay(
+                                () -> FaultLog.supervise(LOG, "Polling a worker failed", monitor::tick),
+                                delayMicros,
+                                TICK_MICROS,
+                                TimeUnit.MICROSECONDS));
     }
 
     public List<Member> members() {
@@ -173,5 +169,10 @@ public final class FleetMonitor {
             }
         }
         return cards;
+    }
+
+    /** Whether the workers let web pages of any origin read their answers, as both engines do by default. */
+    public boolean allowsAnyOrigin() {
+        return entries.values().stream().allMatch(entry -> entry.monitor().allowsAnyOrigin());
     }
 }

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.warmpath.engine.EngineAdapter;
 import io.warmpath.engine.registry.Engines;
+import io.warmpath.fleet.WorkerProfile;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -11,6 +12,7 @@ import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -59,6 +61,14 @@ record ModelList(
             throw new IOException("it lists no model");
         }
         return new ModelList(engine, List.copyOf(names), Set.copyOf(adapters), root, cards);
+    }
+
+    /** The longest prompt and output that the base model accepts. */
+    int contextTokens() {
+        int length = Objects.requireNonNull(cards.get(names.get(0)))
+                .path("max_model_len")
+                .asInt();
+        return length > 0 ? length : WorkerProfile.ANY_CONTEXT;
     }
 
     /** Where the base model's tokenizer may be found, likeliest first. */

@@ -1,6 +1,7 @@
 package io.warmpath.server.engine;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.warmpath.engine.registry.Engines;
 import io.warmpath.fleet.Fleet;
 import io.warmpath.fleet.Health;
 import io.warmpath.fleet.TokenSource;
@@ -10,6 +11,7 @@ import io.warmpath.log.FaultLog;
 import io.warmpath.server.config.Addresses;
 import io.warmpath.server.config.WorkerConfig;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
@@ -36,7 +38,7 @@ final class WorkerMonitor {
     }
 
     private enum Page {
-        HEALTH("/health", "It is not chosen meanwhile"),
+        HEALTH("/health", "Healthy workers are chosen first meanwhile"),
         MODELS("/v1/models", "Its models are not known meanwhile"),
         METRICS("/metrics", "Its cache size and other senders' load are not known meanwhile");
 
@@ -65,6 +67,9 @@ final class WorkerMonitor {
     private long listedAtNanos;
     private double startSeconds;
     private boolean wasDown;
+    private boolean asleep;
+    private boolean loadsAdapters;
+    private volatile boolean allowsAnyOrigin = true;
     private boolean loadsTokenizer;
     private String announced = "";
 
@@ -88,6 +93,10 @@ final class WorkerMonitor {
     Map<String, JsonNode> modelCards() {
         ModelList served = models;
         return served == null ? Map.of() : served.cards();
+    }
+
+    boolean allowsAnyOrigin() {
+        return allowsAnyOrigin;
     }
 
     List<Ranks.Rank> ranks() {
@@ -125,8 +134,11 @@ final class WorkerMonitor {
         try {
             if (answer != null) {
                 reader.read(answer);
-                if (failing.remove(page) && page == Page.HEALTH) {
-                    LOG.info("Worker {} is healthy", address);
+                if (failing.remove(page)) {
+                    LOG.info(
+                            "Worker {} {}",
+                            address,
+                            page == Page.HEALTH ? "is healthy" : "answers at " + page.path + " again");
                 }
             } else if (failure != null && page == Page.HEALTH) {
                 if (EngineClient.wasRefused(failure)) {
@@ -134,10 +146,15 @@ final class WorkerMonitor {
                     reportHealth(Health.FAILING);
                 }
                 warnOnce(page, failure);
+            } else if (failure != null && !EngineClient.wasRefused(failure)) {
+                warnOnce(page, failure); // a server that is not there has been logged for its health
             }
             publish();
         } catch (IOException e) {
             warnOnce(page, e);
+            if (page == Page.METRICS) {
+                asleep = false; // or we would never see it wake
+            }
         } catch (RuntimeException e) {
             FaultLog.report(LOG, "Reading " + page.path + " of worker " + address + " failed", e);
         }
@@ -153,7 +170,7 @@ final class WorkerMonitor {
     /** A server that has no such page, or wants a key for it, is still alive. */
     private void readHealth(EngineClient.Answer answer) throws IOException {
         if (answer.status() >= 500) {
-            reportHealth(Health.FAILING);
+            reportHealth(Health.UNWELL);
             throw new IOException("it answered with status " + answer.status());
         }
         noticeRestart(wasDown);
@@ -161,11 +178,14 @@ final class WorkerMonitor {
     }
 
     private void reportHealth(Health health) {
-        ranks().forEach(rank -> rank.worker().reportHealth(health, System.nanoTime()));
+        ranks().forEach(rank -> rank.worker().reportHealth(asleep ? Health.FAILING : health, System.nanoTime()));
     }
 
     private void readModels(EngineClient.Answer answer) throws IOException {
-        models = ModelList.of(answer);
+        ModelList listed = ModelList.of(answer);
+        models = listed;
+        loadsAdapters |= !listed.adapters().isEmpty();
+        allowsAnyOrigin = answer.allowsAnyOrigin();
         listedAtNanos = System.nanoTime();
     }
 
@@ -174,6 +194,12 @@ final class WorkerMonitor {
                 wasDown || (startSeconds > 0 && latest.startSeconds() > 0 && latest.startSeconds() != startSeconds));
         startSeconds = latest.startSeconds();
         metrics = latest;
+        loadsAdapters |= latest.adapters().slots() > 0;
+        if (asleep != latest.asleep()) {
+            asleep = latest.asleep();
+            LOG.info(asleep ? "Worker {} is asleep, and is not chosen meanwhile" : "Worker {} is awake", address);
+            reportHealth(Health.UNKNOWN);
+        }
         if (!latest.ranks().isEmpty()) {
             Health health = ranks().get(0).worker().health(System.nanoTime());
             List<Ranks.Rank> before = ranks();
@@ -221,6 +247,7 @@ final class WorkerMonitor {
     private void publish() {
         ModelList served = models;
         if (served == null) {
+            publishDeclaredModels();
             return;
         }
         CompletableFuture<TokenSource> loading =
@@ -237,10 +264,23 @@ final class WorkerMonitor {
                     tokens,
                     figures.blockSize(),
                     figures.capacityTokens(),
-                    rank.events() != null && rank.events().connected());
+                    rank.events() != null && rank.events().connected(),
+                    served.contextTokens(),
+                    loadsAdapters);
             fleet.describe(rank.worker(), profile, listedAtNanos);
         }
         announce(LogText.of(String.join(", ", served.names())));
+    }
+
+    /** Until a worker lists its models, the configuration's word keeps other models' requests away from it. */
+    private void publishDeclaredModels() {
+        if (!server.models().isEmpty()) {
+            WorkerProfile declared = new WorkerProfile(
+                    Engines.DEFAULT, server.models(), Set.of(), new TokenSource.Missing(), 0, 0, false);
+            // As an old list, which is no ground for refusing any other name.
+            long longAgo = System.nanoTime() - Duration.ofDays(1).toNanos();
+            ranks().forEach(rank -> fleet.describe(rank.worker(), declared, longAgo));
+        }
     }
 
     private void announce(String names) {

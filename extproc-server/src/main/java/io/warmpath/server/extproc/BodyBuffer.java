@@ -3,14 +3,13 @@ package io.warmpath.server.extproc;
 import com.google.protobuf.ByteString;
 import java.nio.ByteBuffer;
 import java.util.OptionalLong;
-import org.jspecify.annotations.Nullable;
 
 /** The one owner of a request's bytes, and of the budget for them and for what is made of them. Not thread-safe. */
 final class BodyBuffer {
     /** A body is in the transport's buffers, or in chunks, while it is copied into one array. */
     private static final int COPIES_ON_ARRIVAL = 2;
     /** The array, its parsed strings, the rendered text and the tokens. */
-    private static final int COPIES_WHILE_ROUTED = 8;
+    static final int COPIES_WHILE_ROUTED = 8;
     /** The room that a body of unannounced length should find. */
     private static final long ASSUMED_BYTES = 64 << 10;
 
@@ -28,22 +27,23 @@ final class BodyBuffer {
     }
 
     /** Returns whether there is room for more bytes of a body that is still in the transport. */
-    boolean arriving(long bytes) {
-        return charge(charged + COPIES_ON_ARRIVAL * bytes);
+    boolean arriving(long bytes, boolean mayOverdraw) {
+        return charge(charged + COPIES_ON_ARRIVAL * bytes, mayOverdraw);
     }
 
     /** Keeps the chunk in any case, since it may have to be echoed. Returns whether there was room for it. */
-    boolean append(ByteString chunk) {
+    boolean append(ByteString chunk, boolean mayOverdraw) {
         body = body.concat(chunk);
-        return charge((long) COPIES_ON_ARRIVAL * body.size());
+        return charge((long) COPIES_ON_ARRIVAL * body.size(), mayOverdraw);
     }
 
-    /** The body in one array, or null if there is no room to work on it. */
-    @Nullable
-    ByteBuffer openForRouting() {
-        if (!charge((long) COPIES_WHILE_ROUTED * body.size())) {
-            return null;
-        }
+    /** Returns whether there is room to read the body as a prompt. */
+    boolean reserveForRouting() {
+        return charge((long) COPIES_WHILE_ROUTED * body.size(), false);
+    }
+
+    /** The body in one array, which lets go of its chunks. */
+    ByteBuffer open() {
         ByteBuffer whole = ZeroCopyMarshaller.contiguous(body);
         body = ZeroCopyMarshaller.view(whole);
         return whole;
@@ -71,9 +71,11 @@ final class BodyBuffer {
         return released;
     }
 
-    private boolean charge(long total) {
+    private boolean charge(long total, boolean mayOverdraw) {
         if (total > charged) {
-            if (!budget.tryTake(total - charged)) {
+            if (mayOverdraw) {
+                budget.overdraw(total - charged);
+            } else if (!budget.tryTake(total - charged)) {
                 return false;
             }
             charged = total;

@@ -23,6 +23,10 @@ public final class ByteBudget {
         return held.getAndUpdate(now -> now + bytes <= limit ? now + bytes : now) + bytes <= limit;
     }
 
+    void overdraw(long bytes) {
+        held.addAndGet(bytes);
+    }
+
     void giveBack(long bytes) {
         held.addAndGet(-bytes);
     }

@@ -53,17 +53,21 @@ public final class GrpcListeners {
     }
 
     private final ProcessorService processor;
+    private final ResetReports resets;
     private final HealthStatusManager health = new HealthStatusManager();
     private final Server extProcServer;
     private final Server healthServer;
 
-    public GrpcListeners(ProcessorService processor, ServerConfig.Listeners ports, @Nullable Tls tls)
+    public GrpcListeners(
+            ProcessorService processor, ResetReports resets, ServerConfig.Listeners ports, @Nullable Tls tls)
             throws IOException {
         this.processor = processor;
+        this.resets = resets;
         health.setStatus("liveness", ServingStatus.SERVING);
         setReady(false);
         NettyServerBuilder extProc = builder(new InetSocketAddress(ports.bind(), ports.port()), tls)
                 .addService(processor.definition())
+                .addService(resets)
                 .addStreamTracerFactory(ArrivalMeter.FACTORY)
                 .flowControlWindow(STREAM_WINDOW_BYTES)
                 .maxInboundMessageSize(processor.context.maxBodyBytes() + ENVELOPE_BYTES);
@@ -142,6 +146,7 @@ public final class GrpcListeners {
         try {
             Thread.sleep(Math.min(NOTICE.toMillis(), patience.toMillis() / 2));
             extProcServer.shutdown();
+            resets.endAll();
             do {
                 if (deadline - System.nanoTime() < LAST_CALL.toNanos()) {
                     lastCall.run();

@@ -7,27 +7,39 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The few things that we read from a request's or a response's headers. */
-record HeaderBlock(String path, int status, OptionalLong contentLength, boolean compressed, boolean endsStream) {
+record HeaderBlock(
+        String path,
+        int status,
+        OptionalLong contentLength,
+        boolean compressed,
+        boolean isEventStream,
+        boolean hasOrigin,
+        boolean endsStream) {
     private static final Pattern NUMBER = Pattern.compile("\\d{1,18}");
 
     /** For a filter that is set to skip them. */
-    static final HeaderBlock UNSEEN = new HeaderBlock("", 0, OptionalLong.empty(), false, false);
+    static final HeaderBlock UNSEEN = new HeaderBlock("", 0, OptionalLong.empty(), false, false, false, false);
 
     static HeaderBlock of(HttpHeaders headers) {
         String path = "";
         int status = 0;
         OptionalLong contentLength = OptionalLong.empty();
         boolean compressed = false;
+        boolean isEventStream = false;
+        boolean hasOrigin = false;
         for (HeaderValue header : headers.getHeaders().getHeadersList()) {
             switch (header.getKey()) {
                 case ":path" -> path = text(header);
                 case ":status" -> status = (int) number(header).orElse(0);
                 case "content-length" -> contentLength = number(header);
                 case "content-encoding" -> compressed |= !text(header).equalsIgnoreCase("identity");
+                case "content-type" -> isEventStream = text(header).startsWith("text/event-stream");
+                case "origin" -> hasOrigin = true;
                 default -> {}
             }
         }
-        return new HeaderBlock(path, status, contentLength, compressed, headers.getEndOfStream());
+        return new HeaderBlock(
+                path, status, contentLength, compressed, isEventStream, hasOrigin, headers.getEndOfStream());
     }
 
     /** The first value of a header whose name is in lower case, as Envoy's are. */

@@ -2,11 +2,12 @@ package io.warmpath.server.extproc;
 
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.google.common.base.Ascii;
 import io.envoyproxy.envoy.service.ext_proc.v3.HeaderMutation;
 import io.envoyproxy.envoy.service.ext_proc.v3.ProcessingResponse;
-import io.warmpath.api.Decision;
 import io.warmpath.api.Reason;
 import io.warmpath.api.Rejection;
+import io.warmpath.router.RoutingDecision;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -18,12 +19,20 @@ record LocalReply(
         String code,
         String message,
         @Nullable Rejection rejection) {
+    private static final int MAX_QUOTED_CHARACTERS = 256;
     private static final int NO_WORKER_RETRY_SECONDS = 10;
 
     private static final Map<Reason, LocalReply> BY_REASON = Map.of(
-            Reason.UNKNOWN_MODEL,
+            Reason.UNSALTABLE,
             new LocalReply(
-                    404, "invalid_request_error", "model_not_found", "No worker serves the requested model.", null),
+                    400,
+                    "invalid_request_error",
+                    "cache_salt_required",
+                    "This request cannot be given its tenant's cache salt. Send uncompressed JSON to an API that takes one.",
+                    null),
+            Reason.ROUTER_BUSY,
+            new LocalReply(
+                    503, "server_error", "router_busy", "The router has no room to read this request now.", null),
             Reason.NO_HEALTHY_WORKER,
             new LocalReply(503, "server_error", "no_healthy_worker", "No healthy worker can take this request.", null),
             Reason.TOO_LARGE,
@@ -37,7 +46,16 @@ record LocalReply(
                     null));
 
     /** For a decision whose outcome is to refuse. */
-    static LocalReply of(Decision decision, int rejectStatus) {
+    static LocalReply of(RoutingDecision decision, int rejectStatus) {
+        if (decision.reason() == Reason.UNKNOWN_MODEL) {
+            String name = Ascii.truncate(decision.unknownModel(), MAX_QUOTED_CHARACTERS, "...");
+            return new LocalReply(
+                    404,
+                    "invalid_request_error",
+                    "model_not_found",
+                    "No worker serves the model `" + name + "`.",
+                    null);
+        }
         Rejection rejection = decision.rejection();
         if (rejection == null) {
             return Objects.requireNonNull(BY_REASON.get(decision.reason()));
@@ -58,8 +76,9 @@ record LocalReply(
                 rejection);
     }
 
-    ProcessingResponse.Builder reply(HeaderMutation extraHeaders) {
-        HeaderMutation.Builder headers = extraHeaders.toBuilder();
+    ProcessingResponse.Builder reply(HeaderMutation extraHeaders, boolean toBrowser) {
+        HeaderMutation.Builder headers =
+                toBrowser ? Replies.forAnyOrigin(extraHeaders.toBuilder()) : extraHeaders.toBuilder();
         ObjectNode body = JsonNodeFactory.instance.objectNode().put("type", "error");
         body.putObject("error")
                 .put("message", message)

@@ -177,7 +177,14 @@ final class ProcessorStream extends ServerCall.Listener<ProcessingRequest> {
 
     @Override
     public void onHalfClose() {
-        step(this::finish);
+        step(this::onGatewayLeft);
+    }
+
+    private synchronized void onGatewayLeft() {
+        finishing = true;
+        if (handlers != null) {
+            handlers.request().onGatewayLeft();
+        }
     }
 
     private synchronized void close(Status status) {

@@ -82,6 +82,12 @@ final class Replies {
                         .setDetails(details));
     }
 
+    /** Lets a web page read the answer. */
+    static HeaderMutation.Builder forAnyOrigin(HeaderMutation.Builder headers) {
+        return headers.addSetHeaders(Steering.header("access-control-allow-origin", "*"))
+                .addSetHeaders(Steering.header("access-control-expose-headers", "retry-after"));
+    }
+
     private static CommonResponse.Builder common(HeaderMutation changes) {
         return CommonResponse.newBuilder().setHeaderMutation(changes);
     }

@@ -26,10 +26,12 @@ import org.jspecify.annotations.Nullable;
  * What a request's headers and Envoy's metadata say about routing it. Metadata is the operator's word, and wins. Headers
  * are the client's, and count only where they are trusted.
  *
+ * @param poolIsFixed whether metadata names the pool, so that the model cannot choose another
  * @param subset the only endpoints that it may go to
  */
 record RequestAttributes(
         String pool,
+        boolean poolIsFixed,
         @Nullable String session,
         @Nullable Set<String> subset,
         QueueHints hints,
@@ -41,7 +43,7 @@ record RequestAttributes(
 
     /** For a filter that is set to skip headers. */
     static final RequestAttributes UNSEEN =
-            new RequestAttributes(PoolConfig.DEFAULT, null, null, QueueHints.NONE, null, RequestIds.NONE);
+            new RequestAttributes(PoolConfig.DEFAULT, false, null, null, QueueHints.NONE, null, RequestIds.NONE);
 
     static RequestAttributes of(ProcessingRequest message, StreamOptions options, ServerConfig config) {
         HttpHeaders headers = message.getRequestHeaders();
@@ -49,6 +51,7 @@ record RequestAttributes(
         String pool = options.pool() != null ? options.pool() : operators("pool", message);
         return new RequestAttributes(
                 Objects.requireNonNullElse(pool, PoolConfig.DEFAULT),
+                pool != null && options.pool() == null,
                 sessionHeader == null ? null : first(headers, sessionHeader),
                 subset(message),
                 hints(message, config.tenants()),

@@ -11,16 +11,19 @@ import io.warmpath.api.Decision;
 import io.warmpath.api.Placement;
 import io.warmpath.api.Reason;
 import io.warmpath.api.RouteRequest;
-import io.warmpath.api.Router;
 import io.warmpath.router.RoutingDecision;
+import io.warmpath.server.config.PoolConfig;
 import io.warmpath.server.config.ServerConfig;
 import io.warmpath.server.observe.Decided;
-import io.warmpath.server.security.BodyEdit;
+import io.warmpath.server.pools.RoutedPool;
+import io.warmpath.time.Throttle;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The request half of a stream: gathers the body, asks the router, and steers. Its stream serialises all calls, and
@@ -30,7 +33,13 @@ import org.jspecify.annotations.Nullable;
  * in duplex waits for the body and is followed by its echo.
  */
 final class RequestHandler {
+    private static final Logger LOG = LoggerFactory.getLogger(RequestHandler.class);
+    private static final Throttle MODE_WARNINGS = new Throttle();
+    private static final Duration LONGEST_WAIT_FOR_TURN = Duration.ofSeconds(30);
+    private static final long ASSUMED_BODY_BYTES = 1 << 20;
+
     private enum State {
+        AWAITING_TURN,
         RECEIVING,
         ROUTING,
         STEERED,
@@ -48,14 +57,17 @@ final class RequestHandler {
     private final boolean shadow;
 
     private State state = State.RECEIVING;
-    private HeaderBlock headers = HeaderBlock.UNSEEN;
-    private RequestAttributes attributes = RequestAttributes.UNSEEN;
+    private RequestReader reader;
+    private String pool = PoolConfig.DEFAULT;
+    private BodyGate.@Nullable Turn turn;
     private boolean owesHeadersReply;
     private long bodyBytes;
     private boolean bodyEnded;
     private boolean endedByTrailers;
     private boolean edited;
-    private boolean extendedTimer;
+    private boolean salted;
+    private boolean queued;
+    private boolean counted;
     private boolean closed;
     private long routingSinceNanos;
     private @Nullable CompletableFuture<Decision> pending;
@@ -77,22 +89,70 @@ final class RequestHandler {
         this.onStream = onStream;
         this.buffer = new BodyBuffer(context.budget());
         this.shadow = config.routing().steering().shadow();
+        this.reader = RequestReader.of(context, config, HeaderBlock.UNSEEN, RequestAttributes.UNSEEN);
     }
 
     void onHeaders(ProcessingRequest message) {
-        headers = HeaderBlock.of(message.getRequestHeaders());
-        attributes = RequestAttributes.of(message, options, config);
+        HeaderBlock headers = HeaderBlock.of(message.getRequestHeaders());
+        reader = RequestReader.of(context, config, headers, RequestAttributes.of(message, options, config));
+        pool = reader.attributes().pool();
         owesHeadersReply = true;
+        long length = headers.contentLength().orElse(ASSUMED_BODY_BYTES);
         if (listedModels(message.getRequestHeaders())) {
             state = State.REFUSED;
+            counted = true;
         } else if (isTooLarge(headers.contentLength().orElse(0))) {
-            refuseAsTooLarge();
-        } else if (headers.endsStream() || !(modes.buffersRequest() || modes.echoesRequest())) {
+            refuse(Reason.TOO_LARGE);
+        } else if (headers.endsStream()) {
             routeUnread(Reason.NO_BODY);
-        } else if (headers.compressed()) {
+        } else if (!modes.buffersRequest() && !modes.echoesRequest()) {
+            if (MODE_WARNINGS.tryPass(Duration.ofHours(1).toNanos(), System.nanoTime())) {
+                LOG.warn(
+                        "The gateway's request_body_mode is {}, so requests are placed without their prompts or models. Set it to BUFFERED or FULL_DUPLEX_STREAMED.",
+                        modes.request());
+            }
+            routeUnread(Reason.UNSUPPORTED_BODY_MODE);
+        } else if (headers.compressed() && !reader.mustReadBody()) {
             routeUnread(Reason.COMPRESSED);
-        } else if (headers.contentLength().orElse(0) > context.maxBodyBytes()
-                || !buffer.hasRoomFor(headers.contentLength())) {
+        } else if (headers.contentLength().orElse(0) > context.maxBodyBytes()) {
+            routeUnread(Reason.OVER_BUDGET);
+        } else if (length <= BodyGate.SMALL_BYTES) {
+            receiveBody();
+        } else {
+            awaitTurn(length);
+        }
+    }
+
+    /** A body that only a cache hit depends on is not worth more than the deadline. An unread one could not queue. */
+    private void awaitTurn(long length) {
+        boolean patient =
+                reader.needsBody() || (!shadow && config.routing().admission().isOn());
+        Duration patience = patient ? LONGEST_WAIT_FOR_TURN : config.routing().deadline();
+        turn = context.gate().enter(length, patience, () -> onStream.execute(this::onWaitOver));
+        if (turn.wasGranted()) {
+            receiveBody();
+        } else {
+            state = State.AWAITING_TURN;
+            if (patient && modes.buffersRequest()) {
+                outbox.send(Replies.extendTimer(patience));
+            }
+        }
+    }
+
+    private void onWaitOver() {
+        if (state != State.AWAITING_TURN || closed) {
+            return;
+        }
+        if (turn != null && turn.wasGranted()) {
+            receiveBody();
+        } else {
+            doWithoutBody(Reason.OVERLOADED);
+        }
+    }
+
+    private void receiveBody() {
+        state = State.RECEIVING;
+        if (!buffer.hasRoomFor(reader.headers().contentLength()) && !reader.needsBody()) {
             routeUnread(Reason.OVER_BUDGET);
         } else if (modes.buffersRequest()) {
             owesHeadersReply = false;
@@ -100,25 +160,24 @@ final class RequestHandler {
         }
     }
 
+    /** The gate bounds what these take beyond the budget. */
+    private boolean mayOverdraw() {
+        return reader.needsBody() && (turn == null || turn.isHeld());
+    }
+
     /** A client without the workers' key is left to a worker, which will refuse it. */
     private boolean listedModels(HttpHeaders all) {
         if (shadow
-                || router() == null
-                || !ModelListing.isAskedFor(headers.path(), all)
+                || !ModelListing.isAskedFor(reader.headers().path())
+                || !"GET".equals(HeaderBlock.valueOf(":method", all))
                 || !context.admitsToWorkers().test(HeaderBlock.valueOf("authorization", all))) {
             return false;
         }
-        ProcessingResponse listing = ModelListing.reply(
-                context.modelsOfPool().apply(attributes.pool()),
-                config.routing().steering());
+        ProcessingResponse listing = ModelListing.reply(reader.headers(), reader.models());
         if (listing != null) {
             outbox.send(listing);
         }
         return listing != null;
-    }
-
-    private @Nullable Router router() {
-        return context.routerOfPool().apply(attributes.pool());
     }
 
     private boolean isTooLarge(long bytes) {
@@ -130,10 +189,13 @@ final class RequestHandler {
      * the request is then placed unread, and only the stream's end will stop the rest from coming.
      */
     boolean onBytes(long bytes) {
-        if (state != State.RECEIVING || !modes.buffersRequest() || buffer.arriving(bytes)) {
+        if (turn != null) {
+            turn.bodyIsArriving();
+        }
+        if (state != State.RECEIVING || !modes.buffersRequest() || buffer.arriving(bytes, mayOverdraw())) {
             return true;
         }
-        routeUnread(Reason.OVER_BUDGET);
+        doWithoutBody(Reason.OVER_BUDGET);
         return false;
     }
 
@@ -144,11 +206,11 @@ final class RequestHandler {
         bodyEnded = chunk.getEndOfStream();
         bodyBytes += chunk.getBody().size();
         if (isTooLarge(bodyBytes)) {
-            refuseAsTooLarge();
+            refuse(Reason.TOO_LARGE);
         } else if (state == State.STEERED) {
             passOn(chunk.getBody());
-        } else if (!buffer.append(chunk.getBody())) {
-            routeUnread(Reason.OVER_BUDGET);
+        } else if (!buffer.append(chunk.getBody(), mayOverdraw())) {
+            doWithoutBody(Reason.OVER_BUDGET);
         } else if (bodyEnded || !modes.echoesRequest()) {
             routeBody();
         }
@@ -171,37 +233,43 @@ final class RequestHandler {
         }
     }
 
+    @SuppressWarnings("FutureReturnValueIgnored") // the stream handles what its tasks throw
     private void routeBody() {
-        ByteBuffer body = buffer.openForRouting();
-        if (body == null) {
-            routeUnread(Reason.OVER_BUDGET);
+        Reason whyUnread = null;
+        if (reader.headers().compressed()) {
+            whyUnread = Reason.COMPRESSED;
+        } else if (!buffer.reserveForRouting()) {
+            whyUnread = Reason.OVER_BUDGET;
+        }
+        if (whyUnread != null && !reader.needsBody()) {
+            routeUnread(whyUnread);
             return;
         }
         startRouting();
-        BodyEdit edit = BodyEdit.of(
-                headers.path(), attributes.hints().tenant(), attributes.modelRewrite(), config, context.secret());
-        RouteRequest request = RouteRequest.of(headers.path(), body);
-        route(edit.isEmpty() ? request : request.editedBy(original -> applyEdit(edit, original)));
+        reader.withBody(buffer.open(), whyUnread, (body, withSalt) -> onStream.execute(() -> onEdit(body, withSalt)))
+                .thenAccept(request -> onStream.execute(() -> route(request)));
     }
 
-    /** Runs on the router's executor. The stream has the edited body before it gets the decision. */
-    private ByteBuffer applyEdit(BodyEdit edit, ByteBuffer original) {
-        ByteBuffer result = edit.applyTo(original);
-        if (result == null) {
-            return original;
+    /** The stream has the edited body before it gets the decision. */
+    private void onEdit(ByteBuffer body, boolean withSalt) {
+        if (!closed) {
+            edited = true;
+            salted = withSalt;
+            buffer.replace(body);
         }
-        onStream.execute(() -> {
-            if (!closed) {
-                edited = true;
-                buffer.replace(result);
-            }
-        });
-        return result;
+    }
+
+    private void doWithoutBody(Reason why) {
+        if (reader.mustReadBody()) {
+            refuse(Reason.ROUTER_BUSY);
+        } else {
+            routeUnread(why);
+        }
     }
 
     private void routeUnread(Reason why) {
         startRouting();
-        route(RouteRequest.unread(headers.path(), why));
+        route(reader.withoutBody(why));
     }
 
     private void startRouting() {
@@ -211,72 +279,119 @@ final class RequestHandler {
 
     @SuppressWarnings("FutureReturnValueIgnored") // the stream handles what its tasks throw
     private void route(RouteRequest request) {
-        Router router = router();
-        if (router == null) {
+        if (closed) {
+            return;
+        }
+        RequestAttributes attributes = reader.attributes();
+        if (reader.models().redirects()) {
+            pool = reader.models().poolFor(request.model(), request.path(), attributes.session());
+        }
+        RoutedPool chosen = context.pools().apply(pool);
+        if (chosen == null) {
             decided(RoutingDecision.unplaced(Reason.UNKNOWN_POOL));
             return;
         }
-        pending = router.submit(request.inSession(attributes.session())
-                .within(attributes.subset())
-                .queuedBy(attributes.hints(), longest -> onStream.execute(() -> waits(longest))));
+        pending = chosen.router()
+                .submit(request.inSession(attributes.session())
+                        .within(attributes.subset())
+                        .queuedBy(attributes.hints(), longest -> onStream.execute(() -> waits(longest))));
         pending.thenAcceptAsync(made -> decided((RoutingDecision) made), onStream);
     }
 
     /** Extends Envoy's timer, or the request would bypass the queue. Duplex has no timer, and we must keep the body. */
     private void waits(Duration longest) {
-        if (state != State.ROUTING || closed || extendedTimer) {
+        if (state != State.ROUTING || closed || queued) {
             return;
         }
+        queued = true;
+        endTurn();
         buffer.routed();
         if (!modes.echoesRequest()) {
             if (!edited) {
                 context.observer().metrics().releasedEarly(buffer.release());
             }
-            extendedTimer = true;
             outbox.send(Replies.extendTimer(longest));
         }
     }
 
-    private void refuseAsTooLarge() {
-        startRouting();
-        Decided tooLarge = describe(RoutingDecision.unplaced(Reason.TOO_LARGE));
-        // A request that was steered before its length showed has been counted already.
-        if (decision == null) {
-            context.observer().decided(tooLarge);
+    private void endTurn() {
+        if (turn != null) {
+            turn.end();
         }
-        answer(tooLarge);
+    }
+
+    private void refuse(Reason why) {
+        startRouting();
+        answer(RoutingDecision.unplaced(why));
     }
 
     private void decided(RoutingDecision made) {
         decision = made;
-        if (config.tenants().salted() && !edited && !headers.endsStream()) {
-            context.observer().metrics().unsalted();
-        }
         if (closed) {
             close();
+        } else if (config.tenants().saltRequired()
+                && lacksSalt()
+                && !shadow
+                && made.outcome() != Decision.Outcome.REFUSE) {
+            releaseWorker();
+            decision = null;
+            refuse(Reason.UNSALTABLE);
         } else {
-            Decided decided = describe(made);
-            context.observer().decided(decided);
-            answer(decided);
+            answer(made);
+        }
+    }
+
+    private boolean lacksSalt() {
+        return config.tenants().salted() && !salted && !reader.headers().endsStream() && !(bodyEnded && bodyBytes == 0);
+    }
+
+    /** Once for each request. One that was steered before its length showed has been counted already. */
+    private void count(Decided decided) {
+        if (counted) {
+            return;
+        }
+        counted = true;
+        context.observer().decided(decided);
+        if (lacksSalt()
+                && !config.tenants().saltRequired()
+                && decided.decision().outcome() != Decision.Outcome.REFUSE) {
+            context.observer().metrics().unsalted();
+        }
+    }
+
+    /** Envoy says the same when its client has left as when its timer has run out, and it has passed the request on. */
+    void onGatewayLeft() {
+        if (!queued && !isAnswered() && !counted) {
+            salted = false;
+            count(describe(RoutingDecision.unplaced(Reason.UNDECIDED)));
         }
     }
 
     private Decided describe(RoutingDecision made) {
-        long nanos = System.nanoTime() - routingSinceNanos - made.waited().toNanos();
+        long nanos = routingSinceNanos == 0
+                ? 0
+                : System.nanoTime() - routingSinceNanos - made.waited().toNanos();
         // A name that no pool has could be anything.
-        String pool = router() == null ? "" : attributes.pool();
-        return new Decided(made, pool, attributes.ids(), Math.max(0, nanos));
+        return new Decided(
+                made,
+                context.pools().apply(pool) == null ? "" : pool,
+                reader.attributes().ids(),
+                Math.max(0, nanos));
     }
 
-    private void answer(Decided decided) {
-        Decision made = decided.decision();
+    private void answer(RoutingDecision made) {
+        endTurn();
+        Decided decided = describe(made);
+        count(decided);
         if (shadow || made.outcome() != Decision.Outcome.REFUSE) {
             state = State.STEERED;
             steer(decided, shadow ? null : made.placement());
         } else {
             state = State.REFUSED;
             outbox.send(LocalReply.of(made, config.rejectStatus())
-                    .reply(config.decisionHeaders() ? Steering.explanation(made) : HeaderMutation.getDefaultInstance())
+                    .reply(
+                            config.decisionHeaders() ? Steering.explanation(made) : HeaderMutation.getDefaultInstance(),
+                            reader.headers().hasOrigin())
                     .setDynamicMetadata(DecisionMetadata.of(decided, null))
                     .build());
         }
@@ -291,7 +406,7 @@ final class RequestHandler {
                 ? Replies.requestHeaders(changes)
                 : Replies.bufferedRequestBody(changes, edited ? body : null);
         reply.setDynamicMetadata(DecisionMetadata.of(decided, placement));
-        if (owesHeadersReply && modes.buffersRequest() && !headers.endsStream()) {
+        if (owesHeadersReply && modes.buffersRequest() && !reader.headers().endsStream()) {
             reply.setModeOverride(Replies.bodyModes(BodySendMode.NONE, modes.response()));
         }
         if (owesHeadersReply || !modes.echoesRequest()) {
@@ -313,7 +428,7 @@ final class RequestHandler {
     }
 
     boolean isRouting() {
-        return state == State.ROUTING;
+        return state == State.ROUTING || state == State.AWAITING_TURN;
     }
 
     boolean isRefused() {
@@ -331,11 +446,17 @@ final class RequestHandler {
 
     /** Frees the body and the worker, whatever the state. Safe to repeat. */
     void close() {
+        onGatewayLeft();
         closed = true;
+        endTurn();
         if (pending != null) {
             pending.cancel(false);
         }
         buffer.release();
+        releaseWorker();
+    }
+
+    private void releaseWorker() {
         Placement placement = decision == null ? null : decision.placement();
         if (placement != null) {
             placement.close();

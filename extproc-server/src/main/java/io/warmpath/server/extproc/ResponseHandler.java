@@ -22,6 +22,7 @@ final class ResponseHandler {
 
     private @Nullable Placement placement;
     private @Nullable ResponseWatcher watcher;
+    private @Nullable StreamEvents events;
     private boolean begun;
     private boolean ended;
 
@@ -39,6 +40,7 @@ final class ResponseHandler {
                 placed.servedBy(servedBy);
             }
             placed.responded(headers.status());
+            events = headers.isEventStream() && !headers.compressed() ? new StreamEvents(placed) : null;
             if (placed.wantsResponseWatched() && isWorthWatching(headers)) {
                 watcher = new ResponseWatcher(placed);
             }
@@ -68,7 +70,12 @@ final class ResponseHandler {
         if (ended && modes.echoesResponse()) {
             return; // Envoy can repeat the last chunk of a long body
         }
-        if (!begun && placement != null && !chunk.getBody().isEmpty()) {
+        if (events != null) {
+            // In duplex every chunk comes here, but an unwatched stream costs nothing after its first token.
+            if (watcher != null || !events.hasBegun()) {
+                events.read(chunk.getBody());
+            }
+        } else if (!begun && placement != null && !chunk.getBody().isEmpty()) {
             begun = true;
             placement.firstOutput();
         }

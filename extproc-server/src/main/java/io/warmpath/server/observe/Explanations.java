@@ -7,10 +7,12 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.warmpath.api.RouteRequest;
 import io.warmpath.picker.WorkerScore;
+import io.warmpath.prompt.ModelField;
 import io.warmpath.prompt.render.RequestFormat;
 import io.warmpath.router.RoutingDecision;
 import io.warmpath.server.config.PoolConfig;
 import io.warmpath.server.config.ServerConfig;
+import io.warmpath.server.pools.ModelDirectory;
 import io.warmpath.server.pools.Pools;
 import io.warmpath.server.pools.WorkerPool;
 import io.warmpath.server.security.BodyEdit;
@@ -55,13 +57,6 @@ public final class Explanations {
     }
 
     Answer ofRequest(Map<String, String> query, InputStream in) throws IOException {
-        WorkerPool pool = pools.named(query.getOrDefault("pool", PoolConfig.DEFAULT));
-        if (pool == null) {
-            return Answer.text(
-                    404,
-                    "The pools are: "
-                            + pools.all().stream().map(WorkerPool::name).collect(joining(", ")));
-        }
         if (!oneBody.tryAcquire()) {
             return Answer.text(429, "Another request is being explained.");
         }
@@ -72,7 +67,21 @@ public final class Explanations {
                 return Answer.text(413, "The body is over limits.max_body_mib.");
             }
             String path = query.getOrDefault("path", RequestFormat.CHAT.path());
-            BodyEdit edit = BodyEdit.of(path, query.get("tenant"), null, config.get(), secret);
+            ModelDirectory models = new ModelDirectory(
+                    config.get(),
+                    pools::named,
+                    query.getOrDefault("pool", PoolConfig.DEFAULT),
+                    query.containsKey("pool"));
+            String asked = models.redirects() ? ModelField.nameIn(body) : null;
+            String model = asked == null ? null : models.servedName(asked);
+            WorkerPool pool = pools.named(models.poolFor(model, path, null));
+            if (pool == null) {
+                return Answer.text(
+                        404,
+                        "The pools are: "
+                                + pools.all().stream().map(WorkerPool::name).collect(joining(", ")));
+            }
+            BodyEdit edit = BodyEdit.of(path, query.get("tenant"), model, config.get(), secret);
             ByteBuffer routed = edit.isEmpty() ? body : Objects.requireNonNullElse(edit.applyTo(body), body);
             long start = System.nanoTime();
             RoutingDecision decision = pool.router().explain(RouteRequest.of(path, routed));

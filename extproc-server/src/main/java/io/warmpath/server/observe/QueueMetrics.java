@@ -1,9 +1,13 @@
 package io.warmpath.server.observe;
 
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.prometheus.client.CollectorRegistry;
 import io.prometheus.client.Counter;
 import io.prometheus.client.Gauge;
 import io.prometheus.client.Histogram;
+import io.prometheus.client.SimpleCollector;
 import io.warmpath.api.Rejection;
 import io.warmpath.flowcontrol.QueueMeter;
 import java.util.EnumMap;
@@ -26,6 +30,10 @@ public final class QueueMetrics implements QueueMeter.Source {
     private final Counter misnamed;
     private final Counter rejected;
     private final Histogram waitSeconds;
+
+    /** By their labels. Pools share a series, and so do a class's queues before and after a reload. */
+    @GuardedBy("this")
+    private final Multiset<List<String>> openMeters = HashMultiset.create();
 
     public QueueMetrics(CollectorRegistry registry) {
         this.registry = registry;
@@ -56,12 +64,33 @@ public final class QueueMetrics implements QueueMeter.Source {
     }
 
     @Override
-    public QueueMeter meter(String model, String policyClass) {
+    public synchronized QueueMeter meter(String model, String policyClass) {
+        openMeters.add(List.of(model, policyClass));
         return new OfClass(model, policyClass);
+    }
+
+    private synchronized void closed(String model, String policyClass) {
+        if (openMeters.remove(List.of(model, policyClass), 1) == 1) {
+            Stream.<SimpleCollector<?>>of(
+                            requests,
+                            promptTokens,
+                            cachedTokens,
+                            bytes,
+                            admittedTokens,
+                            cancelled,
+                            misnamed,
+                            waitSeconds)
+                    .forEach(metric -> metric.remove(model, policyClass));
+            for (Rejection.Limit kind : Rejection.Limit.values()) {
+                rejected.remove(model, policyClass, kind.label());
+            }
+        }
     }
 
     /** Creates every series at once, so that a first rejection shows as a rise from 0. */
     private final class OfClass implements QueueMeter {
+        private final String model;
+        private final String name;
         private final List<Gauge.Child> held;
         private long[] reported = new long[4];
         private final Counter.Child admitted;
@@ -71,6 +100,8 @@ public final class QueueMetrics implements QueueMeter.Source {
         private final Map<Rejection.Limit, Counter.Child> rejections = new EnumMap<>(Rejection.Limit.class);
 
         OfClass(String model, String name) {
+            this.model = model;
+            this.name = name;
             held = Stream.of(requests, promptTokens, cachedTokens, bytes)
                     .map(gauge -> gauge.labels(model, name))
                     .toList();
@@ -112,6 +143,11 @@ public final class QueueMetrics implements QueueMeter.Source {
         @Override
         public void misnamed() {
             unknownNames.inc();
+        }
+
+        @Override
+        public void close() {
+            closed(model, name);
         }
     }
 }

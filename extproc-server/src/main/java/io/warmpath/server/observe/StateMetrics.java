@@ -4,6 +4,7 @@ import io.prometheus.client.Collector;
 import io.prometheus.client.Collector.MetricFamilySamples;
 import io.warmpath.api.Mode;
 import io.warmpath.fleet.Health;
+import io.warmpath.fleet.OutlierDetector;
 import io.warmpath.fleet.Worker;
 import io.warmpath.prompt.RecentConversations;
 import io.warmpath.prompt.tokenizer.SegmentCache;
@@ -123,6 +124,14 @@ public final class StateMetrics extends Collector {
                 "worker_events_connected",
                 "1 while its KV events can reach us.",
                 worker.profile().eventsConnected());
+        for (OutlierDetector.Failure how : OutlierDetector.Failure.values()) {
+            page.counter(
+                    "worker_failures_total",
+                    "Requests that it failed.",
+                    worker.outlierDetector().failures(how),
+                    "cause",
+                    how.label());
+        }
         Mode current = worker.mode();
         for (Mode mode : MODES) {
             page.flag("worker_mode", "1 for the evidence that it is routed by.", mode == current, "mode", mode.label());
@@ -144,12 +153,20 @@ public final class StateMetrics extends Collector {
         page.counter("kv_events_total", "KV events applied.", stats.events);
         page.gauge("kv_event_backlog_bytes", "Events received and not yet applied.", stream.backlogBytes());
         new TreeMap<>(Map.of(
-                        "undecodable", stats.undecodable,
-                        "oversized", stats.oversized,
-                        "gap", stats.gaps,
-                        "restart", stats.restarts,
-                        "orphan", stats.orphanStores,
-                        "dropped", stats.droppedBatches))
+                        "undecodable",
+                        stats.undecodable,
+                        "oversized",
+                        stats.oversized,
+                        "gap",
+                        stats.gaps,
+                        "restart",
+                        stats.restarts,
+                        "orphan",
+                        stats.orphanStores,
+                        "no_room",
+                        stats.unindexedStores,
+                        "dropped",
+                        stats.droppedBatches))
                 .forEach((kind, count) ->
                         page.counter("kv_event_faults_total", "Trouble in a worker's events.", count, "kind", kind));
     }

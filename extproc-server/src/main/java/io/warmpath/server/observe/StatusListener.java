@@ -9,7 +9,6 @@ import com.sun.net.httpserver.HttpServer;
 import io.prometheus.client.Collector.MetricFamilySamples;
 import io.prometheus.client.CollectorRegistry;
 import io.prometheus.client.exporter.common.TextFormat;
-import io.warmpath.server.runtime.Threads;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.net.InetSocketAddress;
@@ -20,16 +19,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.ArrayBlockingQueue;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 
 /** Serves metrics and readiness to anyone, and the status page and explanations to those who may see them. */
 public final class StatusListener implements AutoCloseable {
-    private static final int THREADS = 4;
-    private static final int MAX_WAITING = 64;
 
     /** What is served. */
     public record Pages(
@@ -41,8 +34,7 @@ public final class StatusListener implements AutoCloseable {
 
     private final Pages pages;
     private final HttpServer server;
-    private final ExecutorService threads = new ThreadPoolExecutor(
-            THREADS, THREADS, 0, TimeUnit.SECONDS, new ArrayBlockingQueue<>(MAX_WAITING), Threads.named("status"));
+    private final EvictingExecutor threads = new EvictingExecutor();
 
     public StatusListener(InetSocketAddress address, Pages pages) throws IOException {
         this.pages = pages;
@@ -102,7 +94,8 @@ public final class StatusListener implements AutoCloseable {
                 : pages.explanations().ofPast(query.getOrDefault("id", ""));
     }
 
-    private String metrics() throws IOException {
+    /** One at a time, since a large fleet's page takes megabytes to make. */
+    private synchronized String metrics() throws IOException {
         List<MetricFamilySamples> families = Collections.list(pages.registry().metricFamilySamples()).stream()
                 .map(family -> family.filter(name -> !name.endsWith("_created")))
                 .filter(Objects::nonNull)
@@ -131,6 +124,6 @@ public final class StatusListener implements AutoCloseable {
     @Override
     public void close() {
         server.stop(0);
-        threads.shutdownNow();
+        threads.close();
     }
 }

@@ -118,8 +118,13 @@ public record StatusPage(Supplier<ServerConfig> config, Pools pools, Observer ob
             return "draining";
         }
         return switch (worker.health(now)) {
-            case HEALTHY -> worker.outlierDetector().isEjected(now) ? bad("ejected") : "healthy";
-            case FAILING -> bad("failing");
+            case HEALTHY -> {
+                if (worker.outlierDetector().isEjected(now)) {
+                    yield bad("ejected");
+                }
+                yield worker.profile().models().isEmpty() ? bad("lists no model") : "healthy";
+            }
+            case UNWELL, FAILING -> bad("failing");
             case UNKNOWN -> bad("silent");
         };
     }

@@ -1,7 +1,6 @@
 package io.warmpath.server.pools;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import io.warmpath.api.Router;
+import io.warmpath.fleet.OutlierDetector;
 import io.warmpath.router.DefaultRouter;
 import io.warmpath.server.config.Members;
 import io.warmpath.server.config.PoolConfig;
@@ -22,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 public final class Pools implements AutoCloseable {
     /** Makes a pool's router. */
     public interface Routers {
-        DefaultRouter build(String pool, RoutingSettings settings);
+        DefaultRouter build(String pool, RoutingSettings settings, int pools);
     }
 
     private final MonitorContext engines;
@@ -36,16 +35,6 @@ public final class Pools implements AutoCloseable {
 
     public @Nullable WorkerPool named(String name) {
         return byName.get(name);
-    }
-
-    public @Nullable Router routerOf(String name) {
-        WorkerPool pool = named(name);
-        return pool == null ? null : pool.router();
-    }
-
-    public Map<String, JsonNode> modelsOf(String name) {
-        WorkerPool pool = named(name);
-        return pool == null ? Map.of() : pool.monitor().modelCards();
     }
 
     public Collection<WorkerPool> all() {
@@ -72,7 +61,10 @@ public final class Pools implements AutoCloseable {
         for (PoolConfig wanted : config.pools()) {
             WorkerPool pool = before.get(wanted.name());
             if (pool == null) {
-                pool = new WorkerPool(wanted.name(), routers.build(wanted.name(), settings), engines);
+                pool = new WorkerPool(
+                        wanted.name(),
+                        routers.build(wanted.name(), settings, config.pools().size()),
+                        engines);
             } else {
                 pool.router().reconfigure(settings);
             }
@@ -83,6 +75,14 @@ public final class Pools implements AutoCloseable {
         for (PoolConfig wanted : config.pools()) {
             Objects.requireNonNull(next.get(wanted.name())).follow(wanted, config.eventPorts());
         }
+    }
+
+    /** The gateway saw this server break a response off. Which of its ranks did cannot be known. */
+    public void reportReset(String address) {
+        all().stream()
+                .flatMap(pool -> pool.router().fleet().workers().stream())
+                .filter(worker -> worker.id().address().equals(address))
+                .forEach(worker -> worker.outlierDetector().failed(OutlierDetector.Failure.RESET, System.nanoTime()));
     }
 
     public boolean hasQueuedRequests() {

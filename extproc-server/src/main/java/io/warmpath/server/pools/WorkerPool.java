@@ -1,6 +1,8 @@
 package io.warmpath.server.pools;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.warmpath.log.FaultLog;
 import io.warmpath.router.DefaultRouter;
 import io.warmpath.server.config.EventPorts;
 import io.warmpath.server.config.Member;
@@ -12,7 +14,9 @@ import io.warmpath.server.engine.MonitorContext;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +24,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One pool: its members, and a router that knows no others. Thread-safe. */
-public final class WorkerPool {
+public final class WorkerPool implements RoutedPool {
     private static final Logger LOG = LoggerFactory.getLogger(WorkerPool.class);
     private static final long RETRY_SECONDS = 2;
 
@@ -73,8 +77,35 @@ public final class WorkerPool {
         return name;
     }
 
+    @Override
     public DefaultRouter router() {
         return router;
+    }
+
+    @Override
+    public Map<String, JsonNode> modelCards() {
+        return monitor.modelCards();
+    }
+
+    @Override
+    public boolean allowsAnyOrigin() {
+        return monitor.allowsAnyOrigin();
+    }
+
+    /** Only the configuration can tell a gateway which worker serves what. */
+    public void warnOfUndeclaredModels() {
+        boolean declared = monitor.members().stream()
+                .noneMatch(member -> member.worker().models().isEmpty());
+        long kinds = router.fleet().anyModel().workers().stream()
+                .map(worker -> Set.copyOf(worker.profile().models()))
+                .filter(names -> !names.isEmpty())
+                .distinct()
+                .count();
+        if (kinds > 1 && !declared) {
+            LOG.warn(
+                    "The workers of pool {} serve different models, and the configuration does not say which. While Warmpath is down, some requests will reach a worker that lacks their model. List each worker's 'models', give each model a pool, or use envoy-config --fail-closed.",
+                    name);
+        }
     }
 
     public FleetMonitor monitor() {
@@ -125,7 +156,10 @@ public final class WorkerPool {
     private void retryLater() {
         if (!willRetry) {
             willRetry = true;
-            timer.schedule(this::retry, RETRY_SECONDS, TimeUnit.SECONDS);
+            timer.schedule(
+                    () -> FaultLog.supervise(LOG, "Updating pool " + name + " failed", this::retry),
+                    RETRY_SECONDS,
+                    TimeUnit.SECONDS);
         }
     }
 

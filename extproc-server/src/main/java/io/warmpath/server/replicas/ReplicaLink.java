@@ -117,14 +117,14 @@ public final class ReplicaLink implements AutoCloseable {
             while (!threads.isShutdown()) {
                 try (Jedis server = valkey.connect()) {
                     session.run(server);
-                } catch (RuntimeException e) {
+                } catch (RuntimeException | Error e) {
                     if (!threads.isShutdown() && failing.compareAndSet(false, true)) {
                         LOG.warn(
                                 "Sharing through {} fails, so this replica routes alone meanwhile: {}",
                                 valkey,
                                 e.getMessage());
                     }
-                    afterFailure.run();
+                    FaultLog.supervise(LOG, "Forgetting what was shared failed", afterFailure);
                     Thread.sleep(HEARTBEAT_MILLIS);
                 }
             }

@@ -3,14 +3,11 @@ package io.warmpath.server.runtime;
 import com.google.common.hash.HashCode;
 import com.google.common.hash.Hashing;
 import com.google.common.io.MoreFiles;
-import io.warmpath.log.FaultLog;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.Executors;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -21,21 +18,20 @@ import org.slf4j.LoggerFactory;
  */
 public final class FileWatch implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(FileWatch.class);
-    private static final long PERIOD_MILLIS = 500;
+    private static final Duration PERIOD = Duration.ofMillis(500);
 
-    private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(Threads.named("watch"));
+    private final Periodic timer = new Periodic("watch");
     private final Supplier<List<Path>> files;
     private final Runnable onChange;
     private List<Optional<HashCode>> reported;
     private List<Optional<HashCode>> seen;
 
-    @SuppressWarnings("FutureReturnValueIgnored") // the task catches its own failures
     public FileWatch(Supplier<List<Path>> files, Runnable onChange) {
         this.files = files;
         this.onChange = onChange;
         this.reported = digests();
         this.seen = reported;
-        timer.scheduleWithFixedDelay(this::poll, PERIOD_MILLIS, PERIOD_MILLIS, TimeUnit.MILLISECONDS);
+        timer.start(PERIOD, PERIOD, LOG, "Applying a changed file failed", this::poll);
     }
 
     private void poll() {
@@ -43,11 +39,7 @@ public final class FileWatch implements AutoCloseable {
         seen = digests();
         if (seen.equals(before) && !seen.equals(reported)) {
             reported = seen;
-            try {
-                onChange.run();
-            } catch (RuntimeException e) {
-                FaultLog.report(LOG, "Applying a changed file failed", e);
-            }
+            onChange.run();
         }
     }
 
@@ -65,6 +57,6 @@ public final class FileWatch implements AutoCloseable {
 
     @Override
     public void close() {
-        timer.shutdownNow();
+        timer.close();
     }
 }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.node.TextNode;
 import com.google.common.base.Strings;
+import io.warmpath.prompt.ModelField;
 import io.warmpath.prompt.json.JsonException;
 import io.warmpath.prompt.json.JsonReader;
 import io.warmpath.prompt.json.Layout;
@@ -46,7 +47,7 @@ public record BodyEdit(@Nullable String model, @Nullable UnaryOperator<String> s
         return model == null && salt == null;
     }
 
-    /** Null if the body is not a JSON object. It is read as the engines' Python reads it, or a client could dodge its salt. */
+    /** Null unless the body is a JSON object, or a multipart form that needs only its model. JSON is read as the engines' Python reads it, or a client could dodge its salt. */
     public @Nullable ByteBuffer applyTo(ByteBuffer body) {
         int copied = body.arrayOffset() + body.position();
         int end = copied + body.remaining();
@@ -54,7 +55,12 @@ public record BodyEdit(@Nullable String model, @Nullable UnaryOperator<String> s
         try {
             splices = splices(JsonReader.layOut(body.array(), copied, body.remaining()));
         } catch (JsonException notAnObject) {
-            return null;
+            ModelField field = salt == null && model != null ? ModelField.in(body) : null;
+            if (field == null || model == null || field.formOffset() < 0) {
+                return null;
+            }
+            int from = copied + field.formOffset();
+            splices = List.of(new Splice(from, from + field.name().getBytes(UTF_8).length, model.getBytes(UTF_8)));
         }
         ByteBuffer edited = ByteBuffer.allocate(body.remaining()
                 + splices.stream().mapToInt(splice -> splice.text().length).sum());

@@ -83,6 +83,10 @@ class ConfigReaderTest {
             WORKERS: []                               | w.yaml:2: WORKERS: already set on line 1
             models:;  m:;    template: absent.jinja   | w.yaml:4: models.m.template: there is no file
             models:;  m:;    tokenizer: /no/where     | w.yaml:4: models.m.tokenizer: there is no folder
+            routing:;\u00a0\u00a0shadow: true;limits: {}  | w.yaml:3: U+00A0 looks like a space
+            tenants: {salt: always}                   | w.yaml:2: tenants.salt: expected true, false or required
+            models:;  a: {aliases: [x]};  b: {aliases: [x]} | w.yaml:4: models.b.aliases: 'x' already names the model a
+            models:;  a: {aliases: [b]};  b: {}       | w.yaml:3: models.a.aliases: 'b' already names the model b
             routing: {policy                          | not valid YAML
             """)
     void aMistakeIsNamedWithItsPlaceAndWhatIsAllowed(String lines, String message) {
@@ -137,5 +141,28 @@ class ConfigReaderTest {
         assertThat(config.workers()).allMatch(worker -> worker.events() == null);
         assertThat(config.modelOf(config.workers().get(0).model(), List.of("m")).tokenizer())
                 .isEqualTo("org/other");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "claude-haiku-4, small",
+        "claude-3-haiku-x, small",
+        "claude-opus, large",
+        "claude-, large",
+        "claude-haiku, exact",
+        "gpt-5, rest",
+        "aba, rest",
+        "abba, small"
+    })
+    void theMostParticularAliasWins(String name, String model) {
+        ServerConfig config = ConfigReader.read("""
+                workers: [10.0.0.1:8000]
+                models:
+                  rest: {aliases: ['*']}
+                  large: {aliases: ['claude-*']}
+                  small: {aliases: ['claude-*haiku*', 'ab*ba']}
+                  exact: {aliases: [claude-haiku]}
+                """, "w.yaml");
+        assertThat(config.aliases().resolve(name)).isEqualTo(model);
     }
 }

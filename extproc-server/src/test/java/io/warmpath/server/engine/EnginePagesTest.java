@@ -21,7 +21,7 @@ class EnginePagesTest {
     }
 
     private static ModelList models(String json) throws IOException {
-        return ModelList.of(new EngineClient.Answer(200, json.getBytes(UTF_8)));
+        return ModelList.of(new EngineClient.Answer(200, json.getBytes(UTF_8), true));
     }
 
     @Test

@@ -9,6 +9,7 @@ import io.warmpath.fleet.Fleet;
 import io.warmpath.fleet.Health;
 import io.warmpath.fleet.TokenSource;
 import io.warmpath.fleet.Worker;
+import io.warmpath.index.MemoryBudget;
 import io.warmpath.prompt.render.RequestFormat;
 import io.warmpath.prompt.tokenizer.SegmentCache;
 import io.warmpath.server.config.ConfigReader;
@@ -38,7 +39,7 @@ import org.slf4j.event.SubstituteLoggingEvent;
 import org.slf4j.helpers.SubstituteLogger;
 
 class WorkerMonitorTest {
-    private final Fleet fleet = new Fleet(new SplittableRandom(1), System::nanoTime);
+    private final Fleet fleet = new Fleet(new SplittableRandom(1), System::nanoTime, MemoryBudget.UNLIMITED);
     private final KvEventService events = new KvEventService();
     private final Queue<SubstituteLoggingEvent> tokenizerLog = new LinkedBlockingQueue<>();
     private final EngineClient client = new EngineClient(Map.of(EngineClient.API_KEY_VARIABLE, "secret"), null);
@@ -135,7 +136,7 @@ class WorkerMonitorTest {
     void anOutageOrANewProcessIsARestartButAFailedHealthCheckIsNot() throws Exception {
         engine.put("/metrics", 200, "process_start_time_seconds 100.0");
         pollUntil(monitor::hasSettled);
-        int first = worker.incarnation();
+        long first = worker.incarnation();
 
         engine.put("/health", 503, "");
         pollUntil(() -> is(Health.FAILING));

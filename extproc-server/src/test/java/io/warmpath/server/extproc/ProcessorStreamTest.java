@@ -4,6 +4,7 @@ import static io.envoyproxy.envoy.extensions.filters.http.ext_proc.v3.Processing
 import static io.envoyproxy.envoy.extensions.filters.http.ext_proc.v3.ProcessingMode.BodySendMode.FULL_DUPLEX_STREAMED;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import io.envoyproxy.envoy.extensions.filters.http.ext_proc.v3.ProcessingMode.BodySendMode;
 import io.envoyproxy.envoy.service.ext_proc.v3.ProcessingResponse;
@@ -15,6 +16,7 @@ import io.warmpath.router.RouterBuilder;
 import io.warmpath.server.config.ConfigReader;
 import io.warmpath.server.config.ServerConfig;
 import io.warmpath.server.observe.Observer;
+import io.warmpath.server.pools.RoutedPool;
 import io.warmpath.server.security.Secret;
 import io.warmpath.settings.AdmissionSettings;
 import io.warmpath.settings.ClassProfile;
@@ -107,14 +109,21 @@ class ProcessorStreamTest {
         router.addWorker(WorkerSpec.of(WORKER, "m"));
         context = new ProcessorContext(
                 () -> config,
-                pool -> router,
-                pool -> Map.of("m", JsonNodeFactory.instance.objectNode().put("id", "m")),
+                pool -> new OnePool(
+                        router,
+                        Map.of("m", JsonNodeFactory.instance.objectNode().put("id", "m")),
+                        true),
                 new Secret(Map.of("WARMPATH_SECRET", "a secret that is long enough")),
                 key -> true,
                 budget,
+                new BodyGate(time, 64 << 20),
+                routerWork::add,
                 MAX_BODY_BYTES,
                 new Observer(() -> config, metrics));
     }
+
+    private record OnePool(DefaultRouter router, Map<String, JsonNode> modelCards, boolean allowsAnyOrigin)
+            implements RoutedPool {}
 
     private void allowOneRequestAtATime() {
         PolicyClass.Thresholds busy =
@@ -378,5 +387,17 @@ class ProcessorStreamTest {
 
         assertThat(envoy.closedWith).isEqualTo(mode == FULL_DUPLEX_STREAMED ? null : Status.OK);
         envoy.stream.onCancel();
+    }
+
+    @Test
+    void aRequestThatEnvoyStopsWaitingForIsCounted() {
+        post(BODY).stream.onCancel();
+        open().stream.onHalfClose();
+
+        assertThat(metrics.getSampleValue(
+                        "warmpath_requests_total",
+                        new String[] {"model", "mode", "reason"},
+                        new String[] {"", "none", "undecided"}))
+                .isEqualTo(2);
     }
 }

@@ -67,7 +67,7 @@ public final class SglangAdapter implements EngineAdapter {
             case BLOCK_SIZE_LABEL -> List.of("page_size");
             case BLOCKS_LABEL -> List.of("num_pages");
             case RANK_LABEL -> List.of("dp_rank");
-            case LORA_INFO, CACHE_TOKENS_LABEL -> List.of();
+            case LORA_INFO, SLEEP_STATE, CACHE_TOKENS_LABEL -> List.of();
         };
     }
 

@@ -66,6 +66,7 @@ public final class VllmAdapter implements EngineAdapter {
             case KV_CACHE_USAGE -> List.of("vllm:kv_cache_usage_perc", "vllm:gpu_cache_usage_perc");
             case LORA_INFO -> List.of("vllm:lora_requests_info");
             case CACHE_INFO -> List.of("vllm:cache_config_info");
+            case SLEEP_STATE -> List.of("vllm:engine_sleep_state");
             case BLOCK_SIZE_LABEL -> List.of("block_size");
             case BLOCKS_LABEL -> List.of("num_gpu_blocks");
             case CACHE_TOKENS_LABEL -> List.of("kv_cache_size_tokens");

@@ -12,10 +12,6 @@ import org.jspecify.annotations.Nullable;
  * first, and a prompt's tail before its head. Not thread-safe.
  */
 public final class ApproximateIndex {
-    /** 128 MiB for the fleet, or an eighth of the heap. Past this, the worker with the most keys loses its oldest. */
-    private static final int MAX_KEYS =
-            (int) Math.min(1 << 24, Runtime.getRuntime().maxMemory() / 8 / Long.BYTES);
-
     /** One worker's uses, in a ring: {@code newer} from the sentinel is the next to be evicted. */
     private static final class Cache {
         final Use sentinel = new Use(this, null);
@@ -86,11 +82,8 @@ public final class ApproximateIndex {
     /** At least the caches' total weight, which is only added up when this passes the limit. */
     private long weightBound;
 
-    public ApproximateIndex() {
-        this(MAX_KEYS);
-    }
-
-    ApproximateIndex(int maxKeys) {
+    /** Past {@code maxKeys} in all, the worker with the most keys loses its oldest. */
+    public ApproximateIndex(int maxKeys) {
         this.maxKeys = maxKeys;
     }
 

@@ -12,15 +12,6 @@ import org.slf4j.LoggerFactory;
 public final class InFlightIndex {
     private static final Logger LOG = LoggerFactory.getLogger(InFlightIndex.class);
 
-    private static final long HEAP_BYTES = Runtime.getRuntime().maxMemory();
-
-    /** What tokenizers, caches and bodies need of a small heap. */
-    private static final long OTHER_BYTES = 192 << 20;
-
-    /** Over 5,000 prompts of 100,000 tokens, if the heap allows. Further prompts are routed without being recorded. */
-    private static final int MAX_KEYS =
-            (int) Math.min(1 << 25, Math.max(HEAP_BYTES / 8, HEAP_BYTES - OTHER_BYTES) / Long.BYTES);
-
     /** One recorded prompt. */
     public final class Entry {
         private final int slot;
@@ -70,11 +61,7 @@ public final class InFlightIndex {
     private long heldKeys;
     private boolean hasWarned;
 
-    public InFlightIndex() {
-        this(MAX_KEYS);
-    }
-
-    InFlightIndex(int maxKeys) {
+    public InFlightIndex(int maxKeys) {
         this.maxKeys = maxKeys;
     }
 

@@ -1,6 +1,7 @@
 package io.warmpath.index.events;
 
 import io.warmpath.index.BlockHasher;
+import io.warmpath.index.MemoryBudget;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.Objects;
@@ -17,15 +18,17 @@ public final class KvEventIndex {
 
     private final BlockHasher keys;
     private final LongSupplier nanoClock;
+    private final IndexSpace space;
     private final int maxBlocksPerTier;
     private final Object writeLock = new Object();
     private final Map<Tier, HolderTable> holders = new EnumMap<>(Tier.class);
 
-    public KvEventIndex(BlockHasher keys, LongSupplier nanoClock) {
-        this(keys, nanoClock, MAX_BLOCKS_PER_TIER);
+    public KvEventIndex(BlockHasher keys, LongSupplier nanoClock, MemoryBudget memory) {
+        this(keys, nanoClock, memory, MAX_BLOCKS_PER_TIER);
     }
 
-    KvEventIndex(BlockHasher keys, LongSupplier nanoClock, int maxBlocksPerTier) {
+    KvEventIndex(BlockHasher keys, LongSupplier nanoClock, MemoryBudget memory, int maxBlocksPerTier) {
+        this.space = new IndexSpace(memory);
         this.keys = keys;
         this.nanoClock = nanoClock;
         this.maxBlocksPerTier = maxBlocksPerTier;
@@ -36,7 +39,7 @@ public final class KvEventIndex {
 
     /** Slots count from 0. One may be used again once its last worker is cleared and gets no more events. */
     public WorkerBlocks addWorker(int slot) {
-        return new WorkerBlocks(slot, keys, this::holders, writeLock, maxBlocksPerTier, nanoClock);
+        return new WorkerBlocks(slot, keys, this::holders, writeLock, space, maxBlocksPerTier, nanoClock);
     }
 
     /**

@@ -91,13 +91,17 @@ final class Orphans {
         }
     }
 
+    long bytes() {
+        return 16L * waitingWeight + 100L * inferred.size();
+    }
+
     void clear() {
         inferred.clear();
         forgetWaiting();
     }
 
     /** Climbs through unresolved blocks to the first engine hash that was never stored, which anchors the rest. */
-    private void resolveAncestors(long parent, RecentPrompts.Prefix above) {
+    void resolveAncestors(long parent, RecentPrompts.Prefix above) {
         long[] keys = above.keys();
         long[] engineHashes = new long[above.length()];
         int top = above.length() - 1;

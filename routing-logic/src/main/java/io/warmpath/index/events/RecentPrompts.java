@@ -1,6 +1,8 @@
 package io.warmpath.index.events;
 
 import io.warmpath.index.BlockHasher;
+import java.util.Arrays;
+import java.util.BitSet;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.function.LongPredicate;
@@ -26,13 +28,56 @@ final class RecentPrompts {
     private final AtomicReferenceArray<@Nullable Prefix> prompts = new AtomicReferenceArray<>(LATEST + LONG_KEPT);
     private final AtomicLong added = new AtomicLong();
 
-    void add(long[] keys, int count) {
+    /** Forgets the oldest prompts, but never this one, until at most {@code maxKeys} are kept. */
+    void add(long[] keys, int count, long maxKeys) {
         Prefix prompt = new Prefix(keys, count);
         long number = added.getAndIncrement();
         prompts.set((int) (number % LATEST), prompt);
         if (number % LONG_KEPT_EVERY == 0) {
             prompts.set(LATEST + (int) (number / LONG_KEPT_EVERY % LONG_KEPT), prompt);
         }
+        long kept = keys.length;
+        for (int age = 1; age < prompts.length(); age++) {
+            int place = age < LATEST ? Math.floorMod(number - age, LATEST) : age;
+            Prefix older = prompts.get(place);
+            kept += older == null ? 0 : older.keys().length;
+            if (older != null && kept > maxKeys) {
+                prompts.compareAndSet(place, older, null);
+            }
+        }
+    }
+
+    long added() {
+        return added.get();
+    }
+
+    /** Where a block's content was found, and which of the alternatives it was. */
+    record Found(Prefix before, int alternative) {}
+
+    /** The one place at which a prompt has a block with any of these contents, or null if there is none or more than one. */
+    @Nullable
+    Found find(long[] alternatives, LongPredicate isNew) {
+        // Most contents are ruled out by their lowest ten bits.
+        BitSet possible = new BitSet();
+        Arrays.stream(alternatives).forEach(content -> possible.set((int) content & 1023));
+        Found found = null;
+        for (int i = 0; i < prompts.length(); i++) {
+            Prefix prompt = prompts.get(i);
+            for (int at = 1; prompt != null && at < prompt.length(); at++) {
+                long content = BlockHasher.contentOf(prompt.keys()[at - 1], prompt.keys()[at]);
+                for (int which = 0; possible.get((int) content & 1023) && which < alternatives.length; which++) {
+                    if (alternatives[which] == content && isNew.test(prompt.keys()[at])) {
+                        if (found != null
+                                && (found.before().lastKey() != prompt.keys()[at - 1]
+                                        || found.alternative() != which)) {
+                            return null;
+                        }
+                        found = new Found(new Prefix(prompt.keys(), at), which);
+                    }
+                }
+            }
+        }
+        return found;
     }
 
     /**

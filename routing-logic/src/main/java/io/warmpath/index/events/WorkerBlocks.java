@@ -24,11 +24,22 @@ public final class WorkerBlocks {
         IGNORED,
         /** Its parent was unknown, or it had no tokens and its own engine hashes were unknown. */
         ORPHANED,
+        /** The index has used its memory, so the blocks were left out. */
+        NO_ROOM,
         /** The tier passed its limit, so all that the worker held was forgotten. */
         OVERFLOWED
     }
 
+    /** Smaller pages are joined into blocks of about {@link #JOINED_TOKENS}. */
+    private static final int SMALLEST_BLOCK = 8;
+
+    private static final int JOINED_TOKENS = 16;
+
+    /** In all tables, at their emptiest. */
+    private static final int BYTES_PER_BLOCK = 56;
+
     private final BlockHasher keys;
+    private final IndexSpace space;
     private final Object writeLock;
     private final int maxBlocksPerTier;
     private final LastUse lastUse;
@@ -45,6 +56,14 @@ public final class WorkerBlocks {
     @GuardedBy("writeLock")
     private int group = StoredBlocks.NO_GROUP;
 
+    @GuardedBy("writeLock")
+    private final PageJoiner smallPages;
+
+    /** What {@link #space} has been told that this worker uses. */
+    @GuardedBy("writeLock")
+    private long chargedBytes;
+
+    /** The engine's own. */
     private volatile int blockSize;
 
     WorkerBlocks(
@@ -52,6 +71,7 @@ public final class WorkerBlocks {
             BlockHasher keys,
             Function<Tier, HolderTable> holders,
             Object writeLock,
+            IndexSpace space,
             int maxBlocksPerTier,
             LongSupplier nanoClock) {
         this.keys = keys;
@@ -65,6 +85,9 @@ public final class WorkerBlocks {
         this.gpu = Objects.requireNonNull(tiers.get(Tier.GPU));
         this.offloaded = tiers.values().stream().skip(1).toArray(TierBlocks[]::new);
         this.orphans = new Orphans(gpu, recent);
+        this.smallPages = new PageJoiner(keys, gpu, recent, orphans);
+        this.space = space;
+        space.workersChanged(1);
     }
 
     /** How many distinct blocks on the GPU a prompt could match. */
@@ -72,9 +95,16 @@ public final class WorkerBlocks {
         return gpu.keyCount();
     }
 
-    /** Tokens per block, or 0 until announced. */
+    /** Tokens per indexed block, or 0 until announced. */
     public int blockSize() {
-        return blockSize;
+        return indexedBlockSize(blockSize);
+    }
+
+    /** The size of the blocks that we hash and index, for an engine with blocks or pages of this size. */
+    public static int indexedBlockSize(int engineBlockSize) {
+        return engineBlockSize == 0 || engineBlockSize >= SMALLEST_BLOCK
+                ? engineBlockSize
+                : ((JOINED_TOKENS - 1) / engineBlockSize + 1) * engineBlockSize;
     }
 
     /** Whether the block is on the GPU, whatever became of those before it. */
@@ -91,7 +121,7 @@ public final class WorkerBlocks {
     public void routed(long[] promptKeys, int count) {
         if (count > 0) {
             lastUse.used(promptKeys, count);
-            recent.add(promptKeys, count);
+            recent.add(promptKeys, count, space.recentKeysPerWorker());
         }
     }
 
@@ -124,18 +154,37 @@ public final class WorkerBlocks {
                 return Outcome.IGNORED;
             }
             TierBlocks tier = tier(stored.tier());
-            if (tier.engineHashCount() + stored.engineHashes().length > maxBlocksPerTier) {
+            long blocks = blockSize == 0
+                    ? stored.engineHashes().length
+                    : (long) stored.engineHashes().length * blockSize / blockSize();
+            if (tier.engineHashCount() + blocks > maxBlocksPerTier) {
                 clear();
                 return Outcome.OVERFLOWED;
             }
-            if (!stored.isSliceable()) {
-                return storeByEngineHash(stored.engineHashes(), tier);
+            if (!space.hasRoom(chargedBytes, blocks * BYTES_PER_BLOCK)) {
+                return Outcome.NO_ROOM;
             }
-            if (stored.blockSize() == blockSize || blockSize == 0) {
-                return storeByTokens(stored, tier);
-            }
-            return stored.tier() == Tier.GPU ? Outcome.IGNORED : storeByEngineHash(stored.engineHashes(), tier);
+            Outcome outcome = store(stored, tier);
+            recharge();
+            return outcome;
         }
+    }
+
+    @GuardedBy("writeLock")
+    private Outcome store(StoredBlocks stored, TierBlocks tier) {
+        boolean byTokens = stored.isSliceable() && (stored.blockSize() == blockSize || blockSize == 0);
+        if (blockSize() != blockSize) {
+            if (byTokens && tier == gpu) {
+                smallPages.store(stored, blockSize());
+            } else if (tier != gpu || !stored.isSliceable()) {
+                storeByEngineHash(stored.engineHashes(), tier); // only the last page of each block is known
+            }
+            return Outcome.INDEXED;
+        }
+        if (byTokens) {
+            return storeByTokens(stored, tier);
+        }
+        return stored.isSliceable() && tier == gpu ? Outcome.IGNORED : storeByEngineHash(stored.engineHashes(), tier);
     }
 
     /** Removes one copy of each block. Unknown engine hashes are ignored, and a block's descendants stay. */
@@ -150,6 +199,7 @@ public final class WorkerBlocks {
                     orphans.removed(engineHash);
                 }
             }
+            recharge();
         }
     }
 
@@ -159,6 +209,8 @@ public final class WorkerBlocks {
             orphans.clear();
             tiers.values().forEach(TierBlocks::clear);
             lastUse.clear();
+            smallPages.clear();
+            recharge();
         }
     }
 
@@ -169,6 +221,23 @@ public final class WorkerBlocks {
             group = StoredBlocks.NO_GROUP;
             blockSize = 0;
         }
+    }
+
+    /** The worker has left. Call once. */
+    public void close() {
+        reset();
+        space.workersChanged(-1);
+    }
+
+    @GuardedBy("writeLock")
+    private void recharge() {
+        long blocks = gpu.engineHashCount();
+        for (TierBlocks tier : offloaded) {
+            blocks += tier.engineHashCount();
+        }
+        long bytes = BYTES_PER_BLOCK * blocks + orphans.bytes() + smallPages.bytes();
+        space.bytesChanged(bytes - chargedBytes);
+        chargedBytes = bytes;
     }
 
     @GuardedBy("writeLock")

@@ -15,7 +15,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class ApproximateIndexTest {
     private final BlockHasher keys = new BlockHasher(new Random(1));
-    private ApproximateIndex index = new ApproximateIndex();
+    private ApproximateIndex index = new ApproximateIndex(1 << 24);
 
     @ParameterizedTest
     @ValueSource(ints = {1, 2, 3})

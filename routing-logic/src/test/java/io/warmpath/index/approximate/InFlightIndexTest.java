@@ -21,7 +21,7 @@ class InFlightIndexTest {
     @ValueSource(ints = {1, 2, 3})
     void equalsAListOfPrompts(int seed) {
         Random random = new Random(seed);
-        InFlightIndex index = new InFlightIndex();
+        InFlightIndex index = new InFlightIndex(1 << 24);
         List<Added> added = new ArrayList<>();
         for (int step = 0; step < 5000; step++) {
             String prompt = "P".repeat(random.nextInt(20)) + Letters.random(random, 2, 6);

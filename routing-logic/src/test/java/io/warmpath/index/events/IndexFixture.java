@@ -2,6 +2,7 @@ package io.warmpath.index.events;
 
 import io.warmpath.index.BlockHasher;
 import io.warmpath.index.Letters;
+import io.warmpath.index.MemoryBudget;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicLong;
 
@@ -9,7 +10,7 @@ import java.util.concurrent.atomic.AtomicLong;
 abstract class IndexFixture {
     final AtomicLong clock = new AtomicLong();
     final BlockHasher keys = new BlockHasher(new Random(1));
-    final KvEventIndex index = new KvEventIndex(keys, clock::get);
+    final KvEventIndex index = new KvEventIndex(keys, clock::get, MemoryBudget.UNLIMITED);
     final WorkerBlocks first = index.addWorker(0);
     final WorkerBlocks second = index.addWorker(1);
 

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.warmpath.index.BlockHasher;
 import io.warmpath.index.Letters;
+import io.warmpath.index.MemoryBudget;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -28,7 +29,7 @@ class KvEventIndexModelTest {
     private record Copy(int slot, Tier tier, String prefix) {}
 
     private final BlockHasher keys = new BlockHasher(new Random(1));
-    private final KvEventIndex index = new KvEventIndex(keys, () -> 0);
+    private final KvEventIndex index = new KvEventIndex(keys, () -> 0, MemoryBudget.UNLIMITED);
 
     @ParameterizedTest
     @ValueSource(ints = {1, 2, 3, 4})

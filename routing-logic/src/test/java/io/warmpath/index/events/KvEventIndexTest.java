@@ -7,6 +7,7 @@ import static io.warmpath.index.Letters.tokens;
 import static io.warmpath.index.events.StoredBlocks.NO_GROUP;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.warmpath.index.MemoryBudget;
 import io.warmpath.index.events.WorkerBlocks.Outcome;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -163,7 +164,7 @@ class KvEventIndexTest extends IndexFixture {
 
     @Test
     void aWorkerPastItsLimitStartsAgain() {
-        WorkerBlocks small = new KvEventIndex(keys, clock::get, 3).addWorker(0);
+        WorkerBlocks small = new KvEventIndex(keys, clock::get, MemoryBudget.UNLIMITED, 3).addWorker(0);
         assertThat(small.store(stored("", "ABC"))).isEqualTo(Outcome.INDEXED);
         assertThat(small.store(stored("", "D"))).isEqualTo(Outcome.OVERFLOWED);
         assertThat(small.blocks()).isZero();

@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
 
 /** What a run measured in its window. Only the driver's thread writes it. */
 public final class BenchResult {
-    private static final double LATENESS_LIMIT_MILLIS = 250;
-    private static final double ADMISSION_LIMIT_MILLIS = 500;
+    private static final double LATENESS_LIMIT_MILLIS = 100;
+    private static final double ADMISSION_LIMIT_MILLIS = 200;
     private static final long BACKLOG_LIMIT = 20_000;
     private static final double HELD_BACK_LIMIT = 0.05;
     private static final double OVERRUN_LIMIT = 1.1;

@@ -5,6 +5,7 @@ import io.warmpath.api.Placement;
 import io.warmpath.api.RouteRequest;
 import io.warmpath.api.WorkerSpec;
 import io.warmpath.fleet.Worker;
+import io.warmpath.index.MemoryBudget;
 import io.warmpath.router.DefaultRouter;
 import io.warmpath.router.ModelDemand;
 import io.warmpath.router.RouterBuilder;
@@ -30,6 +31,7 @@ final class MeasuredRouter implements AutoCloseable {
     MeasuredRouter(BenchSettings settings) {
         selectors = Executors.newFixedThreadPool(settings.threads());
         router = new RouterBuilder()
+                .memory(MemoryBudget.UNLIMITED)
                 .settings(RoutingSettings.of(settings.policy(), settings.admission()))
                 .random(new SplittableRandom(1), new SplittableRandom(2))
                 .build();

@@ -4,6 +4,7 @@ import io.warmpath.api.Decision;
 import io.warmpath.api.Placement;
 import io.warmpath.api.Reason;
 import io.warmpath.api.RouteRequest;
+import io.warmpath.index.MemoryBudget;
 import io.warmpath.router.DefaultRouter;
 import io.warmpath.router.RouterBuilder;
 import io.warmpath.settings.InvalidSettingException;
@@ -76,6 +77,7 @@ public final class Replay {
 
         SplittableRandom random = new SplittableRandom(scenario.seed());
         this.router = new RouterBuilder()
+                .memory(MemoryBudget.UNLIMITED)
                 .settings(RoutingSettings.of(policy, scenario.admission()))
                 .time(agenda)
                 .random(random.split(), random.split())

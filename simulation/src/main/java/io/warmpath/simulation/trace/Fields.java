@@ -67,7 +67,7 @@ final class Fields {
 
     double time(String field) {
         JsonNode value = required(field);
-        if (!value.isNumber() || value.doubleValue() < 0 || Double.isInfinite(value.doubleValue())) {
+        if (!value.isNumber() || value.doubleValue() < 0 || !Double.isFinite(value.doubleValue())) {
             throw unexpected(field, "a time that is not negative", value);
         }
         return value.doubleValue();
@@ -103,8 +103,10 @@ final class Fields {
         long[] ids = new long[list.size()];
         for (int i = 0; i < ids.length; i++) {
             JsonNode id = list.get(i);
-            if (!id.isIntegralNumber()
-                    || (id.isBigInteger() && id.bigIntegerValue().bitLength() > Long.SIZE)) {
+            // A tool may write 1.0, but a larger number of that kind has lost digits.
+            boolean exact =
+                    id.isIntegralNumber() || (id.canConvertToExactIntegral() && Math.abs(id.doubleValue()) < 0x1p53);
+            if (!exact || (id.isBigInteger() && id.bigIntegerValue().bitLength() > Long.SIZE)) {
                 throw unexpected(field + "[" + i + "]", "a whole number of at most 64 bits", id);
             }
             ids[i] = id.longValue();
@@ -136,7 +138,9 @@ final class Fields {
     }
 
     private InvalidSettingException unexpected(String field, String expected, JsonNode value) {
-        return fault(field, "expected " + expected + ", not " + printable(value.toString()));
+        return fault(
+                field,
+                "expected " + expected + ", not " + printable(value.isNumber() ? value.asText() : value.toString()));
     }
 
     InvalidSettingException fault(String field, String problem) {

@@ -178,6 +178,9 @@ class TraceFileTest {
             [1, 2]              | [1, 2, 3]                           | line 3, hash_ids: 600 tokens need 2, not 3; give block_size
             [1, 2]              | [1, 'b']                            | line 3, hash_ids[1]: expected a whole number
             [1, 2]              | [1, 18446744073709551616]           | line 3, hash_ids[1]: expected a whole number
+            [1, 2]              | [1, NaN]                            | line 3, hash_ids[1]: expected a whole number of at most 64 bits, not NaN
+            [1, 2]              | [1, 1e17]                           | line 3, hash_ids[1]: expected a whole number
+            : 1000              | : NaN                               | line 3, timestamp: expected a time that is not negative, not NaN
             [1, 2]              | 12                                  | line 3, hash_ids: expected a list
             }                   | , 'input_tokens': 600}              | line 3, input_tokens: means the same as input_length
             }                   | , 'Timestamp': 2000}                | line 3, Timestamp: given twice
@@ -226,5 +229,14 @@ class TraceFileTest {
 
         assertThatThrownBy(() -> new TraceFile(file))
                 .hasMessageContaining("line 33, policy_class: a trace may have at most 32");
+    }
+
+    @Test
+    void anIdMayBeWrittenWithADecimalPoint() throws IOException {
+        assertThat(read(file(FIRST.replace("[1, 2]", "[1.0, 2.0]"), SECOND), 1)
+                        .get(0)
+                        .prompt())
+                .usingRecursiveComparison()
+                .isEqualTo(new TracePrompt(600, new long[] {1, 2}, 512));
     }
 }

@@ -1,5 +1,6 @@
 package io.warmpath.server.engine.events;
 
+import io.warmpath.log.FaultLog;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.SelectionKey;
@@ -90,26 +91,34 @@ final class EventLoop implements AutoCloseable {
         try (selector) {
             for (boolean last = false; !last; ) {
                 last = closed;
-                awaitWork(last).forEach(this::run);
+                boolean atOnce = last;
+                FaultLog.supervise(
+                        LOG,
+                        "Waiting for KV events failed; trying again",
+                        () -> awaitWork(atOnce).forEach(this::run));
             }
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
     }
 
-    private Set<Task> awaitWork(boolean atOnce) throws IOException {
+    private Set<Task> awaitWork(boolean atOnce) {
         long waitNanos = atOnce ? 0 : IDLE;
         long now = System.nanoTime();
         for (long dueAt : dueAtNanos.values()) {
             waitNanos = Math.min(waitNanos, dueAt - now);
         }
         Set<Task> ready = new LinkedHashSet<>();
-        if (waitNanos <= 0) {
-            selector.selectNow(key -> ready.add((Task) key.attachment()));
-        } else {
-            LockSupport.parkNanos(REST_NANOS);
-            long waitMillis = waitNanos == IDLE ? 0 : TimeUnit.NANOSECONDS.toMillis(waitNanos) + 1;
-            selector.select(key -> ready.add((Task) key.attachment()), waitMillis);
+        try {
+            if (waitNanos <= 0) {
+                selector.selectNow(key -> ready.add((Task) key.attachment()));
+            } else {
+                LockSupport.parkNanos(REST_NANOS);
+                long waitMillis = waitNanos == IDLE ? 0 : TimeUnit.NANOSECONDS.toMillis(waitNanos) + 1;
+                selector.select(key -> ready.add((Task) key.attachment()), waitMillis);
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
         for (Task task = woken.poll(); task != null; task = woken.poll()) {
             ready.add(task);
@@ -128,7 +137,7 @@ final class EventLoop implements AutoCloseable {
         long delay;
         try {
             delay = task.run(now);
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             // Running out of file descriptors, say, must not end the other workers' streams.
             LOG.error("Failed to read KV events; trying again", e);
             delay = RETRY_NANOS;

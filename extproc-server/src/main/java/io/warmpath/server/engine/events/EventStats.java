@@ -20,6 +20,8 @@ public final class EventStats {
     public final AtomicLong restarts = new AtomicLong();
     /** Stores whose parent was unknown when they came. */
     public final AtomicLong orphanStores = new AtomicLong();
+    /** Stores that the index had no memory for. */
+    public final AtomicLong unindexedStores = new AtomicLong();
     /** Messages dropped from a full backlog, to be replayed instead. */
     public final AtomicLong droppedBatches = new AtomicLong();
 }

@@ -109,6 +109,7 @@ final class KvEvent {
             case ORPHANED -> counters.orphanStores.incrementAndGet();
             case OVERFLOWED ->
                 throw new BadEventException.Oversized("the worker holds more blocks than the index's limit");
+            case NO_ROOM -> counters.unindexedStores.incrementAndGet();
             case INDEXED, IGNORED -> {}
         }
     }

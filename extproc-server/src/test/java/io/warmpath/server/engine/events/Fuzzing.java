@@ -6,6 +6,7 @@ import com.google.common.primitives.Bytes;
 import io.warmpath.engine.EngineAdapter;
 import io.warmpath.engine.registry.Engines;
 import io.warmpath.index.BlockHasher;
+import io.warmpath.index.MemoryBudget;
 import io.warmpath.index.events.KvEventIndex;
 import io.warmpath.index.events.WorkerBlocks;
 import io.warmpath.jinja.python.TemplateException;
@@ -194,7 +195,8 @@ public final class Fuzzing {
 
     /** The decoder, and the index behind it. */
     public static final class Event {
-        private static final KvEventIndex INDEX = new KvEventIndex(new BlockHasher(new SplittableRandom(1)), () -> 0);
+        private static final KvEventIndex INDEX =
+                new KvEventIndex(new BlockHasher(new SplittableRandom(1)), () -> 0, MemoryBudget.UNLIMITED);
         private static final EventStats COUNTERS = new EventStats();
 
         private Event() {}

@@ -1,6 +1,7 @@
 package io.warmpath.server.engine.events;
 
 import io.warmpath.index.BlockHasher;
+import io.warmpath.index.MemoryBudget;
 import io.warmpath.index.events.KvEventIndex;
 import io.warmpath.index.events.WorkerBlocks;
 import java.util.List;
@@ -12,7 +13,7 @@ import java.util.stream.Stream;
 /** One worker's blocks, asked about in the block numbers of {@link Payloads}. */
 abstract class WorkerFixture {
     final BlockHasher keys = new BlockHasher(new Random(1));
-    final KvEventIndex index = new KvEventIndex(keys, () -> 0);
+    final KvEventIndex index = new KvEventIndex(keys, () -> 0, MemoryBudget.UNLIMITED);
     final WorkerBlocks blocks = index.addWorker(0);
     final EventStats counters = new EventStats();
 

@@ -1,0 +1,14 @@
+package io.warmpath.e2e.faults;
+
+import io.warmpath.gateway.BodyMode;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class NeverWorseIT {
+    @Test
+    void underSeededFaultsWarmpathFailsFewerRequestsThanEnvoyAlone() throws Exception {
+        int first = Integer.getInteger("faults.seed", 1);
+        new Comparison(Comparison.run(IntStream.range(first, first + 6), 60, BodyMode.BUFFERED))
+                .assertWarmpathIsNeverWorse();
+    }
+}

@@ -1,0 +1,21 @@
+package io.warmpath.e2e.faults;
+
+import io.warmpath.gateway.BodyMode;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+@Tag("soak")
+class NeverWorseSoakIT {
+    @Test
+    @Timeout(900)
+    void overManySchedulesInBothBodyModes() throws Exception {
+        List<Comparison.Result> results =
+                new ArrayList<>(Comparison.run(IntStream.range(11, 23), 150, BodyMode.BUFFERED));
+        results.addAll(Comparison.run(IntStream.range(23, 35), 150, BodyMode.DUPLEX));
+        new Comparison(results).assertWarmpathIsNeverWorse();
+    }
+}

@@ -1,0 +1,45 @@
+package io.warmpath.index;
+
+/**
+ * One router's memory for all that grows with its workers, tokens and ids, and how it is shared out. A part that has used
+ * its share forgets or leaves out what is least needed, so routing loses precision and goes on.
+ */
+public record MemoryBudget(long bytes) {
+    /** For a simulation, whose results must not depend on the heap. Each part still has a limit of its own. */
+    public static final MemoryBudget UNLIMITED = new MemoryBudget(1L << 50);
+
+    /** What one session and one stored response take together. */
+    private static final int BYTES_PER_ID = 240;
+
+    public static MemoryBudget halfOfHeap() {
+        return new MemoryBudget(Runtime.getRuntime().maxMemory() / 2);
+    }
+
+    /** For the blocks that KV events announce. */
+    public long eventBytes() {
+        return percent(45);
+    }
+
+    /** For recent prompts, by which blocks with unknown parents are recognised. */
+    public long recentKeys() {
+        return percent(10) / Long.BYTES;
+    }
+
+    public int approximateKeys() {
+        return (int) Math.min(1 << 24, percent(15) / Long.BYTES);
+    }
+
+    /** For each of the two indexes of open requests. */
+    public int inFlightKeys() {
+        return (int) Math.min(1 << 25, percent(10) / Long.BYTES);
+    }
+
+    /** For each of the tables of sessions and of stored responses. */
+    public int ids() {
+        return (int) Math.min(200_000, percent(10) / BYTES_PER_ID);
+    }
+
+    private long percent(int share) {
+        return bytes / 100 * share;
+    }
+}

@@ -190,6 +190,8 @@ class DiscoveryIT {
         Client counting = deployment
                 .envoy(yaml -> yaml, "--envoy-version=" + Envoy.version())
                 .client();
+        // A worker that has loaded an adapter before is asked itself.
+        workers.answerWith(call -> call.discardBody().reply(404, "{}"));
         counting.chat("{\"model\":\"made-up\"}");
         long series = deployment.metrics().page().lines().count();
 

@@ -63,6 +63,7 @@ class ExposedPathsIT {
                 "POST /v1/audio/transcriptions",
                 "POST /v1/an/api/of/next/year",
                 "GET /v1/models",
+                "GET /v1/models/Qwen/Qwen3-8B",
                 "GET /v1/responses/resp_1",
                 "POST /v1/responses/resp_1/cancel",
                 "POST /generate",
@@ -78,9 +79,9 @@ class ExposedPathsIT {
         assertThat(envoy.processorCalls()).isEqualTo(calls + 1);
     }
 
-    @ParameterizedTest
-    @ValueSource(strings = {"GET /v1/models/Qwen/Qwen3-8B", "GET /health"})
-    void otherRoutesNeverCallTheProcessor(String request) throws Exception {
+    @Test
+    void theHealthCheckNeverCallsTheProcessor() throws Exception {
+        String request = "GET /health";
         long calls = envoy.processorCalls();
 
         assertThat(statusOf(request)).isEqualTo(200);

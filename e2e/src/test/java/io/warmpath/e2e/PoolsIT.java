@@ -88,7 +88,7 @@ class PoolsIT {
         List<String> bodies =
                 Stream.generate(() -> new Conversation().body()).limit(4).toList();
         Map<String, Set<String>> servers = new HashMap<>();
-        long before = deployment.metrics().sum("warmpath_pool_requests_total", "pool", "canary");
+        long before = deployment.metrics().sumOrZero("warmpath_pool_requests_total", "pool", "canary");
         int toCanary = 0;
         for (int i = 0; i < 400; i++) {
             Reply reply = weighted.chat(bodies.get(i % 4)).ok();

@@ -66,8 +66,8 @@ class EnvoyBootstrapTest {
 
     @Test
     void usesNothingThatTheNamedEnvoyLacks() throws IOException {
-        assertThat(parsed(forEnvoy(36)).findValue("access_log")).isNull();
-        assertThat(parsed(forEnvoy(37)).findValue("access_log")).isNotNull();
+        assertThat(parsed(forEnvoy(36)).findValue("counters")).isNull();
+        assertThat(parsed(forEnvoy(37)).findValue("counters")).isNotNull();
         assertThat(parsed(forEnvoy(37)).findValue("selected_host_key")).isNull();
         assertThat(parsed(forEnvoy(38)).findValue("selected_host_key")).isNotNull();
     }

@@ -74,7 +74,7 @@ public record ModelWorkers(
 
     /**
      * The healthy workers or, with none, the silent ones, or else those whose health checks fail, as Envoy does in its
-     * panic mode. Ejected workers are left out, but never more than half.
+     * panic mode. Ejected workers are left out: at most half, beside those that fail nearly everything, and never all.
      */
     static WorkerSnapshot eligibleAmong(List<Worker> workers, long nowNanos) {
         List<Worker> healthiest = new ArrayList<>(workers.size());
@@ -92,13 +92,15 @@ public record ModelWorkers(
         int mayEject = healthiest.size() / 2;
         List<Worker> eligible = new ArrayList<>(healthiest.size());
         for (Worker worker : healthiest) {
-            if (mayEject > 0 && worker.outlierDetector().isAvoided(nowNanos)) {
-                mayEject--;
+            OutlierDetector detector = worker.outlierDetector();
+            boolean useless = detector.failsNearlyAll(nowNanos);
+            if ((useless || mayEject > 0) && detector.isAvoided(nowNanos)) {
+                mayEject -= useless ? 0 : 1;
             } else {
                 eligible.add(worker);
             }
         }
-        return new WorkerSnapshot(eligible, nowNanos);
+        return new WorkerSnapshot(eligible.isEmpty() ? healthiest : eligible, nowNanos);
     }
 
     /** The shortest context length that holds these tokens, or else the longest there is; 0 if any worker will do. */

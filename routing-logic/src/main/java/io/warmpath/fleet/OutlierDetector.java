@@ -43,6 +43,7 @@ public final class OutlierDetector {
     /** A stall takes long to see, so two must be enough. */
     private static final double STALL_WEIGHT = 1.6;
 
+    private static final double NEARLY_ALL = 0.7;
     private static final double RATE_SMOOTHING = 0.1;
     private static final double RATE_FADE_NANOS = Duration.ofMinutes(1).toNanos();
     private static final long FIRST_EJECTION_NANOS = Duration.ofSeconds(10).toNanos();
@@ -264,7 +265,9 @@ public final class OutlierDetector {
             return;
         }
         double[] others = baseline.failureRatesBeside(this, nowNanos);
-        double peersRate = Math.max(HEALTHY_FAILURE_RATE, others.length == 0 ? 0 : others[(others.length - 1) / 2]);
+        // Usually the median peer is the measure. But most workers can be broken at once, and then the best one is.
+        int peer = failsNearlyAll(nowNanos) ? 0 : (others.length - 1) / 2;
+        double peersRate = Math.max(HEALTHY_FAILURE_RATE, others.length == 0 ? 0 : others[peer]);
         double weight = Math.log((peersRate + SICK_FAILURE_RATE * (1 - peersRate)) / peersRate);
         evidence += switch (how) {
             case STALL -> STALL_WEIGHT * weight;
@@ -294,6 +297,10 @@ public final class OutlierDetector {
         if (failure > 0 || before > 0) {
             failureRate = new Rate(before + RATE_SMOOTHING * (failure - before), nowNanos);
         }
+    }
+
+    boolean failsNearlyAll(long nowNanos) {
+        return failureRate(nowNanos) > NEARLY_ALL;
     }
 
     /** Takes no lock, since other workers' detectors ask under their own. */

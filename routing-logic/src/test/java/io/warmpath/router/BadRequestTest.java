@@ -86,7 +86,9 @@ class BadRequestTest {
         bench.time.advance(Duration.ofSeconds(7));
         Decision stale = bench.route(BODY);
         assertThat(stale.reason()).isEqualTo(Reason.STALE_VIEW);
-        assertThat(stale.placement()).isNull();
+        assertThat(stale.placement())
+                .as("one of the model's last known workers")
+                .isNotNull();
     }
 
     @Test

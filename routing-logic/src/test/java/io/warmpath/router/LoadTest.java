@@ -10,6 +10,7 @@ import io.warmpath.api.Decision;
 import io.warmpath.api.Mode;
 import io.warmpath.api.Placement;
 import io.warmpath.fleet.Health;
+import io.warmpath.fleet.OutlierDetector;
 import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerLoad;
 import java.time.Duration;
@@ -153,9 +154,11 @@ class LoadTest {
 
     @Test
     void atMostHalfThePoolIsEjected() {
-        bench.add(4, profile(Mode.TOKENS));
-        for (int i = 0; i < 100; i++) {
-            bench.route(BODY).placement().responded(500);
+        long now = bench.time.nanoTime();
+        for (Worker worker : bench.add(4, profile(Mode.TOKENS)).subList(0, 3)) {
+            while (!worker.outlierDetector().isEjected(now)) {
+                worker.outlierDetector().failed(OutlierDetector.Failure.STALL, now);
+            }
         }
         assertThat(bench.fleet.anyModel().eligible(bench.time.nanoTime())).hasSize(2);
     }

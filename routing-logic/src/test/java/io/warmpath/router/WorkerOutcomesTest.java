@@ -10,6 +10,7 @@ import io.warmpath.fleet.Worker;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Random;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
@@ -57,6 +58,8 @@ class WorkerOutcomesTest {
 
     @Test
     void healthyStreamsAreHardlyEverWatched() {
+        send(1000, this::serveWell); // while the self-check samples new workers eagerly
+        watched = 0;
         assertThat(send(1000, this::serveWell)).isGreaterThan(100);
         assertThat(watched).isLessThan(50);
     }
@@ -100,12 +103,32 @@ class WorkerOutcomesTest {
 
     @Test
     void anErrorThatAllWorkersShareEjectsNoneForLong() {
+        Random random = new Random(1);
         for (int i = 0; i < 400; i++) {
             Placement placement = bench.route(Bench.chat(Bench.words(i, 50))).placement();
-            placement.responded(i % 3 == 0 ? 500 : 200);
+            placement.responded(random.nextInt(3) == 0 ? 500 : 200);
             placement.close();
             bench.pass(Duration.ofMillis(100));
         }
         assertThat(bench.fleet.anyModel().eligible(bench.time.nanoTime())).hasSize(4);
+    }
+
+    @Test
+    void theOneWorkerThatWorksGetsTheTrafficThoughMostAreBroken() {
+        int failed = 0;
+        for (int i = 0; i < 1000; i++) {
+            Decision decision = bench.route(Bench.chat(Bench.words(i, 50)));
+            if (bench.workerOf(decision) == workers.get(3)) {
+                after(500, () -> {
+                    decision.placement().responded(200);
+                    decision.placement().close();
+                });
+            } else {
+                failed++;
+                decision.placement().responded(500);
+            }
+            bench.pass(Duration.ofMillis(100));
+        }
+        assertThat(failed).as("of 1,000, where taking turns fails 750").isLessThan(150);
     }
 }

@@ -87,7 +87,7 @@ class PartialKnowledgeIT {
                 for (Reply refused : List.of(
                         client.chat("{not JSON"),
                         client.post(Client.UNKNOWN_API, "{}"),
-                        client.chat("{}", "content-encoding", "br"))) {
+                        client.chat("compressed bytes", "content-encoding", "br"))) {
                     assertThat(refused.status()).isEqualTo(400);
                     assertThat(refused.json().at("/error/code").asText()).isEqualTo("cache_salt_required");
                 }

@@ -22,7 +22,8 @@ record Schedule(int seed, int models, int workersPerModel, List<Episode> episode
         int perModel = models == 1 ? 4 : 3;
         List<Episode> episodes = new ArrayList<>();
         for (long at = CALM_MILLIS; at < seconds * 1000L - CALM_MILLIS; ) {
-            Fault fault = Fault.values()[1 + (4 * seed + episodes.size()) % (Fault.values().length - 1)];
+            List<Fault> faults = List.of(Fault.values());
+            Fault fault = faults.get(1 + (4 * seed + episodes.size()) % (faults.size() - 1));
             long lasts = fault == Fault.RESTART ? 2000 : random.nextInt(8000, 20_000);
             episodes.add(
                     new Episode(random.nextInt(models * perModel), fault, at, at + lasts, random.nextDouble(0.4, 1)));

@@ -22,10 +22,13 @@ public final class BodyGate {
 
     private static final long MAX_WINDOW_BYTES = 16 << 20;
 
-    /** A client that uploads slowly loses its turn, so that it holds up nobody. */
+    /** A client that uploads slowly leaves the window, so that it holds up nobody. */
     private static final long SILENT_TURN_NANOS = Duration.ofMillis(250).toNanos();
 
-    private static final long LONGEST_TURN_NANOS = Duration.ofSeconds(2).toNanos();
+    private static final long LONGEST_TURN_NANOS = Duration.ofSeconds(5).toNanos();
+
+    /** In a burst every upload is slow, and they end together. So those that have left the window are bounded too. */
+    private static final int WINDOWS_OF_SLOW_BODIES = 3;
 
     /** One body's place, first in the line and then in the window. */
     final class Turn {
@@ -33,6 +36,7 @@ public final class BodyGate {
         private final Runnable onWaitOver;
         private Runnable cancelTimeout = () -> {};
         private long grantedAtNanos;
+        private boolean slow;
         private volatile boolean arriving;
         private volatile boolean granted;
 
@@ -73,6 +77,9 @@ public final class BodyGate {
 
     @GuardedBy("this")
     private long heldBytes;
+
+    @GuardedBy("this")
+    private long slowBytes;
 
     @GuardedBy("this")
     private boolean watchesForLapses;
@@ -121,7 +128,15 @@ public final class BodyGate {
     private synchronized void leave(Turn turn) {
         turn.cancelTimeout.run();
         waiting.remove(turn);
-        heldBytes -= held.remove(turn) ? turn.weight : 0;
+        if (held.remove(turn)) {
+            heldBytes -= turn.slow ? 0 : turn.weight;
+            slowBytes -= turn.slow ? turn.weight : 0;
+        }
+        admitWaiting();
+    }
+
+    @GuardedBy("this")
+    private void admitWaiting() {
         for (Iterator<Turn> line = waiting.iterator(); line.hasNext(); ) {
             Turn next = line.next();
             if (!hasRoomFor(next)) {
@@ -146,10 +161,19 @@ public final class BodyGate {
     private synchronized void endLapsedTurns() {
         long now = time.nanoTime();
         for (Turn turn : List.copyOf(held)) {
-            if (now - turn.grantedAtNanos > (turn.arriving ? LONGEST_TURN_NANOS : SILENT_TURN_NANOS)) {
+            long age = now - turn.grantedAtNanos;
+            if (age > LONGEST_TURN_NANOS) {
                 leave(turn);
+            } else if (age > SILENT_TURN_NANOS
+                    && !turn.arriving
+                    && !turn.slow
+                    && slowBytes + turn.weight <= WINDOWS_OF_SLOW_BODIES * windowBytes) {
+                turn.slow = true;
+                heldBytes -= turn.weight;
+                slowBytes += turn.weight;
             }
         }
+        admitWaiting();
         watchesForLapses = false;
         watchForLapses();
     }

@@ -84,7 +84,7 @@ class EnvoyConfigCommandTest {
 
         assertThat(run(file, "--body-mode=duplex")).isZero();
 
-        assertThat(err.toString()).contains("10.0.0.1:8000 serves a but 10.0.0.2:8000 serves b", "does not fail open");
+        assertThat(err.toString()).contains("a form or a compressed body", "does not fail open");
         assertThat(bootstrap().findValue("request_body_mode").asText()).isEqualTo("FULL_DUPLEX_STREAMED");
     }
 

@@ -139,7 +139,7 @@ class WorkerMonitorTest {
         long first = worker.incarnation();
 
         engine.put("/health", 503, "");
-        pollUntil(() -> is(Health.FAILING));
+        pollUntil(() -> is(Health.UNWELL));
         engine.put("/health", 200, "");
         pollUntil(() -> is(Health.HEALTHY));
         assertThat(worker.incarnation()).isEqualTo(first);

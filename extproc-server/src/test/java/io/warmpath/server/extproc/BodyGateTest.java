@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class BodyGateTest {
@@ -70,7 +71,7 @@ class BodyGateTest {
     }
 
     @Test
-    void aSlowUploadLosesItsTurnAndAnImpatientRequestItsPlace() {
+    void aSlowUploadHoldsUpNobodyAndAnImpatientRequestLosesItsPlace() {
         BodyGate.Turn silent = enter("silent", 8, 9000);
         BodyGate.Turn arriving = enter("arriving", 8, 9000);
         arriving.bodyIsArriving();
@@ -81,6 +82,18 @@ class BodyGateTest {
         assertThat(woken).containsExactly("impatient", "patient");
         assertThat(List.of(silent, arriving, impatient, patient))
                 .extracting(BodyGate.Turn::isHeld)
-                .containsExactly(false, true, false, true);
+                .containsExactly(true, true, false, true);
+    }
+
+    @Test
+    void slowUploadsAreBoundedTooUntilTheirTurnsLapse() {
+        List<BodyGate.Turn> turns =
+                IntStream.range(0, 10).mapToObj(i -> enter("slow", 8, 9000)).toList();
+
+        clock.passMillis(4000);
+        assertThat(turns).filteredOn(BodyGate.Turn::wasGranted).hasSize(8);
+        clock.passMillis(3000);
+        assertThat(turns).allMatch(BodyGate.Turn::wasGranted);
+        assertThat(turns.get(0).isHeld()).isFalse();
     }
 }

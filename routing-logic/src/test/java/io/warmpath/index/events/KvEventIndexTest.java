@@ -141,8 +141,8 @@ class KvEventIndexTest extends IndexFixture {
         assertThat(first.blocks()).isEqualTo(1);
 
         first.reset();
-        first.store(partial);
-        assertThat(first.blockSize()).isEqualTo(4);
+        first.store(StoredBlocks.onGpu(new long[] {5}, null, new int[2 * BLOCK], 2 * BLOCK));
+        assertThat(first.blockSize()).isEqualTo(2 * BLOCK);
     }
 
     @ParameterizedTest

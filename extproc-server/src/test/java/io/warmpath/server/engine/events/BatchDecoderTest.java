@@ -73,8 +73,11 @@ class BatchDecoderTest extends WorkerFixture {
 
     @Test
     void pairsAreSglangsOverlappingTokens() {
-        apply(stored(7, "token_ids", list(list(1, 2), list(2, 3)), "block_size", 2));
-        assertThat(match(keys.ofTokens(new int[] {1, 2, 3}, 3, 2, null, null))).isEqualTo(1);
+        Object[] pairs = IntStream.range(0, BLOCK).mapToObj(i -> list(i, i + 1)).toArray();
+        apply(stored(7, "token_ids", list(pairs)));
+        int[] prompt = IntStream.rangeClosed(0, BLOCK).toArray();
+        assertThat(match(keys.ofTokens(prompt, prompt.length, BLOCK, null, null)))
+                .isEqualTo(1);
     }
 
     @ParameterizedTest

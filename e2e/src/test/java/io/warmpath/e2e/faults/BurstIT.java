@@ -26,9 +26,9 @@ import org.junit.jupiter.params.provider.EnumSource;
 class BurstIT {
     private static final int REQUESTS = 600;
 
-    /** Three times the default, since other tests share the machine. Envoy's timer is then 4 s. */
+    /** Other tests share the machine, so speed is left to {@link BurstSoakIT}. */
     Duration deadline() {
-        return Duration.ofMillis(1500);
+        return Duration.ofSeconds(10);
     }
 
     @ParameterizedTest

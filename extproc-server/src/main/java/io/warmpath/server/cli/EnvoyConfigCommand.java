@@ -10,10 +10,7 @@ import io.warmpath.gateway.SteeringMethod;
 import io.warmpath.server.config.Addresses;
 import io.warmpath.server.config.PoolConfig;
 import io.warmpath.server.config.ServerConfig;
-import io.warmpath.settings.AdmissionSettings;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -114,17 +111,13 @@ final class EnvoyConfigCommand extends Subcommand {
     }
 
     private FilterOptions options(ServerConfig config) {
-        AdmissionSettings classes = config.routing().admission();
-        Duration forWorker = config.routing().steering().waitByModel().values().stream()
-                .max(Comparator.naturalOrder())
-                .orElse(Duration.ZERO);
         return new FilterOptions(
                 bodyMode,
                 Flags.choice("--steering", steering, SteeringMethod.class),
                 Flags.parsed("--envoy-version", envoyVersion, EnvoyVersion::parse),
                 config.limits().maxBodyBytes(),
                 config.routing().deadline(),
-                classes.isOn() ? forWorker.plus(classes.longestWait()) : forWorker,
+                config.longestWait(),
                 config.tenants().metadata().stream().map(place -> place.get(0)).toList(),
                 accessLog,
                 failClosed

@@ -4,6 +4,7 @@ import io.warmpath.settings.RoutingSettings;
 import java.net.InetAddress;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -74,5 +75,13 @@ public record ServerConfig(
                 "observe.otlp_endpoint", config -> config.observe().otlpEndpoint()));
         fixed.values().removeIf(part -> Objects.equals(part.apply(this), part.apply(started)));
         return List.copyOf(fixed.keySet());
+    }
+
+    /** The longest that a request can wait for a first worker and then in a queue. */
+    public Duration longestWait() {
+        Duration forWorker = routing.steering().waitByModel().values().stream()
+                .max(Comparator.naturalOrder())
+                .orElse(Duration.ZERO);
+        return routing.admission().isOn() ? forWorker.plus(routing.admission().longestWait()) : forWorker;
     }
 }

@@ -39,6 +39,8 @@ public final class BodyGate {
         private boolean slow;
         private volatile boolean arriving;
         private volatile boolean granted;
+        private volatile boolean ended;
+        private volatile Runnable cancelRepeat = () -> {};
 
         private Turn(long weight, Runnable onWaitOver) {
             this.weight = weight;
@@ -60,8 +62,20 @@ public final class BodyGate {
             arriving = true;
         }
 
+        /** Runs the task on the timer's thread, a few times a second until the turn is ended. */
+        void repeat(Runnable task) {
+            cancelRepeat = time.schedule(SILENT_TURN_NANOS, () -> {
+                if (!ended) {
+                    task.run();
+                    repeat(task);
+                }
+            });
+        }
+
         /** Safe to repeat. */
         void end() {
+            ended = true;
+            cancelRepeat.run();
             leave(this);
         }
     }

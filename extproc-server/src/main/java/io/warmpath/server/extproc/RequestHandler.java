@@ -129,6 +129,9 @@ final class RequestHandler {
                 reader.needsBody() || (!shadow && config.routing().admission().isOn());
         Duration patience = patient ? LONGEST_WAIT_FOR_TURN : config.routing().deadline();
         turn = context.gate().enter(length, patience, () -> onStream.execute(this::onWaitOver));
+        if (patient && modes.buffersRequest()) {
+            turn.repeat(() -> onStream.execute(this::extendBodyTimer));
+        }
         if (turn.wasGranted()) {
             receiveBody();
         } else {
@@ -136,6 +139,16 @@ final class RequestHandler {
             if (patient && modes.buffersRequest()) {
                 outbox.send(Replies.extendTimer(patience));
             }
+        }
+    }
+
+    /**
+     * We cannot see when Envoy starts the body's timer. It ignores an extension before that, and all but the first after
+     * it, so this one is repeated, and covers any wait in a queue too.
+     */
+    private void extendBodyTimer() {
+        if (!closed && !queued && !isAnswered() && state != State.AWAITING_TURN) {
+            outbox.send(Replies.extendTimer(LONGEST_WAIT_FOR_TURN.plus(config.longestWait())));
         }
     }
 

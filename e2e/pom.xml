@@ -11,6 +11,7 @@
 
   <properties>
     <tags>none()</tags>
+    <tools>cluster</tools>
     <warmpath.optimise>false</warmpath.optimise>
   </properties>
 
@@ -69,6 +70,7 @@
             <junit.jupiter.execution.timeout.default>180s</junit.jupiter.execution.timeout.default>
             <junit.jupiter.execution.timeout.thread.mode.default>SEPARATE_THREAD</junit.jupiter.execution.timeout.thread.mode.default>
             <warmpath.optimise>${warmpath.optimise}</warmpath.optimise>
+            <warmpath.tools>${tools}</warmpath.tools>
             <warmpath.forks>${forks}</warmpath.forks>
             <!-- Without the sign, Maven would take this for a property of its own, and leave it empty. -->
             <warmpath.fork>+${surefire.forkNumber}</warmpath.fork>
@@ -118,6 +120,47 @@
                 </configuration>
               </execution>
             </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <!-- Real Istio and Envoy Gateway, in place of the other end-to-end tests. See docs/testing.md. -->
+    <profile>
+      <id>gateways</id>
+      <properties>
+        <tags>gateways</tags>
+        <tools>gateways</tools>
+        <forks>1</forks>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <version>3.5.0</version>
+            <executions>
+              <execution>
+                <phase>pre-integration-test</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>${maven.multiModuleProjectDirectory}/scripts/fetch-gateway-tools.sh</executable>
+                  <arguments>
+                    <argument>${warmpath.test.assets}/gateways</argument>
+                  </arguments>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-failsafe-plugin</artifactId>
+            <configuration>
+              <jvm>${project.basedir}/own-network/bin/java</jvm>
+              <environmentVariables>
+                <REAL_JAVA>${java.home}/bin/java</REAL_JAVA>
+              </environmentVariables>
+            </configuration>
           </plugin>
         </plugins>
       </build>

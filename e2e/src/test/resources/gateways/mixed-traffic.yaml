@@ -18,7 +18,7 @@ static_resources:
               domains: ['*']
               routes:
               - {match: {prefix: /, grpc: {}}, route: {cluster: grpc}}
-              - {match: {prefix: /v1/realtime}, route: {cluster: sockets}}
+              - {match: {prefix: /sockets}, route: {cluster: sockets}}
               - {match: {prefix: /}, route: {cluster: web}}
           http_filters:
           - name: envoy.filters.http.router

@@ -13,7 +13,6 @@ import io.warmpath.e2e.harness.Envoy;
 import io.warmpath.e2e.harness.Gateways;
 import io.warmpath.e2e.harness.GreetingSocket;
 import io.warmpath.e2e.harness.Grpc;
-import io.warmpath.e2e.harness.Jar;
 import io.warmpath.e2e.harness.Loopback;
 import io.warmpath.e2e.harness.Reply;
 import io.warmpath.e2e.harness.ScriptedWorkers;
@@ -21,8 +20,6 @@ import io.warmpath.e2e.harness.Server;
 import io.warmpath.e2e.harness.SteeringHeaders;
 import java.io.IOException;
 import java.net.URI;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -38,7 +35,7 @@ import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Everything that {@code envoy-config} can print, in a real Envoy: first with Warmpath, then without. */
+/** What {@code envoy-config} prints for a plain Envoy: first with Warmpath, then without. */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class GatewayTargetsIT {
     private static final Map<String, Envoy> GATEWAYS = new LinkedHashMap<>();
@@ -70,29 +67,6 @@ class GatewayTargetsIT {
                         parts -> Gateways.pasted(parts, outsider.addresses().get(0), sockets.address(), ports.health()),
                         version,
                         "--target=filter"));
-        boolean reportsServed = Envoy.version().minor() >= 38;
-        GATEWAYS.put(
-                "istio",
-                deployment.envoy(
-                        yaml -> Gateways.istio(yaml, false, reportsServed, ports.extProc(), workers.addresses()),
-                        version,
-                        "--target=istio",
-                        "--gateway=edge",
-                        "--workers-service=vllm"));
-        Path inPool = Files.writeString(Jar.scratchFile(".yaml"), "discovery: {inference_pool: llm}\n");
-        String forPool = Jar.run(
-                        "envoy-config", "--config=" + inPool, version, "--target=inference-pool", "--gateway=edge")
-                .out();
-        GATEWAYS.put(
-                "inference-pool",
-                deployment.envoy(
-                        unused -> Gateways.istio(forPool, true, reportsServed, ports.extProc(), workers.addresses())));
-        GATEWAYS.put(
-                "envoy-gateway",
-                deployment.envoy(
-                        yaml -> Gateways.envoyGateway(yaml, ports.extProc(), workers.addresses()),
-                        "--target=envoy-gateway",
-                        "--gateway=edge"));
     }
 
     static Set<String> gateways() {
@@ -141,7 +115,7 @@ class GatewayTargetsIT {
     @ParameterizedTest
     @MethodSource("gateways")
     void aLongBodyArrivesWholeAndCountsAsLoadUntilItsAnswerEnds(String gateway) throws Exception {
-        String body = OnScriptedWorkers.chatOfBytes(gateway.equals("envoy-gateway") ? 500_000 : 3_000_000);
+        String body = OnScriptedWorkers.chatOfBytes(3_000_000);
         workers.hold();
         Connection connection = GATEWAYS.get(gateway).client().open(Client.CHAT, body);
         Call call = workers.next();
@@ -170,7 +144,7 @@ class GatewayTargetsIT {
             assertThat(grpc.status("liveness")).isEqualTo(ServingStatus.SERVING);
         }
         assertThat(GreetingSocket.greetingFrom(
-                        URI.create("ws://" + Loopback.name(envoy.client().address()) + "/v1/realtime")))
+                        URI.create("ws://" + Loopback.name(envoy.client().address()) + "/sockets")))
                 .isEqualTo("hi");
         assertThat(envoy.processorCalls()).isEqualTo(calls);
 
@@ -185,9 +159,7 @@ class GatewayTargetsIT {
     void withoutWarmpathWorkersTakeTurnsWhateverAClientAsks(String gateway) throws Exception {
         deployment.server().close();
         Envoy envoy = GATEWAYS.get(gateway);
-        if (!gateway.equals("envoy-gateway")) {
-            envoy.awaitProcessor(false);
-        }
+        envoy.awaitProcessor(false);
         for (String wish : List.of(workers.names().get(0), outsider.names().get(0))) {
             StringBuilder request = new StringBuilder(
                     "POST " + Client.CHAT + " HTTP/1.1\r\ncontent-length: 2\r\nhost: " + wish + "\r\n");

@@ -3,12 +3,7 @@ package io.warmpath.gateway;
 import java.nio.file.Path;
 
 /** Turns the decisions in Envoy's metadata into its own stats and access log. */
-final class AccessLogs {
-    private static final String NO_STATS = """
-            # No envoy_warmpath_* stats: they need --envoy-version 1.37, or 1.38 under Istio. An older Envoy has the filter's
-            # own counters, its clusters' stats, and the log of decisions that --access-log adds.
-            """;
-
+public final class AccessLogs {
     /** The filter skips requests without a decision, since Envoy logs an error for each value that it cannot find. */
     private static final String STATS = """
             - name: envoy.access_loggers.stats
@@ -59,11 +54,14 @@ final class AccessLogs {
             """;
 
     private static final String RESETS = """
-            # Tells Warmpath of responses that a worker broke off, which look to a processor like a client that left.
             - name: envoy.access_loggers.http_grpc
+              # Tells Warmpath of responses that a worker broke off, which look to a processor like a client that left.
               filter:
                 and_filter:
                   filters:
+                  - metadata_filter:
+                      matcher: {filter: envoy.lb, path: [{key: warmpath}, {key: reason}], value: {present_match: true}}
+                      match_if_key_not_found: false
                   - response_flag_filter: {flags: [UC, UR, UPE]}
                   - status_code_filter: {comparison: {op: EQ, value: {default_value: 200, runtime_key: warmpath.reset_status}}}
               typed_config:
@@ -76,24 +74,18 @@ final class AccessLogs {
 
     private AccessLogs() {}
 
-    /** Part of a connection manager. */
-    static String yaml(FilterOptions options) {
-        return yaml(options, options.envoyVersion().hasCustomStats(), RESETS);
+    /** The items of a connection manager's {@code access_log}. */
+    public static String items(FilterOptions options) {
+        return RESETS + items(options, options.envoyVersion().hasCustomStats());
     }
 
     /** For a gateway whose cluster for Warmpath is not ours. */
-    static String yaml(FilterOptions options, boolean hasStats) {
-        return yaml(options, hasStats, "");
-    }
-
-    private static String yaml(FilterOptions options, boolean hasStats, String resets) {
+    public static String items(FilterOptions options, boolean hasStats) {
         Path file = options.accessLog();
-        String loggers = resets
-                + (hasStats ? stats(options.envoyVersion()) : "")
+        return (hasStats ? stats(options.envoyVersion()) : "")
                 + (file == null
                         ? ""
                         : YamlText.of(LINES).with("file", YamlText.quoted(file)).fill());
-        return (hasStats ? "" : NO_STATS) + (loggers.isEmpty() ? "" : "access_log:\n" + loggers);
     }
 
     private static String stats(EnvoyVersion version) {

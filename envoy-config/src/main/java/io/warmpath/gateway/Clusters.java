@@ -7,9 +7,9 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** The upstream clusters: the workers, and Warmpath. */
-final class Clusters {
+public final class Clusters {
     /** Every request that is queued or generating holds a connection and a stream; Envoy's default allows 1,024. */
-    static final int MAX_STREAMS = 100_000;
+    public static final int MAX_STREAMS = 100_000;
 
     private static final String TO_ENGINES = """
             connect_timeout: 2s
@@ -47,25 +47,6 @@ final class Clusters {
               lb_policy: CLUSTER_PROVIDED
               original_dst_lb_config: ${source}
               ${toEngines}
-            """;
-
-    private static final String OVERRIDE_HOST = """
-            load_balancing_policy:
-              policies:
-              # Warmpath names workers in metadata, which no client can set. Addresses outside the cluster are ignored.
-              - typed_extension_config:
-                  name: envoy.load_balancing_policies.override_host
-                  typed_config:
-                    '@type': type.googleapis.com/envoy.extensions.load_balancing_policies.override_host.v3.OverrideHost
-                    override_host_sources:
-                    - metadata: {key: envoy.lb, path: [{key: x-gateway-destination-endpoint}]}
-                    ${servedEndpoint}
-                    fallback_policy:
-                      policies:
-                      - typed_extension_config:
-                          name: envoy.load_balancing_policies.round_robin
-                          typed_config:
-                            '@type': type.googleapis.com/envoy.extensions.load_balancing_policies.round_robin.v3.RoundRobin
             """;
 
     private static final String PROCESSOR = """
@@ -134,7 +115,7 @@ final class Clusters {
         boolean steered = gateway.processor() != null;
         boolean perEndpoint = steered && !version.hasCustomStats();
         StringBuilder clusters = new StringBuilder(workers(backend.cluster(), backend.endpoints(), gateway)
-                .with("policy", steered ? overrideHost(version) : "")
+                .with("policy", steered ? Balancers.overrideHost(version, Balancers.ROUND_ROBIN) : "")
                 .with("stats", perEndpoint ? "track_cluster_stats: {per_endpoint_stats: true}" : "")
                 .fill());
         if (steered) {
@@ -175,17 +156,12 @@ final class Clusters {
                 .fill();
     }
 
-    private static String processor(GatewayDescription.Processor processor) {
+    /** Warmpath's own, as an item of {@code clusters}. */
+    public static String processor(GatewayDescription.Processor processor) {
         return YamlText.of(PROCESSOR)
                 .with("endpoints", endpoints("warmpath", processor.replicas(), processor.healthPort()))
                 .with("circuitBreakers", CIRCUIT_BREAKERS)
                 .with("tls", ClientTls.socket(processor.tls(), "h2"))
-                .fill();
-    }
-
-    static String overrideHost(EnvoyVersion version) {
-        return YamlText.of(OVERRIDE_HOST)
-                .with("servedEndpoint", ServedEndpoint.inPolicy(version))
                 .fill();
     }
 

@@ -28,6 +28,7 @@ public final class EnvoyBootstrap {
                         accept_http_10: true
                         default_host_for_http_10: gateway
                         ignore_http_11_upgrade: [{safe_regex: {regex: '(?i)([^w]|w[^e]).*'}}]  # any offer but a WebSocket
+                      upgrade_configs: [{upgrade_type: websocket}]
                       request_headers_timeout: 60s
                       request_timeout: 300s  # for the upload alone
                       stream_idle_timeout: 3600s  # an answer that is not streamed is silent until it is complete
@@ -85,7 +86,7 @@ public final class EnvoyBootstrap {
                 .with("maxBody", options.maxBodyBytes())
                 .with("window", options.streamWindowBytes())
                 .with("stripping", SteeringHeaders.stripping(noEnvoyHeaders))
-                .with("accessLogs", steered ? AccessLogs.yaml(options) : "")
+                .with("accessLogs", steered ? "access_log:\n" + AccessLogs.items(options) : "")
                 .with("virtualHost", Routes.virtualHosts(gateway))
                 .with("processorFilter", steered ? ProcessorFilter.yaml(gateway) : "")
                 .with("clusters", Clusters.all(gateway))

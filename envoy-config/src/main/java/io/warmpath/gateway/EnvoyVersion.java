@@ -26,7 +26,7 @@ public record EnvoyVersion(int minor) {
         return new EnvoyVersion(Integer.parseInt(release.group(1)));
     }
 
-    boolean hasCustomStats() {
+    public boolean hasCustomStats() {
         return minor >= 37;
     }
 

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param tenantNamespaces the metadata that names tenants
  * @param accessLog the file for a line about each request; null for none
  * @param failsClosed whether requests fail when Warmpath cannot be asked
+ * @param closesUnguardedPaths whether the gateway refuses the paths that vLLM serves without its API key
  */
 public record FilterOptions(
         BodyMode bodyMode,
@@ -26,7 +27,8 @@ public record FilterOptions(
         Duration longestWait,
         List<String> tenantNamespaces,
         @Nullable Path accessLog,
-        boolean failsClosed) {
+        boolean failsClosed,
+        boolean closesUnguardedPaths) {
     private static final Duration LONGEST_MESSAGE_TIMEOUT = Duration.ofHours(1);
 
     /** For a Warmpath with its default settings. */
@@ -40,11 +42,12 @@ public record FilterOptions(
                 Duration.ZERO,
                 List.of(),
                 null,
+                false,
                 false);
     }
 
     /** Leaves room for a wait for one of Warmpath's threads, the decision itself, and the transfer of a large body. */
-    Duration messageTimeout(Duration more) {
+    public Duration messageTimeout(Duration more) {
         Duration timeout = routingDeadline.multipliedBy(2).plusSeconds(1).plus(more);
         return timeout.compareTo(LONGEST_MESSAGE_TIMEOUT) < 0 ? timeout : LONGEST_MESSAGE_TIMEOUT;
     }
@@ -54,7 +57,7 @@ public record FilterOptions(
         return Math.max(maxBodyBytes, 65_535);
     }
 
-    String forwardedNamespaces() {
+    public String forwardedNamespaces() {
         return Stream.concat(Stream.of("envoy.lb", "envoy.lb.subset_hint", "warmpath"), tenantNamespaces.stream())
                 .distinct()
                 .collect(joining(", "));

@@ -57,4 +57,9 @@ public final class GatewayWarnings {
                 .count();
         return declared.size() + others > 1;
     }
+
+    public static String noStats(int leastMinor) {
+        return "Envoy's stats for Warmpath (envoy_warmpath_*) are left out. If this gateway has Envoy 1." + leastMinor
+                + " or later, give its --envoy-version.";
+    }
 }

@@ -1,7 +1,9 @@
 package io.warmpath.gateway;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+import java.net.URLEncoder;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -20,18 +22,29 @@ final class ModelRoutes {
             typed_config:
               '@type': type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
               xds_matcher:
-                matcher_tree:  # a request that Warmpath has steered is not parsed again
-                  input:
-                    name: destination
-                    typed_config:
-                      '@type': type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
-                      header_name: x-gateway-destination-endpoint
-                  prefix_match_map:
-                    map:
-                      '':
-                        action:
-                          name: skip
-                          typed_config: {'@type': type.googleapis.com/envoy.extensions.filters.common.matcher.action.v3.SkipFilter}
+                matcher_list:  # a request that Warmpath has steered is not parsed again, and a WebSocket's body never ends
+                  matchers:
+                  - predicate:
+                      or_matcher:
+                        predicate:
+                        - single_predicate:
+                            input:
+                              name: destination
+                              typed_config:
+                                '@type': type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                                header_name: x-gateway-destination-endpoint
+                            value_match: {contains: ':'}
+                        - single_predicate:
+                            input:
+                              name: upgrade
+                              typed_config:
+                                '@type': type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                                header_name: upgrade
+                            value_match: {exact: websocket, ignore_case: true}
+                    on_match:
+                      action:
+                        name: skip
+                        typed_config: {'@type': type.googleapis.com/envoy.extensions.filters.common.matcher.action.v3.SkipFilter}
               extension_config:
                 name: envoy.filters.http.json_to_metadata
                 typed_config:
@@ -74,6 +87,14 @@ final class ModelRoutes {
               ${action}
             """;
 
+    private static final String BY_QUERY = """
+            - match:
+                path: /v1/realtime
+                ${host}
+                query_parameters: [{name: model, string_match: {exact: ${model}}}]
+              ${action}
+            """;
+
     private ModelRoutes() {}
 
     static boolean areNeeded(GatewayDescription gateway) {
@@ -88,11 +109,7 @@ final class ModelRoutes {
         return gateway.backends().stream()
                 .map(backend -> YamlText.of(STEERED)
                         .with("pool", backend.pool())
-                        .with(
-                                "action",
-                                Routes.action(Map.of(backend.cluster(), 1), retries)
-                                        + ServedEndpoint.onRoute(
-                                                gateway.options().envoyVersion()))
+                        .with("action", Routes.action(Map.of(backend.cluster(), 1), retries))
                         .fill())
                 .collect(joining());
     }
@@ -140,6 +157,13 @@ final class ModelRoutes {
                 .with("host", host)
                 .with("action", action + enable)
                 .fill()));
+        actionByModel.forEach((model, action) -> Stream.of(model, URLEncoder.encode(model, UTF_8))
+                .distinct()
+                .forEach(spelling -> routes.append(YamlText.of(BY_QUERY)
+                        .with("model", YamlText.quoted(spelling))
+                        .with("host", host)
+                        .with("action", action + enable)
+                        .fill())));
         return routes.toString();
     }
 

@@ -1,11 +1,7 @@
 package io.warmpath.gateway;
 
-import static java.util.stream.Collectors.joining;
-
 import java.math.BigDecimal;
 import java.time.Duration;
-import java.util.List;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The ext_proc filter that calls Warmpath. */
@@ -18,8 +14,8 @@ final class ProcessorFilter {
             """;
 
     private static final String FILTER = """
-            name: warmpath
-            disabled: true  # except on routes that ask for it
+            name: ${name}
+            ${disabled}
             typed_config:
               '@type': type.googleapis.com/envoy.extensions.filters.http.ext_proc.v3.ExternalProcessor
               grpc_service:
@@ -33,7 +29,9 @@ final class ProcessorFilter {
               - xds.route_metadata.filter_metadata.warmpath.pool
               - xds.route_metadata.filter_metadata.warmpath.policy_class
               - xds.route_metadata.filter_metadata.warmpath.tenant
+              response_attributes: [upstream.address]  # the worker that answered
               ${steering}
+              ${timers}
               ${mode}
             """;
 
@@ -44,10 +42,13 @@ final class ProcessorFilter {
 
     private static final String ANNOUNCEMENT = "initial_metadata: [{key: x-warmpath-steering, value: host-header}]";
 
-    private static final String BUFFERED = """
+    private static final String TIMERS = """
             message_timeout: ${messageTimeout}
             max_message_timeout: 3600s  # Warmpath extends the timer of a request that waits there
             allow_mode_override: true  # Warmpath skips bodies it has no room for, and watches some responses
+            """;
+
+    private static final String BUFFERED = """
             processing_mode:
               request_header_mode: SEND
               request_body_mode: BUFFERED
@@ -70,56 +71,69 @@ final class ProcessorFilter {
 
     /** As items of {@code http_filters}. */
     static String yaml(GatewayDescription gateway) {
+        FilterOptions options = gateway.options();
         boolean byModel = ModelRoutes.areNeeded(gateway);
-        return Stream.concat(
-                        each(gateway.options(), "{cluster_name: warmpath}", byModel).stream(),
-                        byModel ? Stream.of(ModelRoutes.FILTER) : Stream.empty())
-                .map(filter -> "- " + filter.indent(2).substring(2))
-                .collect(joining());
+        String filter = filter(options, "{cluster_name: warmpath}", byModel)
+                .with("name", "warmpath")
+                .with("disabled", "disabled: true  # except on routes that ask for it")
+                .with("mode", mode(options))
+                .fill();
+        return YamlText.item(filter) + (byModel ? YamlText.item(ModelRoutes.FILTER) : "");
     }
 
-    /** The filter, and any that must follow it. */
-    static List<String> each(FilterOptions options, String target, boolean routesByModel) {
+    /** A filter that sends nothing until a route gives it a {@link #mode}. A disabled one would miss routes that an earlier filter chooses. */
+    static String idle(String name, String target, FilterOptions options) {
+        return filter(options, target, false)
+                .with("name", name)
+                .with("disabled", "")
+                .with(
+                        "mode",
+                        "processing_mode: {request_header_mode: SKIP, response_header_mode: SKIP}  # routes turn it on")
+                .fill();
+    }
+
+    static String mode(FilterOptions options) {
+        return options.bodyMode() == BodyMode.DUPLEX ? DUPLEX : BUFFERED;
+    }
+
+    private static YamlText filter(FilterOptions options, String target, boolean routesByModel) {
         long millis = options.messageTimeout(Duration.ZERO).toMillis();
         String timeout = BigDecimal.valueOf(millis, 3).stripTrailingZeros().toPlainString() + "s";
-        String mode = switch (options.bodyMode()) {
-            case BUFFERED ->
-                YamlText.of(BUFFERED).with("messageTimeout", timeout).fill();
-            case DUPLEX -> DUPLEX;
-        };
         String steering = switch (options.steering()) {
             case OVERRIDE_HOST -> routesByModel ? REROUTE : "";
             case ORIGINAL_DST -> REROUTE;
             case HOST_HEADER -> REROUTE + MAY_REWRITE_HOST;
         };
-        String filter = YamlText.of(FILTER)
+        return YamlText.of(FILTER)
                 .with("target", target)
                 .with(
                         "failureMode",
                         options.failsClosed()
                                 ? "failure_mode_allow: false  # without Warmpath, requests get 500"
-                                : "failure_mode_allow: true  # without Warmpath, workers take turns")
+                                : "failure_mode_allow: true  # without Warmpath, the cluster balances by itself")
                 .with("announcement", options.steering() == SteeringMethod.HOST_HEADER ? ANNOUNCEMENT : "")
                 .with("forwarded", options.forwardedNamespaces())
                 .with("steering", steering)
-                .with("mode", mode)
-                .fill();
-        return options.envoyVersion().reportsServedEndpoint()
-                ? List.of(filter)
-                : List.of(filter, ServedEndpoint.FILTER);
+                .with(
+                        "timers",
+                        options.bodyMode() == BodyMode.DUPLEX
+                                ? ""
+                                : YamlText.of(TIMERS)
+                                        .with("messageTimeout", timeout)
+                                        .fill());
     }
 
     /** Switches the filter on for the route that it is put in. A null pool is the default one. */
-    static String onRoute(@Nullable String pool, EnvoyVersion version) {
-        return YamlText.of(ENABLE).with("overrides", "{}").fill() + naming(pool) + ServedEndpoint.onRoute(version);
+    static String onRoute(@Nullable String pool) {
+        return YamlText.of(ENABLE).with("overrides", "{}").fill() + naming(pool);
     }
 
     /** The same where models have routes. Unless the pool is fixed, it is only for requests whose model has no pool. */
-    static String onRouteBeforeModels(@Nullable String pool, boolean fixed, EnvoyVersion version) {
+    static String onRouteBeforeModels(@Nullable String pool, boolean fixed) {
         String enable = pool == null || fixed
                 ? YamlText.of(ENABLE).with("overrides", "{}").fill()
                 : onWeightedCluster(pool);
-        return enable + ModelRoutes.ENABLE.indent(2) + naming(fixed ? pool : null) + ServedEndpoint.onRoute(version);
+        return enable + ModelRoutes.ENABLE.indent(2) + naming(fixed ? pool : null);
     }
 
     private static String naming(@Nullable String pool) {

@@ -44,6 +44,9 @@ final class Routes {
                   '@type': type.googleapis.com/envoy.extensions.retry.host.previous_hosts.v3.PreviousHostsPredicate
             """;
 
+    private static final String ON_PASTED_ROUTE =
+            "idle_timeout: 3600s  # an answer that is not streamed is silent until it is complete\n" + RETRIES;
+
     private static final String STEERED = """
             # Matches only once Warmpath has named a worker. Without Warmpath, a request keeps the route that it had.
             - name: steered
@@ -63,19 +66,27 @@ final class Routes {
             - name: inference
               match: {safe_regex: {regex: '/v1/[^%;]*'}}
               ${throughWarmpath}
-            - name: generation-outside-v1
-              match: {safe_regex: {regex: '/(generate|inference/v1/generate|cohere/v2/chat|invocations|(de)?tokenize)'}}
+            - name: guarded-outside-v1
+              match: {safe_regex: {regex: '/(generate|inference/v1/generate|cohere/v2/chat|v2/(rerank|embed))'}}
               ${throughWarmpath}
-            - name: pooling-outside-v1
-              match: {safe_regex: {regex: '/(pooling|encode|classify|score|generative_scoring|(v2/)?rerank|v2/embed)'}}
+            ${unguarded}
+            """;
+
+    private static final String UNGUARDED = """
+            - name: unguarded-by-the-api-key
+              match: {safe_regex: {regex: '/(invocations|(de)?tokenize|generative_scoring)'}}
+              ${throughWarmpath}
+            - name: pooling-unguarded-by-the-api-key
+              match: {safe_regex: {regex: '/(pooling|encode|classify|score|rerank)'}}
               ${throughWarmpath}
             """;
 
     private static final String TO_PASTE = """
             - name: ${name}
               match:
-                safe_regex: {regex: '/v1/(chat/completions|completions|embeddings|messages|models|responses(/[\\w/-]*)?)'}
+                safe_regex: {regex: '/v1/(chat/completions|completions|embeddings|messages|models|realtime|responses(/[\\w/-]*)?)'}
                 ${host}
+              request_body_buffer_limit: ${maxBody}
               ${throughWarmpath}
             """;
 
@@ -109,7 +120,7 @@ final class Routes {
     }
 
     static String toPaste(GatewayDescription gateway) {
-        StringBuilder routes = new StringBuilder(steered(gateway, RETRIES));
+        StringBuilder routes = new StringBuilder(steered(gateway, ON_PASTED_ROUTE));
         for (Backend backend : gateway.backends()) {
             String host = backend.host();
             if (host != null) {
@@ -123,11 +134,12 @@ final class Routes {
     }
 
     private static String routeToPaste(String name, String match, Host host) {
-        return host.modelRoutes(match, RETRIES)
+        return host.modelRoutes(match, ON_PASTED_ROUTE)
                 + YamlText.of(TO_PASTE)
                         .with("name", name)
                         .with("host", match)
-                        .with("throughWarmpath", host.throughWarmpath(RETRIES))
+                        .with("maxBody", host.gateway().options().maxBodyBytes())
+                        .with("throughWarmpath", host.throughWarmpath(ON_PASTED_ROUTE))
                         .fill();
     }
 
@@ -138,6 +150,13 @@ final class Routes {
                         + YamlText.of(OPEN)
                                 .with("notFound", NOT_FOUND)
                                 .with("toWorkers", host.action("", false))
+                                .with(
+                                        "unguarded",
+                                        host.gateway().options().closesUnguardedPaths()
+                                                ? ""
+                                                : YamlText.of(UNGUARDED)
+                                                        .with("throughWarmpath", host.throughWarmpath(""))
+                                                        .fill())
                                 .with("throughWarmpath", host.throughWarmpath(""))
                                 .fill();
         return YamlText.of(VIRTUAL_HOST)
@@ -213,10 +232,10 @@ final class Routes {
         private String enable() {
             String first = backends.get(0).pool();
             String pool = backends.size() == 1 && !first.equals(Backend.DEFAULT_POOL) ? first : null;
-            EnvoyVersion version = gateway.options().envoyVersion();
+
             return ModelRoutes.areNeeded(gateway)
-                    ? ProcessorFilter.onRouteBeforeModels(pool, fixed, version)
-                    : ProcessorFilter.onRoute(pool, version);
+                    ? ProcessorFilter.onRouteBeforeModels(pool, fixed)
+                    : ProcessorFilter.onRoute(pool);
         }
 
         String action(String retries, boolean namesPools) {

@@ -5,8 +5,8 @@ import static java.util.stream.Collectors.joining;
 import java.util.List;
 
 /** Headers by which a gateway, an engine or an engine's sidecar is told where to send a request. */
-final class SteeringHeaders {
-    private static final List<String> NAMES = List.of(
+public final class SteeringHeaders {
+    public static final List<String> NAMES = List.of(
             "x-gateway-destination-endpoint",
             "x-data-parallel-rank",
             "x-data-parallel-host-port",
@@ -29,7 +29,7 @@ final class SteeringHeaders {
     private SteeringHeaders() {}
 
     /** A line for each header: the prefix, then the header's name. */
-    static String each(String prefix) {
+    public static String each(String prefix) {
         return NAMES.stream().map(name -> prefix + name).collect(joining("\n"));
     }
 

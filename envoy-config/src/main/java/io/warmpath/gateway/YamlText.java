@@ -1,5 +1,7 @@
 package io.warmpath.gateway;
 
+import static java.util.stream.Collectors.joining;
+
 import java.net.InetSocketAddress;
 import java.util.HashMap;
 import java.util.Map;
@@ -7,7 +9,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Fills in YAML that is written as text, so that its comments reach the reader. */
-final class YamlText {
+public final class YamlText {
     private static final Pattern PLACEHOLDER = Pattern.compile("(?m)^( *)\\$\\{(\\w+)}\\n|\\$\\{(\\w+)}");
 
     private final String template;
@@ -17,17 +19,17 @@ final class YamlText {
         this.template = template;
     }
 
-    static YamlText of(String template) {
+    public static YamlText of(String template) {
         return new YamlText(template);
     }
 
-    YamlText with(String name, Object value) {
+    public YamlText with(String name, Object value) {
         values.put(name, value);
         return this;
     }
 
     /** Replaces each <code>${name}</code>. One alone on its line stands for any number of lines at that indentation. */
-    String fill() {
+    public String fill() {
         return PLACEHOLDER.matcher(template).replaceAll(match -> {
             boolean wholeLine = match.group(2) != null;
             String name = match.group(wholeLine ? 2 : 3);
@@ -47,7 +49,18 @@ final class YamlText {
         return "{socket_address: {address: " + quoted(host) + ", port_value: " + address.getPort() + "}}";
     }
 
-    static String quoted(Object text) {
+    public static String quoted(Object text) {
         return "'" + text.toString().replace("'", "''") + "'";
+    }
+
+    /** Makes a mapping an item of a list. */
+    public static String item(String mapping) {
+        return "- " + mapping.indent(2).substring(2);
+    }
+
+    public static String flowMap(Map<String, String> entries) {
+        return entries.entrySet().stream()
+                .map(entry -> quoted(entry.getKey()) + ": " + quoted(entry.getValue()))
+                .collect(joining(", ", "{", "}"));
     }
 }

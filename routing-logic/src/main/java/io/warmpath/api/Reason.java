@@ -57,7 +57,9 @@ public enum Reason {
     /** The gateway sends bodies in a mode in which they cannot be read before routing. Placed by load. */
     UNSUPPORTED_BODY_MODE,
     /** The stream ended before the decision: the client left, or the gateway stopped waiting. */
-    UNDECIDED;
+    UNDECIDED,
+    /** Only a worker could tokenize the prompt, and the client lacks the workers' key. Placed by load. */
+    UNAUTHENTICATED;
 
     private final String label = name().toLowerCase(Locale.ROOT);
 

@@ -20,6 +20,7 @@ public final class RouteRequest {
     private @Nullable UnaryOperator<ByteBuffer> edit;
     private @Nullable String session;
     private @Nullable Set<String> subset;
+    private boolean authenticated = true;
     private QueueHints hints = QueueHints.NONE;
     private Consumer<Duration> onWait = longest -> {};
 
@@ -37,6 +38,7 @@ public final class RouteRequest {
         copy.edit = edit;
         copy.session = session;
         copy.subset = subset;
+        copy.authenticated = authenticated;
         copy.hints = hints;
         copy.onWait = onWait;
         change.accept(copy);
@@ -80,6 +82,11 @@ public final class RouteRequest {
     /** The same request, allowed only on these servers, each an {@code ip:port} or an IP address. Null allows all. */
     public RouteRequest within(@Nullable Set<String> endpoints) {
         return with(copy -> copy.subset = endpoints);
+    }
+
+    /** The same request. If the workers would not let its client in, the router sends them nothing of it. */
+    public RouteRequest authenticated(boolean isAuthenticated) {
+        return with(copy -> copy.authenticated = isAuthenticated);
     }
 
     /**
@@ -127,6 +134,10 @@ public final class RouteRequest {
 
     public @Nullable Set<String> subset() {
         return subset;
+    }
+
+    public boolean isAuthenticated() {
+        return authenticated;
     }
 
     public QueueHints hints() {

@@ -34,6 +34,12 @@ public record PromptHasher(
     /** Groups that differ only in block size share their tokens. */
     private record Encoding(TokenSource source, EngineAdapter engine) {}
 
+    public static boolean needsWorkerTokens(List<WorkerSnapshot> workers) {
+        return workers.stream()
+                .flatMap(snapshot -> snapshot.groups().stream())
+                .anyMatch(group -> group.tokens() instanceof TokenSource.Remote);
+    }
+
     /** Starts a call to the least busy worker of each group that we cannot tokenize for. Usually there is none. */
     public Map<TokenSource, CompletableFuture<int[]>> fetchWorkerTokens(
             List<WorkerSnapshot> workers, RequestFormat format, ByteBuffer body) {

@@ -192,7 +192,7 @@ public record Reservations(
             }
             if (shadowed != null) {
                 close(); // the gateway did not say who answered
-            } else if (status >= 200 && status < 300) {
+            } else if (status == 101 || (status >= 200 && status < 300)) {
                 accepted();
             } else if (status >= 400) {
                 // 501 answers a request that no worker of this kind supports. A sidecar passes on either worker's

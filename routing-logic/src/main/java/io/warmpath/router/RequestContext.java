@@ -63,6 +63,7 @@ final class RequestContext {
     final CompletableFuture<Decision> decision = new CompletableFuture<>();
     final RoutingConfig config;
     final boolean explainOnly;
+    final boolean authenticated;
     final @Nullable RequestFormat format;
     final @Nullable Set<String> subset;
     final Consumer<Duration> onWait;
@@ -116,6 +117,7 @@ final class RequestContext {
             RouteRequest request, RoutingConfig config, boolean explainOnly, ModelWorkers anyModel, long nowNanos) {
         this.config = config;
         this.explainOnly = explainOnly;
+        this.authenticated = request.isAuthenticated();
         this.format = RequestFormat.forPath(request.path());
         this.subset = request.subset();
         this.onWait = request.onWait();

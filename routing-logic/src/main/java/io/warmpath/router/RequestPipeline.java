@@ -236,7 +236,9 @@ record RequestPipeline(
         // Most of the prompt that follows a stored response is history, which only the worker has.
         request.hashed(
                 PromptBlocksByGroup.unhashed(Objects.requireNonNullElse(why, Reason.LOAD), request.bodyBytes), null);
-        return responseId != null && owner == null && served.servers() > 1 ? State.FINDING_RESPONSE : State.ADMITTING;
+        return responseId != null && owner == null && request.authenticated && served.servers() > 1
+                ? State.FINDING_RESPONSE
+                : State.ADMITTING;
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // a search does not fail
@@ -307,6 +309,9 @@ record RequestPipeline(
             return null;
         } else if (request.format == null || body == null) {
             return State.HASHING;
+        } else if (!request.authenticated && PromptHasher.needsWorkerTokens(request.hashedFor)) {
+            placeByLoad(request, Reason.UNAUTHENTICATED);
+            return null;
         }
         request.workerTokens.putAll(hasher.fetchWorkerTokens(request.hashedFor, request.format, body));
         CompletableFuture<?> all =
@@ -514,7 +519,11 @@ record RequestPipeline(
         }
         return request.candidates == null
                 ? null
-                : selfCheck.sample(pick, request.settings().selfCheck(), request.format, request.body);
+                : selfCheck.sample(
+                        pick,
+                        request.settings().selfCheck(),
+                        request.format,
+                        request.authenticated ? request.body : null);
     }
 
     private WorkerSelector selector(RequestContext request) {

@@ -60,7 +60,7 @@ public final class SelfCheck {
      * Makes the request a sample, if one is due.
      *
      * @param compares false to time the worker and check nothing
-     * @param body null if the prompt came as tokens
+     * @param body null if the prompt came as tokens, or may not be sent to the worker
      */
     public @Nullable Sample sample(
             PickResult pick, boolean compares, @Nullable RequestFormat format, @Nullable ByteBuffer body) {

@@ -33,9 +33,11 @@ public final class Assets {
         return fetched().resolve("venv/bin/python");
     }
 
-    /** A file that {@code scripts/fetch-cluster-tools.sh} gets. */
+    /** A file that {@code scripts/fetch-cluster-tools.sh} gets, or in its profile {@code scripts/fetch-gateway-tools.sh}. */
     public static Path cluster(String relativePath) {
-        return fetched().resolve("cluster").resolve(relativePath);
+        return fetched()
+                .resolve(System.getProperty("warmpath.tools", "cluster"))
+                .resolve(relativePath);
     }
 
     private static Path fetched() {

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.warmpath.e2e.harness.ApiServer;
 import io.warmpath.e2e.harness.Call;
 import io.warmpath.e2e.harness.Client;
 import io.warmpath.e2e.harness.Deployment;

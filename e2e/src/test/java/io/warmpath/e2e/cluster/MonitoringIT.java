@@ -14,6 +14,7 @@ import io.warmpath.e2e.harness.Jar;
 import io.warmpath.e2e.harness.Loopback;
 import io.warmpath.e2e.harness.ScriptedWorkers;
 import io.warmpath.e2e.harness.SimulatedWorkers;
+import io.warmpath.e2e.harness.Tool;
 import io.warmpath.e2e.harness.Workers;
 import io.warmpath.gateway.BodyMode;
 import io.warmpath.testing.Assets;

@@ -14,6 +14,7 @@ import io.warmpath.e2e.harness.ScriptedWorkers;
 import io.warmpath.e2e.harness.Server;
 import io.warmpath.e2e.harness.SimulatedWorkers;
 import io.warmpath.e2e.harness.SteadyTraffic;
+import io.warmpath.e2e.harness.Tool;
 import io.warmpath.e2e.harness.Workers;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;

@@ -2,6 +2,7 @@ package io.warmpath.e2e.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.warmpath.e2e.harness.ApiServer;
 import io.warmpath.e2e.harness.Jar;
 import io.warmpath.e2e.harness.Shared;
 import io.warmpath.testing.Assets;
@@ -35,11 +36,11 @@ class SchemasIT {
             delimiter = '|',
             quoteCharacter = '"',
             value = {
-                "--target=istio --workers-service=vllm|2|" + BY_LABEL,
-                "--target=istio --workers-service=vllm --envoy-version=1.38 --body-mode=duplex --access-log=/dev/stdout|3|"
+                "--target=istio --workers-service=vllm|1|" + BY_LABEL,
+                "--target=istio --workers-service=vllm --envoy-version=1.38 --body-mode=duplex --access-log=/dev/stdout|5|"
                         + BY_LABEL + ";server: {tls: {cert: a, key: b, client_ca: c}}",
-                "--target=inference-pool --envoy-version=1.39|4|" + BY_LABEL + ";server: {tls: self_signed}",
-                "--target=inference-pool|2|discovery: {inference_pool: llm};server: {tls: {cert: a, key: b}}",
+                "--target=inference-pool --envoy-version=1.39|6|" + BY_LABEL + ";server: {tls: self_signed}",
+                "--target=inference-pool|3|discovery: {inference_pool: llm};server: {tls: {cert: a, key: b}}",
                 "--target=envoy-gateway|3|" + BY_LABEL + ";models: {chat: {wait_for_worker_ms: 1500000}}",
                 "--target=envoy-gateway --body-mode=duplex|4|" + BY_LABEL + ";server: {tls: {cert: a, key: b}}"
             })

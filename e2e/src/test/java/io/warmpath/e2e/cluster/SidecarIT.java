@@ -9,6 +9,7 @@ import io.warmpath.e2e.harness.Conversation;
 import io.warmpath.e2e.harness.Deployment;
 import io.warmpath.e2e.harness.Loopback;
 import io.warmpath.e2e.harness.ScriptedWorkers;
+import io.warmpath.e2e.harness.Tool;
 import io.warmpath.e2e.harness.Workers;
 import io.warmpath.gateway.BodyMode;
 import java.net.InetSocketAddress;

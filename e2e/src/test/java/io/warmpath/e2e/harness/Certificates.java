@@ -18,6 +18,8 @@ import javax.net.ssl.SSLContext;
 import javax.security.auth.x500.X500Principal;
 import org.bouncycastle.asn1.x509.BasicConstraints;
 import org.bouncycastle.asn1.x509.Extension;
+import org.bouncycastle.asn1.x509.GeneralName;
+import org.bouncycastle.asn1.x509.GeneralNames;
 import org.bouncycastle.cert.jcajce.JcaX509CertificateConverter;
 import org.bouncycastle.cert.jcajce.JcaX509v3CertificateBuilder;
 import org.bouncycastle.openssl.jcajce.JcaPEMWriter;
@@ -27,9 +29,18 @@ import org.bouncycastle.operator.jcajce.JcaContentSignerBuilder;
 public final class Certificates {
     private final KeyPair own = keyPair();
     private final X500Principal name = new X500Principal("CN=" + UUID.randomUUID());
-    private final X509Certificate root = sign(name, own, true);
+    private final String host;
+    private final X509Certificate root;
 
-    public Certificates() throws Exception {}
+    public Certificates() throws Exception {
+        this("holder.test");
+    }
+
+    /** Its certificates are for this host name. */
+    public Certificates(String host) throws Exception {
+        this.host = host;
+        root = sign(name, own, true);
+    }
 
     /** A new folder with ca.crt, tls.crt and tls.key. */
     public Path issue() throws Exception {
@@ -70,6 +81,10 @@ public final class Certificates {
                                 subject,
                                 pair.getPublic())
                         .addExtension(Extension.basicConstraints, true, new BasicConstraints(isAuthority))
+                        .addExtension(
+                                Extension.subjectAlternativeName,
+                                false,
+                                new GeneralNames(new GeneralName(GeneralName.dNSName, host)))
                         .build(new JcaContentSignerBuilder("SHA256withRSA").build(own.getPrivate())));
     }
 

@@ -223,4 +223,8 @@ public final class Deployment implements AutoCloseable {
         envoys.forEach(Envoy::close);
         server.close();
     }
+
+    public Path config() {
+        return config;
+    }
 }

@@ -119,4 +119,8 @@ public final class Envoy implements AutoCloseable {
     public void close() {
         process.close();
     }
+
+    public InetSocketAddress adminAddress() {
+        return admin.address();
+    }
 }

@@ -7,12 +7,18 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 
 /** Runs the built jar as a user would. */
 public final class Jar {
-    public record Result(int status, String out, String err) {}
+    public record Result(int status, String out, String err) {
+        public Result ok() {
+            assertThat(status).as("%s%s", out, err).isZero();
+            return this;
+        }
+    }
 
     private Jar() {}
 
@@ -26,6 +32,13 @@ public final class Jar {
 
     public static Result run(Path jar, String... arguments) throws IOException, InterruptedException {
         return finish(command(jar, List.of(), arguments));
+    }
+
+    public static Result run(Map<String, String> environment, String... arguments)
+            throws IOException, InterruptedException {
+        ProcessBuilder command = command(built(), List.of(), arguments);
+        command.environment().putAll(environment);
+        return finish(command);
     }
 
     static ProcessBuilder command(Path jar, List<String> jvmFlags, String... arguments) {

@@ -1,5 +1,7 @@
 package io.warmpath.server.cli;
 
+import static java.util.stream.Collectors.joining;
+
 import io.warmpath.prompt.tokenizer.SegmentCache;
 import io.warmpath.server.config.Addresses;
 import io.warmpath.server.config.Member;
@@ -39,7 +41,7 @@ import picocli.CommandLine.Option;
 @Command(
         name = "check",
         description =
-                "Validates a --config or --policy-classes file, or says what works on live --workers and what would fix the rest.")
+                "Validates a --config or --policy-classes file, or says what works on live --workers or through a --gateway, and what would fix the rest.")
 final class CheckCommand extends Subcommand {
     private static final int WORKERS_AT_ONCE = 16;
     private static final int DISCOVERY_SECONDS = 15;
@@ -50,8 +52,37 @@ final class CheckCommand extends Subcommand {
     @Option(names = "--live", description = "Also diagnose the workers that the --config file lists.")
     private boolean live;
 
+    @Mixin
+    private GatewayCheckOptions gateway = new GatewayCheckOptions();
+
     @Override
     public Integer call() throws IOException {
+        List<Finding> links = gateway.run();
+        if (links == null) {
+            return checkSettings();
+        }
+        int status = printLinks(links, out());
+        return fleet.isGiven() ? Math.max(status, checkSettings()) : status;
+    }
+
+    private static int printLinks(List<Finding> links, PrintWriter out) {
+        for (Finding link : links) {
+            String verdict = link.verdict() == Finding.Verdict.OFF ? "not tested" : label(link.verdict());
+            out.printf("%-15s  %-10s  %s%n", link.subject(), verdict, link.detail());
+        }
+        String broken = links.stream()
+                .filter(link -> link.verdict() == Finding.Verdict.FAULT)
+                .map(Finding::subject)
+                .collect(joining(", "));
+        out.println(broken.isEmpty() ? "No faults." : "Broken: " + broken + ".");
+        return broken.isEmpty() ? 0 : 1;
+    }
+
+    private static String label(Finding.Verdict verdict) {
+        return verdict == Finding.Verdict.FAULT ? "FAULT" : verdict.name().toLowerCase(Locale.ROOT);
+    }
+
+    private int checkSettings() throws IOException {
         PrintWriter out = out();
         Path lone = fleet.lonePolicyClasses();
         if (lone != null && !live) {
@@ -135,10 +166,7 @@ final class CheckCommand extends Subcommand {
     private static void print(WorkerConfig server, List<Finding> findings, PrintWriter out) {
         out.println(Addresses.text(server.address()));
         for (Finding finding : findings) {
-            String verdict = finding.verdict() == Finding.Verdict.FAULT
-                    ? "FAULT"
-                    : finding.verdict().name().toLowerCase(Locale.ROOT);
-            out.printf("  %-5s  %-7s  %s%n", verdict, finding.subject(), finding.detail());
+            out.printf("  %-5s  %-7s  %s%n", label(finding.verdict()), finding.subject(), finding.detail());
         }
         out.println();
     }

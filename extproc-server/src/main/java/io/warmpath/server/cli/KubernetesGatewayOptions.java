@@ -1,16 +1,18 @@
 package io.warmpath.server.cli;
 
 import com.google.common.base.Splitter;
-import io.warmpath.gateway.EnvoyGatewayResources;
+import io.warmpath.gateway.Attachment;
 import io.warmpath.gateway.FilterOptions;
-import io.warmpath.gateway.IstioResources;
-import io.warmpath.gateway.KubernetesNames;
 import io.warmpath.gateway.SteeringMethod;
+import io.warmpath.gateway.kubernetes.AssumedRoute;
+import io.warmpath.gateway.kubernetes.ObjectName;
+import io.warmpath.gateway.kubernetes.WarmpathService;
 import io.warmpath.server.config.Members;
 import io.warmpath.server.config.PoolConfig;
 import io.warmpath.server.config.ServerConfig;
 import io.warmpath.server.config.TlsFiles;
 import io.warmpath.settings.InvalidSettingException;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -18,13 +20,16 @@ import picocli.CommandLine.Option;
 
 /** The flags of {@code envoy-config} that describe a gateway which a controller configures. */
 final class KubernetesGatewayOptions {
-    @Option(names = "--gateway", paramLabel = "NAME", description = "The Gateway. Needed for Istio and Envoy Gateway.")
+    @Option(
+            names = "--gateway",
+            paramLabel = "[NAMESPACE/]NAME",
+            description = "The Gateway. Needed for Istio and Envoy Gateway.")
     private @Nullable String gateway;
 
     @Option(
             names = "--namespace",
             paramLabel = "NAME",
-            description = "Where it, the route and Warmpath are. Default: discovery's, or 'default'.")
+            description = "Where the route and Warmpath are. Default: discovery's, or 'default'.")
     private @Nullable String namespace;
 
     @Option(
@@ -32,6 +37,20 @@ final class KubernetesGatewayOptions {
             paramLabel = "NAME",
             description = "The HTTPRoute of LLM traffic. Default: ${DEFAULT-VALUE}.")
     private String route = "llm";
+
+    @Option(
+            names = "--rules",
+            paramLabel = "NAME|INDEX",
+            split = ",",
+            description = "Its rules that lead to the workers. Default: 0, a first rule with no name.")
+    private List<String> rules = List.of("0");
+
+    @Option(
+            names = "--hostname",
+            paramLabel = "NAME",
+            split = ",",
+            description = "The host names of a new InferencePool's route. Default: any.")
+    private List<String> hostnames = List.of();
 
     @Option(names = "--service", paramLabel = "NAME", description = "Warmpath's Service. Default: ${DEFAULT-VALUE}.")
     private String service = "warmpath";
@@ -42,15 +61,15 @@ final class KubernetesGatewayOptions {
             description = "The Service that the route leads to. Needed for --target istio.")
     private @Nullable String workersService;
 
-    String istio(ServerConfig config, FilterOptions options) {
-        return IstioResources.envoyFilter(names(config, options), name("--workers-service", workersService), options);
+    Attachment istio(ServerConfig config, FilterOptions options) {
+        return route(config, options).istio(name("--workers-service", workersService));
     }
 
-    String inferencePool(ServerConfig config, FilterOptions options) {
-        KubernetesNames names = names(config, options);
+    Attachment inferencePool(ServerConfig config, FilterOptions options) {
+        AssumedRoute assumed = route(config, options);
         Members members = config.pools().get(0).members();
         if (members instanceof Members.OfInferencePool existing) {
-            return IstioResources.existingInferencePool(names, existing.name(), options);
+            return assumed.existingInferencePool(existing.name());
         }
         if (!(members instanceof Members.Pods pods)
                 || !pods.selector().matches("[\\w./-]+=[\\w.-]*( *, *[\\w./-]+=[\\w.-]*)*")) {
@@ -59,36 +78,44 @@ final class KubernetesGatewayOptions {
         }
         Map<String, String> labels = Flags.parsed(
                 "selector", pods.selector(), Splitter.on(',').trimResults().withKeyValueSeparator('=')::split);
-        return IstioResources.newInferencePool(names, labels, pods.ports().get(0), options);
+        return assumed.newInferencePool(labels, pods.ports().get(0));
     }
 
-    String envoyGateway(ServerConfig config, FilterOptions options) {
-        KubernetesNames names = names(config, options);
-        if (names.tls() == KubernetesNames.PickerTls.SELF_SIGNED) {
-            throw new InvalidSettingException("Envoy Gateway checks certificates, so server.tls cannot be self_signed");
-        }
-        if (options.accessLog() != null) {
-            throw new InvalidSettingException("--access-log: Envoy Gateway's log is set in its EnvoyProxy resource");
-        }
-        return EnvoyGatewayResources.yaml(names, options);
-    }
-
-    private KubernetesNames names(ServerConfig config, FilterOptions options) {
+    AssumedRoute route(ServerConfig config, FilterOptions options) {
         if (options.steering() != SteeringMethod.OVERRIDE_HOST) {
             throw new InvalidSettingException("--steering: Istio and Envoy Gateway steer by override-host");
         }
         PoolConfig pool = config.pools().get(0);
         if (config.pools().size() > 1 || !pool.name().equals(PoolConfig.DEFAULT)) {
-            throw new InvalidSettingException(
-                    "this target serves only the default pool; run one Warmpath for each pool");
+            throw new InvalidSettingException("this target serves only the default pool; 'warmpath attach' has --pool");
         }
-        return new KubernetesNames(
-                name("--namespace", namespace != null ? namespace : namespaceOf(pool.members())),
-                name("--gateway", gateway),
-                name("--route", route),
-                name("--service", service),
-                config.server().port(),
-                pickerTls(config.server().tls()));
+        String home = name("--namespace", namespace != null ? namespace : namespaceOf(pool.members()));
+        if (gateway == null) {
+            throw new InvalidSettingException("this target needs --gateway NAME");
+        }
+        rules.forEach(rule -> Flags.parsed("--rules", rule, text -> ObjectName.parse(text, home)));
+        return new AssumedRoute(
+                Flags.parsed("--gateway", gateway, text -> ObjectName.parse(text, home)),
+                new ObjectName(home, name("--route", route)),
+                rules.stream().distinct().toList(),
+                hostnames,
+                service(
+                        config,
+                        new ObjectName(home, name("--service", service)),
+                        config.server().port(),
+                        null),
+                options);
+    }
+
+    static WarmpathService service(ServerConfig config, ObjectName id, int port, @Nullable String pool) {
+        TlsFiles workerTls = config.workerTls();
+        return new WarmpathService(
+                id,
+                port,
+                pickerTls(config.server().tls()),
+                pool,
+                config.routing().steering().shadow(),
+                workerTls != null && workerTls.cert() != null);
     }
 
     private static String namespaceOf(Members members) {
@@ -98,14 +125,14 @@ final class KubernetesGatewayOptions {
         return Objects.requireNonNullElse(named, "default");
     }
 
-    private static KubernetesNames.PickerTls pickerTls(@Nullable TlsFiles tls) {
+    private static WarmpathService.Tls pickerTls(@Nullable TlsFiles tls) {
         if (tls == null) {
-            return KubernetesNames.PickerTls.NONE;
+            return WarmpathService.Tls.NONE;
         }
         if (tls.cert() == null) {
-            return KubernetesNames.PickerTls.SELF_SIGNED;
+            return WarmpathService.Tls.SELF_SIGNED;
         }
-        return tls.ca() == null ? KubernetesNames.PickerTls.SIGNED : KubernetesNames.PickerTls.MUTUAL;
+        return tls.ca() == null ? WarmpathService.Tls.SIGNED : WarmpathService.Tls.MUTUAL;
     }
 
     private static String name(String flag, @Nullable String name) {

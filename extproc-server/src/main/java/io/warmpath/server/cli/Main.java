@@ -1,8 +1,12 @@
 package io.warmpath.server.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.warmpath.gateway.CannotAttachException;
 import io.warmpath.settings.InvalidSettingException;
 import io.warmpath.settings.PolicyName;
 import java.io.IOException;
+import java.io.PrintWriter;
 import java.security.Security;
 import java.util.List;
 import picocli.CommandLine;
@@ -20,6 +24,7 @@ import picocli.CommandLine.ScopeType;
         usageHelpWidth = 100,
         subcommands = {
             ServeCommand.class,
+            AttachCommand.class,
             EnvoyConfigCommand.class,
             TokenizeCommand.class,
             CheckCommand.class,
@@ -39,7 +44,9 @@ public final class Main {
         // The JDK would keep an answer for 30 s, and discovery by DNS would lag behind Envoy's.
         Security.setProperty("networkaddress.cache.ttl", "1");
         Security.setProperty("networkaddress.cache.negative.ttl", "1");
-        System.exit(commandLine().execute(arguments));
+        // A user's file is printed back as it was read, whatever the locale.
+        System.exit(
+                commandLine().setOut(new PrintWriter(System.out, true, UTF_8)).execute(arguments));
     }
 
     static CommandLine commandLine() {
@@ -47,7 +54,9 @@ public final class Main {
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .registerConverter(PolicyName.class, Main::policy)
                 .setExecutionExceptionHandler((failure, command, parsed) -> {
-                    if (!(failure instanceof InvalidSettingException || failure instanceof IOException)) {
+                    if (!(failure instanceof InvalidSettingException
+                            || failure instanceof CannotAttachException
+                            || failure instanceof IOException)) {
                         throw failure;
                     }
                     command.getErr().println("warmpath: " + failure.getMessage());

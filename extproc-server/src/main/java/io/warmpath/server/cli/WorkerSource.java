@@ -48,4 +48,28 @@ class WorkerSource {
     final boolean listsWorkers() {
         return workers != null;
     }
+
+    final boolean isGiven() {
+        return namesWorkers() || policyClasses != null;
+    }
+
+    final boolean namesWorkers() {
+        return config != null || workers != null;
+    }
+
+    /** As if this file had been given, or else these workers. */
+    final ServerConfig readOr(@Nullable Path otherConfig, List<String> otherWorkers) {
+        if (namesWorkers()) {
+            return read();
+        }
+        return ConfigReader.read(
+                otherConfig,
+                new Overrides(
+                        otherConfig == null ? otherWorkers : null,
+                        null,
+                        null,
+                        null,
+                        policyClasses,
+                        Overrides.Serving.NONE));
+    }
 }

@@ -1,5 +1,6 @@
 package io.warmpath.server.discovery;
 
+import com.google.common.base.Splitter;
 import com.google.common.net.InetAddresses;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.warmpath.fleet.Role;
@@ -16,6 +17,8 @@ import java.util.Map;
 final class Pods {
     private static final String ROLE_LABEL = "llm-d.ai/role";
 
+    private static final String ACTIVE_PORTS = "inference.networking.k8s.io/active-ports";
+
     private Pods() {}
 
     /** If a terminating pod and a new pod have the same address, the pod that is ready gets it. */
@@ -29,6 +32,9 @@ final class Pods {
             InetAddress ip = InetAddresses.forString(pod.getStatus().getPodIP());
             boolean draining = pod.getMetadata().getDeletionTimestamp() != null || !isReady(pod);
             for (int rank = 0; rank < serverPorts.size(); rank++) {
+                if (!isActive(pod, serverPorts.get(rank))) {
+                    continue;
+                }
                 WorkerConfig worker = eventPorts.workerAt(
                         new InetSocketAddress(ip, serverPorts.get(rank)),
                         role.endsWith("prefill") ? Role.PREFILL : Role.DECODE);
@@ -43,6 +49,12 @@ final class Pods {
             }
         }
         return List.copyOf(members.values());
+    }
+
+    private static boolean isActive(Pod pod, int port) {
+        String active = pod.getMetadata().getAnnotations().get(ACTIVE_PORTS);
+        return active == null
+                || Splitter.on(',').trimResults().splitToList(active).contains(Integer.toString(port));
     }
 
     private static boolean isRunning(Pod pod) {

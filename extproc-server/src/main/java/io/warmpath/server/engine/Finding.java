@@ -11,18 +11,24 @@ public record Finding(String subject, Verdict verdict, String detail) {
         OK,
         /** Not asked for, or not testable. */
         OFF,
+        /** It works, and may not be what is wanted. */
+        WARN,
         FAULT
     }
 
-    static Finding ok(String subject, String detail) {
+    public static Finding ok(String subject, String detail) {
         return new Finding(subject, Verdict.OK, LogText.of(detail));
     }
 
-    static Finding off(String subject, String detail) {
+    public static Finding off(String subject, String detail) {
         return new Finding(subject, Verdict.OFF, LogText.of(detail));
     }
 
-    static Finding fault(String subject, String seen, String fix) {
+    public static Finding fault(String subject, String seen, String fix) {
         return new Finding(subject, Verdict.FAULT, LogText.of(seen) + ". " + fix);
+    }
+
+    public static Finding warn(String subject, String detail) {
+        return new Finding(subject, Verdict.WARN, LogText.of(detail));
     }
 }

@@ -3,15 +3,20 @@ package io.warmpath.server.extproc;
 import io.envoyproxy.envoy.extensions.filters.http.ext_proc.v3.ProcessingMode.BodySendMode;
 import io.envoyproxy.envoy.service.ext_proc.v3.ProcessingRequest;
 
-/** How Envoy sends one stream's bodies. */
-record BodyModes(BodySendMode request, BodySendMode response) {
-    /** Envoy says from 1.34, which is also the first version to have duplex. */
+/**
+ * How the gateway sends one stream's bodies.
+ *
+ * @param announced whether it said, as every Envoy that we support does
+ */
+record BodyModes(BodySendMode request, BodySendMode response, boolean announced) {
+    /** Other gateways speak the endpoint-picker protocol, in which bodies are always streamed. */
     static BodyModes announcedBy(ProcessingRequest first) {
         return first.hasProtocolConfig()
                 ? new BodyModes(
                         first.getProtocolConfig().getRequestBodyMode(),
-                        first.getProtocolConfig().getResponseBodyMode())
-                : new BodyModes(BodySendMode.BUFFERED, BodySendMode.NONE);
+                        first.getProtocolConfig().getResponseBodyMode(),
+                        true)
+                : new BodyModes(BodySendMode.FULL_DUPLEX_STREAMED, BodySendMode.FULL_DUPLEX_STREAMED, false);
     }
 
     boolean buffersRequest() {

@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
 final class DecisionMetadata {
     private DecisionMetadata() {}
 
-    /** @param steered null if the gateway is to choose */
-    static Struct of(Decided decided, @Nullable Placement steered) {
+    /** @param destinations null if the gateway is to choose */
+    static Struct of(Decided decided, @Nullable String destinations) {
         RoutingDecision decision = decided.decision();
         Struct.Builder fields = Struct.newBuilder()
                 .putFields("pool", text(decided.pool()))
@@ -32,10 +32,10 @@ final class DecisionMetadata {
         Struct.Builder namespace = Struct.newBuilder();
         Placement placement = decision.placement();
         if (placement != null) {
-            fields.putFields(steered == null ? "shadow_worker" : "worker", text(placement.address()));
+            fields.putFields(destinations == null ? "shadow_worker" : "worker", text(placement.address()));
         }
-        if (steered != null) {
-            namespace.putFields(Steering.DESTINATION, text(Steering.destinations(steered)));
+        if (destinations != null) {
+            namespace.putFields(Steering.DESTINATION, text(destinations));
         }
         namespace.putFields(
                 "warmpath", Value.newBuilder().setStructValue(fields).build());

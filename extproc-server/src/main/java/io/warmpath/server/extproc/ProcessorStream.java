@@ -98,7 +98,7 @@ final class ProcessorStream extends ServerCall.Listener<ProcessingRequest> {
             handlers = new Handlers(
                     modes,
                     new RequestHandler(context, config, options, modes, outbox, this::step),
-                    new ResponseHandler(modes, outbox, config.decisionHeaders()));
+                    new ResponseHandler(modes, outbox));
         }
         return handlers;
     }
@@ -113,9 +113,14 @@ final class ProcessorStream extends ServerCall.Listener<ProcessingRequest> {
             case REQUEST_HEADERS -> request.onHeaders(message);
             case REQUEST_BODY -> request.onBody(message.getRequestBody());
             case REQUEST_TRAILERS -> request.onTrailers();
-            case RESPONSE_HEADERS ->
+            case RESPONSE_HEADERS -> {
+                String servedBy = Steering.servedBy(message);
                 response.onHeaders(
-                        HeaderBlock.of(message.getResponseHeaders()), Steering.servedBy(message), request.decision());
+                        HeaderBlock.ofResponse(message.getResponseHeaders()),
+                        servedBy,
+                        request.decision(),
+                        request.onResponseFrom(servedBy));
+            }
             case RESPONSE_BODY -> response.onBody(message.getResponseBody());
             case RESPONSE_TRAILERS -> response.onTrailers();
             case REQUEST_NOT_SET -> {} // a kind that a later Envoy added; a reply would be spurious

@@ -18,6 +18,7 @@ import java.math.BigDecimal;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +29,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param poolIsFixed whether metadata names the pool, so that the model cannot choose another
  * @param subset the only endpoints that it may go to
+ * @param hasWorkersKey whether the workers would let it in, as far as we know
  */
 record RequestAttributes(
         String pool,
@@ -36,19 +38,25 @@ record RequestAttributes(
         @Nullable Set<String> subset,
         QueueHints hints,
         @Nullable String modelRewrite,
+        boolean hasWorkersKey,
         RequestIds ids) {
     private static final String NAMESPACE = "warmpath";
-    private static final String ATTRIBUTES = "envoy.filters.http.ext_proc";
+    static final String ATTRIBUTES = "envoy.filters.http.ext_proc";
     private static final List<String> SUBSET = List.of("envoy.lb.subset_hint", "x-gateway-destination-endpoint-subset");
 
     /** For a filter that is set to skip headers. */
     static final RequestAttributes UNSEEN =
-            new RequestAttributes(PoolConfig.DEFAULT, false, null, null, QueueHints.NONE, null, RequestIds.NONE);
+            new RequestAttributes(PoolConfig.DEFAULT, false, null, null, QueueHints.NONE, null, false, RequestIds.NONE);
 
-    static RequestAttributes of(ProcessingRequest message, StreamOptions options, ServerConfig config) {
+    static RequestAttributes of(
+            ProcessingRequest message,
+            StreamOptions options,
+            ServerConfig config,
+            Predicate<@Nullable String> admitsToWorkers) {
         HttpHeaders headers = message.getRequestHeaders();
         String sessionHeader = config.routing().affinity().sessionHeader();
-        String pool = options.pool() != null ? options.pool() : operators("pool", message);
+        String fixed = options.fixedPool() != null ? options.fixedPool() : operators("pool", message);
+        String pool = options.pool() != null ? options.pool() : fixed;
         return new RequestAttributes(
                 Objects.requireNonNullElse(pool, PoolConfig.DEFAULT),
                 pool != null && options.pool() == null,
@@ -58,6 +66,7 @@ record RequestAttributes(
                 config.tenants().trusts(Trust.MODEL_REWRITE)
                         ? first(headers, "x-llm-d-model-name-rewrite", "x-gateway-model-name-rewrite")
                         : null,
+                admitsToWorkers.test(first(headers, "authorization")),
                 RequestIds.of(first(headers, "x-request-id"), first(headers, "traceparent")));
     }
 

@@ -14,7 +14,9 @@ import io.warmpath.api.RouteRequest;
 import io.warmpath.router.RoutingDecision;
 import io.warmpath.server.config.PoolConfig;
 import io.warmpath.server.config.ServerConfig;
+import io.warmpath.server.observe.Answerer;
 import io.warmpath.server.observe.Decided;
+import io.warmpath.server.observe.ProbeReport;
 import io.warmpath.server.pools.RoutedPool;
 import io.warmpath.time.Throttle;
 import java.nio.ByteBuffer;
@@ -69,6 +71,9 @@ final class RequestHandler {
     private boolean queued;
     private boolean counted;
     private boolean closed;
+    private boolean requestSeen;
+    private boolean isProbe;
+    private boolean hadSteeringHeader;
     private long routingSinceNanos;
     private @Nullable CompletableFuture<Decision> pending;
     private @Nullable Decision decision;
@@ -93,8 +98,12 @@ final class RequestHandler {
     }
 
     void onHeaders(ProcessingRequest message) {
-        HeaderBlock headers = HeaderBlock.of(message.getRequestHeaders());
-        reader = RequestReader.of(context, config, headers, RequestAttributes.of(message, options, config));
+        requestSeen = true;
+        HeaderBlock headers = HeaderBlock.of(message.getRequestHeaders(), options::engineTarget);
+        reader = RequestReader.of(
+                context, config, headers, RequestAttributes.of(message, options, config, context.admitsToWorkers()));
+        isProbe = HeaderBlock.valueOf(ProbeReport.HEADER, message.getRequestHeaders()) != null;
+        hadSteeringHeader = isProbe && Steering.hasSteeringHeader(message.getRequestHeaders());
         pool = reader.attributes().pool();
         owesHeadersReply = true;
         long length = headers.contentLength().orElse(ASSUMED_BODY_BYTES);
@@ -103,7 +112,7 @@ final class RequestHandler {
             counted = true;
         } else if (isTooLarge(headers.contentLength().orElse(0))) {
             refuse(Reason.TOO_LARGE);
-        } else if (headers.endsStream()) {
+        } else if (headers.endsStream() || headers.isTunnel()) {
             routeUnread(Reason.NO_BODY);
         } else if (!modes.buffersRequest() && !modes.echoesRequest()) {
             if (MODE_WARNINGS.tryPass(Duration.ofHours(1).toNanos(), System.nanoTime())) {
@@ -183,7 +192,7 @@ final class RequestHandler {
         if (shadow
                 || !ModelListing.isAskedFor(reader.headers().path())
                 || !"GET".equals(HeaderBlock.valueOf(":method", all))
-                || !context.admitsToWorkers().test(HeaderBlock.valueOf("authorization", all))) {
+                || !reader.attributes().hasWorkersKey()) {
             return false;
         }
         ProcessingResponse listing = ModelListing.reply(reader.headers(), reader.models());
@@ -194,7 +203,7 @@ final class RequestHandler {
     }
 
     private boolean isTooLarge(long bytes) {
-        return !shadow && bytes > context.maxBodyBytes();
+        return !shadow && !reader.headers().isTunnel() && bytes > context.maxBodyBytes();
     }
 
     /**
@@ -307,6 +316,7 @@ final class RequestHandler {
         pending = chosen.router()
                 .submit(request.inSession(attributes.session())
                         .within(attributes.subset())
+                        .authenticated(attributes.hasWorkersKey())
                         .queuedBy(attributes.hints(), longest -> onStream.execute(() -> waits(longest))));
         pending.thenAcceptAsync(made -> decided((RoutingDecision) made), onStream);
     }
@@ -349,6 +359,11 @@ final class RequestHandler {
             releaseWorker();
             decision = null;
             refuse(Reason.UNSALTABLE);
+        } else if (!modes.announced()
+                && !shadow
+                && made.placement() == null
+                && made.outcome() != Decision.Outcome.REFUSE) {
+            refuse(Reason.NO_HEALTHY_WORKER); // the picker protocol has no way to leave the choice to the gateway
         } else {
             answer(made);
         }
@@ -365,6 +380,11 @@ final class RequestHandler {
         }
         counted = true;
         context.observer().decided(decided);
+        if (!isProbe) {
+            context.observer()
+                    .gateway()
+                    .requested(decided.decision().reason(), reader.headers().path());
+        }
         if (lacksSalt()
                 && !config.tenants().saltRequired()
                 && decided.decision().outcome() != Decision.Outcome.REFUSE) {
@@ -374,7 +394,8 @@ final class RequestHandler {
 
     /** Envoy says the same when its client has left as when its timer has run out, and it has passed the request on. */
     void onGatewayLeft() {
-        if (!queued && !isAnswered() && !counted) {
+        // What an earlier filter refuses reaches us only as a response.
+        if (requestSeen && !queued && !isAnswered() && !counted) {
             salted = false;
             count(describe(RoutingDecision.unplaced(Reason.UNDECIDED)));
         }
@@ -403,7 +424,7 @@ final class RequestHandler {
             state = State.REFUSED;
             outbox.send(LocalReply.of(made, config.rejectStatus())
                     .reply(
-                            config.decisionHeaders() ? Steering.explanation(made) : HeaderMutation.getDefaultInstance(),
+                            responseHeaders(made, Answerer.WARMPATH),
                             reader.headers().hasOrigin())
                     .setDynamicMetadata(DecisionMetadata.of(decided, null))
                     .build());
@@ -412,13 +433,17 @@ final class RequestHandler {
 
     private void steer(Decided decided, @Nullable Placement placement) {
         HeaderMutation unsteered = shadow ? HeaderMutation.getDefaultInstance() : Steering.STRIP;
-        HeaderMutation changes =
-                placement == null ? unsteered : Steering.requestHeaders(placement, options.rewritesHost());
+        // Some gateways that speak the picker protocol take the whole list for one address.
+        boolean withFallbacks = options.fromEnvoy() || !modes.echoesRequest();
+        String destinations = placement == null ? null : Steering.destinations(placement, withFallbacks);
+        HeaderMutation changes = placement == null || destinations == null
+                ? unsteered
+                : Steering.requestHeaders(placement, destinations, options.rewritesHost());
         ByteString body = buffer.routed();
         ProcessingResponse.Builder reply = owesHeadersReply
                 ? Replies.requestHeaders(changes)
                 : Replies.bufferedRequestBody(changes, edited ? body : null);
-        reply.setDynamicMetadata(DecisionMetadata.of(decided, placement));
+        reply.setDynamicMetadata(DecisionMetadata.of(decided, destinations));
         if (owesHeadersReply && modes.buffersRequest() && !reader.headers().endsStream()) {
             reply.setModeOverride(Replies.bodyModes(BodySendMode.NONE, modes.response()));
         }
@@ -431,6 +456,31 @@ final class RequestHandler {
         if (endedByTrailers) {
             outbox.send(Replies.REQUEST_TRAILERS_UNCHANGED);
         }
+    }
+
+    /** Notes who answered, and returns what to add to the response. */
+    HeaderMutation onResponseFrom(String address) {
+        if (decision == null) {
+            return HeaderMutation.getDefaultInstance();
+        }
+        Placement placement = decision.placement();
+        Answerer answerer = Answerer.of(address, placement);
+        if (placement != null && !isProbe) {
+            context.observer().gateway().answered(answerer, shadow);
+        }
+        return responseHeaders(decision, answerer);
+    }
+
+    private HeaderMutation responseHeaders(Decision made, Answerer answerer) {
+        HeaderMutation headers =
+                config.decisionHeaders() ? Steering.explanation(made) : HeaderMutation.getDefaultInstance();
+        if (!isProbe) {
+            return headers;
+        }
+        ProbeReport report = ProbeReport.of(made, answerer, shadow, hadSteeringHeader);
+        return headers.toBuilder()
+                .addSetHeaders(Steering.header(ProbeReport.HEADER, report.text()))
+                .build();
     }
 
     /** Every reply so far is with the transport. */

@@ -18,7 +18,6 @@ final class ResponseHandler {
 
     private final BodyModes modes;
     private final Outbox outbox;
-    private final boolean decisionHeaders;
 
     private @Nullable Placement placement;
     private @Nullable ResponseWatcher watcher;
@@ -26,13 +25,12 @@ final class ResponseHandler {
     private boolean begun;
     private boolean ended;
 
-    ResponseHandler(BodyModes modes, Outbox outbox, boolean decisionHeaders) {
+    ResponseHandler(BodyModes modes, Outbox outbox) {
         this.modes = modes;
         this.outbox = outbox;
-        this.decisionHeaders = decisionHeaders;
     }
 
-    void onHeaders(HeaderBlock headers, String servedBy, @Nullable Decision decision) {
+    void onHeaders(HeaderBlock headers, String servedBy, @Nullable Decision decision, HeaderMutation additions) {
         Placement placed = decision == null ? null : decision.placement();
         placement = placed;
         if (placed != null) {
@@ -45,13 +43,12 @@ final class ResponseHandler {
                 watcher = new ResponseWatcher(placed);
             }
         }
-        ProcessingResponse.Builder reply = Replies.responseHeaders(
-                decisionHeaders && decision != null
-                        ? Steering.explanation(decision)
-                        : HeaderMutation.getDefaultInstance());
+        ProcessingResponse.Builder reply = Replies.responseHeaders(additions);
         if (placed != null && modes.response() == BodySendMode.NONE) {
-            reply.setModeOverride(
-                    Replies.bodyModes(modes.request(), watcher == null ? BodySendMode.NONE : BodySendMode.STREAMED));
+            // A request body that is still coming, as a WebSocket's is, must not be buffered again.
+            reply.setModeOverride(Replies.bodyModes(
+                    modes.buffersRequest() ? BodySendMode.NONE : modes.request(),
+                    watcher == null ? BodySendMode.NONE : BodySendMode.STREAMED));
         }
         outbox.send(reply.build());
         if (headers.endsStream()) {

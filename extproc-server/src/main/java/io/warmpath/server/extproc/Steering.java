@@ -6,6 +6,7 @@ import com.google.protobuf.Value;
 import io.envoyproxy.envoy.config.core.v3.HeaderValue;
 import io.envoyproxy.envoy.config.core.v3.HeaderValueOption;
 import io.envoyproxy.envoy.service.ext_proc.v3.HeaderMutation;
+import io.envoyproxy.envoy.service.ext_proc.v3.HttpHeaders;
 import io.envoyproxy.envoy.service.ext_proc.v3.ProcessingRequest;
 import io.warmpath.api.Decision;
 import io.warmpath.api.Placement;
@@ -33,8 +34,12 @@ final class Steering {
 
     private Steering() {}
 
-    static HeaderMutation requestHeaders(Placement placement, boolean rewritesHost) {
-        HeaderMutation.Builder headers = STRIP.toBuilder().addSetHeaders(header(DESTINATION, destinations(placement)));
+    static boolean hasSteeringHeader(HttpHeaders headers) {
+        return STRIP.getRemoveHeadersList().stream().anyMatch(name -> HeaderBlock.valueOf(name, headers) != null);
+    }
+
+    static HeaderMutation requestHeaders(Placement placement, String destinations, boolean rewritesHost) {
+        HeaderMutation.Builder headers = STRIP.toBuilder().addSetHeaders(header(DESTINATION, destinations));
         placement.rank().ifPresent(rank -> headers.addSetHeaders(header(RANK, Integer.toString(rank))));
         String prefiller = placement.prefillAddress();
         if (prefiller != null) {
@@ -46,18 +51,25 @@ final class Steering {
         return headers.build();
     }
 
-    static String destinations(Placement placement) {
+    static String destinations(Placement placement, boolean withFallbacks) {
         StringJoiner destinations = new StringJoiner(",").add(placement.address());
-        placement.fallbacks().forEach(destinations::add);
+        if (withFallbacks) {
+            placement.fallbacks().forEach(destinations::add);
+        }
         return destinations.toString();
     }
 
-    /** The address that answered, or empty where Envoy does not say. */
+    /** The address that answered, by the load balancer's word or else the connection's. Empty where the gateway does not say. */
     static String servedBy(ProcessingRequest message) {
-        return message.getMetadataContext()
+        String selected = message.getMetadataContext()
                 .getFilterMetadataOrDefault(NAMESPACE, Struct.getDefaultInstance())
                 .getFieldsOrDefault(SERVED, Value.getDefaultInstance())
                 .getStringValue();
+        return !selected.isEmpty()
+                ? selected
+                : message.getAttributesOrDefault(RequestAttributes.ATTRIBUTES, Struct.getDefaultInstance())
+                        .getFieldsOrDefault("upstream.address", Value.getDefaultInstance())
+                        .getStringValue();
     }
 
     /** What {@code --decision-headers} adds to a response. */

@@ -26,17 +26,23 @@ public final class Observer implements AutoCloseable {
 
     private final Supplier<ServerConfig> config;
     private final RequestMetrics metrics;
+    private final GatewayWatch gateway;
     private final @Nullable Spans spans;
 
     public Observer(Supplier<ServerConfig> config, CollectorRegistry registry) {
         this.config = config;
         this.metrics = new RequestMetrics(registry);
+        this.gateway = new GatewayWatch(metrics);
         URI collector = config.get().observe().otlpEndpoint();
         this.spans = collector == null ? null : new Spans(collector);
     }
 
     public RequestMetrics metrics() {
         return metrics;
+    }
+
+    public GatewayWatch gateway() {
+        return gateway;
     }
 
     public void decided(Decided decided) {

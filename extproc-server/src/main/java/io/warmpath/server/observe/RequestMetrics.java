@@ -23,6 +23,7 @@ public final class RequestMetrics {
     private final Counter cachedTokens;
     private final Counter remotePrefills;
     private final Counter servedElsewhere;
+    private final Counter servedByUnknown;
     private final Counter shadowPromptTokens;
     private final Counter shadowCachedTokens;
     private final Counter poolRequests;
@@ -41,6 +42,7 @@ public final class RequestMetrics {
         remotePrefills = counter("remote_prefills_total", "Requests that were given a prefill worker.", "model");
         servedElsewhere = counter(
                 "served_elsewhere_total", "Requests that the gateway sent to another worker than ours.", "model");
+        servedByUnknown = counter("served_by_unknown_total", "Responses whose worker the gateway did not name.");
         shadowPromptTokens = counter("shadow_prompt_tokens_total", "Prompt tokens compared in shadow mode.", "model");
         shadowCachedTokens = counter(
                 "shadow_cached_tokens_total", "Those cached on the gateway's worker, and on ours.", "model", "chooser");
@@ -90,6 +92,10 @@ public final class RequestMetrics {
 
     void servedElsewhere(String model) {
         servedElsewhere.labels(model).inc();
+    }
+
+    void servedByUnknown() {
+        servedByUnknown.inc();
     }
 
     void compared(String model, int prompt, int cachedOnGateways, int cachedOnOurs) {

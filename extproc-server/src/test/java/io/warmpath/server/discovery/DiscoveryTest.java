@@ -12,6 +12,7 @@ import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import org.junit.jupiter.api.Test;
@@ -58,6 +59,15 @@ class DiscoveryTest {
         assertThat(Pods.members(List.of(pod("a", "10.0.0.1", "", true, false)), List.of(8000, 8001), PORTS))
                 .map(member -> member.worker().events().endpoint().getPort())
                 .containsExactly(5557, 5558);
+    }
+
+    @Test
+    void aPodMayServeOnOnlySomeOfItsPoolsPorts() {
+        Pod pod = pod("a", "10.0.0.1", "", true, false);
+        pod.getMetadata().setAnnotations(Map.of("inference.networking.k8s.io/active-ports", "8002, 8000"));
+        assertThat(Pods.members(List.of(pod), List.of(8000, 8001, 8002), PORTS))
+                .map(member -> member.worker().address().getPort())
+                .containsExactly(8000, 8002);
     }
 
     @Test

@@ -41,8 +41,14 @@ final class FakeEnvoy extends ServerCall<ProcessingRequest, ProcessingResponse> 
                 .setRequestBodyMode(mode)
                 .setResponseBodyMode(mode == BodySendMode.FULL_DUPLEX_STREAMED ? mode : BodySendMode.NONE)
                 .build();
-        stream = new ProcessorStream(context, new StreamOptions(null, false), this, ended -> {});
+        stream = new ProcessorStream(context, StreamOptions.of(new Metadata()), this, ended -> {});
         stream.start();
+    }
+
+    /** As gateways other than Envoy, which do not say how they send bodies. */
+    FakeEnvoy unannounced() {
+        announced = true;
+        return this;
     }
 
     FakeEnvoy requestHeaders(boolean endsStream, String... namesAndValues) {

@@ -400,4 +400,28 @@ class ProcessorStreamTest {
                         new String[] {"", "none", "undecided"}))
                 .isEqualTo(2);
     }
+
+    @Test
+    void anotherFiltersRefusalIsNotCountedAsARequest() {
+        new FakeEnvoy(context, mode).responseHeaders(403).stream.onHalfClose();
+        assertThat(metrics.getSampleValue(
+                        "warmpath_requests_total",
+                        new String[] {"model", "mode", "reason"},
+                        new String[] {"", "none", "undecided"}))
+                .isIn(null, 0.0);
+    }
+
+    @Test
+    void aGatewayThatAnnouncesNothingGetsOneAddressAndItsBodyBack() {
+        router.addWorker(WorkerSpec.of("10.0.0.2:8000", "m"));
+        FakeEnvoy gateway = routed(new FakeEnvoy(context, FULL_DUPLEX_STREAMED)
+                .unannounced()
+                .requestHeaders(false, ":path", PATH)
+                .requestBody(BODY, true));
+        assertThat(gateway.replies).map(ProcessingResponse::hasRequestHeaders).containsExactly(true, false);
+        assertThat(destination(gateway)).matches("10.0.0.[12]:8000");
+        assertThat(gateway.forwardedBody(BODY)).isEqualTo(BODY);
+        gateway.responseHeaders(200).responseBody("{}", true);
+        assertThat(gateway.echoed(ProcessingResponse::getResponseBody)).isEqualTo("{}");
+    }
 }

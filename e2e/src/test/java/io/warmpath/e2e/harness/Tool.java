@@ -1,41 +1,39 @@
-package io.warmpath.e2e.cluster;
+package io.warmpath.e2e.harness;
 
 import static io.warmpath.e2e.harness.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.warmpath.e2e.harness.Grpc;
-import io.warmpath.e2e.harness.Jar;
 import io.warmpath.testing.Assets;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.util.List;
 import java.util.stream.Stream;
 
-/** One of the programs that {@code scripts/fetch-cluster-tools.sh} gets, running until it is closed. */
-final class Tool implements AutoCloseable {
+/** One of the programs that a profile fetches, running until it is closed. */
+public final class Tool implements AutoCloseable {
     private final Process process;
 
-    private Tool(String name, String... arguments) throws IOException {
-        process = command(name, arguments)
-                .redirectErrorStream(true)
+    public Tool(String name, ProcessBuilder command) throws IOException {
+        process = command.redirectErrorStream(true)
                 .redirectOutput(Jar.scratchFile("-" + name + ".log").toFile())
                 .start();
-        Runtime.getRuntime().addShutdownHook(new Thread(process::destroyForcibly));
+        Runtime.getRuntime().addShutdownHook(new Thread(this::close));
     }
 
     /** Returns once it listens. */
-    static Tool serving(InetSocketAddress address, String name, String... arguments) throws Exception {
-        Tool tool = new Tool(name, arguments);
+    public static Tool serving(InetSocketAddress address, String name, String... arguments) throws Exception {
+        Tool tool = new Tool(name, command(name, arguments));
         eventually(() ->
                 assertThat(Grpc.isListening(address)).as("%s listens", name).isTrue());
         return tool;
     }
 
-    static Jar.Result run(String name, String... arguments) throws IOException, InterruptedException {
+    public static Jar.Result run(String name, String... arguments) throws IOException, InterruptedException {
         return Jar.finish(command(name, arguments));
     }
 
     /** What it prints. It must succeed. */
-    static String output(String name, String... arguments) throws IOException, InterruptedException {
+    public static String output(String name, String... arguments) throws IOException, InterruptedException {
         Jar.Result result = run(name, arguments);
         assertThat(result.status())
                 .as("%s: %s%s", name, result.out(), result.err())
@@ -43,7 +41,7 @@ final class Tool implements AutoCloseable {
         return result.out();
     }
 
-    private static ProcessBuilder command(String name, String... arguments) {
+    public static ProcessBuilder command(String name, String... arguments) {
         return new ProcessBuilder(
                 Stream.concat(Stream.of(Assets.cluster("bin/" + name).toString()), Stream.of(arguments))
                         .toList());
@@ -51,6 +49,8 @@ final class Tool implements AutoCloseable {
 
     @Override
     public void close() {
+        List<ProcessHandle> children = process.descendants().toList();
         process.destroyForcibly().onExit().join();
+        children.forEach(ProcessHandle::destroyForcibly);
     }
 }

@@ -1,11 +1,7 @@
-package io.warmpath.e2e.cluster;
+package io.warmpath.e2e.harness;
 
 import static io.warmpath.e2e.harness.Eventually.eventually;
 
-import io.warmpath.e2e.harness.Certificates;
-import io.warmpath.e2e.harness.Jar;
-import io.warmpath.e2e.harness.Loopback;
-import io.warmpath.e2e.harness.Shared;
 import io.warmpath.testing.Assets;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -15,7 +11,7 @@ import java.util.UUID;
 import java.util.stream.Stream;
 
 /** A real kube-apiserver and etcd, with RBAC, that know the gateways' resources. There are no nodes and no controllers. */
-final class ApiServer implements Shared.Fixture {
+public final class ApiServer implements Shared.Fixture {
     private final Path folder = Jar.scratchFolder();
     private final InetSocketAddress address = Loopback.free();
     private final InetSocketAddress store = Loopback.free();
@@ -23,7 +19,7 @@ final class ApiServer implements Shared.Fixture {
     private final Tool etcd;
     private Tool server;
 
-    ApiServer() throws Exception {
+    public ApiServer() throws Exception {
         String peers = "http://" + Loopback.name(Loopback.free());
         etcd = Tool.serving(
                 store,
@@ -43,7 +39,7 @@ final class ApiServer implements Shared.Fixture {
         kubectl("wait", "--for=condition=Established", "crd", "--all");
     }
 
-    void start() throws Exception {
+    public void start() throws Exception {
         server = Tool.serving(
                 address,
                 "kube-apiserver",
@@ -63,11 +59,11 @@ final class ApiServer implements Shared.Fixture {
         eventually(() -> kubectl("get", "--raw=/readyz"));
     }
 
-    void stop() {
+    public void stop() {
         server.close();
     }
 
-    Path kubeconfig(String token, String namespace) throws IOException {
+    public Path kubeconfig(String token, String namespace) throws IOException {
         return Files.writeString(Jar.scratchFile(".yaml"), """
                 apiVersion: v1
                 kind: Config
@@ -79,15 +75,15 @@ final class ApiServer implements Shared.Fixture {
                         Loopback.name(address), folder.resolve("serving/apiserver.crt"), token, namespace));
     }
 
-    String kubectl(String... arguments) throws IOException, InterruptedException {
+    public String kubectl(String... arguments) throws IOException, InterruptedException {
         return Tool.output("kubectl", asAdmin(arguments));
     }
 
-    Jar.Result tryKubectl(String... arguments) throws IOException, InterruptedException {
+    public Jar.Result tryKubectl(String... arguments) throws IOException, InterruptedException {
         return Tool.run("kubectl", asAdmin(arguments));
     }
 
-    String helm(String... arguments) throws IOException, InterruptedException {
+    public String helm(String... arguments) throws IOException, InterruptedException {
         return Tool.output("helm", asAdmin(arguments));
     }
 
@@ -96,7 +92,7 @@ final class ApiServer implements Shared.Fixture {
                 .toArray(String[]::new);
     }
 
-    static String file(String yaml) throws IOException {
+    public static String file(String yaml) throws IOException {
         return "--filename=" + Files.writeString(Jar.scratchFile(".yaml"), yaml);
     }
 
@@ -104,5 +100,9 @@ final class ApiServer implements Shared.Fixture {
     public void close() {
         server.close();
         etcd.close();
+    }
+
+    public Path adminKubeconfig() {
+        return admin;
     }
 }

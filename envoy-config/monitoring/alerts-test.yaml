@@ -89,3 +89,25 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations: {summary: 'A replica cannot reach Valkey, and routes without the others.'}
+  - interval: 1m
+    input_series:
+      - {series: 'warmpath_requests_total', values: 0+100x41}
+      - {series: 'warmpath_served_by_unknown_total', values: 0+1x20 20+100x20}
+    alert_rule_test:
+      - {alertname: WarmpathAnswererUnknown, eval_time: 20m, exp_alerts: []}
+      - alertname: WarmpathAnswererUnknown
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: 'The gateway does not say which worker answered. Run warmpath check --gateway.'}
+  - interval: 1m
+    input_series:
+      - {series: 'warmpath_requests_total{reason="prefix"}', values: 0+10x41}
+      - {series: 'warmpath_requests_total{reason="unknown_path"}', values: 0+1x20 20+100x20}
+    alert_rule_test:
+      - {alertname: WarmpathUnknownPaths, eval_time: 20m, exp_alerts: []}
+      - alertname: WarmpathUnknownPaths
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: 'Most requests have paths whose prompts Warmpath cannot read. The log names one.'}

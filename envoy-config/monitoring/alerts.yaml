@@ -31,6 +31,16 @@ groups:
         for: 10m
         labels: {severity: warning}
         annotations: {summary: 'The gateway often reaches another worker than Warmpath names. Do both know the same members?'}
+      - alert: WarmpathAnswererUnknown
+        expr: sum(rate(warmpath_served_by_unknown_total[5m])) / sum(rate(warmpath_requests_total[5m])) > 0.5
+        for: 10m
+        labels: {severity: warning}
+        annotations: {summary: 'The gateway does not say which worker answered. Run warmpath check --gateway.'}
+      - alert: WarmpathUnknownPaths
+        expr: sum(rate(warmpath_requests_total{reason="unknown_path"}[5m])) / sum(rate(warmpath_requests_total[5m])) > 0.5
+        for: 10m
+        labels: {severity: warning}
+        annotations: {summary: 'Most requests have paths whose prompts Warmpath cannot read. The log names one.'}
       - alert: WarmpathNoWorker
         expr: sum by (model) (rate(warmpath_requests_total{reason="no_healthy_worker"}[5m])) > 0
         for: 10m

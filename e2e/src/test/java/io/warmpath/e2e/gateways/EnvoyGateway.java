@@ -59,6 +59,7 @@ final class EnvoyGateway {
                 apiVersion: gateway.envoyproxy.io/v1alpha1
                 kind: EnvoyGateway
                 gateway: {controllerName: gateway.envoyproxy.io/gatewayclass-controller}
+                extensionApis: {enableLua: true}
                 provider:
                   type: Kubernetes
                   kubernetes: {proxyTopologyInjector: {disabled: true}, leaderElection: {disable: true}}

@@ -158,7 +158,7 @@ public record AssumedRoute(
         IntStream.range(0, numbered).forEach(i -> list.addObject());
         for (String name : rules) {
             ObjectNode rule = isIndex(name)
-                    ? list.withObject("/" + Integer.parseInt(name))
+                    ? (ObjectNode) list.get(Integer.parseInt(name))
                     : list.addObject().put("name", name);
             // The paths of a route that exists are unknown, so any may need closing.
             boolean isNew = !id.equals(route);

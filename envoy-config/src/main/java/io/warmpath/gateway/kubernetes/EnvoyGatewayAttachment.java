@@ -70,20 +70,6 @@ final class EnvoyGatewayAttachment {
     private static final String FOR_LONG_ANSWERS =
             "timeout: {http: {streamIdleTimeout: 1h}}  # an answer that is not streamed is silent until it is complete\n";
 
-    private static final String GRANT = """
-            spec:
-              from: [{group: gateway.envoyproxy.io, kind: EnvoyExtensionPolicy, namespace: ${namespace}}]
-              to: [{group: '', kind: Service, name: ${name}}]
-            """;
-
-    private static final String TLS = """
-            spec:
-              targetRefs: [{group: '', kind: Service, name: ${name}}]
-              validation:
-                hostname: ${host}
-                caCertificateRefs: [{group: '', kind: Secret, name: ${secret}}]
-            """;
-
     private final Request request;
     private final Plan plan;
     private final WarmpathService warmpath;
@@ -122,7 +108,7 @@ final class EnvoyGatewayAttachment {
                         .ifPresent(plan::warn));
         // First, so that no client can steer while the others are being applied.
         gateways.forEach(this::addClientPolicy);
-        addAccess();
+        EnvoyGatewayAccess.add(request, plan);
         addBackendPolicy();
         addExtensionPolicy();
         plan.warn(
@@ -167,7 +153,7 @@ final class EnvoyGatewayAttachment {
     private void addExtensionPolicy() {
         long seconds =
                 options.messageTimeout(options.longestWait()).plusMillis(999).toSeconds();
-        String processor = named(PROCESSOR)
+        String processor = YamlText.of(PROCESSOR).with("name", YamlText.quoted(warmpath.id().name()))
                 .with("port", warmpath.port())
                 .with("namespace", YamlText.quoted(warmpath.id().namespace()))
                 .with("max", Clusters.MAX_STREAMS)
@@ -338,35 +324,6 @@ final class EnvoyGatewayAttachment {
         return lacking;
     }
 
-    private void addAccess() {
-        ObjectName service = warmpath.id();
-        if (!service.namespace().equals(route.id().namespace())) {
-            plan.share(
-                    Kind.REFERENCE_GRANT,
-                    new ObjectName(service.namespace(), "warmpath." + route.id().namespace() + "." + service.name()),
-                    named(GRANT)
-                            .with("namespace", YamlText.quoted(route.id().namespace()))
-                            .fill(),
-                    "lets the policies of namespace " + route.id().namespace() + " call Warmpath");
-        }
-        boolean hasOwnTls = request.objects().list(Kind.BACKEND_TLS_POLICY, service.namespace()).stream()
-                .anyMatch(policy -> !policy.isOurs()
-                        && EnvoyGatewayPolicies.references(policy)
-                                .anyMatch(target -> target.path("name").asText().equals(service.name())));
-        if (warmpath.tls() != WarmpathService.Tls.NONE && !hasOwnTls) {
-            plan.share(
-                    Kind.BACKEND_TLS_POLICY,
-                    request.name(service.namespace(), service.name()),
-                    named(TLS)
-                            .with("host", service.host())
-                            .with("secret", warmpath.secret())
-                            .fill(),
-                    "calls Warmpath over TLS");
-            plan.warn("Create the Secret " + service.namespace() + "/" + warmpath.secret()
-                    + " first, with ca.crt. Without it the route answers 500.");
-        }
-    }
-
     /** The user's policies on the others must pass the check. */
     private List<Rule> rulesWithoutPolicy(Kind kind, Consumer<Manifest> check) {
         route.rules().forEach(rule -> policies.on(kind, rule).ifPresent(check));
@@ -393,10 +350,6 @@ final class EnvoyGatewayAttachment {
 
     private String bodyLimit() {
         return (options.maxBodyBytes() >> 20) + "Mi";
-    }
-
-    private YamlText named(String template) {
-        return YamlText.of(template).with("name", warmpath.id().name());
     }
 
     private static String spec(String fields) {

@@ -80,10 +80,10 @@ final class IstioAttachment {
         }
         for (IstioProxy proxy : IstioProxy.of(request.objects(), route.manifest())) {
             requireNoPrintedFilter(proxy);
-            addRouteFilter(proxy);
-            addLoggers(proxy);
             addWarmpathRule(proxy);
-        }
+addLoggers(proxy);
+addRouteFilter(proxy);
+}
     }
 
     private void addRouteFilter(IstioProxy proxy) {

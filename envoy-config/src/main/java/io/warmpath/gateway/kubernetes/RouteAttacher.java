@@ -115,11 +115,8 @@ public final class RouteAttacher {
     public Attachment remove(ObjectName warmpath) {
         InferencePools.requireDetached(objects, route, warmpath);
         EnvoyGatewayPolicies.requireDetached(objects, route, warmpath);
-        List<Reference> unwanted = removable()
-                .filter(reference -> objects.find(reference.kind(), reference.id())
-                        .filter(Manifest::isOurs)
-                        .isPresent())
-                .toList();
+        List<Reference> unwanted = removable().filter(reference -> objects.find(reference.kind(), reference.id()).filter(Manifest::isOurs).isPresent()).collect(Collectors.toCollection(ArrayList::new));
+        Collections.reverse(unwanted); // each goes before those that it depends on
         return new Attachment(
                 unwanted.stream().map(reference -> reference.yaml("", "")).collect(joining()),
                 unwanted.stream()

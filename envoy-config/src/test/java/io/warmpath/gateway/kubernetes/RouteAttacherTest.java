@@ -171,4 +171,11 @@ class RouteAttacherTest {
         assertThat(envoyGateway.text()).contains("bufferLimit").doesNotContain("requestBuffer");
         assertThat(envoyGateway.warnings()).anyMatch(warning -> warning.contains("all routes"));
     }
+
+@Test
+    void flagsDescribeRulesByNameOrIndex() {
+        FilterOptions options = FilterOptions.of(EnvoyVersion.OLDEST, 32 << 20, Duration.ofMillis(500));
+        String printed = new AssumedRoute(new ObjectName("infra", "edge"), ROUTE, List.of("2", "chat"), List.of(), WARMPATH, options).istio("vllm").text();
+        assertThat(printed).contains("namespace: 'infra'", "{name: 'team.llm.2'}", "{name: 'chat'}").doesNotContain("team.llm.0");
+    }
 }

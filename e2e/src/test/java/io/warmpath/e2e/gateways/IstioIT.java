@@ -71,7 +71,7 @@ class IstioIT {
         eventually(() -> {
             assertThat(istio.listener().toString() + istio.routes() + istio.cluster(WORKERS))
                     .contains("default.site.0")
-                    .doesNotContain("warmpath", "ext_proc", "filters.http.rbac", "override_host", "outlier_detection");
+                    .doesNotContain("warmpath", "ext_proc", "rbac.v3.RBAC", "override_host", "outlier_detection");
             assertThat(client.chat(new Conversation().body()).ok().decision("worker"))
                     .isNull();
         });

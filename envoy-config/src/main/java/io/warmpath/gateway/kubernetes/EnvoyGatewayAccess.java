@@ -1,5 +1,9 @@
 package io.warmpath.gateway.kubernetes;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import io.warmpath.gateway.YamlText;
+import java.util.Map;
+
 /** Lets Envoy Gateway reach Warmpath in another namespace, or over TLS. */
 final class EnvoyGatewayAccess {
     private static final String GRANT = """

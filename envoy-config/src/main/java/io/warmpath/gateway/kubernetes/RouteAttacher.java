@@ -1,5 +1,8 @@
 package io.warmpath.gateway.kubernetes;
 
+import java.util.ArrayList;
+import java.util.Collections;
+
 import static java.util.stream.Collectors.joining;
 
 import io.warmpath.gateway.Attachment;

@@ -1,5 +1,7 @@
 package io.warmpath.gateway.kubernetes;
 
+import java.util.List;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 

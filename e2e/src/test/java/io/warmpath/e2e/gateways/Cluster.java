@@ -190,6 +190,11 @@ final class Cluster implements AutoCloseable {
         route("site", "", rule("/site", "web", ""));
     }
 
+    /** A flag with the settings that the chart has, whose port is that of every Warmpath's Service. */
+    String chartConfig() throws Exception {
+        return " --config=" + Files.writeString(Jar.scratchFile(".yaml"), get("default", "configmap", "warmpath").at("/data/warmpath.yaml").asText());
+    }
+
     Jar.Result run(String command) throws Exception {
         return Jar.run(Map.of("KUBECONFIG", api.adminKubeconfig().toString()), command.split(" "));
     }

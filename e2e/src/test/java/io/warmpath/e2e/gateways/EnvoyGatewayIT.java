@@ -74,8 +74,7 @@ class EnvoyGatewayIT {
                 "{targetRefs: [{group: gateway.networking.k8s.io, " + target + "}], " + settings + "}");
     }
 
-    private static String printed() {
-        return "envoy-config --target=envoy-gateway --gateway=edge --config=" + cluster.warmpath.config();
+    private static String printed() throws Exception { return "envoy-config --target=envoy-gateway --gateway=edge" + cluster.chartConfig();
     }
 
     @ParameterizedTest

@@ -116,11 +116,8 @@ final class Istio {
                 () -> new Client(Loopback.at(READY_PORT)).get("/healthz/ready").ok());
     }
 
-    /** The sidecar of a pod. It binds the ports that a Sidecar resource names, since nothing redirects traffic. */
-    Tool sidecar(String pod, Path certificates) throws Exception {
-        return agent(
-                pod,
-                "sidecar",
+    /** A {@code router} or a {@code sidecar}. Nothing redirects traffic, so that binds what a Sidecar resource names. */
+Tool secondProxy(String pod, String role, Path certificates) throws Exception { return agent(pod, role,
                 "proxyAdminPort: 16000, statusPort: 16020",
                 Map.of(
                         "ISTIO_META_INTERCEPTION_MODE",

@@ -81,8 +81,7 @@ class IstioIT {
         eventually(() -> assertSteers(client, path, model, headers));
     }
 
-    private static String printed(String target) {
-        return "envoy-config --gateway=edge --envoy-version=1.39 --config=" + cluster.warmpath.config() + " --target="
+    private static String printed(String target) throws Exception { return "envoy-config --gateway=edge --envoy-version=1.39" + cluster.chartConfig() + " --target="
                 + target;
     }
 
@@ -167,8 +166,7 @@ class IstioIT {
             cluster.applyOutput(
                     byAttach
                             ? attachSecond
-                            : "envoy-config --target=istio --envoy-version=1.39 --gateway=default/edge --namespace=team --workers-service=other --service="
-                                    + name + of(second));
+                            : "envoy-config --target=istio --envoy-version=1.39 --gateway=default/edge --namespace=team --workers-service=other --service=" + name + cluster.chartConfig());
             awaitSteering(CHAT, OTHER_MODEL, OTHER_HOST);
             awaitSteering(CHAT, MODEL);
             eventually(() -> {
@@ -227,14 +225,14 @@ class IstioIT {
         return new InetSocketAddress(InetAddresses.forString("192.0.2." + host), 8000);
     }
 
-    /** The pool's picker is one that does not work. */
-    private static void routeToPool(String name, String hostnames, String app) throws Exception {
+    /** The pool's picker has no pods. */
+private static void routeToPool(String name, String hostnames, String app) throws Exception { cluster.service("default", "absent", "{name: grpc, port: 9002}");
         cluster.object(
                 "inference.networking.k8s.io/v1",
                 "InferencePool",
                 name,
                 "{selector: {matchLabels: {app: " + app
-                        + "}}, targetPorts: [{number: 8000}], endpointPickerRef: {name: web, port: {number: 8000}}}");
+                        + "}}, targetPorts: [{number: 8000}], endpointPickerRef: {name: absent, port: {number: 9002}}}");
         cluster.route(
                 name,
                 hostnames,
@@ -305,27 +303,25 @@ class IstioIT {
     @Test
     void aClassicVirtualServiceIsSteered() throws Exception {
         cluster.api.kubectl("delete", "httproute", "llm");
-        cluster.object(
-                NETWORKING,
-                "Gateway",
-                "team/classic",
-                "{selector: {gateway.networking.k8s.io/gateway-name: edge}, servers: [{hosts: ['*/classic.test'], port: {number: 80, name: http, protocol: HTTP}}]}");
+        cluster.apply("{apiVersion: apps/v1, kind: Deployment, metadata: {name: ingress}, spec: {selector: {matchLabels: {istio: ingress}}, template: {metadata: {labels: {istio: ingress}}, spec: {containers: [{name: main, image: none}]}}}}");
+        cluster.pod("default", "ingress", "192.0.2.3", "{istio: ingress}", 8081);
+        cluster.object(NETWORKING, "Gateway", "team/classic", "{selector: {istio: ingress}, servers: [{hosts: ['*/classic.test'], port: {number: 8081, name: http, protocol: HTTP}}]}");
         cluster.object(NETWORKING, "VirtualService", "llm", """
                 {hosts: [classic.test], gateways: [team/classic], http: [
                   {match: [{name: chat, uri: {prefix: /v1/chat}}, {uri: {prefix: /v1/models}}], route: [{destination: {host: vllm}}]},
                   {route: [{destination: {host: web, port: {number: 8000}}}]}]}
                 """);
+        Client classic = new Client(new InetSocketAddress(InetAddresses.forString("192.0.2.3"), 8081));
+        String[] host = {"host", "classic.test"};
         String attach = ATTACH + " --workers-service=vllm";
-        Jar.Result attached = cluster.applyOutput(attach);
-        awaitSteering(CHAT, MODEL, "host", "classic.test");
-        assertThat(client.post("/docs", "{}", "host", "classic.test").ok().decision("worker"))
-                .isNull();
-        assertThat(cluster.run(attach).ok().out()).isEqualTo(attached.out());
-        cluster.remove(attach);
-        eventually(() -> assertThat(client.chat(new Conversation().body(), "host", "classic.test")
-                        .ok()
-                        .decision("worker"))
-                .isNull());
+        try (Tool unused = istio.secondProxy("ingress", "router", Jar.scratchFolder())) {
+            Jar.Result attached = cluster.applyOutput(attach);
+            eventually(() -> assertSteers(classic, CHAT, MODEL, host));
+            assertThat(classic.post("/docs", "{}", host).ok().decision("worker")).isNull();
+            assertThat(cluster.run(attach).ok().out()).isEqualTo(attached.out());
+            cluster.remove(attach);
+            eventually(() -> assertThat(classic.chat(new Conversation().body(), host).ok().decision("worker")).isNull());
+        }
     }
 
     @ParameterizedTest
@@ -435,7 +431,7 @@ class IstioIT {
         cluster.object("security.istio.io/v1", "PeerAuthentication", "istio-system/strict", "{mtls: {mode: STRICT}}");
         cluster.route("llm", "", rule("/v1", "meshed", ""));
         Path certificates = Jar.scratchFolder();
-        try (Tool unused = istio.sidecar("meshed", certificates)) {
+        try (Tool unused = istio.secondProxy("meshed", "sidecar", certificates)) {
             eventually(
                     () -> assertThat(client.chat(new Conversation().body()).ok().worker())
                             .isEqualTo(worker.name()));

@@ -33,7 +33,7 @@ final class IstioAttachment {
             spec:
               host: ${host}
               exportTo: [.]
-              trafficPolicy: ${policy}
+              ${policy}
             """;
 
     private static final String BINDING = """
@@ -227,7 +227,7 @@ addRouteFilter(proxy);
                     Kind.DESTINATION_RULE,
                     request.name(
                             namespace, warmpath.id().namespace(), warmpath.id().name()),
-                    YamlText.of(RULE).with("host", host).with("policy", policy).fill(),
+                    YamlText.of(RULE).with("host", host).with("policy", policy.isEmpty() ? "" : "trafficPolicy: " + policy).fill(),
                     policy.isEmpty()
                             ? "keeps " + rules.get(0) + " away from the calls to Warmpath"
                             : "calls Warmpath over TLS");

@@ -26,3 +26,7 @@ if [ ! -d "$folder/model" ]; then
   done
   mv "$folder/model.partial" "$folder/model"
 fi
+
+if [ ! -x "$folder/llama.cpp/bin/llama-server" ] && command -v micromamba > /dev/null; then
+  micromamba create --quiet --yes --prefix "$folder/llama.cpp" --channel conda-forge 'llama.cpp=9222=cpu*'
+fi

@@ -13,7 +13,15 @@ mkdir -p "$output"
 rm -f "$output"/*.log
 
 # vLLM binds its event sockets on every interface, so it gets a network with only a loopback.
-# The process namespace ends whatever is left when this script does.
-exec unshare --map-root-user --net --pid --mount-proc --fork --kill-child \
-  sh -c 'ip link set lo up && exec "$@"' sh \
-  "$folder/venv/bin/python" "$here/verify.py" "$jar" "$folder/model" "$output"
+# The process namespace ends whatever is left when a script does.
+isolated() {
+  unshare --map-root-user --net --pid --mount-proc --fork --kill-child \
+    sh -c 'ip link set lo up && exec "$@"' sh "$folder/venv/bin/python" "$@"
+}
+
+isolated "$here/verify.py" "$jar" "$folder/model" "$output"
+if [ -x "$folder/llama.cpp/bin/llama-server" ]; then
+  isolated "$here/verify_llama_cpp.py" "$jar" "$folder/llama.cpp/bin/llama-server" "$output"
+else
+  echo "Skipped llama.cpp, which is installed with micromamba."
+fi

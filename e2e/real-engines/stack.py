@@ -128,14 +128,8 @@ class Engine(Service):
 
 def write_config(engines: Sequence[Engine], model: Path, output: Path) -> Path:
     config = {
-        "workers": [
-            {
-                "address": engine.address,
-                "kv_events": f"127.0.0.1:{engine.event_port}",
-                "kv_replay": f"127.0.0.1:{engine.replay_port}",
-            }
-            for engine in engines
-        ],
+        # No port is given, since the engines name their own.
+        "workers": [engine.address for engine in engines],
         "models": {MODEL: {"tokenizer": str(model), "template": str(TEMPLATE)}},
         "routing": {"decision_headers": True},
     }

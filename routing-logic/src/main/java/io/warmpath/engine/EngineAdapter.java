@@ -2,6 +2,7 @@ package io.warmpath.engine;
 
 import io.warmpath.prompt.ModelFiles;
 import io.warmpath.prompt.ParsedRequest;
+import io.warmpath.prompt.json.JsonObject;
 import io.warmpath.prompt.render.PromptRenderer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -17,7 +18,11 @@ public interface EngineAdapter extends PromptRenderer.Factory {
         ACCEPTS_UNLISTED_MODELS,
         /** With prefill and decode on separate workers, the prefill is over when the response's headers arrive. */
         PREFILL_ENDS_BEFORE_DECODE,
-        SERVES_GENERATE
+        SERVES_GENERATE,
+        /** A request names a rank by its position among this server's, while metrics and ports use its global number. */
+        COUNTS_RANKS_PER_SERVER,
+        /** We know how it makes tokens, and it can publish KV events. Without this, prompts are compared as text. */
+        EXPOSES_ITS_CACHE
     }
 
     /** The name as its makers write it. Flags, and {@code owned_by} in {@code /v1/models}, match it in any letter case. */
@@ -34,6 +39,18 @@ public interface EngineAdapter extends PromptRenderer.Factory {
 
     /** False when it will compute the whole prompt, as it must to report the prompt's log probabilities. */
     boolean readsCache(ParsedRequest request);
+
+    /** Whether {@code /tokenize} would give the tokens that it serves this request with. */
+    boolean tokenizesAsItServes(ParsedRequest request);
+
+    /** A page that tells its health without generating. If it is absent, {@code /health} is used. */
+    String healthPath();
+
+    /** The pages that describe its setup. */
+    List<String> infoPaths();
+
+    /** Takes those pages, in order. One that could not be read is empty. */
+    ServerInfo describe(List<JsonObject> pages);
 
     /** Its names for a Prometheus series or label; empty if it does not report that figure. */
     List<String> namesOf(EngineMetric metric);

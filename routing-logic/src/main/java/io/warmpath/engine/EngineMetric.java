@@ -17,6 +17,8 @@ public enum EngineMetric {
     SLEEP_STATE,
     BLOCK_SIZE_LABEL,
     BLOCKS_LABEL,
+    /** The blocks of all of a server's ranks together. */
+    SERVER_BLOCKS_LABEL,
     CACHE_TOKENS_LABEL,
     /** The label, on every series, that holds the data-parallel rank. */
     RANK_LABEL

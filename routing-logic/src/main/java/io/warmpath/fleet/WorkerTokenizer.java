@@ -6,6 +6,10 @@ import java.util.concurrent.CompletableFuture;
 
 /** Asks a worker which tokens it would make of a request. */
 public interface WorkerTokenizer {
-    /** Fails, within a bounded time, if the worker cannot or will not say. Cancelling it abandons the call. */
-    CompletableFuture<int[]> tokenize(WorkerId worker, RequestFormat format, ByteBuffer body);
+    /**
+     * Fails, within a bounded time, if the worker cannot or will not say. Cancelling it abandons the call.
+     *
+     * @param isPlain false if the body has fields that only the engine's serving code reads
+     */
+    CompletableFuture<int[]> tokenize(WorkerId worker, RequestFormat format, ByteBuffer body, boolean isPlain);
 }

@@ -12,7 +12,6 @@ import io.warmpath.index.BlockHasher;
 import io.warmpath.prompt.ParsedRequest;
 import io.warmpath.prompt.Prompt;
 import io.warmpath.prompt.UnreadableRequestException;
-import io.warmpath.prompt.render.RequestFormat;
 import io.warmpath.time.TimeSource;
 import java.nio.ByteBuffer;
 import java.util.Comparator;
@@ -42,7 +41,7 @@ public record PromptHasher(
 
     /** Starts a call to the least busy worker of each group that we cannot tokenize for. Usually there is none. */
     public Map<TokenSource, CompletableFuture<int[]>> fetchWorkerTokens(
-            List<WorkerSnapshot> workers, RequestFormat format, ByteBuffer body) {
+            List<WorkerSnapshot> workers, ParsedRequest request, ByteBuffer body) {
         Map<TokenSource, CompletableFuture<int[]>> calls = new HashMap<>();
         for (WorkerSnapshot snapshot : workers) {
             for (TokenizationGroup group : snapshot.groups()) {
@@ -50,7 +49,13 @@ public record PromptHasher(
                     Worker idlest = snapshot.membersOf(group)
                             .min(Comparator.comparingInt(worker -> worker.load().activeRequests()))
                             .orElseThrow();
-                    calls.put(group.tokens(), workerTokenizer.tokenize(idlest.id(), format, body));
+                    calls.put(
+                            group.tokens(),
+                            workerTokenizer.tokenize(
+                                    idlest.id(),
+                                    request.format(),
+                                    body,
+                                    group.engine().tokenizesAsItServes(request)));
                 }
             }
         }
@@ -86,10 +91,13 @@ public record PromptHasher(
                         prompts.put(encoding, prompt);
                     }
                     return ofPrompt(prompt, request, group, adapter);
-                } else if (answer == null) {
-                    return ofText(request, group, adapter, bytesPerToken.bytesPerToken(model.nameIn(Map.of())));
-                } else if (answer.isCompletedExceptionally()) {
-                    return PromptBlocks.unhashed(Reason.WORKER_TOKENIZER_ERROR, request.bodyBytes());
+                } else if (answer == null || answer.isCompletedExceptionally()) {
+                    return ofText(
+                            request,
+                            group,
+                            adapter,
+                            bytesPerToken.bytesPerToken(model.nameIn(Map.of())),
+                            answer == null ? null : Reason.WORKER_TOKENIZER_ERROR);
                 }
                 int[] ids = answer.join();
                 return ofPrompt(
@@ -119,13 +127,17 @@ public record PromptHasher(
     }
 
     private PromptBlocks ofText(
-            ParsedRequest request, TokenizationGroup group, @Nullable String adapter, double tokenBytes)
+            ParsedRequest request,
+            TokenizationGroup group,
+            @Nullable String adapter,
+            double tokenBytes,
+            @Nullable Reason why)
             throws UnreadableRequestException {
         ByteBuffer text = request.text();
         long[] keys =
                 hasher.ofText(text, TEXT_BLOCK_BYTES, adapter, group.engine().cacheSalt(request));
         int reusable = group.engine().readsCache(request) ? keys.length : 0;
         int promptTokens = (int) Math.ceil(text.remaining() / tokenBytes);
-        return new PromptBlocks(keys, 0, TEXT_BLOCK_BYTES / tokenBytes, reusable, promptTokens, text.remaining(), null);
+        return new PromptBlocks(keys, 0, TEXT_BLOCK_BYTES / tokenBytes, reusable, promptTokens, text.remaining(), why);
     }
 }

@@ -6,6 +6,7 @@ import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerSnapshot;
 import io.warmpath.hashing.PromptBlocks;
 import io.warmpath.hashing.PromptBlocksByGroup;
+import io.warmpath.index.events.WorkerBlocks;
 import io.warmpath.policy.WorkerCandidate;
 import java.util.Arrays;
 import java.util.List;
@@ -16,11 +17,29 @@ import java.util.stream.IntStream;
  * event index on construction, which needs no lock, and against the {@link PlacementState} when first used.
  */
 public final class PrefixMatches {
-    /** The matched blocks of one group's view of the prompt, by worker slot. */
+    /**
+     * The matched blocks of one group's view of the prompt, by worker slot.
+     *
+     * @param usable how much of {@code byEvents} a hybrid model can hit, and -1 for other models; empty if all are such
+     */
     @SuppressWarnings("ArrayRecordComponent") // never compared
     record Counts(
-            PromptBlocks blocks, int[] byEvents, int[] inFlight, int[] approximate, int[] running, int[] sharers) {
+            PromptBlocks blocks,
+            int[] byEvents,
+            int[] usable,
+            int[] inFlight,
+            int[] approximate,
+            int[] running,
+            int[] sharers) {
+
+        /** Those that the engine need not compute. */
         int matchedBlocks(int slot, Mode mode) {
+            boolean eventsTellAll = mode == Mode.EVENTS && approximate[slot] <= blocks.verifiableBlocks();
+            return usable.length > 0 && usable[slot] >= 0 && eventsTellAll ? usable[slot] : heldBlocks(slot, mode);
+        }
+
+        /** Those whose full-attention state the worker has, or is computing. */
+        int heldBlocks(int slot, Mode mode) {
             int lasting = approximate[slot];
             if (mode == Mode.EVENTS) {
                 // Past the first image only our own record can tell, and only while events confirm all before it.
@@ -53,6 +72,9 @@ public final class PrefixMatches {
             if (mode == Mode.EVENTS) {
                 inHost += worker.blocks().hostMatch(blocks.keys(), onGpu, blocks.verifiableBlocks());
                 anywhere = inHost + worker.blocks().offloadedMatch(blocks.keys(), inHost, blocks.verifiableBlocks());
+                // A hybrid model makes its checkpoint at a shared prefix only once a second request has found that
+                // there.
+                anywhere = Math.max(anywhere, counts.heldBlocks(worker.slot(), mode));
             }
             return new WorkerCandidate.Match(
                     blocks.promptTokens(),
@@ -75,10 +97,25 @@ public final class PrefixMatches {
         int slots = fleet.slots();
         for (int i = 0; i < byGroup.length; i++) {
             PromptBlocks blocks = prompt.forGroup(workers.groups().get(i));
-            byGroup[i] =
-                    new Counts(blocks, new int[slots], new int[slots], new int[slots], new int[slots], new int[slots]);
-            fleet.events().match(blocks.keys(), blocks.verifiableBlocks(), byGroup[i].byEvents());
+            int[] byEvents = new int[slots];
+            fleet.events().match(blocks.keys(), blocks.verifiableBlocks(), byEvents);
+            int[] usable = fleet.events().hasHybridWorkers() ? usableBlocks(i, blocks, byEvents) : new int[0];
+            byGroup[i] = new Counts(
+                    blocks, byEvents, usable, new int[slots], new int[slots], new int[slots], new int[slots]);
         }
+    }
+
+    private int[] usableBlocks(int group, PromptBlocks blocks, int[] byEvents) {
+        int[] usable = new int[byEvents.length];
+        Arrays.fill(usable, -1);
+        for (int position = 0; position < workers.size(); position++) {
+            WorkerBlocks held = workers.get(position).blocks();
+            int slot = workers.slot(position);
+            if (workers.groupNumber(position) == group && held.isHybrid()) {
+                usable[slot] = held.usableBlocks(blocks.keys(), Math.min(byEvents[slot], blocks.reusableBlocks()));
+            }
+        }
+        return usable;
     }
 
     void completeFrom(PlacementState state, long nowNanos) {

@@ -33,7 +33,7 @@ public record WorkerCandidate(String address, Match match, Load load, Cache cach
      * How much of the prompt it holds.
      *
      * @param hostTokens those in CPU memory that continue the GPU's match
-     * @param diskTokens those in slower tiers that continue both
+     * @param diskTokens those in slower tiers that continue both, or that a hybrid model holds but cannot hit yet
      * @param runningTokens the leading ones that requests now on the worker share
      * @param sharers how many requests share them
      * @param byEvents whether the engine's KV events confirm the match

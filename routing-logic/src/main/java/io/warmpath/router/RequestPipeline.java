@@ -303,17 +303,18 @@ record RequestPipeline(
     @SuppressWarnings("FutureReturnValueIgnored") // every outcome ends in a placement
     private @Nullable State fetchWorkerTokens(RequestContext request) {
         ByteBuffer body = request.body;
+        ParsedRequest parsed = request.parsed;
         Reason hurried = request.hurried;
         if (hurried != null) {
             placeByLoad(request, hurried);
             return null;
-        } else if (request.format == null || body == null) {
+        } else if (parsed == null || body == null) {
             return State.HASHING;
         } else if (!request.authenticated && PromptHasher.needsWorkerTokens(request.hashedFor)) {
             placeByLoad(request, Reason.UNAUTHENTICATED);
             return null;
         }
-        request.workerTokens.putAll(hasher.fetchWorkerTokens(request.hashedFor, request.format, body));
+        request.workerTokens.putAll(hasher.fetchWorkerTokens(request.hashedFor, parsed, body));
         CompletableFuture<?> all =
                 CompletableFuture.allOf(request.workerTokens.values().toArray(CompletableFuture[]::new));
         if (all.isDone()) {

@@ -34,8 +34,8 @@ public final class RouterBuilder implements Router.Builder {
     final Map<String, TokenSource> tokenizers = new HashMap<>();
     RoutingSettings settings = RoutingSettings.of(PolicyName.WARMPATH, AdmissionSettings.OFF);
     ReadingExecutor executor = (bodyBytes, stages) -> ForkJoinPool.commonPool().execute(stages);
-    WorkerTokenizer workerTokenizer =
-            (worker, format, body) -> CompletableFuture.failedFuture(new IOException("no worker is contacted"));
+    WorkerTokenizer workerTokenizer = (worker, format, body, isPlain) ->
+            CompletableFuture.failedFuture(new IOException("no worker is contacted"));
     QueueMeter.Source meters = QueueMeter.Source.NONE;
     ReservationListener listener = ReservationListener.NONE;
     RecentConversations conversations = RecentConversations.none();

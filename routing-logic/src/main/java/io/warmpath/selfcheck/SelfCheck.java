@@ -113,13 +113,13 @@ public final class SelfCheck {
     private CompletableFuture<Void> encodeAndAsk(
             Sample sample, Worker worker, PromptEncoder encoder, RequestFormat format, byte[] body) {
         int[] ours;
+        boolean isPlain = true;
         try {
             long giveUpNanos = time.nanoTime() + EAGER_NANOS;
+            ParsedRequest request = ParsedRequest.parse(format, body, 0, body.length);
+            isPlain = worker.profile().engine().tokenizesAsItServes(request);
             Prompt prompt = encoder.encode(
-                    ParsedRequest.parse(format, body, 0, body.length),
-                    worker.profile().engine(),
-                    time.now(),
-                    () -> time.nanoTime() - giveUpNanos >= 0);
+                    request, worker.profile().engine(), time.now(), () -> time.nanoTime() - giveUpNanos >= 0);
             if (!prompt.exact() || prompt.matchable() != prompt.totalTokens()) {
                 return CompletableFuture.completedFuture(null); // media and batches have no one sequence to compare
             }
@@ -130,7 +130,7 @@ public final class SelfCheck {
         int[] predicted = ours;
         sample.predicted(predicted.length);
         return workerTokenizer
-                .tokenize(worker.id(), format, ByteBuffer.wrap(body))
+                .tokenize(worker.id(), format, ByteBuffer.wrap(body), isPlain)
                 .thenAccept(theirs -> sample.compareIds(predicted, theirs));
     }
 }

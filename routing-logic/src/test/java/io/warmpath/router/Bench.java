@@ -71,7 +71,7 @@ final class Bench {
     Executor heavyWork = Runnable::run;
     Consumer<ReplicaEvent> replicas = note -> {};
     WorkerTokenizer workerTokenizer =
-            (worker, api, body) -> CompletableFuture.completedFuture(tokens(worker.address(), api, body));
+            (worker, api, body, isPlain) -> CompletableFuture.completedFuture(tokens(worker.address(), api, body));
 
     final DefaultRouter router;
     private final Map<Worker, Set<Long>> cached = new HashMap<>();
@@ -111,7 +111,7 @@ final class Bench {
                 .settings(settings)
                 .time(time)
                 .executor(task -> heavyWork.execute(task))
-                .workerTokenizer((worker, api, body) -> workerTokenizer.tokenize(worker, api, body))
+                .workerTokenizer((worker, api, body, isPlain) -> workerTokenizer.tokenize(worker, api, body, isPlain))
                 .observers(meters, new ReservationListener() {
                     @Override
                     public void share(ReplicaEvent event) {

@@ -127,7 +127,7 @@ class InterleavingTest {
                         }
                         tasks.add(task);
                     })
-                    .workerTokenizer((worker, format, body) -> {
+                    .workerTokenizer((worker, format, body, isPlain) -> {
                         tokenCalls.add(new CompletableFuture<>());
                         return tokenCalls.get(tokenCalls.size() - 1);
                     })

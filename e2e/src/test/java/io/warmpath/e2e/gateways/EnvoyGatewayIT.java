@@ -236,4 +236,11 @@ class EnvoyGatewayIT {
                                         .formatted(files)))) {
             String attach = ATTACH + " --service=mutual --config=" + mutual.config();
             cluster.followAdvice(attach, "EnvoyProxy default/settings");
-            cluster.applyOutput(attach); awaitSteering(CHAT, MODEL); assertThat(client.post("/grpc.health.v1.Health/Check", "", "x-warmpath-never", "a").status()).isEqualTo(404); } } }
+            cluster.applyOutput(attach);
+            awaitSteering(CHAT, MODEL);
+            assertThat(client.post("/grpc.health.v1.Health/Check", "", "x-warmpath-never", "a")
+                            .status())
+                    .isEqualTo(404);
+        }
+    }
+}

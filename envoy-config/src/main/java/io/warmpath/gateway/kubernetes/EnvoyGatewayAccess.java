@@ -41,18 +41,53 @@ final class EnvoyGatewayAccess {
         String namespace = route.id().namespace();
         boolean isMutual = warmpath.tls() == WarmpathService.Tls.MUTUAL;
         if (!service.namespace().equals(namespace)) {
-            String routes = isMutual ? "- {group: gateway.networking.k8s.io, kind: HTTPRoute, namespace: " + YamlText.quoted(namespace) + "}" : "";
-            plan.share(Kind.REFERENCE_GRANT, new ObjectName(service.namespace(), "warmpath." + namespace + "." + service.name()), YamlText.of(GRANT).with("name", name).with("namespace", YamlText.quoted(namespace)).with("routes", routes).fill(), "lets namespace " + namespace + " call Warmpath");
+            String routes = isMutual
+                    ? "- {group: gateway.networking.k8s.io, kind: HTTPRoute, namespace: " + YamlText.quoted(namespace)
+                            + "}"
+                    : "";
+            plan.share(
+                    Kind.REFERENCE_GRANT,
+                    new ObjectName(service.namespace(), "warmpath." + namespace + "." + service.name()),
+                    YamlText.of(GRANT)
+                            .with("name", name)
+                            .with("namespace", YamlText.quoted(namespace))
+                            .with("routes", routes)
+                            .fill(),
+                    "lets namespace " + namespace + " call Warmpath");
         }
-        boolean hasOwnTls = request.objects().list(Kind.BACKEND_TLS_POLICY, service.namespace()).stream().anyMatch(policy -> !policy.isOurs() && EnvoyGatewayPolicies.references(policy).anyMatch(target -> target.path("name").asText().equals(service.name())));
+        boolean hasOwnTls = request.objects().list(Kind.BACKEND_TLS_POLICY, service.namespace()).stream()
+                .anyMatch(policy -> !policy.isOurs()
+                        && EnvoyGatewayPolicies.references(policy)
+                                .anyMatch(target -> target.path("name").asText().equals(service.name())));
         if (warmpath.tls() != WarmpathService.Tls.NONE && !hasOwnTls) {
-            plan.share(Kind.BACKEND_TLS_POLICY, request.name(service.namespace(), service.name()), YamlText.of(TLS).with("name", name).with("host", service.host()).with("secret", warmpath.secret()).fill(), "calls Warmpath over TLS");
-            plan.warn("Create the Secret " + service.namespace() + "/" + warmpath.secret() + " first, with ca.crt. Without it the route answers 500.");
+            plan.share(
+                    Kind.BACKEND_TLS_POLICY,
+                    request.name(service.namespace(), service.name()),
+                    YamlText.of(TLS)
+                            .with("name", name)
+                            .with("host", service.host())
+                            .with("secret", warmpath.secret())
+                            .fill(),
+                    "calls Warmpath over TLS");
+            plan.warn("Create the Secret " + service.namespace() + "/" + warmpath.secret()
+                    + " first, with ca.crt. Without it the route answers 500.");
         }
         if (isMutual) {
             JsonNode hostnames = route.spec().path("hostnames");
-            String body = YamlText.of(UNMATCHED_ROUTE).with("parents", route.spec().path("parentRefs")).with("hostnames", hostnames.isEmpty() ? "[]" : hostnames).with("name", name).with("namespace", YamlText.quoted(service.namespace())).with("port", warmpath.port()).fill();
-            plan.add(Kind.HTTP_ROUTE, new ObjectName(namespace, "warmpath-certificate." + route.id().name()), body, Map.of(), "matches no request. Envoy Gateway sends Envoy its client certificate only if a route needs it");
+            String body = YamlText.of(UNMATCHED_ROUTE)
+                    .with("parents", route.spec().path("parentRefs"))
+                    .with("hostnames", hostnames.isEmpty() ? "[]" : hostnames)
+                    .with("name", name)
+                    .with("namespace", YamlText.quoted(service.namespace()))
+                    .with("port", warmpath.port())
+                    .fill();
+            plan.add(
+                    Kind.HTTP_ROUTE,
+                    new ObjectName(
+                            namespace, "warmpath-certificate." + route.id().name()),
+                    body,
+                    Map.of(),
+                    "matches no request. Envoy Gateway sends Envoy its client certificate only if a route needs it");
         }
     }
 }

@@ -153,7 +153,8 @@ final class EnvoyGatewayAttachment {
     private void addExtensionPolicy() {
         long seconds =
                 options.messageTimeout(options.longestWait()).plusMillis(999).toSeconds();
-        String processor = YamlText.of(PROCESSOR).with("name", YamlText.quoted(warmpath.id().name()))
+        String processor = YamlText.of(PROCESSOR)
+                .with("name", YamlText.quoted(warmpath.id().name()))
                 .with("port", warmpath.port())
                 .with("namespace", YamlText.quoted(warmpath.id().namespace()))
                 .with("max", Clusters.MAX_STREAMS)

@@ -81,9 +81,9 @@ final class IstioAttachment {
         for (IstioProxy proxy : IstioProxy.of(request.objects(), route.manifest())) {
             requireNoPrintedFilter(proxy);
             addWarmpathRule(proxy);
-addLoggers(proxy);
-addRouteFilter(proxy);
-}
+            addLoggers(proxy);
+            addRouteFilter(proxy);
+        }
     }
 
     private void addRouteFilter(IstioProxy proxy) {

@@ -1,8 +1,5 @@
 package io.warmpath.gateway.kubernetes;
 
-import java.util.ArrayList;
-import java.util.Collections;
-
 import static java.util.stream.Collectors.joining;
 
 import io.warmpath.gateway.Attachment;
@@ -10,6 +7,8 @@ import io.warmpath.gateway.CannotAttachException;
 import io.warmpath.gateway.EnvoyVersion;
 import io.warmpath.gateway.FilterOptions;
 import io.warmpath.gateway.kubernetes.Plan.Reference;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -118,7 +117,11 @@ public final class RouteAttacher {
     public Attachment remove(ObjectName warmpath) {
         InferencePools.requireDetached(objects, route, warmpath);
         EnvoyGatewayPolicies.requireDetached(objects, route, warmpath);
-        List<Reference> unwanted = removable().filter(reference -> objects.find(reference.kind(), reference.id()).filter(Manifest::isOurs).isPresent()).collect(Collectors.toCollection(ArrayList::new));
+        List<Reference> unwanted = removable()
+                .filter(reference -> objects.find(reference.kind(), reference.id())
+                        .filter(Manifest::isOurs)
+                        .isPresent())
+                .collect(Collectors.toCollection(ArrayList::new));
         Collections.reverse(unwanted); // each goes before those that it depends on
         return new Attachment(
                 unwanted.stream().map(reference -> reference.yaml("", "")).collect(joining()),

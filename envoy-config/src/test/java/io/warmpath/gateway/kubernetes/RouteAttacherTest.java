@@ -1,7 +1,5 @@
 package io.warmpath.gateway.kubernetes;
 
-import java.util.List;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -13,6 +11,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -174,10 +173,15 @@ class RouteAttacherTest {
         assertThat(envoyGateway.warnings()).anyMatch(warning -> warning.contains("all routes"));
     }
 
-@Test
+    @Test
     void flagsDescribeRulesByNameOrIndex() {
         FilterOptions options = FilterOptions.of(EnvoyVersion.OLDEST, 32 << 20, Duration.ofMillis(500));
-        String printed = new AssumedRoute(new ObjectName("infra", "edge"), ROUTE, List.of("2", "chat"), List.of(), WARMPATH, options).istio("vllm").text();
-        assertThat(printed).contains("namespace: 'infra'", "{name: 'team.llm.2'}", "{name: 'chat'}").doesNotContain("team.llm.0");
+        String printed = new AssumedRoute(
+                        new ObjectName("infra", "edge"), ROUTE, List.of("2", "chat"), List.of(), WARMPATH, options)
+                .istio("vllm")
+                .text();
+        assertThat(printed)
+                .contains("namespace: 'infra'", "{name: 'team.llm.2'}", "{name: 'chat'}")
+                .doesNotContain("team.llm.0");
     }
 }

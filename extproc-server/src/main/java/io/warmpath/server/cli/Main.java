@@ -41,6 +41,8 @@ public final class Main {
         if (arguments.length > 0 && List.of("serve", "bench").contains(arguments[0])) {
             JvmDefaults.apply(arguments);
         }
+        // By default the JDK keeps a password in HTTPS_PROXY from the proxy.
+        System.setProperty("jdk.http.auth.tunneling.disabledSchemes", "");
         // The JDK would keep an answer for 30 s, and discovery by DNS would lag behind Envoy's.
         Security.setProperty("networkaddress.cache.ttl", "1");
         Security.setProperty("networkaddress.cache.negative.ttl", "1");

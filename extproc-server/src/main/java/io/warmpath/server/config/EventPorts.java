@@ -13,8 +13,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param eventsForbidden whether a flag turns events off even for workers that name an endpoint
  */
-public record EventPorts(int events, int replay, boolean eventsForbidden, boolean replayForbidden) {
-    private static final int DEFAULT_EVENT_PORT = 5557;
+public record EventPorts(
+        int events, int replay, boolean eventsForbidden, boolean replayForbidden, WorkerConfig.Unset unset) {
+    public static final int DEFAULT_EVENT_PORT = 5557;
 
     static EventPorts read(Setting section, Overrides flags) {
         Function<String, Setting> keys = section.section("port", "replay_port");
@@ -22,7 +23,10 @@ public record EventPorts(int events, int replay, boolean eventsForbidden, boolea
                 port("--kv-events-port", flags.eventPort(), keys.apply("port"), DEFAULT_EVENT_PORT),
                 port("--kv-replay-port", flags.replayPort(), keys.apply("replay_port"), 0),
                 Objects.equals(flags.eventPort(), 0),
-                Objects.equals(flags.replayPort(), 0));
+                Objects.equals(flags.replayPort(), 0),
+                new WorkerConfig.Unset(
+                        flags.eventPort() == null && !keys.apply("port").isSet(),
+                        flags.replayPort() == null && !keys.apply("replay_port").isSet()));
     }
 
     private static int port(String flag, @Nullable Integer given, Setting inFile, int unset) {
@@ -36,7 +40,7 @@ public record EventPorts(int events, int replay, boolean eventsForbidden, boolea
     /** A worker of which only the address is known. */
     public WorkerConfig workerAt(InetSocketAddress address, Role role) {
         WorkerConfig.Events endpoints = permit(onHost(address, events), false, onHost(address, replay));
-        return new WorkerConfig(address, role, endpoints, List.of(), ModelConfig.UNSET);
+        return new WorkerConfig(address, role, endpoints, List.of(), ModelConfig.UNSET, unset);
     }
 
     WorkerConfig.@Nullable Events permit(

@@ -20,7 +20,7 @@ public record ModelConfig(
 
     public static final ModelConfig UNSET = new ModelConfig(null, null, Map.of());
 
-    private static final Pattern HUB_NAME = Pattern.compile("\\w[\\w.-]*(/[\\w.-]+)?");
+    private static final Pattern HUB_NAME = Pattern.compile("\\w[\\w.-]*(/[\\w.-]+)?(@[\\w./-]+)?");
 
     /** Paths are relative to the file that holds the keys. */
     static ModelConfig read(Function<String, Setting> keys, Path file) {

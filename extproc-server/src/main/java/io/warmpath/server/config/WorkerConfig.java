@@ -13,7 +13,16 @@ import org.jspecify.annotations.Nullable;
  * @param model overrides its model's settings
  */
 public record WorkerConfig(
-        InetSocketAddress address, Role role, @Nullable Events events, List<String> models, ModelConfig model) {
+        InetSocketAddress address,
+        Role role,
+        @Nullable Events events,
+        List<String> models,
+        ModelConfig model,
+        Unset unset) {
+
+    /** The ports that the user has not given, and which the engine may therefore name. */
+    public record Unset(boolean events, boolean replay) {}
+
     /**
      * The ZeroMQ endpoints of its first data-parallel rank.
      *
@@ -34,19 +43,19 @@ public record WorkerConfig(
     }
 
     public WorkerConfig withEvents(@Nullable Events other) {
-        return new WorkerConfig(address, role, other, models, model);
+        return new WorkerConfig(address, role, other, models, model, unset);
     }
 
     /** With the addresses that its names have now, or null if one of them has none. */
     public @Nullable WorkerConfig lookedUp() {
         InetSocketAddress at = Addresses.lookUp(address);
         if (events == null) {
-            return at.isUnresolved() ? null : new WorkerConfig(at, role, null, models, model);
+            return at.isUnresolved() ? null : new WorkerConfig(at, role, null, models, model, unset);
         }
         InetSocketAddress endpoint = events.engineDials() ? events.endpoint() : Addresses.lookUp(events.endpoint());
         InetSocketAddress replay = events.replay() == null ? null : Addresses.lookUp(events.replay());
         return at.isUnresolved() || endpoint.isUnresolved() || (replay != null && replay.isUnresolved())
                 ? null
-                : new WorkerConfig(at, role, new Events(endpoint, events.engineDials(), replay), models, model);
+                : new WorkerConfig(at, role, new Events(endpoint, events.engineDials(), replay), models, model, unset);
     }
 }

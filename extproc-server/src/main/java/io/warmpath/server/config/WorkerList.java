@@ -90,7 +90,18 @@ final class WorkerList {
                 .toList();
         WorkerConfig.Events events = ports.permit(endpoint, listen.isSet(), replay);
         Setting ownEndpoint = listen.isSet() ? listen : dial.isSet() ? dial : null;
-        add(new WorkerConfig(address, role, events, models, ModelConfig.read(keys, file)), ownEndpoint);
+        add(
+                new WorkerConfig(
+                        address,
+                        role,
+                        events,
+                        models,
+                        ModelConfig.read(keys, file),
+                        new WorkerConfig.Unset(
+                                ports.unset().events() && ownEndpoint == null,
+                                ports.unset().replay()
+                                        && !keys.apply("kv_replay").isSet())),
+                ownEndpoint);
     }
 
     private void add(WorkerConfig worker, @Nullable Setting ownEndpoint) {
@@ -166,7 +177,8 @@ final class WorkerList {
             return false;
         }
         warnings.add("Several workers would share " + Addresses.text(endpoint) + " as their " + key
-                + " endpoint, so it is not used. Give each its own '" + key + "' in a --config file.");
+                + " endpoint, so it is not used. Unless the engines name their own, give each its '" + key
+                + "' in a --config file.");
         return true;
     }
 }

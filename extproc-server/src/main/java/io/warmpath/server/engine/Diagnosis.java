@@ -1,6 +1,7 @@
 package io.warmpath.server.engine;
 
 import io.warmpath.engine.EngineAdapter;
+import io.warmpath.engine.ServerInfo;
 import io.warmpath.engine.registry.Engines;
 import io.warmpath.server.config.Addresses;
 import io.warmpath.server.config.ServerConfig;
@@ -34,49 +35,62 @@ public final class Diagnosis {
 
     /** Blocks until every probe has answered or timed out. */
     public List<Finding> run() {
+        List<Finding> findings = new ArrayList<>();
+        ModelList listed = models(findings);
+        EngineAdapter named = listed == null ? Engines.DEFAULT : listed.engine();
         try {
-            int status = client.get(address, "/health").join().status();
+            int status = client.get(address, named.healthPath()).join().status();
+            status = status == 404 && !named.healthPath().equals("/health")
+                    ? client.get(address, "/health").join().status()
+                    : status;
             if (status >= 500) {
-                return List.of(
-                        Finding.fault("health", "/health answered with status " + status, "See the engine's log."));
+                return List.of(Finding.fault("health", "it answered with status " + status, "See the engine's log."));
             }
         } catch (CompletionException e) {
             return List.of(Finding.fault(
                     "health", EngineClient.describe(e), "Start the engine with --host 0.0.0.0 and this --port."));
         }
-        List<Finding> findings = new ArrayList<>(List.of(Finding.ok("health", "reachable")));
-        ModelList served = models(findings);
-        EngineAdapter engine = served == null ? Engines.DEFAULT : served.engine();
-        EngineMetrics metrics = metrics(engine, findings);
-        List<Integer> ranks =
-                metrics.ranks().size() > 1 ? List.copyOf(metrics.ranks().keySet()) : List.of(0);
-        WorkerConfig.Events events = server.events();
-        if (events == null) {
-            findings.add(Finding.off("events", "not used, so the cache is inferred from what is sent"));
-        } else {
-            for (int rank : ranks) {
-                findings.add(events(engine, events.ofRank(rank)));
-                findings.add(replay(events.ofRank(rank)));
+        findings.add(0, Finding.ok("health", "reachable"));
+        EngineMetrics metrics = metrics(named, findings);
+        ModelList served = listed == null ? null : listed.identifiedBy(metrics);
+        EngineAdapter engine = served == null ? named : served.engine();
+        ServerInfo info = ServerInfoReader.ask(client, address, engine)
+                .exceptionally(failure -> ServerInfo.NONE)
+                .join();
+        if (served != null) {
+            String adapters = served.adapters().isEmpty()
+                    ? ""
+                    : ", with " + served.adapters().size() + " adapters";
+            findings.add(
+                    1,
+                    Finding.ok(
+                            "models",
+                            LogText.of(String.join(", ", served.names()) + adapters + ", on "
+                                    + (engine.name() + " " + info.version()).strip())));
+        }
+        for (RankLayout rank :
+                RankLayout.of(server, engine, info, metrics.ranks().keySet())) {
+            WorkerConfig.Events events = rank.events();
+            if (events == null) {
+                findings.add(Finding.off(
+                        "events",
+                        (rank.pin().isEmpty() ? "not used" : "not used for rank " + rank.label())
+                                + ", so the cache is inferred from what is sent"));
+            } else {
+                findings.add(events(engine, events, rank.label()));
+                findings.add(replay(events));
             }
         }
         if (served != null) {
             findings.add(new TokenProbe(address, served, client)
-                    .run(tokens.sourceFor(config.modelOf(server.model(), served.names()), served)));
+                    .run(tokens.sourceFor(config.modelOf(server.model(), served.names()), served, info)));
         }
         return findings;
     }
 
     private @Nullable ModelList models(List<Finding> findings) {
         try {
-            ModelList served = ModelList.of(client.get(address, "/v1/models").join());
-            String adapters = served.adapters().isEmpty()
-                    ? ""
-                    : ", with " + served.adapters().size() + " adapters";
-            findings.add(Finding.ok(
-                    "models",
-                    String.join(", ", served.names()) + adapters + ", by "
-                            + served.engine().name() + "'s rules"));
-            return served;
+            return ModelList.of(client.get(address, "/v1/models").join());
         } catch (IOException | CompletionException e) {
             findings.add(Finding.fault(
                     "models",
@@ -87,16 +101,15 @@ public final class Diagnosis {
     }
 
     private EngineMetrics metrics(EngineAdapter engine, List<Finding> findings) {
-        String fix = engine.metricsAdvice();
         EngineMetrics metrics;
         try {
             metrics = EngineMetrics.parse(client.get(address, "/metrics").join().okBody());
         } catch (IOException | CompletionException e) {
-            findings.add(Finding.fault("metrics", "/metrics: " + EngineClient.describe(e), fix));
+            findings.add(lacking(engine, "/metrics: " + EngineClient.describe(e)));
             return EngineMetrics.NONE;
         }
         if (metrics.ranks().isEmpty()) {
-            findings.add(Finding.fault("metrics", "/metrics has none of " + engine.name() + "'s figures", fix));
+            findings.add(lacking(engine, "/metrics has none of " + engine.name() + "'s figures"));
         } else if (!metrics.cachesPrefixes()) {
             findings.add(Finding.fault("metrics", "prefix caching is off", "Add --enable-prefix-caching."));
         } else {
@@ -109,7 +122,14 @@ public final class Diagnosis {
         return metrics;
     }
 
-    private static Finding events(EngineAdapter engine, WorkerConfig.Events events) {
+    private static Finding lacking(EngineAdapter engine, String problem) {
+        return engine.has(EngineAdapter.Trait.EXPOSES_ITS_CACHE)
+                ? Finding.fault("metrics", problem, engine.metricsAdvice())
+                : Finding.off("metrics", problem + ". " + engine.metricsAdvice());
+    }
+
+    /** The engine adds the rank to the port of its flag. */
+    private static Finding events(EngineAdapter engine, WorkerConfig.Events events, int rank) {
         String endpoint = Addresses.text(events.endpoint());
         if (events.engineDials()) {
             return Finding.off(
@@ -121,7 +141,7 @@ public final class Diagnosis {
         return Finding.fault(
                 "events",
                 "no publisher on " + endpoint,
-                "Add " + engine.kvEventsFlag(events.endpoint().getPort())
+                "Add " + engine.kvEventsFlag(events.endpoint().getPort() - rank)
                         + ", or give Warmpath the engine's port as --kv-events-port (0 for none).");
     }
 
@@ -132,7 +152,8 @@ public final class Diagnosis {
         if (replay == null) {
             return Finding.off(
                     "replay",
-                    "missed events cannot be recovered. " + fix + ", and give Warmpath --kv-replay-port 5600.");
+                    "missed events cannot be recovered. " + fix
+                            + ". An older engine also needs Warmpath's --kv-replay-port 5600.");
         }
         return EventProbe.replays(replay, SOCKET_TIMEOUT)
                 ? Finding.ok("replay", "answered on " + Addresses.text(replay))

@@ -2,9 +2,12 @@ package io.warmpath.server.engine;
 
 import com.google.common.base.Splitter;
 import com.google.common.collect.Maps;
+import io.warmpath.engine.EngineAdapter;
 import io.warmpath.engine.EngineMetric;
+import io.warmpath.engine.ServerInfo;
 import io.warmpath.engine.registry.Engines;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -18,19 +21,21 @@ import java.util.stream.Stream;
  *
  * @param ranks by data-parallel rank; empty if the page is not an engine's
  * @param startSeconds when its process started, or 0 if it does not say
+ * @param engine whose names the page uses
  */
 record EngineMetrics(
         SortedMap<Integer, Rank> ranks,
         Adapters adapters,
         double startSeconds,
         boolean cachesPrefixes,
-        boolean asleep) {
+        boolean asleep,
+        EngineAdapter engine) {
     private static final String START_TIME = "process_start_time_seconds";
 
     /** Every engine's names, since a page may be read before its engine is known. */
     private static final Map<EngineMetric, List<String>> NAMES = Maps.toMap(
             List.of(EngineMetric.values()),
-            metric -> Engines.ALL.stream()
+            metric -> Stream.concat(Engines.ALL.stream(), Stream.of(Engines.OTHER))
                     .flatMap(engine -> engine.namesOf(metric).stream())
                     .toList());
 
@@ -39,8 +44,6 @@ record EngineMetrics(
             .collect(Collectors.toSet());
 
     static final EngineMetrics NONE = parse(new byte[0]);
-
-    private static final int MAX_RANKS = 256;
 
     /**
      * One KV cache. What is not reported is 0.
@@ -56,35 +59,41 @@ record EngineMetrics(
 
     static EngineMetrics parse(byte[] page) {
         List<MetricSample> samples = MetricSample.in(page, WANTED);
+        Map<Integer, List<MetricSample>> byRank = new HashMap<>(samples.stream()
+                .collect(Collectors.groupingBy(sample -> sample.count(names(EngineMetric.RANK_LABEL)))));
+        byRank.entrySet()
+                .removeIf(rank -> rank.getKey() >= ServerInfo.MAX_RANKS
+                        || Stream.concat(
+                                        named(names(EngineMetric.RUNNING_REQUESTS), rank.getValue()),
+                                        named(names(EngineMetric.CACHE_INFO), rank.getValue()))
+                                .findAny()
+                                .isEmpty());
         SortedMap<Integer, Rank> ranks = new TreeMap<>();
-        samples.stream()
-                .collect(Collectors.groupingBy(sample -> sample.count(names(EngineMetric.RANK_LABEL))))
-                .forEach((rank, own) -> {
-                    if (rank < MAX_RANKS
-                            && Stream.concat(
-                                            named(names(EngineMetric.RUNNING_REQUESTS), own),
-                                            named(names(EngineMetric.CACHE_INFO), own))
-                                    .findAny()
-                                    .isPresent()) {
-                        ranks.put(rank, rankOf(own));
-                    }
-                });
+        byRank.forEach((rank, own) -> ranks.put(rank, rankOf(own, byRank.size())));
+        EngineAdapter engine = Engines.ALL.stream()
+                .filter(each -> Stream.of(EngineMetric.RUNNING_REQUESTS, EngineMetric.CACHE_INFO)
+                        .anyMatch(metric ->
+                                named(each.namesOf(metric), samples).findAny().isPresent()))
+                .findFirst()
+                .orElse(Engines.OTHER);
         boolean cachesPrefixes = named(names(EngineMetric.CACHE_INFO), samples)
                 .noneMatch(cache -> "false".equalsIgnoreCase(cache.labels().get("enable_prefix_caching")));
         boolean asleep = named(names(EngineMetric.SLEEP_STATE), samples)
                 .anyMatch(state ->
                         state.value() > 0 && !"awake".equals(state.labels().get("sleep_state")));
         return new EngineMetrics(
-                ranks, adaptersOf(samples), highest(List.of(START_TIME), samples), cachesPrefixes, asleep);
+                ranks, adaptersOf(samples), highest(List.of(START_TIME), samples), cachesPrefixes, asleep, engine);
     }
 
-    private static Rank rankOf(List<MetricSample> own) {
+    private static Rank rankOf(List<MetricSample> own, int ranks) {
         MetricSample cache =
                 named(names(EngineMetric.CACHE_INFO), own).findFirst().orElse(new MetricSample("", Map.of(), 0));
         int blockSize = Math.max(
                 cache.count(names(EngineMetric.BLOCK_SIZE_LABEL)), (int) highest(names(EngineMetric.BLOCK_SIZE), own));
-        int blocks =
-                Math.max(cache.count(names(EngineMetric.BLOCKS_LABEL)), (int) highest(names(EngineMetric.BLOCKS), own));
+        int blocks = Math.max(
+                cache.count(names(EngineMetric.BLOCKS_LABEL))
+                        + cache.count(names(EngineMetric.SERVER_BLOCKS_LABEL)) / ranks,
+                (int) highest(names(EngineMetric.BLOCKS), own));
         // A hybrid model's blocks are shared between its attention groups, so the engine's own figure is better.
         int tokens = cache.count(names(EngineMetric.CACHE_TOKENS_LABEL));
         return new Rank(

@@ -1,5 +1,7 @@
 package io.warmpath.server.engine;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.annotation.JsonAlias;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
@@ -58,11 +60,11 @@ public final class EngineTokenizer implements WorkerTokenizer {
 
     @Override
     @SuppressWarnings("FutureReturnValueIgnored") // the release cannot fail
-    public CompletableFuture<int[]> tokenize(WorkerId worker, RequestFormat format, ByteBuffer body) {
+    public CompletableFuture<int[]> tokenize(WorkerId worker, RequestFormat format, ByteBuffer body, boolean isPlain) {
         if (!calls.tryAcquire()) {
             return CompletableFuture.failedFuture(new IOException(MAX_CALLS + " calls for tokens are open already"));
         }
-        List<String> paths = format == RequestFormat.CHAT || format == RequestFormat.COMPLETIONS
+        List<String> paths = isPlain && (format == RequestFormat.CHAT || format == RequestFormat.COMPLETIONS)
                 ? List.of(format.path() + "/render", TOKENIZE)
                 : List.of(format.path() + "/render");
         CompletableFuture<int[]> tokens = new CompletableFuture<>();
@@ -93,7 +95,9 @@ public final class EngineTokenizer implements WorkerTokenizer {
         CompletableFuture<EngineClient.Answer> call = client.post(address, path, body);
         tokens.whenComplete((ids, failure) -> call.cancel(true));
         call.thenAccept(answer -> {
-                    if (answer.status() == 404 || answer.status() == 405) {
+                    // A 404 can also be about the request's model, such as an adapter that has just been unloaded.
+                    if (answer.status() == 405
+                            || (answer.status() == 404 && !new String(answer.body(), UTF_8).contains("model"))) {
                         absentEndpoints.add(address + path);
                         ask(address, paths, body, tokens);
                     } else {

@@ -3,6 +3,7 @@ package io.warmpath.server.engine;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.warmpath.engine.EngineAdapter;
+import io.warmpath.engine.ServerInfo;
 import io.warmpath.engine.registry.Engines;
 import io.warmpath.fleet.WorkerProfile;
 import java.io.IOException;
@@ -32,13 +33,14 @@ record ModelList(
         @Nullable String root,
         Map<String, JsonNode> cards) {
     private static final ObjectMapper JSON = new ObjectMapper();
-    private static final Pattern HUB_CACHE_FOLDER = Pattern.compile("/models--([\\w.-]+?)--([\\w.-]+)/snapshots/");
+    private static final Pattern HUB_CACHE_FOLDER =
+            Pattern.compile("/models--([\\w.-]+?)--([\\w.-]+)/snapshots/([0-9a-f]{40})?");
 
     static ModelList of(EngineClient.Answer answer) throws IOException {
         if (answer.needsKey()) {
             throw new IOException("it wants its --api-key; put that in " + EngineClient.API_KEY_VARIABLE);
         }
-        EngineAdapter engine = Engines.DEFAULT;
+        EngineAdapter engine = Engines.OTHER;
         List<String> names = new ArrayList<>();
         Set<String> adapters = new HashSet<>();
         Map<String, JsonNode> cards = new HashMap<>();
@@ -63,6 +65,11 @@ record ModelList(
         return new ModelList(engine, List.copyOf(names), Set.copyOf(adapters), root, cards);
     }
 
+    /** A proxy may hide an engine's name in the list, and pass on its metrics. */
+    ModelList identifiedBy(EngineMetrics metrics) {
+        return engine.equals(Engines.OTHER) ? new ModelList(metrics.engine(), names, adapters, root, cards) : this;
+    }
+
     /** The longest prompt and output that the base model accepts. */
     int contextTokens() {
         int length = Objects.requireNonNull(cards.get(names.get(0)))
@@ -72,13 +79,14 @@ record ModelList(
     }
 
     /** Where the base model's tokenizer may be found, likeliest first. */
-    List<String> tokenizerNames() {
+    List<String> tokenizerNames(ServerInfo info) {
         Set<String> candidates = new LinkedHashSet<>();
-        String loadedFrom = root != null ? root : names.get(0);
+        String loadedFrom = Objects.requireNonNullElse(info.tokenizer(), root != null ? root : names.get(0));
         candidates.add(loadedFrom);
         Matcher cached = HUB_CACHE_FOLDER.matcher(loadedFrom);
         if (cached.find()) {
-            candidates.add(cached.group(1) + "/" + cached.group(2));
+            candidates.add(
+                    cached.group(1) + "/" + cached.group(2) + (cached.group(3) == null ? "" : "@" + cached.group(3)));
         }
         names.stream().filter(name -> name.contains("/")).forEach(candidates::add);
         return List.copyOf(candidates);

@@ -1,5 +1,7 @@
 package io.warmpath.server.engine;
 
+import io.warmpath.engine.ServerInfo;
+import io.warmpath.engine.registry.Engines;
 import io.warmpath.fleet.Fleet;
 import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerId;
@@ -9,9 +11,9 @@ import io.warmpath.server.engine.events.EventStream;
 import io.warmpath.server.engine.events.KvEventService;
 import io.warmpath.settings.InvalidSettingException;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.List;
-import java.util.OptionalInt;
+import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -21,7 +23,7 @@ import org.slf4j.LoggerFactory;
  */
 final class Ranks {
     /** A worker and its events, if they are followed. */
-    record Rank(int number, Worker worker, @Nullable EventStream events) {}
+    record Rank(RankLayout layout, Worker worker, @Nullable EventStream events) {}
 
     private final WorkerConfig server;
     private final Fleet fleet;
@@ -34,7 +36,7 @@ final class Ranks {
         this.server = server;
         this.fleet = fleet;
         this.eventService = eventService;
-        become(List.of());
+        become(RankLayout.of(server, Engines.DEFAULT, ServerInfo.NONE, Set.of()), true);
     }
 
     /** May be called from any thread. */
@@ -59,38 +61,42 @@ final class Ranks {
         }
     }
 
-    /** A server with one cache is taken as configured, whatever number it gives that cache. */
-    void become(Collection<Integer> reported) {
-        boolean several = reported.size() > 1;
-        List<Integer> numbers = several ? List.copyOf(reported) : List.of(0);
-        if (numbers.equals(current.stream().map(Rank::number).toList())) {
-            return;
+    /** Returns whether anything changed. At start-up, an address that cannot be bound is the user's mistake, and throws. */
+    boolean become(List<RankLayout> layouts, boolean atStart) {
+        if (layouts.equals(current.stream().map(Rank::layout).toList())) {
+            return false;
+        }
+        if (layouts.size() == 1
+                && current.size() == 1
+                && Objects.equals(
+                        layouts.get(0).events(), current.get(0).layout().events())) {
+            current = List.of(new Rank(
+                    layouts.get(0), current.get(0).worker(), current.get(0).events()));
+            return false;
         }
         leave();
         List<Rank> ranks = new ArrayList<>();
-        for (int number : numbers) {
-            WorkerId id = new WorkerId(
-                    Addresses.text(server.address()), several ? OptionalInt.of(number) : OptionalInt.empty());
-            Worker worker = fleet.add(id, server.role());
+        for (RankLayout layout : layouts) {
+            Worker worker = fleet.add(new WorkerId(Addresses.text(server.address()), layout.pin()), server.role());
             worker.setDraining(draining);
-            ranks.add(new Rank(number, worker, follow(worker, number, several)));
+            ranks.add(new Rank(layout, worker, follow(worker, layout.events(), atStart)));
         }
         current = List.copyOf(ranks);
+        return true;
     }
 
-    private @Nullable EventStream follow(Worker worker, int rank, boolean foundWhileRunning) {
-        WorkerConfig.Events first = server.events();
-        if (first == null) {
+    private @Nullable EventStream follow(Worker worker, WorkerConfig.@Nullable Events events, boolean atStart) {
+        if (events == null) {
             return null;
         }
         String name = worker.id().toString();
         try {
-            WorkerConfig.Events events = first.ofRank(rank);
+
             return events.engineDials()
                     ? eventService.accept(name, events.endpoint(), events.replay(), worker.blocks())
                     : eventService.subscribe(name, events.endpoint(), events.replay(), worker.blocks());
         } catch (InvalidSettingException | IllegalArgumentException e) {
-            if (!foundWhileRunning) {
+            if (atStart) {
                 fleet.remove(worker);
                 throw e;
             }

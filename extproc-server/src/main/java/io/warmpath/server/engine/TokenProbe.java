@@ -55,24 +55,40 @@ final class TokenProbe {
         this.worker = new EngineTokenizer(client);
     }
 
+    /** Whether the worker gives tokens at all. It never fails. */
+    CompletableFuture<Boolean> workerTokenizes() {
+        Probe probe = PROBES.get(0);
+        return worker.tokenize(WorkerId.of(address), probe.format(), ByteBuffer.wrap(bodyOf(probe)), true)
+                .handle((tokens, failure) -> failure == null);
+    }
+
+    private byte[] bodyOf(Probe probe) {
+        return ("{\"model\":" + TextNode.valueOf(served.names().get(0)) + "," + probe.fields() + "}").getBytes(UTF_8);
+    }
+
     Finding run(CompletableFuture<TokenSource> loading) {
         TokenSource source;
         try {
             source = loading.join();
         } catch (CompletionException e) {
-            return Finding.fault(
-                    SUBJECT,
-                    "no tokenizer: " + EngineClient.describe(e),
-                    "Name a hub model or a folder with --tokenizer.");
+            String fix = "Name a hub model or a folder with --tokenizer.";
+            return workerTokenizes().join()
+                    ? Finding.warn(
+                            SUBJECT,
+                            "asked of the engine for each request, since there is no tokenizer here: "
+                                    + EngineClient.describe(e) + ". " + fix)
+                    : Finding.fault(SUBJECT, "no tokenizer: " + EngineClient.describe(e), fix);
+        }
+        if (source instanceof TokenSource.Missing) {
+            return Finding.off(SUBJECT, "not known for this engine, so prompts are compared as text");
         }
         List<String> answered = new ArrayList<>();
         String problem = "";
         for (Probe probe : PROBES) {
-            byte[] body = ("{\"model\":" + TextNode.valueOf(served.names().get(0)) + "," + probe.fields() + "}")
-                    .getBytes(UTF_8);
+            byte[] body = bodyOf(probe);
             int[] theirs;
             try {
-                theirs = worker.tokenize(WorkerId.of(address), probe.format(), ByteBuffer.wrap(body))
+                theirs = worker.tokenize(WorkerId.of(address), probe.format(), ByteBuffer.wrap(body), true)
                         .join();
             } catch (CompletionException e) {
                 problem = EngineClient.describe(e); // base models refuse chats, and many engines refuse tools

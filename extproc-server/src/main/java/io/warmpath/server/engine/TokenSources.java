@@ -1,6 +1,8 @@
 package io.warmpath.server.engine;
 
 import com.github.benmanes.caffeine.cache.Caffeine;
+import io.warmpath.engine.EngineAdapter;
+import io.warmpath.engine.ServerInfo;
 import io.warmpath.fleet.TokenSource;
 import io.warmpath.prompt.ModelFiles;
 import io.warmpath.prompt.PromptEncoder;
@@ -119,12 +121,14 @@ public final class TokenSources implements AutoCloseable {
     }
 
     /** Never blocks. Fails with what a user should be told, until a later attempt succeeds. */
-    CompletableFuture<TokenSource> sourceFor(ModelConfig model, ModelList served) {
+    CompletableFuture<TokenSource> sourceFor(ModelConfig model, ModelList served, ServerInfo info) {
         TokenSource remote = new TokenSource.Remote(served.names().get(0));
         if (model.isByWorker()) {
             return CompletableFuture.completedFuture(remote);
+        } else if (model.tokenizer() == null && !served.engine().has(EngineAdapter.Trait.EXPOSES_ITS_CACHE)) {
+            return CompletableFuture.completedFuture(new TokenSource.Missing());
         }
-        Attempt attempt = attempts.compute(recipe(model, served.tokenizerNames()), (recipe, last) -> {
+        Attempt attempt = attempts.compute(recipe(model, served.tokenizerNames(info)), (recipe, last) -> {
             if (last != null && !isDueAgain(last)) {
                 return last;
             }
@@ -160,7 +164,7 @@ public final class TokenSources implements AutoCloseable {
                 log.info("The tokenizer of model {} is loaded now", LogText.of(model));
             } else if (failure != null && attempt.number() == 0) {
                 log.warn(
-                        "Model {} has no tokenizer, so it is routed in text mode while we keep trying: {}. Name one"
+                        "Model {} has no tokenizer, so we ask its workers for tokens, or else compare text, while we keep trying: {}. Name one"
                                 + " with --tokenizer, or under 'models' in the configuration.",
                         LogText.of(model),
                         LogText.of(EngineClient.describe(failure)));

@@ -1,6 +1,8 @@
 package io.warmpath.server.engine;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.warmpath.engine.EngineAdapter;
+import io.warmpath.engine.ServerInfo;
 import io.warmpath.engine.registry.Engines;
 import io.warmpath.fleet.Fleet;
 import io.warmpath.fleet.Health;
@@ -32,6 +34,7 @@ import org.slf4j.LoggerFactory;
 final class WorkerMonitor {
     private static final Logger LOG = LoggerFactory.getLogger(WorkerMonitor.class);
     private static final int TICKS_PER_MODEL_LIST = 2;
+    private static final int TICKS_PER_RETRY = 10;
 
     private interface Reader {
         void read(EngineClient.Answer answer) throws IOException;
@@ -72,6 +75,12 @@ final class WorkerMonitor {
     private volatile boolean allowsAnyOrigin = true;
     private boolean loadsTokenizer;
     private String announced = "";
+    private Set<Integer> ranksInMetrics = Set.of();
+    private ServerInfo info = ServerInfo.NONE;
+    private @Nullable CompletableFuture<ServerInfo> asking;
+    private @Nullable CompletableFuture<Boolean> tokenizes;
+    private boolean wasAsked;
+    private boolean lacksOwnHealthPage;
 
     WorkerMonitor(MonitorContext shared, Fleet fleet, WorkerConfig server) {
         this.fleet = fleet;
@@ -104,7 +113,14 @@ final class WorkerMonitor {
     }
 
     synchronized void tick() {
-        poll(Page.HEALTH, this::readHealth);
+        // Some engines generate for /health, so the first check waits a moment to learn which this is.
+        if (ticks > 0) {
+            poll(Page.HEALTH, this::readHealth);
+        }
+        if (ticks % TICKS_PER_RETRY == 0) {
+            asking = asking != null && asking.isCompletedExceptionally() ? null : asking;
+            tokenizes = tokenizes != null && !tokenizes.getNow(true) ? null : tokenizes;
+        }
         if (ticks++ % TICKS_PER_MODEL_LIST == 0 || failing.contains(Page.MODELS)) {
             poll(Page.MODELS, this::readModels);
         }
@@ -119,9 +135,20 @@ final class WorkerMonitor {
     private void poll(Page page, Reader reader) {
         if (open.add(page)) {
             shared.client()
-                    .get(address, page.path)
+                    .get(address, pathOf(page))
                     .whenComplete((answer, failure) -> finish(page, reader, answer, failure));
         }
+    }
+
+    private String pathOf(Page page) {
+        return page == Page.HEALTH && !lacksOwnHealthPage ? engine().healthPath() : page.path;
+    }
+
+    private EngineAdapter engine() {
+        ModelList served = models;
+        return served == null
+                ? (metrics.ranks().isEmpty() ? Engines.DEFAULT : metrics.engine())
+                : served.identifiedBy(metrics).engine();
     }
 
     private synchronized void finish(
@@ -130,6 +157,14 @@ final class WorkerMonitor {
             return;
         }
         open.remove(page);
+        if (page == Page.HEALTH
+                && answer != null
+                && answer.status() == 404
+                && !pathOf(page).equals(page.path)) {
+            lacksOwnHealthPage = true;
+            poll(page, reader);
+            return;
+        }
         tried.add(page);
         try {
             if (answer != null) {
@@ -158,12 +193,15 @@ final class WorkerMonitor {
         } catch (RuntimeException e) {
             FaultLog.report(LOG, "Reading " + page.path + " of worker " + address + " failed", e);
         }
+        if (page == Page.MODELS && !tried.contains(Page.HEALTH)) {
+            poll(Page.HEALTH, this::readHealth);
+        }
     }
 
     private void warnOnce(Page page, Throwable failure) {
         if (failing.add(page)) {
             String cause = LogText.of(EngineClient.describe(failure));
-            LOG.warn("Worker {} fails at {}: {}. {}.", address, page.path, cause, page.consequence);
+            LOG.warn("Worker {} fails at {}: {}. {}.", address, pathOf(page), cause, page.consequence);
         }
     }
 
@@ -201,12 +239,8 @@ final class WorkerMonitor {
             reportHealth(Health.UNKNOWN);
         }
         if (!latest.ranks().isEmpty()) {
-            Health health = ranks().get(0).worker().health(System.nanoTime());
-            List<Ranks.Rank> before = ranks();
-            ranks.become(latest.ranks().keySet());
-            if (!before.equals(ranks())) {
-                reportHealth(health);
-            }
+            ranksInMetrics = latest.ranks().keySet();
+            layOutRanks();
         }
         for (Ranks.Rank rank : ranks()) {
             rank.worker()
@@ -222,6 +256,34 @@ final class WorkerMonitor {
         }
     }
 
+    private void layOutRanks() {
+        Health health = ranks().get(0).worker().health(System.nanoTime());
+        if (ranks.become(RankLayout.of(server, engine(), info, ranksInMetrics), false)) {
+            reportHealth(health);
+        }
+    }
+
+    /** False while the first answer is awaited. */
+    @SuppressWarnings("FutureReturnValueIgnored") // a failed question is asked again by a later tick
+    private boolean askOnce(EngineAdapter engine) {
+        if (asking == null && tried.contains(Page.METRICS)) {
+            asking = ServerInfoReader.ask(shared.client(), address, engine);
+            asking.whenCompleteAsync((told, failure) -> learn(told), shared.timer());
+        }
+        return wasAsked;
+    }
+
+    private synchronized void learn(@Nullable ServerInfo told) {
+        wasAsked = true;
+        info = told != null ? told : info;
+        if (!closed) {
+            FaultLog.supervise(LOG, "Following a worker's setup failed", () -> {
+                layOutRanks();
+                publish();
+            });
+        }
+    }
+
     private void noticeRestart(boolean restarted) {
         wasDown = false;
         if (!restarted || models == null) {
@@ -230,6 +292,9 @@ final class WorkerMonitor {
         LOG.info("Worker {} has restarted, so its cache is empty", address);
         // The other sign of this restart must not count it again.
         startSeconds = 0;
+        asking = null;
+        tokenizes = null;
+        lacksOwnHealthPage = false;
         for (Ranks.Rank rank : ranks()) {
             rank.worker().restarted();
             if (rank.events() != null) {
@@ -240,21 +305,26 @@ final class WorkerMonitor {
 
     private EngineMetrics.Rank figuresOf(Ranks.Rank rank) {
         SortedMap<Integer, EngineMetrics.Rank> all = metrics.ranks();
-        return all.getOrDefault(all.size() == 1 ? all.firstKey() : rank.number(), EngineMetrics.Rank.UNREPORTED);
+        EngineMetrics.Rank first = all.isEmpty()
+                ? EngineMetrics.Rank.UNREPORTED
+                : all.getOrDefault(all.firstKey(), EngineMetrics.Rank.UNREPORTED);
+        // A rank on another node has a cache like the first's, and a load that we cannot see.
+        return all.getOrDefault(
+                rank.layout().label(), new EngineMetrics.Rank(0, 0, first.blockSize(), first.capacityTokens()));
     }
 
     /** Tells the fleet what is known now. */
     private void publish() {
-        ModelList served = models;
-        if (served == null) {
+        ModelList listed = models;
+        if (listed == null) {
             publishDeclaredModels();
             return;
         }
+        ModelList served = listed.identifiedBy(metrics);
         CompletableFuture<TokenSource> loading =
-                shared.tokens().sourceFor(shared.config().get().modelOf(server.model(), served.names()), served);
+                askOnce(served.engine()) ? tokenSource(served) : new CompletableFuture<>();
         loadsTokenizer = !loading.isDone();
-        TokenSource tokens =
-                loadsTokenizer || loading.isCompletedExceptionally() ? new TokenSource.Missing() : loading.join();
+        TokenSource tokens = loading.getNow(new TokenSource.Missing());
         for (Ranks.Rank rank : ranks()) {
             EngineMetrics.Rank figures = figuresOf(rank);
             WorkerProfile profile = new WorkerProfile(
@@ -270,6 +340,20 @@ final class WorkerMonitor {
             fleet.describe(rank.worker(), profile, listedAtNanos);
         }
         announce(LogText.of(String.join(", ", served.names())));
+    }
+
+    /** Ours, or else the worker's, or else none. */
+    private CompletableFuture<TokenSource> tokenSource(ModelList served) {
+        CompletableFuture<TokenSource> ours =
+                shared.tokens().sourceFor(shared.config().get().modelOf(server.model(), served.names()), served, info);
+        if (ours.isCompletedExceptionally() && tokenizes == null) {
+            tokenizes = new TokenProbe(address, served, shared.client()).workerTokenizes();
+        }
+        if (tokenizes == null || (ours.isDone() && !ours.isCompletedExceptionally())) {
+            return ours.exceptionally(failure -> new TokenSource.Missing());
+        }
+        return tokenizes.thenApply(
+                does -> does ? new TokenSource.Remote(served.names().get(0)) : new TokenSource.Missing());
     }
 
     /** Until a worker lists its models, the configuration's word keeps other models' requests away from it. */

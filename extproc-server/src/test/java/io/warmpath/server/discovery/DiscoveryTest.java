@@ -8,6 +8,7 @@ import io.warmpath.server.config.Addresses;
 import io.warmpath.server.config.EventPorts;
 import io.warmpath.server.config.Member;
 import io.warmpath.server.config.Members;
+import io.warmpath.server.config.WorkerConfig;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.util.Iterator;
@@ -18,7 +19,7 @@ import java.util.concurrent.LinkedBlockingQueue;
 import org.junit.jupiter.api.Test;
 
 class DiscoveryTest {
-    private static final EventPorts PORTS = new EventPorts(5557, 0, false, false);
+    private static final EventPorts PORTS = new EventPorts(5557, 0, false, false, new WorkerConfig.Unset(true, true));
 
     private static Pod pod(String name, String ip, String role, boolean ready, boolean terminating) {
         return new PodBuilder()

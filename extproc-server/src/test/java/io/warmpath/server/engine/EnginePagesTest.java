@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.warmpath.engine.ServerInfo;
 import io.warmpath.engine.registry.Engines;
 import io.warmpath.testing.Assets;
 import java.io.IOException;
@@ -78,9 +79,9 @@ class EnginePagesTest {
                 {"id":"org/alias"}]}""".formatted(root));
 
         assertThat(list)
-                .isEqualTo(new ModelList(Engines.VLLM, List.of("m", "org/alias"), Set.of("sql"), root, list.cards()));
+                .isEqualTo(new ModelList(Engines.OTHER, List.of("m", "org/alias"), Set.of("sql"), root, list.cards()));
         assertThat(list.cards()).containsOnlyKeys("sql", "m", "org/alias");
-        assertThat(list.tokenizerNames()).containsExactly(root, "org/a-b", "org/alias");
+        assertThat(list.tokenizerNames(ServerInfo.NONE)).containsExactly(root, "org/a-b", "org/alias");
         assertThat(models("{\"data\":[{\"id\":\"m\",\"owned_by\":\"sglang\"}]}").engine())
                 .isEqualTo(Engines.SGLANG);
     }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.warmpath.api.Mode;
+import io.warmpath.engine.registry.Engines;
 import io.warmpath.fleet.Fleet;
 import io.warmpath.fleet.Health;
 import io.warmpath.fleet.TokenSource;
@@ -26,7 +27,9 @@ import java.util.OptionalInt;
 import java.util.Queue;
 import java.util.Set;
 import java.util.SplittableRandom;
+import java.util.concurrent.Executors;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import org.junit.jupiter.api.AfterEach;
@@ -43,6 +46,8 @@ class WorkerMonitorTest {
     private final KvEventService events = new KvEventService();
     private final Queue<SubstituteLoggingEvent> tokenizerLog = new LinkedBlockingQueue<>();
     private final EngineClient client = new EngineClient(Map.of(EngineClient.API_KEY_VARIABLE, "secret"), null);
+
+    private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
 
     @TempDir
     Path folder;
@@ -65,7 +70,7 @@ class WorkerMonitorTest {
         ServerConfig config =
                 ConfigReader.read("{workers: ['" + engine.address() + "'], kv_events: {port: 0}}", "w.yaml");
         monitor = new WorkerMonitor(
-                new MonitorContext(() -> config, client, tokens, events, null, Set.of()),
+                new MonitorContext(() -> config, client, tokens, events, timer, Set.of()),
                 fleet,
                 config.workers().get(0));
         worker = fleet.workers().get(0);
@@ -77,10 +82,11 @@ class WorkerMonitorTest {
         tokens.close();
         client.close();
         events.close();
+        timer.shutdownNow();
     }
 
     private void serve(Path root) {
-        engine.put("/v1/models", 200, "{\"data\":[{\"id\":\"m\",\"root\":\"" + root + "\"}]}");
+        engine.put("/v1/models", 200, "{\"data\":[{\"id\":\"m\",\"owned_by\":\"vllm\",\"root\":\"" + root + "\"}]}");
     }
 
     private void pollUntil(BooleanSupplier condition) throws InterruptedException {
@@ -174,8 +180,8 @@ class WorkerMonitorTest {
     @Test
     void tokensComeFromRenderAndElseFromTokenize() {
         EngineTokenizer tokenizer = new EngineTokenizer(client);
-        Function<RequestFormat, int[]> ask =
-                api -> tokenizer.tokenize(worker.id(), api, UTF_8.encode("{}")).join();
+        Function<RequestFormat, int[]> ask = api ->
+                tokenizer.tokenize(worker.id(), api, UTF_8.encode("{}"), true).join();
         engine.put("/v1/completions/render", 200, "[{\"token_ids\":[1,2],\"more\":{}},{\"token_ids\":[9]}]");
         engine.put("/tokenize", 200, "{\"count\":1,\"tokens\":[3]}");
         engine.put("/v1/messages/render", 200, "{\"token_ids\":null}");
@@ -186,6 +192,73 @@ class WorkerMonitorTest {
         assertThat(engine.asked).containsOnlyOnce("/v1/chat/completions/render");
         assertThatThrownBy(() -> ask.apply(RequestFormat.MESSAGES)).hasMessageContaining("no token ids");
         assertThatThrownBy(() -> ask.apply(RequestFormat.RESPONSES)).hasMessageContaining("no endpoint");
+    }
+
+    @Test
+    void aBodyThatTokenizeWouldMisreadIsNotSentThereAndAnUnknownAdapterTurnsNothingOff() {
+        EngineTokenizer tokenizer = new EngineTokenizer(client);
+        Function<Boolean, int[]> ask = isPlain -> tokenizer
+                .tokenize(worker.id(), RequestFormat.CHAT, UTF_8.encode("{}"), isPlain)
+                .join();
+        engine.put("/tokenize", 200, "{\"tokens\":[3]}");
+        engine.put(
+                "/v1/chat/completions/render", 404, "{\"error\":{\"message\":\"The model `gone` does not exist.\"}}");
+        assertThatThrownBy(() -> ask.apply(true)).hasMessageContaining("404");
+        engine.put("/v1/chat/completions/render", 200, "{\"token_ids\":[1]}");
+        assertThat(ask.apply(false)).containsExactly(1);
+        engine.put("/v1/chat/completions/render", 404, "{\"detail\":\"Not Found\"}");
+        assertThatThrownBy(() -> ask.apply(false)).hasMessageContaining("no endpoint");
+        assertThat(ask.apply(true)).containsExactly(3);
+    }
+
+    @Test
+    void withoutATokenizerHereTheWorkersIsUsed() throws InterruptedException {
+        serve(folder.resolve("inside-the-pod"));
+        engine.put("/tokenize", 200, "{\"tokens\":[3]}");
+        pollUntil(() -> worker.profile().tokens().equals(new TokenSource.Remote("m")));
+    }
+
+    @Test
+    void sglangNamesItsTokenizerAndAllItsRanksAndIsNotMadeToGenerate() throws InterruptedException {
+        engine.put("/v1/models", 200, "{\"data\":[{\"id\":\"chat\",\"root\":\"chat\",\"owned_by\":\"sglang\"}]}");
+        engine.put("/ready", 200, "");
+        engine.put(
+                "/server_info",
+                200,
+                "{\"dp_size\":4,\"nnodes\":2,\"tokenizer_path\":\"" + Assets.tokenizer("smollm2") + "\"}");
+        engine.put(
+                "/metrics",
+                200,
+                "sglang:num_running_reqs{dp_rank=\"0\"} 0\nsglang:page_size{dp_rank=\"0\"} 64\nsglang:num_running_reqs{dp_rank=\"1\"} 0\n");
+        monitor.tick();
+        for (int i = 0; i < 3000 && !monitor.hasSettled(); i++) {
+            Thread.sleep(10);
+        }
+        pollUntil(() -> fleet.anyModel().eligible(System.nanoTime()).size() == 4);
+
+        assertThat(fleet.workers()).map(each -> each.id().rank().getAsInt()).containsExactly(0, 1, 2, 3);
+        assertThat(fleet.workers()).map(Worker::mode).containsOnly(Mode.TOKENS);
+        assertThat(fleet.workers().get(3).blockSize()).isEqualTo(64);
+        assertThat(engine.asked).doesNotContain("/health").containsOnlyOnce("/server_info");
+
+        engine.put("/ready", 404, "");
+        engine.put("/health", 503, "");
+        pollUntil(() -> fleet.workers().get(0).health(System.nanoTime()) == Health.UNWELL);
+    }
+
+    @Test
+    void anUnknownEngineIsRoutedOnTextUnlessItsMetricsNameIt() throws InterruptedException {
+        engine.put(
+                "/v1/models",
+                200,
+                "{\"data\":[{\"id\":\"m\",\"owned_by\":\"acme\",\"root\":\"" + Assets.tokenizer("smollm2") + "\"}]}");
+        pollUntil(monitor::hasSettled);
+        assertThat(worker.profile().engine()).isEqualTo(Engines.OTHER);
+        assertThat(worker.mode()).isEqualTo(Mode.TEXT);
+        assertThat(tokenizerLog).isEmpty();
+
+        engine.put("/metrics", 200, "vllm:num_requests_running 0");
+        pollUntil(() -> worker.profile().engine().equals(Engines.VLLM) && worker.mode() == Mode.TOKENS);
     }
 
     @Test

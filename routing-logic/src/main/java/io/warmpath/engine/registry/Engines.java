@@ -1,6 +1,7 @@
 package io.warmpath.engine.registry;
 
 import io.warmpath.engine.EngineAdapter;
+import io.warmpath.engine.other.OtherAdapter;
 import io.warmpath.engine.sglang.SglangAdapter;
 import io.warmpath.engine.vllm.VllmAdapter;
 import java.util.List;
@@ -12,7 +13,10 @@ public final class Engines {
     public static final EngineAdapter SGLANG = new SglangAdapter();
     public static final List<EngineAdapter> ALL = List.of(VLLM, SGLANG);
 
-    /** Whose rules apply to a server that names none of these engines. */
+    /** For a server that shows itself as none of these. */
+    public static final EngineAdapter OTHER = new OtherAdapter(VLLM);
+
+    /** Whose rules apply where no server can be asked. */
     public static final EngineAdapter DEFAULT = VLLM;
 
     private Engines() {}

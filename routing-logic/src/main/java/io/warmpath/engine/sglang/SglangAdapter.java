@@ -2,11 +2,13 @@ package io.warmpath.engine.sglang;
 
 import io.warmpath.engine.EngineAdapter;
 import io.warmpath.engine.EngineMetric;
+import io.warmpath.engine.ServerInfo;
 import io.warmpath.prompt.ModelFiles;
 import io.warmpath.prompt.ParsedRequest;
 import io.warmpath.prompt.json.JsonObject;
 import io.warmpath.prompt.render.ChatTemplates;
 import io.warmpath.prompt.render.PromptRenderer;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -24,7 +26,9 @@ public final class SglangAdapter implements EngineAdapter {
 
     @Override
     public boolean has(Trait trait) {
-        return trait == Trait.ACCEPTS_UNLISTED_MODELS || trait == Trait.SERVES_GENERATE;
+        return trait == Trait.ACCEPTS_UNLISTED_MODELS
+                || trait == Trait.SERVES_GENERATE
+                || trait == Trait.EXPOSES_ITS_CACHE;
     }
 
     @Override
@@ -55,6 +59,47 @@ public final class SglangAdapter implements EngineAdapter {
     }
 
     @Override
+    public boolean tokenizesAsItServes(ParsedRequest request) {
+        return true;
+    }
+
+    /** Its {@code /health} generates a token, and takes a second or more. */
+    @Override
+    public String healthPath() {
+        return "/ready";
+    }
+
+    @Override
+    public List<String> infoPaths() {
+        return List.of("/server_info");
+    }
+
+    @Override
+    public ServerInfo describe(List<JsonObject> pages) {
+        JsonObject info = pages.get(0);
+        JsonObject events = info.object("kv_events");
+        int ranks = Math.min(ServerInfo.MAX_RANKS, number(info, "dp_size"));
+        int port = number(events, "endpoint_port_base");
+        int replayPort = number(events, "replay_endpoint_port_base");
+        String host = events.string("endpoint_host", "*");
+        Map<Integer, ServerInfo.Publisher> publishers = new HashMap<>();
+        // The ranks of other nodes publish on hosts that this page does not name.
+        for (int rank = 0; port > 0 && rank < Math.max(1, ranks / Math.max(1, number(info, "nnodes"))); rank++) {
+            publishers.put(
+                    rank,
+                    new ServerInfo.Publisher(
+                            host.matches("\\*|0\\.0\\.0\\.0|\\[?::]?") ? null : host,
+                            port + rank,
+                            replayPort == 0 ? 0 : replayPort + rank));
+        }
+        return new ServerInfo(info.string("version", ""), info.string("tokenizer_path"), ranks, Map.copyOf(publishers));
+    }
+
+    private static int number(JsonObject object, String key) {
+        return object.get(key) instanceof Long number && number > 0 && number <= 65_535 ? number.intValue() : 0;
+    }
+
+    @Override
     public List<String> namesOf(EngineMetric metric) {
         return switch (metric) {
             case RUNNING_REQUESTS -> List.of("sglang:num_running_reqs");
@@ -67,7 +112,7 @@ public final class SglangAdapter implements EngineAdapter {
             case BLOCK_SIZE_LABEL -> List.of("page_size");
             case BLOCKS_LABEL -> List.of("num_pages");
             case RANK_LABEL -> List.of("dp_rank");
-            case LORA_INFO, SLEEP_STATE, CACHE_TOKENS_LABEL -> List.of();
+            case SERVER_BLOCKS_LABEL, LORA_INFO, SLEEP_STATE, CACHE_TOKENS_LABEL -> List.of();
         };
     }
 

@@ -2,14 +2,17 @@ package io.warmpath.engine.vllm;
 
 import io.warmpath.engine.EngineAdapter;
 import io.warmpath.engine.EngineMetric;
+import io.warmpath.engine.ServerInfo;
 import io.warmpath.prompt.ModelFiles;
 import io.warmpath.prompt.ParsedRequest;
 import io.warmpath.prompt.json.JsonObject;
 import io.warmpath.prompt.render.ChatTemplates;
 import io.warmpath.prompt.render.PromptRenderer;
 import io.warmpath.prompt.render.RequestFormat;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +21,8 @@ public final class VllmAdapter implements EngineAdapter {
     private static final Pattern BUILT_IN_CODE = Pattern.compile("DeepseekV4|KimiK3|Inkling|DeepseekV32|MoonshotKimia");
     private static final Pattern MISTRAL = Pattern.compile("(?i)mi(n?is|s|x)tral|pixtral|voxtral");
 
+    private static final Pattern ENDPOINT = Pattern.compile("tcp://\\[?(.*?)]?:([1-9]\\d{0,4})");
+
     @Override
     public String name() {
         return "vLLM";
@@ -25,7 +30,9 @@ public final class VllmAdapter implements EngineAdapter {
 
     @Override
     public boolean has(Trait trait) {
-        return trait == Trait.PREFILL_ENDS_BEFORE_DECODE;
+        return trait == Trait.PREFILL_ENDS_BEFORE_DECODE
+                || trait == Trait.COUNTS_RANKS_PER_SERVER
+                || trait == Trait.EXPOSES_ITS_CACHE;
     }
 
     @Override
@@ -59,6 +66,44 @@ public final class VllmAdapter implements EngineAdapter {
     }
 
     @Override
+    public boolean tokenizesAsItServes(ParsedRequest request) {
+        JsonObject body = request.body();
+        return !body.has("reasoning_effort")
+                && !body.has("documents")
+                && (!body.has("tool_choice") || "auto".equals(body.get("tool_choice")));
+    }
+
+    @Override
+    public String healthPath() {
+        return "/health";
+    }
+
+    @Override
+    public List<String> infoPaths() {
+        return List.of("/version", "/kv_event_sources");
+    }
+
+    @Override
+    public ServerInfo describe(List<JsonObject> pages) {
+        JsonObject sources = pages.get(1);
+        Map<Integer, ServerInfo.Publisher> publishers = new HashMap<>();
+        for (String rank : sources.keySet()) {
+            Matcher events = ENDPOINT.matcher(sources.object(rank).string("endpoint", ""));
+            Matcher replay = ENDPOINT.matcher(sources.object(rank).string("replay_endpoint", ""));
+            if (rank.matches("\\d{1,4}") && events.matches()) {
+                String host = events.group(1);
+                publishers.put(
+                        Integer.parseInt(rank),
+                        new ServerInfo.Publisher(
+                                host.equals("*") || host.equals("::") ? null : host,
+                                Integer.parseInt(events.group(2)),
+                                replay.matches() ? Integer.parseInt(replay.group(2)) : 0));
+            }
+        }
+        return new ServerInfo(pages.get(0).string("version", ""), null, 0, Map.copyOf(publishers));
+    }
+
+    @Override
     public List<String> namesOf(EngineMetric metric) {
         return switch (metric) {
             case RUNNING_REQUESTS -> List.of("vllm:num_requests_running");
@@ -68,10 +113,10 @@ public final class VllmAdapter implements EngineAdapter {
             case CACHE_INFO -> List.of("vllm:cache_config_info");
             case SLEEP_STATE -> List.of("vllm:engine_sleep_state");
             case BLOCK_SIZE_LABEL -> List.of("block_size");
-            case BLOCKS_LABEL -> List.of("num_gpu_blocks");
+            case SERVER_BLOCKS_LABEL -> List.of("num_gpu_blocks");
             case CACHE_TOKENS_LABEL -> List.of("kv_cache_size_tokens");
             case RANK_LABEL -> List.of("engine");
-            case BLOCK_SIZE, BLOCKS, LORA_SLOTS -> List.of();
+            case BLOCK_SIZE, BLOCKS, BLOCKS_LABEL, LORA_SLOTS -> List.of();
         };
     }
 

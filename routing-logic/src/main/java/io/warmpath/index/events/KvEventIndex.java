@@ -5,6 +5,7 @@ import io.warmpath.index.MemoryBudget;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.LongSupplier;
 
 /**
@@ -23,6 +24,8 @@ public final class KvEventIndex {
     private final Object writeLock = new Object();
     private final Map<Tier, HolderTable> holders = new EnumMap<>(Tier.class);
 
+    private final Map<Integer, HolderTable> holdersBySparseGroup = new ConcurrentHashMap<>();
+
     public KvEventIndex(BlockHasher keys, LongSupplier nanoClock, MemoryBudget memory) {
         this(keys, nanoClock, memory, MAX_BLOCKS_PER_TIER);
     }
@@ -39,7 +42,15 @@ public final class KvEventIndex {
 
     /** Slots count from 0. One may be used again once its last worker is cleared and gets no more events. */
     public WorkerBlocks addWorker(int slot) {
-        return new WorkerBlocks(slot, keys, this::holders, writeLock, space, maxBlocksPerTier, nanoClock);
+        return new WorkerBlocks(
+                slot,
+                keys,
+                this::holders,
+                group -> holdersBySparseGroup.computeIfAbsent(group, first -> new HolderTable()),
+                writeLock,
+                space,
+                maxBlocksPerTier,
+                nanoClock);
     }
 
     /**
@@ -48,6 +59,11 @@ public final class KvEventIndex {
      */
     public void match(long[] promptKeys, int count, int[] matchedBySlot) {
         holders(Tier.GPU).match(promptKeys, count, matchedBySlot);
+    }
+
+    /** False until a worker has announced a window or Mamba group. */
+    public boolean hasHybridWorkers() {
+        return !holdersBySparseGroup.isEmpty();
     }
 
     HolderTable holders(Tier tier) {

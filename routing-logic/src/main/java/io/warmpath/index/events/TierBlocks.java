@@ -16,6 +16,9 @@ final class TierBlocks {
         default void entered(long key) {}
 
         default void left(long key) {}
+
+        /** An engine hash has got its key. */
+        default void named(long engineHash, long key) {}
     }
 
     private final int slot;
@@ -72,6 +75,7 @@ final class TierBlocks {
         if (cell < 0) {
             engineHashes.insert(cell, engineHash, key, false);
             retain(key);
+            listener.named(engineHash, key);
         } else {
             engineHashes.retain(cell);
             resolve(engineHash, key);
@@ -95,6 +99,7 @@ final class TierBlocks {
             engineHashes.update(cell, key);
             unresolvedCount--;
             retain(key);
+            listener.named(engineHash, key);
         }
     }
 

@@ -6,14 +6,15 @@ import java.util.EnumMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
+import java.util.function.IntFunction;
 import java.util.function.LongSupplier;
 
 /**
  * What one worker's events say it holds. Any thread may call any method; reads take no lock, and may see part of an
  * event that is being applied.
  *
- * <p>A hybrid model announces each block once per attention group. We follow the lowest group offered and ignore the
- * rest, so callers should offer only full-attention groups, whose match bounds the real hit. The block size is the
+ * <p>A hybrid model announces each block once per attention group. {@link #store} takes full-attention groups,
+ * and follows the lowest. Its match bounds the real hit, which the groups given to {@link #storeSparse} may shorten. The block size is the
  * largest announced: smaller stores are partial blocks, which no key describes.
  */
 public final class WorkerBlocks {
@@ -28,6 +29,23 @@ public final class WorkerBlocks {
         NO_ROOM,
         /** The tier passed its limit, so all that the worker held was forgotten. */
         OVERFLOWED
+    }
+
+    private record GpuListener(LastUse lastUse, SparseGroups sparseGroups) implements TierBlocks.Listener {
+        @Override
+        public void entered(long key) {
+            lastUse.entered(key);
+        }
+
+        @Override
+        public void left(long key) {
+            lastUse.left(key);
+        }
+
+        @Override
+        public void named(long engineHash, long key) {
+            sparseGroups.resolve(engineHash, key);
+        }
     }
 
     /** Smaller pages are joined into blocks of about {@link #JOINED_TOKENS}. */
@@ -49,6 +67,7 @@ public final class WorkerBlocks {
 
     private final TierBlocks gpu;
     private final TierBlocks[] offloaded;
+    private final SparseGroups sparseGroups;
 
     @GuardedBy("writeLock")
     private final Orphans orphans;
@@ -70,6 +89,7 @@ public final class WorkerBlocks {
             int slot,
             BlockHasher keys,
             Function<Tier, HolderTable> holders,
+            IntFunction<HolderTable> holdersOfGroup,
             Object writeLock,
             IndexSpace space,
             int maxBlocksPerTier,
@@ -78,8 +98,11 @@ public final class WorkerBlocks {
         this.writeLock = writeLock;
         this.maxBlocksPerTier = maxBlocksPerTier;
         this.lastUse = new LastUse(nanoClock, keys.tableSeed());
+        this.sparseGroups = new SparseGroups(index ->
+                new TierBlocks(slot, holdersOfGroup.apply(index), keys.tableSeed(), new TierBlocks.Listener() {}));
         for (Tier tier : Tier.values()) {
-            TierBlocks.Listener listener = tier == Tier.GPU ? lastUse : new TierBlocks.Listener() {};
+            TierBlocks.Listener listener =
+                    tier == Tier.GPU ? new GpuListener(lastUse, sparseGroups) : new TierBlocks.Listener() {};
             tiers.put(tier, new TierBlocks(slot, holders.apply(tier), keys.tableSeed(), listener));
         }
         this.gpu = Objects.requireNonNull(tiers.get(Tier.GPU));
@@ -110,6 +133,17 @@ public final class WorkerBlocks {
     /** Whether the block is on the GPU, whatever became of those before it. */
     public boolean holds(long key) {
         return gpu.holds(key);
+    }
+
+    /** Whether its model has window or Mamba layers, so that a match is not always a hit. */
+    public boolean isHybrid() {
+        return !sparseGroups.isEmpty();
+    }
+
+    /** How much of a match on the GPU the engine can use. */
+    public int usableBlocks(long[] promptKeys, int matched) {
+        int size = blockSize();
+        return size == 0 ? 0 : sparseGroups.usableBlocks(promptKeys, matched, size);
     }
 
     /** How long ago the blocks evicted most recently were last used; negative before any eviction. */
@@ -187,10 +221,28 @@ public final class WorkerBlocks {
         return stored.isSliceable() && tier == gpu ? Outcome.IGNORED : storeByEngineHash(stored.engineHashes(), tier);
     }
 
+    /** Adds one copy of each block of a window group on the GPU, or with a window of 0, of a Mamba group. */
+    public Outcome storeSparse(long[] engineHashes, int sparseGroup, int groupBlockSize, int window) {
+        if (sparseGroup < 0 || sparseGroup >= SparseGroups.MAX_GROUPS || groupBlockSize <= 0) {
+            return Outcome.IGNORED;
+        }
+        synchronized (writeLock) {
+            if (!space.hasRoom(chargedBytes, (long) engineHashes.length * BYTES_PER_BLOCK)) {
+                return Outcome.NO_ROOM;
+            }
+            sparseGroups.store(sparseGroup, groupBlockSize, window, engineHashes, gpu::keyOf);
+            recharge();
+            return Outcome.INDEXED;
+        }
+    }
+
     /** Removes one copy of each block. Unknown engine hashes are ignored, and a block's descendants stay. */
     public void remove(long[] engineHashes, Tier from, int fromGroup) {
         synchronized (writeLock) {
-            if (!follows(fromGroup)) {
+            if (from == Tier.GPU && sparseGroups.remove(fromGroup, engineHashes)) {
+                recharge();
+                return;
+            } else if (!follows(fromGroup)) {
                 return;
             }
             TierBlocks tier = tier(from);
@@ -209,6 +261,7 @@ public final class WorkerBlocks {
             orphans.clear();
             tiers.values().forEach(TierBlocks::clear);
             lastUse.clear();
+            sparseGroups.clear();
             smallPages.clear();
             recharge();
         }
@@ -218,6 +271,7 @@ public final class WorkerBlocks {
     public void reset() {
         synchronized (writeLock) {
             clear();
+            sparseGroups.reset();
             group = StoredBlocks.NO_GROUP;
             blockSize = 0;
         }
@@ -231,7 +285,7 @@ public final class WorkerBlocks {
 
     @GuardedBy("writeLock")
     private void recharge() {
-        long blocks = gpu.engineHashCount();
+        long blocks = gpu.engineHashCount() + sparseGroups.engineHashCount();
         for (TierBlocks tier : offloaded) {
             blocks += tier.engineHashCount();
         }

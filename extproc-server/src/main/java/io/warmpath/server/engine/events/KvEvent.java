@@ -32,12 +32,15 @@ final class KvEvent {
                             "lora_name",
                             "extra_keys",
                             "group_idx",
-                            "kv_cache_spec_kind"),
+                            "kv_cache_spec_kind",
+                            "kv_cache_spec_sliding_window"),
             "BlockRemoved", List.of("block_hashes", "medium", "group_idx"),
             "AllBlocksCleared", List.of());
 
     /** Groups that keep every block of a prefix. Window and Mamba groups skip some. */
     private static final Set<String> FULL_ATTENTION = Set.of("full_attention", "mla_attention", "sink_full_attention");
+
+    private static final Set<String> SPARSE = Set.of("sliding_window", "sliding_window_mla", "mamba");
 
     private final PayloadReader in;
     private @Nullable String type;
@@ -51,7 +54,8 @@ final class KvEvent {
     private Tier medium = Tier.GPU;
     private boolean remote;
     private int group = StoredBlocks.NO_GROUP;
-    private boolean fullAttention = true;
+    private String groupKind = "full_attention";
+    private int window;
 
     /** Where {@code extra_keys} is. It can be understood only once the other fields are known. */
     private int extraKeysPosition = -1;
@@ -95,7 +99,12 @@ final class KvEvent {
     }
 
     private void store(WorkerBlocks blocks, Tier tier, EventStats counters) throws IOException {
-        if (!fullAttention) {
+        if (!FULL_ATTENTION.contains(groupKind)) {
+            if (tier == Tier.GPU
+                    && SPARSE.contains(groupKind)
+                    && blocks.storeSparse(blockHashes(), group, blockSize, window) == WorkerBlocks.Outcome.NO_ROOM) {
+                counters.unindexedStores.incrementAndGet();
+            }
             return;
         }
         long[] hashes = blockHashes();
@@ -183,7 +192,8 @@ final class KvEvent {
             case "locality" -> remote = in.string().equalsIgnoreCase("REMOTE");
             case "cache_salt" -> salt = in.string();
             case "group_idx" -> group = Math.max(StoredBlocks.NO_GROUP, in.smallInteger());
-            case "kv_cache_spec_kind" -> fullAttention = FULL_ATTENTION.contains(in.string());
+            case "kv_cache_spec_kind" -> groupKind = in.string();
+            case "kv_cache_spec_sliding_window" -> window = in.smallInteger();
             case "lora_name" -> {
                 // SGLang's array form has a map with the salt where vLLM's has the adapter.
                 if (in.nextIs(ValueType.MAP)) {

@@ -20,22 +20,25 @@ final class HubClient {
     private static final Pattern COMMIT = Pattern.compile("[0-9a-f]{40}");
 
     private final URI endpoint;
+    private final HubProxy proxy;
     private final @Nullable String token;
     private final String model;
     private final long maxFileBytes;
     private final long deadlineNanos;
 
-    HubClient(URI endpoint, @Nullable String token, String model, Duration timeLimit, long maxFileBytes) {
+    HubClient(
+            URI endpoint, HubProxy proxy, @Nullable String token, String model, Duration timeLimit, long maxFileBytes) {
         this.endpoint = endpoint;
+        this.proxy = proxy;
         this.token = token;
         this.model = model;
         this.maxFileBytes = maxFileBytes;
         this.deadlineNanos = System.nanoTime() + timeLimit.toNanos();
     }
 
-    /** The commit at the head of the main branch, which must hold the file. */
-    String mainCommit(String file) throws IOException {
-        HttpURLConnection answer = request("HEAD", "main", file);
+    /** The commit of a branch, a tag or a hash, which must hold the file. */
+    String commitOf(String revision, String file) throws IOException {
+        HttpURLConnection answer = request("HEAD", revision.replace("/", "%2F"), file);
         try {
             if (answer.getResponseCode() >= HttpURLConnection.HTTP_BAD_REQUEST) {
                 throw failure(answer.getResponseCode(), file);
@@ -92,7 +95,7 @@ final class HubClient {
         URI address = URI.create(endpoint + "/" + model + "/resolve/" + revision + "/" + file);
         for (int redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
             checkDeadline();
-            HttpURLConnection connection = (HttpURLConnection) address.toURL().openConnection();
+            HttpURLConnection connection = proxy.open(address);
             connection.setRequestMethod(method);
             connection.setInstanceFollowRedirects(false);
             connection.setConnectTimeout(STALL_MILLIS);
@@ -142,7 +145,7 @@ final class HubClient {
             case 401, 403 ->
                 new IOException("HTTP " + status + ": the model is gated, private or misspelt; "
                         + (token == null ? "set HF_TOKEN" : "check that HF_TOKEN may read it"));
-            case 404 -> new IOException("there is no such model, or it has no " + file);
+            case 404 -> new IOException("there is no such model or revision, or it has no " + file);
             default -> new IOException("HTTP " + status + " for " + file);
         };
     }

@@ -28,9 +28,15 @@ import org.slf4j.LoggerFactory;
  */
 public final class ModelHub {
     private static final Logger LOG = LoggerFactory.getLogger(ModelHub.class);
-    private static final Pattern MODEL_NAME = Pattern.compile("(\\w[\\w.-]{0,95}/)?\\w[\\w.-]{0,95}");
+    private static final Pattern MODEL_NAME =
+            Pattern.compile("(\\w[\\w.-]{0,95}/)?\\w[\\w.-]{0,95}(@\\w[\\w.-]{0,95}(/\\w[\\w.-]{0,95}){0,3})?");
     private static final String TOKENIZER = "tokenizer.json";
+    /** The snapshots of version 0.1.0 lack this mark, and {@link #ADDED_TOKENS}. */
+    private static final String COMPLETE = ".complete";
+
+    private static final String ADDED_TOKENS = "added_tokens.json";
     private static final List<String> OPTIONAL_FILES = List.of(
+            ADDED_TOKENS,
             "tokenizer_config.json",
             "special_tokens_map.json",
             "chat_template.jinja",
@@ -53,7 +59,7 @@ public final class ModelHub {
         this.maxFileBytes = maxFileBytes;
     }
 
-    /** The directory itself if there is one, else the files of the hub model of that name. May block. */
+    /** The directory itself if there is one, else the files of the hub model {@code NAME} or {@code NAME@REVISION}. May block. */
     public Path folderFor(String nameOrDirectory) throws IOException {
         File directory = new File(nameOrDirectory);
         // From JDK 25, an empty name is the working directory.
@@ -74,29 +80,39 @@ public final class ModelHub {
                 && MODEL_NAME.matcher(nameOrDirectory).matches();
     }
 
-    private Path folderForModel(String model) throws IOException {
+    private Path folderForModel(String name) throws IOException {
+        String model = name.replaceFirst("@.*", "");
+        String revision = name.equals(model) ? "main" : name.substring(model.length() + 1);
         String folderName = "models--" + model.replace("/", "--");
         Path own = home().resolve("warmpath").resolve(folderName);
-        Path standard = Path.of(setting("HF_HUB_CACHE", home().resolve("hub").toString()), folderName);
-        if (setting("HF_HUB_OFFLINE", "").matches("(?i)1|on|yes|true")) {
-            return cached(own, standard)
+        Path standard = Path.of(
+                setting(
+                        "HF_HUB_CACHE",
+                        setting("HUGGINGFACE_HUB_CACHE", home().resolve("hub").toString())),
+                folderName);
+        if (setting("HF_HUB_OFFLINE", setting("TRANSFORMERS_OFFLINE", "")).matches("(?i)1|on|yes|true")) {
+            return cached(revision, own, standard)
                     .orElseThrow(() -> new IOException(
-                            model + " is not a folder, nor cached in " + standard + ", and HF_HUB_OFFLINE is set"));
+                            name + " is not a folder, nor cached in " + standard + ", and HF_HUB_OFFLINE is set"));
         }
         URI endpoint = endpoint();
         try {
-            return fetch(new HubClient(endpoint, token(), model, timeLimit, maxFileBytes), own, standard);
+            return fetch(
+                    new HubClient(endpoint, new HubProxy(environment), token(), model, timeLimit, maxFileBytes),
+                    revision,
+                    own,
+                    standard);
         } catch (IOException e) {
             String cause = e.getClass() == IOException.class ? e.getMessage() : e.toString();
-            String problem = "cannot fetch " + model + " from " + endpoint.getHost() + ": " + cause;
-            Path folder = cached(own, standard).orElseThrow(() -> new IOException(problem, e));
+            String problem = "cannot fetch " + name + " from " + endpoint.getHost() + ": " + cause;
+            Path folder = cached(revision, own, standard).orElseThrow(() -> new IOException(problem, e));
             LOG.warn("{}; using the copy in {}", problem, folder);
             return folder;
         }
     }
 
-    private static Path fetch(HubClient hub, Path own, Path standard) throws IOException {
-        String commit = hub.mainCommit(TOKENIZER);
+    private static Path fetch(HubClient hub, String revision, Path own, Path standard) throws IOException {
+        String commit = hub.commitOf(revision, TOKENIZER);
         Path snapshot = snapshot(own, commit);
         if (!Files.isDirectory(snapshot)) {
             Path partial = Files.createTempDirectory(Files.createDirectories(own.resolve("snapshots")), "partial");
@@ -107,6 +123,7 @@ public final class ModelHub {
                 for (String file : OPTIONAL_FILES) {
                     obtain(hub, commit, file, standard, partial);
                 }
+                Files.createFile(partial.resolve(COMPLETE));
                 publish(partial, snapshot);
             } finally {
                 if (Files.exists(partial)) {
@@ -114,10 +131,28 @@ public final class ModelHub {
                 }
             }
         }
-        Path refs = Files.createDirectories(own.resolve("refs"));
-        Path ref = Files.writeString(Files.createTempFile(refs, "partial", ""), commit);
-        Files.move(ref, refs.resolve("main"), StandardCopyOption.ATOMIC_MOVE);
+        if (!Files.exists(snapshot.resolve(COMPLETE))) {
+            complete(hub, commit, snapshot);
+        }
+        Path target = own.resolve("refs").resolve(revision);
+        Path ref = Files.writeString(
+                Files.createTempFile(
+                        Files.createDirectories(Objects.requireNonNull(target.getParent())), "partial", ""),
+                commit);
+        Files.move(ref, target, StandardCopyOption.ATOMIC_MOVE);
         return snapshot;
+    }
+
+    private static void complete(HubClient hub, String commit, Path snapshot) throws IOException {
+        Path partial = Files.createTempFile(snapshot, "partial", "");
+        try {
+            if (hub.download(commit, ADDED_TOKENS, partial)) {
+                Files.move(partial, snapshot.resolve(ADDED_TOKENS), StandardCopyOption.ATOMIC_MOVE);
+            }
+            Files.writeString(snapshot.resolve(COMPLETE), "");
+        } finally {
+            Files.deleteIfExists(partial);
+        }
     }
 
     private static boolean obtain(HubClient hub, String commit, String file, Path standard, Path folder)
@@ -143,14 +178,14 @@ public final class ModelHub {
         }
     }
 
-    private static Optional<Path> cached(Path own, Path standard) throws IOException {
+    private static Optional<Path> cached(String revision, Path own, Path standard) throws IOException {
         for (Path cache : List.of(own, standard)) {
-            Path ref = cache.resolve("refs/main");
-            if (Files.isRegularFile(ref)) {
-                Path snapshot = snapshot(cache, Files.readString(ref).strip());
-                if (Files.isRegularFile(snapshot.resolve(TOKENIZER))) {
-                    return Optional.of(snapshot);
-                }
+            // A cache that was filled by a commit's hash has no reference to it.
+            Path ref = cache.resolve("refs").resolve(revision);
+            Path snapshot = snapshot(
+                    cache, Files.isRegularFile(ref) ? Files.readString(ref).strip() : revision);
+            if (Files.isRegularFile(snapshot.resolve(TOKENIZER))) {
+                return Optional.of(snapshot);
             }
         }
         return Optional.empty();
@@ -174,8 +209,8 @@ public final class ModelHub {
     }
 
     private @Nullable String token() throws IOException {
-        Path saved = home().resolve("token");
-        String token = setting("HF_TOKEN", "");
+        Path saved = Path.of(setting("HF_TOKEN_PATH", home().resolve("token").toString()));
+        String token = setting("HF_TOKEN", setting("HUGGING_FACE_HUB_TOKEN", ""));
         if (token.isEmpty() && Files.isReadable(saved)) {
             token = Files.readString(saved).strip();
         }

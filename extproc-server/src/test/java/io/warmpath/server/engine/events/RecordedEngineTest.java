@@ -10,16 +10,48 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.zip.GZIPInputStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Feeds recordings of real engines to the index, which must predict the cached tokens that they reported. */
 class RecordedEngineTest extends WorkerFixture {
     @Test
     void vllmCompletions() throws IOException {
         assertPredicts(Assets.shared("fixtures/vllm/events.jsonl"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"dense", "window-128", "window-1024", "mamba"})
+    void vllmsSchedulerOnHybridModels(String layout) throws IOException {
+        assertPredictsScheduler(Assets.shared("fixtures/vllm/hybrid.jsonl.gz"), layout);
+    }
+
+    /** Recorded by {@code e2e/real-engines/record_hybrid.py}. */
+    @ParameterizedTest
+    @ValueSource(strings = {"smaller-window-blocks", "larger-window-blocks", "much-smaller-window-blocks"})
+    void vllmsSchedulerOnGroupsOfUnequalBlocks(String layout) throws IOException {
+        assertPredictsScheduler(
+                Assets.root().resolve("extproc-server/src/test/resources/vllm-unequal-blocks.jsonl.gz"), layout);
+    }
+
+    private void assertPredictsScheduler(Path recording, String layout) throws IOException {
+        BatchDecoder decoder = new BatchDecoder("recorded", blocks, counters);
+        List<Integer> predicted = new ArrayList<>();
+        List<Integer> reported = new ArrayList<>();
+        for (JsonNode step : steps(recording)) {
+            if (step.path("layout").asText().equals(layout)) {
+                predicted.add(predict(step));
+                reported.add(step.path("cached_tokens").asInt());
+                step.path("batches")
+                        .forEach(batch -> decoder.apply(Base64.getDecoder().decode(batch.asText())));
+            }
+        }
+        assertThat(predicted).hasSize(40).isEqualTo(reported).anyMatch(tokens -> tokens > 0);
     }
 
     /** Recorded by the real-engines profile. */
@@ -63,7 +95,8 @@ class RecordedEngineTest extends WorkerFixture {
                 request.get("prompt").valueStream().mapToInt(JsonNode::asInt).toArray();
         String salt = request.path("cache_salt").textValue();
         // The last token is always computed.
-        return blockSize * match(keys.ofTokens(ids, ids.length - 1, blockSize, null, salt));
+        long[] prompt = keys.ofTokens(ids, ids.length - 1, blockSize, null, salt);
+        return blockSize * blocks.usableBlocks(prompt, match(prompt));
     }
 
     private static List<JsonNode> steps(Path recording) throws IOException {

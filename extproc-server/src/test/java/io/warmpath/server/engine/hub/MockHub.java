@@ -28,6 +28,7 @@ final class MockHub implements AutoCloseable {
 
     volatile String commit = "a".repeat(40);
     volatile String requiredToken;
+    volatile String lastRevision;
 
     private final HttpServer server;
 
@@ -56,6 +57,9 @@ final class MockHub implements AutoCloseable {
     private void serve(HttpExchange exchange) throws IOException {
         try (exchange) {
             String file = exchange.getRequestURI().getPath().split("/", 6)[5];
+            lastRevision = exchange.getRequestMethod().equals("HEAD")
+                    ? exchange.getRequestURI().getPath().split("/", 6)[4]
+                    : lastRevision;
             String credentials = exchange.getRequestHeaders().getFirst("Authorization");
             requests.add(exchange.getRequestMethod() + " " + file + " " + credentials);
             exchange.getResponseHeaders().set("X-Repo-Commit", commit);

@@ -47,7 +47,8 @@ class ModelHubTest {
         hub.requests.clear();
 
         assertThat(folder).startsWith(home.resolve("warmpath"));
-        assertThat(folder.toFile().list()).containsExactlyInAnyOrder("tokenizer.json", "chat_template.jinja");
+        assertThat(folder.toFile().list())
+                .containsExactlyInAnyOrder("tokenizer.json", "chat_template.jinja", ".complete");
         assertThat(folder.resolve("chat_template.jinja")).hasContent("chat");
         assertThat(fetch()).isEqualTo(folder);
         assertThat(hub.requests).containsExactly("HEAD tokenizer.json null");
@@ -60,6 +61,62 @@ class ModelHubTest {
         hub.files.put("chat_template.jinja", "newer");
 
         assertThat(fetch().resolve("chat_template.jinja")).hasContent("newer");
+    }
+
+    @Test
+    void aRevisionIsAskedForAndFoundAgainOffline() throws IOException {
+        Path tagged = new ModelHub(environment).folderFor(MODEL + "@v1.0");
+        assertThat(hub.lastRevision).isEqualTo("v1.0");
+        environment.put("TRANSFORMERS_OFFLINE", "1");
+        assertThat(new ModelHub(environment).folderFor(MODEL + "@v1.0")).isEqualTo(tagged);
+        assertThat(new ModelHub(environment).folderFor(MODEL + "@" + hub.commit))
+                .isEqualTo(tagged);
+        assertThatThrownBy(this::fetch).hasMessageContaining("nor cached");
+    }
+
+    @Test
+    void aSnapshotOfTheLastReleaseGetsItsAddedTokens() throws IOException {
+        Path folder = fetch();
+        Files.delete(folder.resolve(".complete"));
+        hub.files.put("added_tokens.json", "{}");
+        assertThat(fetch()).isEqualTo(folder);
+        assertThat(folder.toFile().list())
+                .containsExactlyInAnyOrder("tokenizer.json", "chat_template.jinja", "added_tokens.json", ".complete");
+    }
+
+    @Test
+    void theOfficialClientsOtherVariablesAreRead() throws IOException {
+        hub.requiredToken = "hf_right";
+        environment.put(
+                "HF_TOKEN_PATH",
+                Files.writeString(home.resolve("elsewhere"), "hf_right").toString());
+        fetch();
+        environment.put("HUGGING_FACE_HUB_TOKEN", "hf_wrong");
+        hub.requests.clear();
+        fetch();
+        assertThat(hub.requests).containsExactly("HEAD tokenizer.json Bearer hf_wrong");
+
+        Path snapshot = cacheAsPythonDoes();
+        environment.putAll(Map.of(
+                "HF_HUB_OFFLINE",
+                "1",
+                "HF_HOME",
+                home.resolve("empty").toString(),
+                "HUGGINGFACE_HUB_CACHE",
+                home.resolve("hub").toString()));
+        assertThat(fetch()).isEqualTo(snapshot);
+    }
+
+    @Test
+    void aProxyIsUsedUnlessTheHostIsExempt() throws IOException {
+        try (MockHub proxy = new MockHub()) {
+            proxy.commit = "c".repeat(40);
+            proxy.files.put("tokenizer.json", "proxied");
+            environment.put("HTTP_PROXY", proxy.endpoint());
+            assertThat(fetch().resolve("tokenizer.json")).hasContent("proxied");
+            environment.put("no_proxy", "example.test, 127.0.0.1");
+            assertThat(fetch().resolve("tokenizer.json")).hasContent("tokens");
+        }
     }
 
     @Test

@@ -17,13 +17,13 @@ final class FleetOptions extends WorkerSource {
     @Option(
             names = "--kv-events-port",
             paramLabel = "PORT",
-            description = "Where each worker publishes KV events; 0 for none. Default: 5557.")
+            description = "Where each worker publishes KV events; 0 for none. Default: what it says, or 5557.")
     private @Nullable Integer eventPort;
 
     @Option(
             names = "--kv-replay-port",
             paramLabel = "PORT",
-            description = "Where each worker replays missed events. Default: none.")
+            description = "Where each worker replays missed events. Default: what it says, or none.")
     private @Nullable Integer replayPort;
 
     @Override

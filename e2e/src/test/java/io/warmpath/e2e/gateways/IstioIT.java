@@ -1,5 +1,7 @@
 package io.warmpath.e2e.gateways;
 
+import io.warmpath.e2e.harness.Gateways;
+
 import static io.warmpath.e2e.gateways.Cluster.OTHER_MODEL;
 import static io.warmpath.e2e.gateways.Cluster.rule;
 import static io.warmpath.e2e.harness.Client.CHAT;
@@ -318,8 +320,7 @@ private static void routeToPool(String name, String hostnames, String app) throw
             Jar.Result attached = cluster.applyOutput(attach);
             eventually(() -> assertSteers(classic, CHAT, MODEL, host));
             assertThat(classic.post("/docs", "{}", host).ok().decision("worker")).isNull();
-            assertThat(cluster.run(attach).ok().out()).isEqualTo(attached.out());
-            cluster.remove(attach);
+            assertThat(Gateways.documents(cluster.run(attach).ok().out())).isEqualTo(Gateways.documents(attached.out())); cluster.remove(attach);
             eventually(() -> assertThat(classic.chat(new Conversation().body(), host).ok().decision("worker")).isNull());
         }
     }

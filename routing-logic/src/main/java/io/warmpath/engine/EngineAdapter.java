@@ -30,7 +30,7 @@ public interface EngineAdapter extends PromptRenderer.Factory {
 
     boolean has(Trait trait);
 
-    /** Whether it builds this model's chat prompts in code, so that the chat template would give the wrong tokens. */
+    /** Whether it builds this model's chat prompts in code that its renderer here lacks, so that a worker must be asked. */
     boolean buildsPromptsInCode(ModelFiles model);
 
     /** What keeps the request's blocks apart from the same tokens of other requests, if anything. */

@@ -6,6 +6,7 @@ import io.warmpath.prompt.json.JsonObject;
 import io.warmpath.prompt.json.JsonReader;
 import io.warmpath.prompt.render.ChatTemplate;
 import io.warmpath.prompt.render.ChatTemplates;
+import io.warmpath.prompt.render.ModelDescription;
 import io.warmpath.prompt.tokenizer.SegmentCache;
 import io.warmpath.prompt.tokenizer.Tokenizer;
 import java.io.IOException;
@@ -63,6 +64,15 @@ public final class ModelFiles {
 
     Tokenizer tokenizer() {
         return tokenizer;
+    }
+
+    public ModelDescription description() {
+        return new ModelDescription(
+                templates,
+                specialTokens,
+                config,
+                tokenizer.tekkenVersion(),
+                text -> tokenizer.encode(text, false).length == 1);
     }
 
     public ChatTemplates templates() {

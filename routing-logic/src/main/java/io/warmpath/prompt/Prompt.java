@@ -1,6 +1,7 @@
 package io.warmpath.prompt;
 
 import io.warmpath.index.LastKeys;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,5 +30,22 @@ public record Prompt(
 
     Prompt following(LastKeys keys) {
         return new Prompt(ids, length, matchable, totalTokens, exact, outOfTime, keys);
+    }
+
+    /** The ids are copied if any is left out, since the next turn may be written over them. */
+    Prompt without(int id) {
+        int found = 0;
+        int amongMatchable = 0;
+        for (int i = 0; i < length; i++) {
+            if (ids[i] == id) {
+                found++;
+                amongMatchable += i < matchable ? 1 : 0;
+            }
+        }
+        if (found == 0) {
+            return this;
+        }
+        int[] kept = Arrays.stream(ids, 0, length).filter(each -> each != id).toArray();
+        return new Prompt(kept, kept.length, matchable - amongMatchable, totalTokens - found, exact, outOfTime);
     }
 }

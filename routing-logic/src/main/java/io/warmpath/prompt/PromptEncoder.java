@@ -32,6 +32,8 @@ public final class PromptEncoder {
     private final Map<String, Object> defaultTemplateKwargs;
     private final Map<PromptRenderer.Factory, PromptRenderer> renderers = new ConcurrentHashMap<>();
 
+    private final Map<String, Integer> separatorIds = new ConcurrentHashMap<>();
+
     /**
      * A request's first sequence, for people to read. Media placeholders are not expanded.
      *
@@ -102,13 +104,14 @@ public final class PromptEncoder {
             }
             text.clear();
             String continuation = source.write(MediaItems.asTheEngineShowsThem(), now, text);
-            return new Transcript(text + continuation, ids);
+            String whole = text + continuation;
+            return new Transcript(plan.separator() == null ? whole : whole.replace(plan.separator(), ""), ids);
         });
     }
 
     private PromptPlan plan(ParsedRequest request, PromptRenderer.Factory engine) {
         PromptRenderer renderer = renderers.computeIfAbsent(
-                engine, factory -> factory.renderer(files.templates(), files.specialTokens(), defaultTemplateKwargs));
+                engine, factory -> factory.renderer(files.description(), defaultTemplateKwargs));
         return renderer.plan(request.format(), request.body());
     }
 
@@ -136,7 +139,7 @@ public final class PromptEncoder {
                 return null;
             }
             SequenceEncoder encoder = new SequenceEncoder(files.tokenizer(), added, plan.addSpecialTokens(), outOfTime);
-            Prompt prompt = encoder.resumed(rendering, text, continuation);
+            Prompt prompt = withoutSeparators(encoder.resumed(rendering, text, continuation), plan);
             usable = true;
             return plan.truncation() == null ? prompt : encoder.truncated(prompt, plan.truncation(), true);
         } finally {
@@ -168,6 +171,7 @@ public final class PromptEncoder {
             } else {
                 prompt = encoder.plain(text, continuation);
             }
+            prompt = withoutSeparators(prompt, plan);
         } else {
             int[] ids = ((Sequence.Ids) sequence).ids();
             prompt = new Prompt(ids, ids.length, ids.length, ids.length, true, false);
@@ -175,6 +179,14 @@ public final class PromptEncoder {
         return plan.truncation() == null
                 ? prompt
                 : encoder.truncated(prompt, plan.truncation(), sequence instanceof Sequence.Text);
+    }
+
+    private Prompt withoutSeparators(Prompt prompt, PromptPlan plan) {
+        String separator = plan.separator();
+        return separator == null
+                ? prompt
+                : prompt.without(separatorIds.computeIfAbsent(
+                        separator, token -> files.tokenizer().encode(token, false)[0]));
     }
 
     private interface Work<T> {

@@ -96,7 +96,8 @@ class ModelFilesTest {
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
             {'model_type':'llama'}                      | false | false
             {'model_type':'gpt_oss'}                    | true  | false
-            {'architectures':['DeepseekV4ForCausalLM']} | true  | true
+            {'architectures':['DeepseekV4ForCausalLM']} | false | true
+            {'architectures':['KimiK3ForCausalLM']}     | true  | true
             """)
     void knowsWhichEnginesBuildPromptsInCode(String config, boolean vllm, boolean sglang) throws IOException {
         write("config.json", config);

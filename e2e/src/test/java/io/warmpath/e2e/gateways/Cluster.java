@@ -192,7 +192,12 @@ final class Cluster implements AutoCloseable {
 
     /** A flag with the settings that the chart has, whose port is that of every Warmpath's Service. */
     String chartConfig() throws Exception {
-        return " --config=" + Files.writeString(Jar.scratchFile(".yaml"), get("default", "configmap", "warmpath").at("/data/warmpath.yaml").asText());
+        return " --config="
+                + Files.writeString(
+                        Jar.scratchFile(".yaml"),
+                        get("default", "configmap", "warmpath")
+                                .at("/data/warmpath.yaml")
+                                .asText());
     }
 
     Jar.Result run(String command) throws Exception {

@@ -74,7 +74,8 @@ class EnvoyGatewayIT {
                 "{targetRefs: [{group: gateway.networking.k8s.io, " + target + "}], " + settings + "}");
     }
 
-    private static String printed() throws Exception { return "envoy-config --target=envoy-gateway --gateway=edge" + cluster.chartConfig();
+    private static String printed() throws Exception {
+        return "envoy-config --target=envoy-gateway --gateway=edge" + cluster.chartConfig();
     }
 
     @ParameterizedTest

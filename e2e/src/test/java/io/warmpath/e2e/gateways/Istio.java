@@ -117,7 +117,10 @@ final class Istio {
     }
 
     /** A {@code router} or a {@code sidecar}. Nothing redirects traffic, so that binds what a Sidecar resource names. */
-Tool secondProxy(String pod, String role, Path certificates) throws Exception { return agent(pod, role,
+    Tool secondProxy(String pod, String role, Path certificates) throws Exception {
+        return agent(
+                pod,
+                role,
                 "proxyAdminPort: 16000, statusPort: 16020",
                 Map.of(
                         "ISTIO_META_INTERCEPTION_MODE",

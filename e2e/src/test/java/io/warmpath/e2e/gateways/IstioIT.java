@@ -81,8 +81,8 @@ class IstioIT {
         eventually(() -> assertSteers(client, path, model, headers));
     }
 
-    private static String printed(String target) throws Exception { return "envoy-config --gateway=edge --envoy-version=1.39" + cluster.chartConfig() + " --target="
-                + target;
+    private static String printed(String target) throws Exception {
+        return "envoy-config --gateway=edge --envoy-version=1.39" + cluster.chartConfig() + " --target=" + target;
     }
 
     private static String of(Deployment warmpath) {
@@ -166,7 +166,8 @@ class IstioIT {
             cluster.applyOutput(
                     byAttach
                             ? attachSecond
-                            : "envoy-config --target=istio --envoy-version=1.39 --gateway=default/edge --namespace=team --workers-service=other --service=" + name + cluster.chartConfig());
+                            : "envoy-config --target=istio --envoy-version=1.39 --gateway=default/edge --namespace=team --workers-service=other --service="
+                                    + name + cluster.chartConfig());
             awaitSteering(CHAT, OTHER_MODEL, OTHER_HOST);
             awaitSteering(CHAT, MODEL);
             eventually(() -> {
@@ -226,7 +227,8 @@ class IstioIT {
     }
 
     /** The pool's picker has no pods. */
-private static void routeToPool(String name, String hostnames, String app) throws Exception { cluster.service("default", "absent", "{name: grpc, port: 9002}");
+    private static void routeToPool(String name, String hostnames, String app) throws Exception {
+        cluster.service("default", "absent", "{name: grpc, port: 9002}");
         cluster.object(
                 "inference.networking.k8s.io/v1",
                 "InferencePool",
@@ -303,9 +305,14 @@ private static void routeToPool(String name, String hostnames, String app) throw
     @Test
     void aClassicVirtualServiceIsSteered() throws Exception {
         cluster.api.kubectl("delete", "httproute", "llm");
-        cluster.apply("{apiVersion: apps/v1, kind: Deployment, metadata: {name: ingress}, spec: {selector: {matchLabels: {istio: ingress}}, template: {metadata: {labels: {istio: ingress}}, spec: {containers: [{name: main, image: none}]}}}}");
+        cluster.apply(
+                "{apiVersion: apps/v1, kind: Deployment, metadata: {name: ingress}, spec: {selector: {matchLabels: {istio: ingress}}, template: {metadata: {labels: {istio: ingress}}, spec: {containers: [{name: main, image: none}]}}}}");
         cluster.pod("default", "ingress", "192.0.2.3", "{istio: ingress}", 8081);
-        cluster.object(NETWORKING, "Gateway", "team/classic", "{selector: {istio: ingress}, servers: [{hosts: ['*/classic.test'], port: {number: 8081, name: http, protocol: HTTP}}]}");
+        cluster.object(
+                NETWORKING,
+                "Gateway",
+                "team/classic",
+                "{selector: {istio: ingress}, servers: [{hosts: ['*/classic.test'], port: {number: 8081, name: http, protocol: HTTP}}]}");
         cluster.object(NETWORKING, "VirtualService", "llm", """
                 {hosts: [classic.test], gateways: [team/classic], http: [
                   {match: [{name: chat, uri: {prefix: /v1/chat}}, {uri: {prefix: /v1/models}}], route: [{destination: {host: vllm}}]},
@@ -317,10 +324,13 @@ private static void routeToPool(String name, String hostnames, String app) throw
         try (Tool unused = istio.secondProxy("ingress", "router", Jar.scratchFolder())) {
             Jar.Result attached = cluster.applyOutput(attach);
             eventually(() -> assertSteers(classic, CHAT, MODEL, host));
-            assertThat(classic.post("/docs", "{}", host).ok().decision("worker")).isNull();
+            assertThat(classic.post("/docs", "{}", host).ok().decision("worker"))
+                    .isNull();
             assertThat(cluster.run(attach).ok().out()).isEqualTo(attached.out());
             cluster.remove(attach);
-            eventually(() -> assertThat(classic.chat(new Conversation().body(), host).ok().decision("worker")).isNull());
+            eventually(() -> assertThat(
+                            classic.chat(new Conversation().body(), host).ok().decision("worker"))
+                    .isNull());
         }
     }
 

@@ -227,7 +227,10 @@ final class IstioAttachment {
                     Kind.DESTINATION_RULE,
                     request.name(
                             namespace, warmpath.id().namespace(), warmpath.id().name()),
-                    YamlText.of(RULE).with("host", host).with("policy", policy.isEmpty() ? "" : "trafficPolicy: " + policy).fill(),
+                    YamlText.of(RULE)
+                            .with("host", host)
+                            .with("policy", policy.isEmpty() ? "" : "trafficPolicy: " + policy)
+                            .fill(),
                     policy.isEmpty()
                             ? "keeps " + rules.get(0) + " away from the calls to Warmpath"
                             : "calls Warmpath over TLS");

@@ -50,7 +50,8 @@ class EnvoyConfigCommandTest {
         assertThat(run("--workers", "10.0.0.1:8000,10.0.0.2:8000")).isZero();
 
         assertThat(addresses()).containsExactly("127.0.0.1:10000", "10.0.0.1:8000", "10.0.0.2:8000", "127.0.0.1:9002");
-        assertThat(bootstrap().findValue("request_body_mode").asText()).isEqualTo("BUFFERED"); assertThat(err.toString()).hasLineCount(1).contains("stats", "are left out", "--envoy-version");
+        assertThat(bootstrap().findValue("request_body_mode").asText()).isEqualTo("BUFFERED");
+        assertThat(err.toString()).hasLineCount(1).contains("stats", "are left out", "--envoy-version");
     }
 
     @Test

@@ -6,7 +6,7 @@ import io.warmpath.engine.ServerInfo;
 import io.warmpath.prompt.ModelFiles;
 import io.warmpath.prompt.ParsedRequest;
 import io.warmpath.prompt.json.JsonObject;
-import io.warmpath.prompt.render.ChatTemplates;
+import io.warmpath.prompt.render.ModelDescription;
 import io.warmpath.prompt.render.PromptRenderer;
 import java.util.List;
 import java.util.Map;
@@ -30,9 +30,8 @@ public record OtherAdapter(PromptRenderer.Factory templates) implements EngineAd
     }
 
     @Override
-    public PromptRenderer renderer(
-            ChatTemplates own, Map<String, String> specialTokens, Map<String, Object> defaultKwargs) {
-        return templates.renderer(own, specialTokens, defaultKwargs);
+    public PromptRenderer renderer(ModelDescription model, Map<String, Object> defaultKwargs) {
+        return templates.renderer(model, defaultKwargs);
     }
 
     @Override

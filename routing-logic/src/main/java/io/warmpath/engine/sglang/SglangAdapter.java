@@ -6,7 +6,7 @@ import io.warmpath.engine.ServerInfo;
 import io.warmpath.prompt.ModelFiles;
 import io.warmpath.prompt.ParsedRequest;
 import io.warmpath.prompt.json.JsonObject;
-import io.warmpath.prompt.render.ChatTemplates;
+import io.warmpath.prompt.render.ModelDescription;
 import io.warmpath.prompt.render.PromptRenderer;
 import java.util.HashMap;
 import java.util.List;
@@ -32,14 +32,14 @@ public final class SglangAdapter implements EngineAdapter {
     }
 
     @Override
-    public PromptRenderer renderer(
-            ChatTemplates templates, Map<String, String> specialTokens, Map<String, Object> defaultKwargs) {
-        return new SglangRenderer(templates, specialTokens, defaultKwargs);
+    public PromptRenderer renderer(ModelDescription model, Map<String, Object> defaultKwargs) {
+        return new SglangRenderer(model.templates(), model.specialTokens(), defaultKwargs);
     }
 
     @Override
     public boolean buildsPromptsInCode(ModelFiles model) {
-        return BUILT_IN_CODE.matcher(model.architectures()).find()
+        return model.description().tekkenVersion() > 0
+                || BUILT_IN_CODE.matcher(model.architectures()).find()
                 || (model.architectures().contains("DeepseekV3")
                         && model.templates().isEmpty());
     }

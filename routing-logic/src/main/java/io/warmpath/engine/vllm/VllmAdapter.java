@@ -6,7 +6,7 @@ import io.warmpath.engine.ServerInfo;
 import io.warmpath.prompt.ModelFiles;
 import io.warmpath.prompt.ParsedRequest;
 import io.warmpath.prompt.json.JsonObject;
-import io.warmpath.prompt.render.ChatTemplates;
+import io.warmpath.prompt.render.ModelDescription;
 import io.warmpath.prompt.render.PromptRenderer;
 import io.warmpath.prompt.render.RequestFormat;
 import java.util.HashMap;
@@ -36,18 +36,21 @@ public final class VllmAdapter implements EngineAdapter {
     }
 
     @Override
-    public PromptRenderer renderer(
-            ChatTemplates templates, Map<String, String> specialTokens, Map<String, Object> defaultKwargs) {
-        return new VllmRenderer(templates, specialTokens, defaultKwargs);
+    public PromptRenderer renderer(ModelDescription model, Map<String, Object> defaultKwargs) {
+        return new VllmRenderer(model, defaultKwargs);
     }
 
     @Override
     public boolean buildsPromptsInCode(ModelFiles model) {
-        // vLLM looks for Mistral's own weights and tokenizer. We fetch neither, and params.json comes with them.
+        if (BuiltInFormat.of(model.description()) != null) {
+            return false;
+        }
+        // vLLM looks for Mistral's own weights and tokenizer. We fetch no weights, and params.json comes with them.
         boolean mistralFormat = model.hasParamsFile()
                 && MISTRAL.matcher(model.config().string("model_type", "mistral"))
                         .find();
         return mistralFormat
+                || model.description().tekkenVersion() > 0
                 || "gpt_oss".equals(model.config().get("model_type"))
                 || BUILT_IN_CODE.matcher(model.architectures()).find();
     }

@@ -1,7 +1,6 @@
 package io.warmpath.engine.vllm;
 
 import io.warmpath.prompt.json.JsonObject;
-import io.warmpath.prompt.render.ChatTemplate;
 import io.warmpath.prompt.render.Media;
 import io.warmpath.prompt.render.MediaItems;
 import io.warmpath.prompt.render.Messages;
@@ -17,14 +16,16 @@ final class VllmConversation {
     private static final Set<String> KNOWN_PART_FIELDS =
             Set.of("type", "text", "refusal", "thinking", "closed", "name", "data", "uuid");
 
-    private final ChatTemplate template;
+    private final boolean keepsParts;
+    private final boolean knowsDeveloperRole;
     private final MediaItems media;
     private final boolean validated;
     private final ToolArguments arguments = new ToolArguments();
 
     /** @param validated whether the messages pass through the chat schema, which reorders a tool call's keys */
-    VllmConversation(ChatTemplate template, MediaItems media, boolean validated) {
-        this.template = template;
+    VllmConversation(boolean keepsParts, boolean knowsDeveloperRole, MediaItems media, boolean validated) {
+        this.keepsParts = keepsParts;
+        this.knowsDeveloperRole = knowsDeveloperRole;
         this.media = media;
         this.validated = validated;
     }
@@ -38,7 +39,7 @@ final class VllmConversation {
     List<JsonObject> of(JsonObject request) {
         List<JsonObject> messages = Messages.objects(request, "messages");
         messages.replaceAll(this::message);
-        if (template.knowsDeveloperRole()) {
+        if (knowsDeveloperRole) {
             return messages;
         }
         boolean demoted = false;
@@ -69,7 +70,7 @@ final class VllmConversation {
     }
 
     private Object content(JsonObject message, String role) {
-        if (message.get("content") instanceof String text && !template.loopsOverMessageContent()) {
+        if (message.get("content") instanceof String text && !keepsParts) {
             return role.equals("system") ? Messages.withoutBillingHeader(text) : text;
         }
         List<JsonObject> parts = new ArrayList<>();
@@ -78,13 +79,13 @@ final class VllmConversation {
             String modality = Media.modality(given);
             if (modality == null) {
                 addTextualPart(given, role, parts);
-            } else if (template.loopsOverMessageContent()) {
+            } else if (keepsParts) {
                 parts.add(media.part(given, modality));
             } else {
                 placeholders.add(media.text(given));
             }
         }
-        if (!template.loopsOverMessageContent()) {
+        if (!keepsParts) {
             // Placeholders go in front of the text, wherever their items stood.
             parts.forEach(part -> placeholders.add(part.string("text", part.string("name", ""))));
             return Messages.join("\n", Messages.nonEmpty(placeholders));

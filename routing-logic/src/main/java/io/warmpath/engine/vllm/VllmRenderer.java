@@ -6,6 +6,7 @@ import io.warmpath.prompt.render.ChatTemplate;
 import io.warmpath.prompt.render.ChatTemplates;
 import io.warmpath.prompt.render.MediaItems;
 import io.warmpath.prompt.render.Messages;
+import io.warmpath.prompt.render.ModelDescription;
 import io.warmpath.prompt.render.PromptPlan;
 import io.warmpath.prompt.render.PromptPlan.Truncation;
 import io.warmpath.prompt.render.PromptRenderer;
@@ -25,19 +26,21 @@ final class VllmRenderer implements PromptRenderer {
     private static final List<String> ANTHROPIC_EFFORTS = List.of("low", "medium", "high", "xhigh", "max");
 
     private final ChatTemplates templates;
+    private final @Nullable BuiltInFormat builtIn;
     private final JsonObject defaults;
     private volatile @Nullable String effortWithoutThinking;
 
-    VllmRenderer(ChatTemplates templates, Map<String, String> specialTokens, Map<String, Object> defaultKwargs) {
-        this.templates = templates;
+    VllmRenderer(ModelDescription model, Map<String, Object> defaultKwargs) {
+        this.templates = model.templates();
+        this.builtIn = BuiltInFormat.of(model);
         this.defaults = new JsonObject();
-        defaults.putAll(specialTokens);
+        defaults.putAll(model.specialTokens());
         defaults.putAll(defaultKwargs);
     }
 
     @Override
     public PromptPlan plan(RequestFormat format, JsonObject body) {
-        return switch (format) {
+        PromptPlan plan = switch (format) {
             case CHAT -> chat(body);
             case COMPLETIONS -> completions(body);
             case EMBEDDINGS -> embeddings(body);
@@ -45,6 +48,7 @@ final class VllmRenderer implements PromptRenderer {
             case MESSAGES -> messages(body);
             case GENERATE -> throw new RejectedRequestException("vLLM does not serve /generate");
         };
+        return builtIn == null ? plan : plan.separatedBy(builtIn.separator());
     }
 
     private PromptPlan chat(JsonObject body) {
@@ -60,8 +64,11 @@ final class VllmRenderer implements PromptRenderer {
         if (body.has("prompt_embeds") || body.has("suffix")) {
             throw new RejectedRequestException("only the engine knows the tokens of prompt_embeds or a suffix");
         }
+        JsonObject prepared = builtIn != null && body.get("prompt") instanceof String prompt
+                ? body.copy().with("prompt", builtIn.completion(prompt))
+                : body;
         return new PromptPlan(
-                Sequence.of(body, "prompt"), body.flag("add_special_tokens", true), truncation(body, true), true);
+                Sequence.of(prepared, "prompt"), body.flag("add_special_tokens", true), truncation(body, true), true);
     }
 
     private PromptPlan embeddings(JsonObject body) {
@@ -73,14 +80,20 @@ final class VllmRenderer implements PromptRenderer {
     }
 
     private PromptPlan responses(JsonObject body) {
-        JsonObject chat = VllmResponses.toChat(body);
-        Sequence text = conversation(chat, !chat.flag("continue_final_message", false), false);
+        Sequence text = builtIn == null ? null : builtIn.responses(body);
+        if (text == null) {
+            JsonObject chat = VllmResponses.toChat(body);
+            text = conversation(chat, !chat.flag("continue_final_message", false), false);
+        }
         Truncation toContext = "auto".equals(body.get("truncation")) ? new Truncation(-1, true, true) : null;
         return new PromptPlan(List.of(text), false, toContext, !body.has("previous_response_id"));
     }
 
     private PromptPlan messages(JsonObject body) {
-        boolean keepsLaterSystem = templateFor(new JsonObject(), false).toleratesLaterSystemMessage()
+        // vLLM asks gpt-oss's template, though it does not render with it.
+        boolean asksTemplate = builtIn == null || (builtIn instanceof Harmony && !templates.isEmpty());
+        boolean keepsLaterSystem = asksTemplate
+                && templateFor(new JsonObject(), false).toleratesLaterSystemMessage()
                 && templateFor(new JsonObject(), true).toleratesLaterSystemMessage();
         JsonObject chat = VllmAnthropic.toChat(body, keepsLaterSystem);
         if (Messages.hasType(body.object("thinking"), "disabled")) {
@@ -107,9 +120,14 @@ final class VllmRenderer implements PromptRenderer {
 
     private Sequence.Text conversation(JsonObject request, boolean addGenerationPrompt, boolean validated) {
         JsonObject variables = variables(request, addGenerationPrompt);
+        if (builtIn != null) {
+            return builtIn.chat(request, variables, validated);
+        }
         ChatTemplate template = templateFor(request, variables.has("tools"));
         return (media, now, out) -> {
-            List<JsonObject> messages = new VllmConversation(template, media, validated).of(request);
+            List<JsonObject> messages = new VllmConversation(
+                            template.loopsOverMessageContent(), template.knowsDeveloperRole(), media, validated)
+                    .of(request);
             template.render(messages, variables, now, out::append);
             return "";
         };
@@ -173,7 +191,7 @@ final class VllmRenderer implements PromptRenderer {
             conversation(request.with("reasoning_effort", effort), true, true)
                     .write(MediaItems.asTheEngineShowsThem(), Instant.EPOCH.atZone(ZoneOffset.UTC), out);
             return out.toString();
-        } catch (TemplateException e) {
+        } catch (TemplateException | RejectedRequestException e) {
             return null;
         }
     }

@@ -27,6 +27,11 @@ public final class PythonJson {
         this.style = style;
     }
 
+    /** As with {@code ensure_ascii=False} and no other option. */
+    public static String dumps(@Nullable Object value) {
+        return dumps(value, new Style(false, null, ", ", ": ", null));
+    }
+
     public static String dumps(@Nullable Object value, Style style) {
         PythonJson json = new PythonJson(style);
         json.write(value, 0);

@@ -8,19 +8,29 @@ import org.jspecify.annotations.Nullable;
  *
  * @param sequences at least one; more in a batch
  * @param whole false when the engine puts tokens in front that the request does not show
+ * @param separator a token that stands between pieces which the engine tokenizes apart, and is left out of the result
  */
 public record PromptPlan(
         List<Sequence> sequences,
         boolean addSpecialTokens,
         @Nullable Truncation truncation,
-        boolean whole) {
+        boolean whole,
+        @Nullable String separator) {
+    public PromptPlan(
+            List<Sequence> sequences, boolean addSpecialTokens, @Nullable Truncation truncation, boolean whole) {
+        this(sequences, addSpecialTokens, truncation, whole, null);
+    }
 
     public static PromptPlan of(Sequence sequence) {
         return new PromptPlan(List.of(sequence), false, null, true);
     }
 
     public PromptPlan wholeOnlyIf(boolean condition) {
-        return new PromptPlan(sequences, addSpecialTokens, truncation, whole && condition);
+        return new PromptPlan(sequences, addSpecialTokens, truncation, whole && condition, separator);
+    }
+
+    public PromptPlan separatedBy(@Nullable String token) {
+        return new PromptPlan(sequences, addSpecialTokens, truncation, whole, token);
     }
 
     /**

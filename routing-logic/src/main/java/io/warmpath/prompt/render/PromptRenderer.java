@@ -8,8 +8,7 @@ public interface PromptRenderer {
     /** An engine, as far as making prompts is concerned. */
     interface Factory {
         /** For one model. {@code defaultKwargs} is the engine's {@code --default-chat-template-kwargs}. */
-        PromptRenderer renderer(
-                ChatTemplates templates, Map<String, String> specialTokens, Map<String, Object> defaultKwargs);
+        PromptRenderer renderer(ModelDescription model, Map<String, Object> defaultKwargs);
     }
 
     /** Throws {@link RejectedRequestException} if the engine would make no prompt of the body. */

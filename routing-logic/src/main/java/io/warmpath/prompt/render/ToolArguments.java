@@ -13,14 +13,20 @@ public final class ToolArguments {
     /** The object that the arguments are or spell; null for anything else. */
     @Nullable
     public JsonObject parse(@Nullable Object arguments) {
+        return (arguments instanceof String json ? valueOrText(json) : arguments) instanceof JsonObject object
+                ? object
+                : null;
+    }
+
+    /** The value that the text spells, or else the text. */
+    public @Nullable Object valueOrText(String text) {
         try {
-            Object value = arguments instanceof String json ? JsonReader.read(json, allowance) : arguments;
-            return value instanceof JsonObject object ? object : null;
+            return JsonReader.read(text, allowance);
         } catch (JsonException e) {
             if (e.isOverLimit()) {
                 throw new RejectedRequestException("tool call arguments hold " + e.getMessage());
             }
-            return null;
+            return text;
         }
     }
 

@@ -56,11 +56,7 @@ final class AutoTokenizerRules {
         if (rebuilder != null) {
             return rebuilder.pipeline(settings, added.tokens());
         }
-        return new Pipeline(
-                Pipeline.steps(file.entry("normalizer"), "normalizers"),
-                Pipeline.steps(file.entry("pre_tokenizer"), "pretokenizers"),
-                file.modelSettings(),
-                added.tokens());
+        return Pipeline.asWritten(file, added.tokens());
     }
 
     /** The class that replaces the file's steps, or null if they are used as written. */

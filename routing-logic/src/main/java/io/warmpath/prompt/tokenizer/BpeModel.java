@@ -202,7 +202,7 @@ final class BpeModel {
     }
 
     /** How vocabularies spell bytes: visible Latin-1 as itself, and the rest in order from U+0100. */
-    private static String byteCharacters() {
+    static String byteCharacters() {
         StringBuilder characters = new StringBuilder();
         char standIn = 0x100;
         for (char b = 0; b < 256; b++) {

@@ -10,6 +10,20 @@ import java.util.List;
  */
 record Pipeline(
         List<JsonNode> normalizers, List<JsonNode> preTokenizers, JsonNode model, List<AddedToken> addedTokens) {
+    static Pipeline asWritten(TokenizerFile file) {
+        AddedTokenList added = new AddedTokenList(file.vocabulary());
+        file.entry("added_tokens").forEach(added::put);
+        return asWritten(file, added.tokens());
+    }
+
+    static Pipeline asWritten(TokenizerFile file, List<AddedToken> added) {
+        return new Pipeline(
+                steps(file.entry("normalizer"), "normalizers"),
+                steps(file.entry("pre_tokenizer"), "pretokenizers"),
+                file.modelSettings(),
+                added);
+    }
+
     List<AddedToken> addedTokens(boolean normalized) {
         return addedTokens.stream()
                 .filter(token -> token.normalized() == normalized)

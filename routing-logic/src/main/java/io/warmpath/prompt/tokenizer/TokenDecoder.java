@@ -13,8 +13,9 @@ public final class TokenDecoder implements AutoCloseable {
 
     /** @throws IOException naming the file and the cause */
     public TokenDecoder(Path folder) throws IOException {
-        Path file = folder.resolve("tokenizer.json");
-        String json = new String(JsonFiles.bytes(file), UTF_8);
+        TekkenFile tekken = TekkenFile.in(folder);
+        Path file = tekken == null ? folder.resolve("tokenizer.json") : tekken.path();
+        String json = new String(tekken == null ? JsonFiles.bytes(file) : tekken.asTokenizerJson(), UTF_8);
         try {
             NativeLibrary.load();
             handle = LIB.createTokenizerFromString(json);

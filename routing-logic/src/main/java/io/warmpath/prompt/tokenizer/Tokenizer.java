@@ -28,9 +28,16 @@ public final class Tokenizer {
     private final SegmentEncoder encoder;
     private final PostProcessor postProcessor;
     private final SegmentCache cache;
+    private final int tekkenVersion;
     private final Map<Position, Integer> encodingByPosition = new EnumMap<>(Position.class);
 
-    private Tokenizer(List<AddedToken> cutAt, SegmentEncoder encoder, PostProcessor postProcessor, SegmentCache cache) {
+    private Tokenizer(
+            List<AddedToken> cutAt,
+            SegmentEncoder encoder,
+            PostProcessor postProcessor,
+            SegmentCache cache,
+            int tekkenVersion) {
+        this.tekkenVersion = tekkenVersion;
         this.addedTokens = new AddedTokenSplitter(cutAt);
         this.encoder = encoder;
         this.postProcessor = postProcessor;
@@ -42,13 +49,16 @@ public final class Tokenizer {
     }
 
     /**
-     * Reads tokenizer.json, and what tokenizer_config.json and its companions change about it.
+     * Reads tokenizer.json, and what tokenizer_config.json and its companions change about it, or else tekken.json.
      *
      * @throws IOException naming the file and the cause
      */
     public static Tokenizer load(Path folder, SegmentCache cache) throws IOException {
-        TokenizerFile file = TokenizerFile.read(folder.resolve("tokenizer.json"));
-        Pipeline pipeline = AutoTokenizerRules.apply(folder, file);
+        TekkenFile tekken = TekkenFile.in(folder);
+        TokenizerFile file = tekken == null
+                ? TokenizerFile.read(folder.resolve("tokenizer.json"))
+                : TokenizerFile.parse(tekken.path(), tekken.asTokenizerJson());
+        Pipeline pipeline = tekken == null ? AutoTokenizerRules.apply(folder, file) : Pipeline.asWritten(file);
         PostProcessor postProcessor = PostProcessor.of(file);
         List<AddedToken> cutAt = pipeline.addedTokens(false);
         SegmentEncoder encoder = ByteLevelEncoder.ifRecognised(file, pipeline);
@@ -59,7 +69,12 @@ public final class Tokenizer {
                 cutAt = List.of();
             }
         }
-        return new Tokenizer(cutAt, encoder, postProcessor, cache);
+        return new Tokenizer(cutAt, encoder, postProcessor, cache, tekken == null ? 0 : tekken.version());
+    }
+
+    /** That of Mistral's format, if this came from a tekken.json; else 0. */
+    public int tekkenVersion() {
+        return tekkenVersion;
     }
 
     /** Whether this tokenizer runs in Java, without the native library. */

@@ -33,13 +33,17 @@ final class TokenizerFile {
     private @Nullable Span mergesSpan;
     private int mergeCount;
 
-    private TokenizerFile(Path path) throws IOException {
+    private TokenizerFile(Path path, byte[] bytes) {
         this.path = path;
-        bytes = JsonFiles.bytes(path);
+        this.bytes = bytes;
     }
 
     static TokenizerFile read(Path path) throws IOException {
-        TokenizerFile file = new TokenizerFile(path);
+        return parse(path, JsonFiles.bytes(path));
+    }
+
+    static TokenizerFile parse(Path path, byte[] bytes) throws IOException {
+        TokenizerFile file = new TokenizerFile(path, bytes);
         try (JsonParser parser = JSON.createParser(file.bytes)) {
             file.readEntries(parser);
         } catch (JsonProcessingException e) {

@@ -9,6 +9,7 @@ import java.net.URISyntaxException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -36,9 +37,14 @@ final class HubClient {
         this.deadlineNanos = System.nanoTime() + timeLimit.toNanos();
     }
 
-    /** The commit of a branch, a tag or a hash, which must hold the file. */
-    String commitOf(String revision, String file) throws IOException {
+    /** The commit of a branch, a tag or a hash, which must hold one of the files. */
+    String commitOf(String revision, List<String> files) throws IOException {
+        String file = files.get(0);
         HttpURLConnection answer = request("HEAD", revision.replace("/", "%2F"), file);
+        for (int i = 1; i < files.size() && answer.getResponseCode() == HttpURLConnection.HTTP_NOT_FOUND; i++) {
+            answer.disconnect();
+            answer = request("HEAD", revision.replace("/", "%2F"), files.get(i));
+        }
         try {
             if (answer.getResponseCode() >= HttpURLConnection.HTTP_BAD_REQUEST) {
                 throw failure(answer.getResponseCode(), file);

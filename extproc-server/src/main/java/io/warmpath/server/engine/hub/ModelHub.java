@@ -1,5 +1,6 @@
 package io.warmpath.server.engine.hub;
 
+import com.google.common.collect.Iterables;
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
 import java.io.File;
@@ -31,12 +32,12 @@ public final class ModelHub {
     private static final Pattern MODEL_NAME =
             Pattern.compile("(\\w[\\w.-]{0,95}/)?\\w[\\w.-]{0,95}(@\\w[\\w.-]{0,95}(/\\w[\\w.-]{0,95}){0,3})?");
     private static final String TOKENIZER = "tokenizer.json";
-    /** The snapshots of version 0.1.0 lack this mark, and {@link #ADDED_TOKENS}. */
+    private static final String TEKKEN = "tekken.json";
+    /** The snapshots of version 0.1.0 lack this mark, and {@link #LATER_FILES}. */
     private static final String COMPLETE = ".complete";
 
-    private static final String ADDED_TOKENS = "added_tokens.json";
+    private static final List<String> LATER_FILES = List.of("added_tokens.json", TEKKEN);
     private static final List<String> OPTIONAL_FILES = List.of(
-            ADDED_TOKENS,
             "tokenizer_config.json",
             "special_tokens_map.json",
             "chat_template.jinja",
@@ -112,16 +113,16 @@ public final class ModelHub {
     }
 
     private static Path fetch(HubClient hub, String revision, Path own, Path standard) throws IOException {
-        String commit = hub.commitOf(revision, TOKENIZER);
+        String commit = hub.commitOf(revision, List.of(TOKENIZER, TEKKEN));
         Path snapshot = snapshot(own, commit);
         if (!Files.isDirectory(snapshot)) {
             Path partial = Files.createTempDirectory(Files.createDirectories(own.resolve("snapshots")), "partial");
             try {
-                if (!obtain(hub, commit, TOKENIZER, standard, partial)) {
-                    throw new IOException("commit " + commit + " has no " + TOKENIZER);
-                }
-                for (String file : OPTIONAL_FILES) {
+                for (String file : Iterables.concat(List.of(TOKENIZER), OPTIONAL_FILES, LATER_FILES)) {
                     obtain(hub, commit, file, standard, partial);
+                }
+                if (!hasVocabulary(partial)) {
+                    throw new IOException("commit " + commit + " has no " + TOKENIZER);
                 }
                 Files.createFile(partial.resolve(COMPLETE));
                 publish(partial, snapshot);
@@ -144,27 +145,33 @@ public final class ModelHub {
     }
 
     private static void complete(HubClient hub, String commit, Path snapshot) throws IOException {
-        Path partial = Files.createTempFile(snapshot, "partial", "");
-        try {
-            if (hub.download(commit, ADDED_TOKENS, partial)) {
-                Files.move(partial, snapshot.resolve(ADDED_TOKENS), StandardCopyOption.ATOMIC_MOVE);
+        for (String file : LATER_FILES) {
+            Path partial = Files.createTempFile(snapshot, "partial", "");
+            try {
+                if (hub.download(commit, file, partial)) {
+                    Files.move(partial, snapshot.resolve(file), StandardCopyOption.ATOMIC_MOVE);
+                }
+            } finally {
+                Files.deleteIfExists(partial);
             }
-            Files.writeString(snapshot.resolve(COMPLETE), "");
-        } finally {
-            Files.deleteIfExists(partial);
         }
+        Files.writeString(snapshot.resolve(COMPLETE), "");
     }
 
-    private static boolean obtain(HubClient hub, String commit, String file, Path standard, Path folder)
+    private static boolean hasVocabulary(Path folder) {
+        return Files.isRegularFile(folder.resolve(TOKENIZER)) || Files.isRegularFile(folder.resolve(TEKKEN));
+    }
+
+    private static void obtain(HubClient hub, String commit, String file, Path standard, Path folder)
             throws IOException {
         Path held = snapshot(standard, commit).resolve(file);
         Path target = folder.resolve(file);
-        if (!Files.isRegularFile(held)) {
-            return hub.download(commit, file, target);
+        if (Files.isRegularFile(held)) {
+            Files.createDirectories(Objects.requireNonNull(target.getParent()));
+            Files.copy(held, target);
+        } else {
+            hub.download(commit, file, target);
         }
-        Files.createDirectories(Objects.requireNonNull(target.getParent()));
-        Files.copy(held, target);
-        return true;
     }
 
     private static void publish(Path partial, Path snapshot) throws IOException {
@@ -184,7 +191,7 @@ public final class ModelHub {
             Path ref = cache.resolve("refs").resolve(revision);
             Path snapshot = snapshot(
                     cache, Files.isRegularFile(ref) ? Files.readString(ref).strip() : revision);
-            if (Files.isRegularFile(snapshot.resolve(TOKENIZER))) {
+            if (hasVocabulary(snapshot)) {
                 return Optional.of(snapshot);
             }
         }

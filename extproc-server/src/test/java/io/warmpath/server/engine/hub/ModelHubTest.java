@@ -120,6 +120,12 @@ class ModelHubTest {
     }
 
     @Test
+    void aModelMayHaveOnlyMistralsVocabulary() throws IOException {
+        hub.files.put("tekken.json", hub.files.remove("tokenizer.json"));
+        assertThat(fetch().resolve("tekken.json")).hasContent("tokens");
+    }
+
+    @Test
     void aFolderIsUsedAsItIs() throws IOException {
         Path file = Files.writeString(home.resolve("tokenizer.json"), "tokens");
         ModelHub models = new ModelHub(environment);

@@ -8,9 +8,9 @@ import io.warmpath.server.config.WorkerConfig;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
+import java.util.NavigableSet;
 import java.util.OptionalInt;
 import java.util.Set;
-import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -27,7 +27,7 @@ record RankLayout(int label, OptionalInt pin, WorkerConfig.@Nullable Events even
 
     /** From the configuration and what the engine says. A port that the user gave wins. */
     static List<RankLayout> of(WorkerConfig server, EngineAdapter engine, ServerInfo info, Set<Integer> inMetrics) {
-        SortedSet<Integer> labels =
+        NavigableSet<Integer> labels =
                 new TreeSet<>(inMetrics.isEmpty() ? info.publishers().keySet() : inMetrics);
         Set<Integer> local = Set.copyOf(labels);
         // Each node shows only its own ranks, and requests pinned to those would leave the others idle.

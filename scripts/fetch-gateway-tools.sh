@@ -57,7 +57,7 @@ build_envoy_gateway() (
   export GOTOOLCHAIN=go1.27.3
   plane=github.com/envoyproxy/go-control-plane
   sources=$(module "$envoy_gateway") && rm -rf build/envoy-gateway && mkdir -p build &&
-    cp -r --no-preserve=mode "$sources" build/envoy-gateway && cd build/envoy-gateway &&
+    cp -R --no-preserve=mode "$sources" build/envoy-gateway && cd build/envoy-gateway &&
     go mod edit -replace "$plane=$plane@v0.14.0" -replace "$plane/ratelimit=$plane/ratelimit@v0.1.0" \
       -replace "$plane/contrib=$plane/contrib@v1.36.1-0.20260713214202-ca8ce173c36f" &&
     sed -i -E '\#contrib/.*(http/client_cert/|per_worker_subset)#d' internal/xds/extensions/extensions.gen.go &&
@@ -79,4 +79,3 @@ if [ ! -e istio ] && istio_sources=$(module "$istio") && gateway_sources=$(modul
     "$gateway_sources"/charts/gateway-helm/charts/crds/crds/generated/*.yaml &&
     ln -sfn "$istio_sources" istio
 fi
-exit 0

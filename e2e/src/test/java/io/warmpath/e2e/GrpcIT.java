@@ -141,7 +141,8 @@ class GrpcIT {
                         .getFieldsOrThrow(SteeringHeaders.DESTINATION)
                         .getStringValue())
                 .isEqualTo(header.getRawValue().toStringUtf8())
-                .matches("127.0.0.1:\\d+(,127.0.0.1:\\d+){2}");
+                .as("the destination for a streaming gateway that is not Envoy")
+                .matches("127.0.0.1:\\d+");
         List<ProcessingResponse> replies = new ArrayList<>();
         while (stream.hasNext()) {
             replies.add(stream.read());

@@ -66,7 +66,7 @@ final class Routes {
             - name: inference
               match: {safe_regex: {regex: '/v1/[^%;]*'}}
               ${throughWarmpath}
-            - name: guarded-outside-v1
+            - name: generation-outside-v1
               match: {safe_regex: {regex: '/(generate|inference/v1/generate|cohere/v2/chat|v2/(rerank|embed))'}}
               ${throughWarmpath}
             ${unguarded}

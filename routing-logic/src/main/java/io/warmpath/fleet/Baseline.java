@@ -40,6 +40,15 @@ final class Baseline {
     final Durations stream = new Durations();
     volatile List<Worker> workers = List.of();
 
+    /** Ejecting some workers of a model that is slow as a whole would only overload the rest. */
+    boolean allAreSlowBeside(OutlierDetector self, long nanos, long nowNanos) {
+        List<Worker> all = workers;
+        return all.size() > 1
+                && all.stream()
+                        .map(Worker::outlierDetector)
+                        .allMatch(other -> other == self || other.isSlow(nanos, nowNanos));
+    }
+
     /** The other workers' recent shares of failed requests, lowest first. */
     double[] failureRatesBeside(OutlierDetector self, long nowNanos) {
         return workers.stream()

@@ -23,7 +23,7 @@ import org.slf4j.LoggerFactory;
  * eject a worker, and so does any lasting rate over a tenth. When all workers fail alike, the evidence hardly grows.
  *
  * <p><b>Stalls.</b> A request that is overdue counts as a failure, unless a later request was answered meanwhile: then
- * the worker is making progress, and this request is merely long.
+ * the worker is making progress, and this request is merely long. Nor does it count while all other workers are slow too.
  *
  * <p><b>Watching.</b> Most streams are not watched, so their error events and first tokens go unseen. Streams that end
  * unusually early or late, or not at all, and any failure, make the worker a suspect whose responses are watched.
@@ -97,6 +97,10 @@ public final class OutlierDetector {
     private final Map<Failure, Long> failures = new ConcurrentHashMap<>();
     private volatile Baseline baseline = new Baseline();
     private volatile Rate failureRate = new Rate(0, 0);
+
+    // For other workers' detectors, which cannot take this one's lock.
+    private volatile @Nullable Wait oldestWait;
+    private volatile @Nullable Long lastOverdueNanos;
 
     /** The requests that are neither answered nor judged yet, oldest first. */
     @GuardedBy("this")
@@ -182,6 +186,7 @@ public final class OutlierDetector {
         Wait wait = new Wait(streams, nowNanos, prefillNanos);
         if (prefillNanos >= 0) {
             waits.add(wait);
+            oldestWait = waits.iterator().next();
         }
         if (probesAnswered < PROBES_TO_RETURN) {
             probes.add(wait);
@@ -192,7 +197,7 @@ public final class OutlierDetector {
     /** The worker produced what the request waited for. */
     public synchronized void answered(Wait wait, long nowNanos) {
         judge(wait, nowNanos);
-        waits.remove(wait);
+        forget(wait);
         probesAnswered += probes.remove(wait) && !wait.stalled ? 1 : 0;
         if (wait.prefillNanos >= 0 && (latestAnswered == null || wait.startNanos - latestAnswered.startNanos > 0)) {
             latestAnswered = wait;
@@ -211,7 +216,7 @@ public final class OutlierDetector {
     /** Nothing more will be seen of the wait. A client that leaves before the request is overdue blames nobody. */
     public synchronized void abandon(Wait wait, long nowNanos) {
         judge(wait, nowNanos);
-        waits.remove(wait);
+        forget(wait);
         probes.remove(wait);
     }
 
@@ -221,11 +226,29 @@ public final class OutlierDetector {
         long allowed = Math.max(SOONEST_OVERDUE_NANOS, OVERDUE_FACTOR * usual) + OVERDUE_FACTOR * wait.prefillNanos;
         if (usual >= 0
                 && nowNanos - wait.startNanos > allowed
-                && waits.remove(wait)
+                && forget(wait)
                 && (latestAnswered == null || latestAnswered.startNanos - wait.startNanos <= 0)) {
-            wait.stalled = true;
-            failed(Failure.STALL, nowNanos);
+            lastOverdueNanos = nowNanos;
+            if (!baseline.allAreSlowBeside(this, allowed / 2, nowNanos)) {
+                wait.stalled = true;
+                failed(Failure.STALL, nowNanos);
+            }
         }
+    }
+
+    @GuardedBy("this")
+    private boolean forget(Wait wait) {
+        boolean wasWaiting = waits.remove(wait);
+        oldestWait = waits.isEmpty() ? null : waits.iterator().next();
+        return wasWaiting;
+    }
+
+    /** Whether a request has waited this long, or one was overdue within as long. Takes no lock. */
+    boolean isSlow(long nanos, long nowNanos) {
+        Wait oldest = oldestWait;
+        Long overdue = lastOverdueNanos;
+        return (oldest != null && nowNanos - oldest.startNanos > nanos)
+                || (overdue != null && nowNanos - overdue < nanos);
     }
 
     private Baseline.Durations usualFor(Wait wait) {

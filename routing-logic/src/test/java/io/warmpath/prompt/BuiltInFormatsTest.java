@@ -27,7 +27,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Against the tokens that vLLM's own request handlers gave, as {@code e2e/real-engines/record_prompts.py} recorded them. */
+/** Against the tokens that vLLM's own request handlers gave, as {@code e2e/real-engines/record_formats.py} recorded them. */
 class BuiltInFormatsTest {
     private static final ObjectMapper JSON = new ObjectMapper();
 

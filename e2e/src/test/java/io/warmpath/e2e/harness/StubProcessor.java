@@ -79,9 +79,8 @@ public final class StubProcessor extends ExternalProcessorGrpc.ExternalProcessor
             return reply.setRequestBody(BodyResponse.getDefaultInstance())
                     .setDynamicMetadata(struct(NAMESPACE, Value.newBuilder().setStructValue(steering)));
         }
-        served = message.getMetadataContext()
-                .getFilterMetadataOrDefault(NAMESPACE, Struct.getDefaultInstance())
-                .getFieldsOrDefault(DESTINATION + "-served", Value.getDefaultInstance())
+        served = message.getAttributesOrDefault("envoy.filters.http.ext_proc", Struct.getDefaultInstance())
+                .getFieldsOrDefault("upstream.address", Value.getDefaultInstance())
                 .getStringValue();
         return reply.setResponseHeaders(HeadersResponse.getDefaultInstance());
     }

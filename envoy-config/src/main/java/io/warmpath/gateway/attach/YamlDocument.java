@@ -49,6 +49,9 @@ final class YamlDocument {
         this.offsets = IntStream.rangeClosed(0, text.length())
                 .filter(at -> at == text.length() || !Character.isLowSurrogate(text.charAt(at)))
                 .toArray();
+        if (text.contains("\r") && !text.contains("\n")) {
+            throw refusal(1, "its lines end in a lone carriage return. Save it with LF or CRLF.");
+        }
         LoaderOptions options = new LoaderOptions();
         options.setCodePointLimit(Integer.MAX_VALUE);
         // JSON may be indented with tabs, which this parser refuses.

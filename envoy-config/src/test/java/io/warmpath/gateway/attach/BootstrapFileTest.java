@@ -138,6 +138,11 @@ class BootstrapFileTest {
     }
 
     @Test
+    void loneCarriageReturnsAreNamed() {
+        assertThatThrownBy(() -> attach(BOOTSTRAP.replace('\n', '\r'), "llm")).hasMessageContaining("carriage return");
+    }
+
+    @Test
     void aliasesThatMultiplyAreRefused() {
         String multiplying = IntStream.range(1, 40)
                 .mapToObj(i -> "a%d: &a%1$d [*a%d, *a%2$d]\n".formatted(i, i - 1))

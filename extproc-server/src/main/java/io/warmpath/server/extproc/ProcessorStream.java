@@ -113,14 +113,11 @@ final class ProcessorStream extends ServerCall.Listener<ProcessingRequest> {
             case REQUEST_HEADERS -> request.onHeaders(message);
             case REQUEST_BODY -> request.onBody(message.getRequestBody());
             case REQUEST_TRAILERS -> request.onTrailers();
-            case RESPONSE_HEADERS -> {
-                String servedBy = Steering.servedBy(message);
+            case RESPONSE_HEADERS ->
                 response.onHeaders(
                         HeaderBlock.ofResponse(message.getResponseHeaders()),
-                        servedBy,
                         request.decision(),
-                        request.onResponseFrom(servedBy));
-            }
+                        request.onResponseFrom(Steering.servedBy(message)));
             case RESPONSE_BODY -> response.onBody(message.getResponseBody());
             case RESPONSE_TRAILERS -> response.onTrailers();
             case REQUEST_NOT_SET -> {} // a kind that a later Envoy added; a reply would be spurious

@@ -458,13 +458,16 @@ final class RequestHandler {
         }
     }
 
-    /** Notes who answered, and returns what to add to the response. */
+    /** Moves the placement to whoever answered, and returns what to add to the response. */
     HeaderMutation onResponseFrom(String address) {
         if (decision == null) {
             return HeaderMutation.getDefaultInstance();
         }
         Placement placement = decision.placement();
         Answerer answerer = Answerer.of(address, placement);
+        if (placement != null && !address.isEmpty()) {
+            placement.servedBy(address);
+        }
         if (placement != null && !isProbe) {
             context.observer().gateway().answered(answerer, shadow);
         }

@@ -30,13 +30,11 @@ final class ResponseHandler {
         this.outbox = outbox;
     }
 
-    void onHeaders(HeaderBlock headers, String servedBy, @Nullable Decision decision, HeaderMutation additions) {
+    void onHeaders(HeaderBlock headers, @Nullable Decision decision, HeaderMutation additions) {
         Placement placed = decision == null ? null : decision.placement();
         placement = placed;
         if (placed != null) {
-            if (!servedBy.isEmpty()) {
-                placed.servedBy(servedBy);
-            }
+
             placed.responded(headers.status());
             events = headers.isEventStream() && !headers.compressed() ? new StreamEvents(placed) : null;
             if (placed.wantsResponseWatched() && isWorthWatching(headers)) {

@@ -1,4 +1,4 @@
-"""record_prompts.py TOKENIZERS OUTPUT_FOLDER [FIRST_SEED]: records vLLM's tokens for the models whose prompts it writes in code.
+"""record_formats.py TOKENIZERS OUTPUT_FOLDER [FIRST_SEED]: records vLLM's tokens for the models whose prompts it writes in code.
 
 vLLM's render server runs its request handlers with no weights. Requests that it refuses are left out, and recordings
 that exist are kept.

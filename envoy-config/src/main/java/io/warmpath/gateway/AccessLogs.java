@@ -63,7 +63,6 @@ public final class AccessLogs {
                       matcher: {filter: envoy.lb, path: [{key: warmpath}, {key: reason}], value: {present_match: true}}
                       match_if_key_not_found: false
                   - response_flag_filter: {flags: [UC, UR, UPE]}
-                  - status_code_filter: {comparison: {op: EQ, value: {default_value: 200, runtime_key: warmpath.reset_status}}}
               typed_config:
                 '@type': type.googleapis.com/envoy.extensions.access_loggers.grpc.v3.HttpGrpcAccessLogConfig
                 common_config:

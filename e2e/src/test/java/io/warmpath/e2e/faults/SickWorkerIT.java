@@ -88,6 +88,10 @@ class SickWorkerIT {
                                 "cause",
                                 how.equals("reset") ? "reset" : "error_event"))
                 .isGreaterThanOrEqualTo(3);
+        assertThat(workers.calls())
+                .as("requests that the sick worker got")
+                .filteredOn(call -> call.worker().equals(sick))
+                .hasSizeLessThan(20);
     }
 
     @Test

@@ -12,7 +12,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 
 /**
- * Envoy's access log service, to which the generated gateway sends only the responses that a worker broke off after a 200.
+ * Envoy's access log service, to which the generated gateway sends only the responses that a worker broke off.
  * Over ext_proc those look like a client that left, and most responses are not watched at all. Thread-safe.
  */
 public final class ResetReports extends AccessLogServiceGrpc.AccessLogServiceImplBase {
@@ -50,7 +50,10 @@ public final class ResetReports extends AccessLogServiceGrpc.AccessLogServiceImp
         ResponseFlags flags = entry.getCommonProperties().getResponseFlags();
         SocketAddress worker =
                 entry.getCommonProperties().getUpstreamRemoteAddress().getSocketAddress();
-        if (entry.getResponse().getResponseCode().getValue() == 200
+        // If the reset comes while we still have the headers, the client gets Envoy's own error, and we saw a success.
+        boolean hadBegun = entry.getResponse().getResponseCode().getValue() == 200
+                || entry.getResponse().getResponseCodeDetails().startsWith("upstream_reset_after_response_started");
+        if (hadBegun
                 && (flags.getUpstreamConnectionTermination()
                         || flags.getUpstreamRemoteReset()
                         || flags.getUpstreamProtocolError())) {

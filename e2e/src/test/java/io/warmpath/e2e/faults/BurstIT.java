@@ -34,7 +34,8 @@ class BurstIT {
     @ParameterizedTest
     @EnumSource
     void noRequestIsUnsaltedMisplacedOrUncounted(BodyMode mode) throws Exception {
-        String sharedEnd = Conversation.freshWords(70_000).substring(0, 400_000) + "\"}]}";
+        // Encoded once, or the clients' 240 MB of copies would take the cores from Envoy and Warmpath.
+        byte[] sharedEnd = (Conversation.freshWords(70_000).substring(0, 400_000) + "\"}]}").getBytes(UTF_8);
         Map<String, Integer> arrivals = new ConcurrentHashMap<>();
         ExecutorService clients = Executors.newCachedThreadPool();
         try (ScriptedWorkers first = new ScriptedWorkers("model-0", 2);
@@ -63,7 +64,7 @@ class BurstIT {
                         String start = "{\"model\":\"model-" + i % 2
                                 + "\",\"messages\":[{\"role\":\"user\",\"content\":\"" + i + " ";
                         together.await();
-                        return client.startUpload(Client.CHAT, start.length() + sharedEnd.length())
+                        return client.startUpload(Client.CHAT, start.length() + sharedEnd.length)
                                 .write(start)
                                 .write(sharedEnd)
                                 .status();

@@ -23,7 +23,11 @@ public final class Connection implements AutoCloseable {
     }
 
     public Connection write(String text) throws IOException {
-        socket.getOutputStream().write(text.getBytes(UTF_8));
+        return write(text.getBytes(UTF_8));
+    }
+
+    public Connection write(byte[] bytes) throws IOException {
+        socket.getOutputStream().write(bytes);
         return this;
     }
 

@@ -10,7 +10,7 @@
   <description>Tests of the built jar behind a real Envoy</description>
 
   <properties>
-    <tags>none()</tags>
+    <tags>none() | alone</tags>
     <tools>cluster</tools>
     <warmpath.optimise>false</warmpath.optimise>
   </properties>
@@ -86,6 +86,23 @@
               <goal>integration-test</goal>
               <goal>verify</goal>
             </goals>
+            <configuration>
+              <excludedGroups>alone</excludedGroups>
+            </configuration>
+          </execution>
+          <!-- Tests that cannot share the machine run after the others. -->
+          <execution>
+            <id>alone</id>
+            <goals>
+              <goal>integration-test</goal>
+              <goal>verify</goal>
+            </goals>
+            <configuration>
+              <groups>(${tags}) &amp; alone</groups>
+              <forkCount>1</forkCount>
+              <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
+              <summaryFile>${project.build.directory}/failsafe-reports/failsafe-summary-alone.xml</summaryFile>
+            </configuration>
           </execution>
         </executions>
       </plugin>

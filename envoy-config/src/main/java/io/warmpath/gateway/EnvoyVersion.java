@@ -5,6 +5,8 @@ import java.util.regex.Pattern;
 
 /** A release line of Envoy, 1.{@code minor}. Configuration written for one also runs on later ones. */
 public record EnvoyVersion(int minor) {
+    public static final int FIRST_WITH_CUSTOM_STATS = 37;
+
     private static final int OLDEST_MINOR = 36;
     private static final Pattern RELEASE = Pattern.compile("[vV]?1\\.(\\d{1,4})(\\.\\d[\\w.-]*)?");
 
@@ -27,7 +29,7 @@ public record EnvoyVersion(int minor) {
     }
 
     public boolean hasCustomStats() {
-        return minor >= 37;
+        return minor >= FIRST_WITH_CUSTOM_STATS;
     }
 
     boolean hasStatsScopes() {

@@ -9,7 +9,8 @@ public interface WorkerTokenizer {
     /**
      * Fails, within a bounded time, if the worker cannot or will not say. Cancelling it abandons the call.
      *
-     * @param isPlain false if the body has fields that only the engine's serving code reads
+     * @param mayUseTokenizeApi false if the body has fields that only the engine's serving code reads
      */
-    CompletableFuture<int[]> tokenize(WorkerId worker, RequestFormat format, ByteBuffer body, boolean isPlain);
+    CompletableFuture<int[]> tokenize(
+            WorkerId worker, RequestFormat format, ByteBuffer body, boolean mayUseTokenizeApi);
 }

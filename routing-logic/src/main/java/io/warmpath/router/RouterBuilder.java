@@ -34,7 +34,7 @@ public final class RouterBuilder implements Router.Builder {
     final Map<String, TokenSource> tokenizers = new HashMap<>();
     RoutingSettings settings = RoutingSettings.of(PolicyName.WARMPATH, AdmissionSettings.OFF);
     ReadingExecutor executor = (bodyBytes, stages) -> ForkJoinPool.commonPool().execute(stages);
-    WorkerTokenizer workerTokenizer = (worker, format, body, isPlain) ->
+    WorkerTokenizer workerTokenizer = (worker, format, body, mayUseTokenizeApi) ->
             CompletableFuture.failedFuture(new IOException("no worker is contacted"));
     QueueMeter.Source meters = QueueMeter.Source.NONE;
     ReservationListener listener = ReservationListener.NONE;

@@ -113,11 +113,11 @@ public final class SelfCheck {
     private CompletableFuture<Void> encodeAndAsk(
             Sample sample, Worker worker, PromptEncoder encoder, RequestFormat format, byte[] body) {
         int[] ours;
-        boolean isPlain = true;
+        boolean mayUseTokenizeApi = true;
         try {
             long giveUpNanos = time.nanoTime() + EAGER_NANOS;
             ParsedRequest request = ParsedRequest.parse(format, body, 0, body.length);
-            isPlain = worker.profile().engine().tokenizesAsItServes(request);
+            mayUseTokenizeApi = worker.profile().engine().tokenizesAsItServes(request);
             Prompt prompt = encoder.encode(
                     request, worker.profile().engine(), time.now(), () -> time.nanoTime() - giveUpNanos >= 0);
             if (!prompt.exact() || prompt.matchable() != prompt.totalTokens()) {
@@ -130,7 +130,7 @@ public final class SelfCheck {
         int[] predicted = ours;
         sample.predicted(predicted.length);
         return workerTokenizer
-                .tokenize(worker.id(), format, ByteBuffer.wrap(body), isPlain)
+                .tokenize(worker.id(), format, ByteBuffer.wrap(body), mayUseTokenizeApi)
                 .thenAccept(theirs -> sample.compareIds(predicted, theirs));
     }
 }

@@ -120,20 +120,22 @@ class BadRequestTest {
     void aWorkerThatGivesNoTokensDoesNotHoldTheRequest() {
         bench.add(1, profile("m", new TokenSource.Remote("m"), false));
         CompletableFuture<int[]> silent = new CompletableFuture<>();
-        bench.workerTokenizer = (worker, api, body, isPlain) -> silent;
+        bench.workerTokenizer = (worker, api, body, mayUseTokenizeApi) -> silent;
         CompletableFuture<Decision> waiting = bench.submit(Bench.CHAT, BODY);
         bench.time.advance(Duration.ofSeconds(1));
         assertThat(waiting.getNow(null).reason()).isEqualTo(Reason.DEADLINE);
         assertThat(silent).isCancelled();
 
-        bench.workerTokenizer = (worker, api, body, isPlain) -> CompletableFuture.failedFuture(new IOException());
+        bench.workerTokenizer =
+                (worker, api, body, mayUseTokenizeApi) -> CompletableFuture.failedFuture(new IOException());
         assertThat(bench.route(BODY).reason()).isEqualTo(Reason.WORKER_TOKENIZER_ERROR);
     }
 
     @Test
     void whatAWorkerCannotTokenizeKeepsItsAffinityByText() {
         bench.add(4, profile("m", new TokenSource.Remote("m"), false));
-        bench.workerTokenizer = (worker, api, body, isPlain) -> CompletableFuture.failedFuture(new IOException());
+        bench.workerTokenizer =
+                (worker, api, body, mayUseTokenizeApi) -> CompletableFuture.failedFuture(new IOException());
         for (int i = 0; i < 6; i++) {
             String body = "{\"model\":\"m\",\"input\":\"" + (i + " a long question").repeat(200) + "\"}";
             Decision first = bench.route("/v1/responses", body);

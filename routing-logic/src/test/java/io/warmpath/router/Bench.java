@@ -70,8 +70,8 @@ final class Bench {
 
     Executor heavyWork = Runnable::run;
     Consumer<ReplicaEvent> replicas = note -> {};
-    WorkerTokenizer workerTokenizer =
-            (worker, api, body, isPlain) -> CompletableFuture.completedFuture(tokens(worker.address(), api, body));
+    WorkerTokenizer workerTokenizer = (worker, api, body, mayUseTokenizeApi) ->
+            CompletableFuture.completedFuture(tokens(worker.address(), api, body));
 
     final DefaultRouter router;
     private final Map<Worker, Set<Long>> cached = new HashMap<>();
@@ -111,7 +111,8 @@ final class Bench {
                 .settings(settings)
                 .time(time)
                 .executor(task -> heavyWork.execute(task))
-                .workerTokenizer((worker, api, body, isPlain) -> workerTokenizer.tokenize(worker, api, body, isPlain))
+                .workerTokenizer((worker, api, body, mayUseTokenizeApi) ->
+                        workerTokenizer.tokenize(worker, api, body, mayUseTokenizeApi))
                 .observers(meters, new ReservationListener() {
                     @Override
                     public void share(ReplicaEvent event) {

@@ -127,7 +127,7 @@ class InterleavingTest {
                         }
                         tasks.add(task);
                     })
-                    .workerTokenizer((worker, format, body, isPlain) -> {
+                    .workerTokenizer((worker, format, body, mayUseTokenizeApi) -> {
                         tokenCalls.add(new CompletableFuture<>());
                         return tokenCalls.get(tokenCalls.size() - 1);
                     })

@@ -67,7 +67,7 @@ class SelfCheckTest {
     void usageAloneRevealsAnotherTemplate() {
         Worker worker = bench.add(1, profile(Mode.EVENTS)).get(0);
         bench.engineEncoders.put(worker.id().address(), upgraded);
-        bench.workerTokenizer = (id, api, body, isPlain) -> CompletableFuture.failedFuture(new IOException());
+        bench.workerTokenizer = (id, api, body, mayUseTokenizeApi) -> CompletableFuture.failedFuture(new IOException());
         serveEverySecond(4, () -> {});
 
         assertThat(worker.mode()).isEqualTo(Mode.TEXT);

@@ -1,5 +1,6 @@
 package io.warmpath.gateway.attach;
 
+import io.warmpath.gateway.EnvoyVersion;
 import io.warmpath.gateway.FilterOptions;
 import io.warmpath.gateway.GatewayWarnings;
 import java.util.ArrayList;
@@ -39,7 +40,7 @@ final class BootstrapWarnings {
                         + ": the routes or clusters that come from here cannot be read, and stay without Warmpath."));
         YamlNode matcher = document.root.at("stats_config", "stats_matcher");
         if (!options.envoyVersion().hasCustomStats()) {
-            warnings.add(GatewayWarnings.noStats(37));
+            warnings.add(GatewayWarnings.noStats(EnvoyVersion.FIRST_WITH_CUSTOM_STATS));
         } else if (matcher.exists()) {
             warnings.add(
                     document.placeOf(matcher)

@@ -3,6 +3,7 @@ package io.warmpath.server.cli;
 import io.warmpath.gateway.Attachment;
 import io.warmpath.gateway.EnvoyBootstrap;
 import io.warmpath.gateway.EnvoyParts;
+import io.warmpath.gateway.EnvoyVersion;
 import io.warmpath.gateway.FilterOptions;
 import io.warmpath.gateway.GatewayDescription;
 import io.warmpath.gateway.GatewayWarnings;
@@ -87,7 +88,7 @@ final class EnvoyConfigCommand extends Subcommand {
     private String plain(Target chosen, ServerConfig config, FilterOptions options, Set<String> warnings) {
         GatewayDescription gateway = plain.describe(config, options, warnings::add);
         if (!options.envoyVersion().hasCustomStats()) {
-            warnings.add(GatewayWarnings.noStats(37));
+            warnings.add(GatewayWarnings.noStats(EnvoyVersion.FIRST_WITH_CUSTOM_STATS));
         }
         if (chosen == Target.BOOTSTRAP) {
             return EnvoyBootstrap.yaml(gateway, plain.memoryMib(options));

@@ -60,11 +60,12 @@ public final class EngineTokenizer implements WorkerTokenizer {
 
     @Override
     @SuppressWarnings("FutureReturnValueIgnored") // the release cannot fail
-    public CompletableFuture<int[]> tokenize(WorkerId worker, RequestFormat format, ByteBuffer body, boolean isPlain) {
+    public CompletableFuture<int[]> tokenize(
+            WorkerId worker, RequestFormat format, ByteBuffer body, boolean mayUseTokenizeApi) {
         if (!calls.tryAcquire()) {
             return CompletableFuture.failedFuture(new IOException(MAX_CALLS + " calls for tokens are open already"));
         }
-        List<String> paths = isPlain && (format == RequestFormat.CHAT || format == RequestFormat.COMPLETIONS)
+        List<String> paths = mayUseTokenizeApi && (format == RequestFormat.CHAT || format == RequestFormat.COMPLETIONS)
                 ? List.of(format.path() + "/render", TOKENIZE)
                 : List.of(format.path() + "/render");
         CompletableFuture<int[]> tokens = new CompletableFuture<>();

@@ -17,13 +17,19 @@ record StreamOptions(
         boolean rewritesHost,
         @Nullable String rewrite,
         boolean fromEnvoy) {
+    private static final Metadata.Key<String> POOL = key("x-warmpath-pool");
+    private static final Metadata.Key<String> FIXED_POOL = key("x-warmpath-fixed-pool");
+    private static final Metadata.Key<String> STEERING = key("x-warmpath-steering");
+    private static final Metadata.Key<String> REWRITE = key("x-warmpath-rewrite");
+    private static final Metadata.Key<String> ENVOY_INTERNAL = key("x-envoy-internal");
+
     static StreamOptions of(Metadata headers) {
         return new StreamOptions(
-                headers.get(key("x-warmpath-pool")),
-                headers.get(key("x-warmpath-fixed-pool")),
-                "host-header".equals(headers.get(key("x-warmpath-steering"))),
-                headers.get(key("x-warmpath-rewrite")),
-                headers.containsKey(key("x-envoy-internal")));
+                headers.get(POOL),
+                headers.get(FIXED_POOL),
+                "host-header".equals(headers.get(STEERING)),
+                headers.get(REWRITE),
+                headers.containsKey(ENVOY_INTERNAL));
     }
 
     private static Metadata.Key<String> key(String name) {

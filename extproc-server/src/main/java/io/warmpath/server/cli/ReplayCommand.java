@@ -6,6 +6,7 @@ import io.warmpath.settings.InvalidSettingException;
 import io.warmpath.settings.PolicyName;
 import io.warmpath.simulation.replay.Comparison;
 import io.warmpath.simulation.replay.Goal;
+import io.warmpath.simulation.replay.OfferedLoad;
 import io.warmpath.simulation.replay.Progress;
 import io.warmpath.simulation.replay.Scenario;
 import io.warmpath.simulation.replay.WorkerGroup;
@@ -19,6 +20,7 @@ import io.warmpath.simulation.workload.GeneratedWorkload;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -41,6 +43,7 @@ final class ReplayCommand extends Subcommand {
     private static final String DEFAULT_WORKERS = "8";
     private static final double LEAST_RATE = 0.01;
     private static final int MOST_RATE = 1_000_000;
+    private static final Duration LONGEST_PAUSE = Duration.ofDays(1);
 
     @Parameters(
             paramLabel = "TRAFFIC",
@@ -57,6 +60,18 @@ final class ReplayCommand extends Subcommand {
 
     @Option(names = "--rate", paramLabel = "N", description = "Requests a second. Default: the trace's own.")
     private @Nullable Double rate;
+
+    @Option(
+            names = "--agents",
+            paramLabel = "N",
+            description = "Instead of a rate, this many agents, each playing one session after another.")
+    private @Nullable Integer agents;
+
+    @Option(
+            names = "--max-pause",
+            paramLabel = "SECONDS",
+            description = "Cut longer pauses in a file of agent sessions. Default: 60, or a day with --agents.")
+    private @Nullable Integer maxPauseSeconds;
 
     @Option(
             names = "--policy",
@@ -115,16 +130,44 @@ final class ReplayCommand extends Subcommand {
     }
 
     private Scenario scenario() {
-        if (rate != null && !(rate >= LEAST_RATE && rate <= MOST_RATE)) {
-            throw new InvalidSettingException("--rate: expected " + LEAST_RATE + " to " + MOST_RATE + ", not " + rate);
-        }
+        checkLoad();
         Goal stated = goal == null ? Goal.NONE : parseGoal(goal);
         List<WorkerSpec> workers = workers();
         Workload workload = GeneratedWorkload.Kind.named(traffic)
                 .<Workload>map(kind -> new GeneratedWorkload(kind, workers.size(), seed))
-                .orElseGet(() -> new TraceFile(Path.of(traffic)));
-        Scenario scenario = new Scenario(workload, rate == null ? workload.naturalRate() : rate, workers, stated, seed);
+                .orElseGet(() -> new TraceFile(Path.of(traffic), maxPause()));
+        if (maxPauseSeconds != null && !(workload instanceof TraceFile file && file.holdsSessions())) {
+            throw new InvalidSettingException("--max-pause: applies only to a file of agent sessions");
+        }
+        OfferedLoad load = agents != null
+                ? new OfferedLoad.AgentCount(agents)
+                : new OfferedLoad.Rate(rate == null ? workload.naturalRate() : rate);
+        Scenario scenario = new Scenario(workload, load, workers, stated, seed);
         return policyClasses == null ? scenario : scenario.queuedBy(profile(policyClasses));
+    }
+
+    private void checkLoad() {
+        if (rate != null && !(rate >= LEAST_RATE && rate <= MOST_RATE)) {
+            throw new InvalidSettingException("--rate: expected " + LEAST_RATE + " to " + MOST_RATE + ", not " + rate);
+        }
+        if (agents != null && (agents < 1 || agents > OfferedLoad.AgentCount.MAX)) {
+            throw new InvalidSettingException(
+                    "--agents: expected 1 to " + OfferedLoad.AgentCount.MAX + ", not " + agents);
+        }
+        if (agents != null && rate != null) {
+            throw new InvalidSettingException("give --agents or --rate, not both: agents set their own pace");
+        }
+    }
+
+    private Duration maxPause() {
+        if (maxPauseSeconds == null) {
+            return agents == null ? TraceFile.USUAL_MAX_PAUSE : LONGEST_PAUSE;
+        }
+        if (maxPauseSeconds < 0 || maxPauseSeconds > LONGEST_PAUSE.toSeconds()) {
+            throw new InvalidSettingException(
+                    "--max-pause: expected 0 to " + LONGEST_PAUSE.toSeconds() + " seconds, not " + maxPauseSeconds);
+        }
+        return Duration.ofSeconds(maxPauseSeconds);
     }
 
     /** A trace names no model. */

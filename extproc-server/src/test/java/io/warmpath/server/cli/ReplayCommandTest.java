@@ -122,6 +122,29 @@ class ReplayCommandTest {
     }
 
     @Test
+    void agentsSetTheirOwnPaceWithTheRecordedPauses() throws IOException {
+        Path sessions = Files.writeString(folder.resolve("s.jsonl"), """
+            {"block_size": 64, "requests": [{"t": 0, "in": 64, "out": 1, "hash_ids": [1]}, \
+            {"t": 200, "in": 128, "out": 1, "hash_ids": [1, 2]}]}""");
+
+        replayWithReports(sessions, "--agents 5 --workers 1 --policy warmpath");
+        assertThat(json().at("/policies/warmpath/turns_per_second").doubleValue())
+                .isBetween(0.049, 0.052);
+        assertThat(json().at("/policies/warmpath/longest_wait_ms").doubleValue())
+                .isBetween(6.0, 20.0);
+        assertThat(printed.toString()).contains("500 requests from 5 agents", "Turns/s");
+
+        replayWithReports(sessions, "--agents 5 --workers 1 --policy warmpath --max-pause 20");
+        assertThat(json().at("/policies/warmpath/turns_per_second").doubleValue())
+                .isBetween(0.49, 0.52);
+
+        // No pass is as short as this goal.
+        replayWithReports(sessions, "--agents 2 --workers 1 --policy warmpath --max-pause 0 --goal 1");
+        assertThat(json().at("/policies/warmpath/most_agents").intValue()).isZero();
+        assertThat(json().at("/policies/warmpath/highest_rate").isNull()).isTrue();
+    }
+
+    @Test
     void oneRowIsEnoughForEveryReport() throws IOException {
         assertThat(replayWithReports(trace(1), "--goal 1000,50")).doesNotContain("NaN", "Infinity");
         assertThat(json().get("policies"))
@@ -142,6 +165,9 @@ class ReplayCommandTest {
     @CsvSource(delimiter = '|', textBlock = """
             --rate=0                          | --rate: expected 0.01 to 1000000
             --rate=NaN                        | --rate: expected 0.01 to 1000000
+            --agents=0                        | --agents: expected 1 to 20000
+            --agents=2                        | a closed loop needs agent sessions or generated traffic
+            --max-pause=5                     | applies only to a file of agent sessions
             --goal=2s                         | --goal: expected milliseconds
             --goal=1,2,3                      | --goal: expected milliseconds
             --policy=best                     | expected one of warmpath

@@ -34,6 +34,9 @@ public final class Outcome {
     private long sent;
     private long firstSentNanos;
     private long lastSentNanos;
+    private long turnsEnded;
+    private long turnsEndedByLastSent;
+    private long longestWaitNanos;
     private boolean overloaded;
 
     Outcome(Goal goal, int workers) {
@@ -44,8 +47,20 @@ public final class Outcome {
     void sent(long nowNanos) {
         if (sent++ == 0) {
             firstSentNanos = nowNanos;
+            turnsEnded = 0;
         }
         lastSentNanos = nowNanos;
+        turnsEndedByLastSent = turnsEnded;
+    }
+
+    /** A request was answered, measured or not. */
+    void turnEnded() {
+        turnsEnded++;
+    }
+
+    /** A request got its first token, measured or not. */
+    void waited(long nanos) {
+        longestWaitNanos = Math.max(longestWaitNanos, nanos);
     }
 
     void answered(Answer answer) {
@@ -135,6 +150,16 @@ public final class Outcome {
     /** Lower than the rate asked for where requests wait for slow answers. Not finite if all were sent at once. */
     public double sentPerSecond() {
         return (double) (sent - 1) * 1e9 / (double) (lastSentNanos - firstSentNanos);
+    }
+
+    /** Answers a second, from the first measured request's sending to the last's. */
+    public double turnsPerSecond() {
+        return (double) turnsEndedByLastSent * 1e9 / (double) (lastSentNanos - firstSentNanos);
+    }
+
+    /** For a first token. The warm-up counts too, so that an agent that was starved from the start shows. */
+    public double longestWaitMillis() {
+        return (double) longestWaitNanos / 1e6;
     }
 
     public double withinGoalShare() {

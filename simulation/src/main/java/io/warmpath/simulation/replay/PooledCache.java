@@ -1,15 +1,15 @@
 package io.warmpath.simulation.replay;
 
-import io.warmpath.simulation.engine.EngineModel;
 import io.warmpath.simulation.engine.EngineSpec;
 import io.warmpath.simulation.engine.Sequence;
 import io.warmpath.simulation.engine.Timing;
-import io.warmpath.simulation.engine.Tokens;
+import io.warmpath.simulation.engine.UntimedCache;
+import io.warmpath.simulation.trace.TraceRequest;
 import java.util.List;
 
 /** One cache as large as the whole fleet's, which sees every prompt. The gap to its hits is what placement loses. */
 final class PooledCache {
-    private final EngineModel engine;
+    private final UntimedCache cache;
 
     PooledCache(List<WorkerSpec> workers) {
         int blockSize = workers.get(0).engine().blockSize();
@@ -17,15 +17,17 @@ final class PooledCache {
                 .mapToLong(worker -> worker.engine().contextTokens())
                 .sum();
         int blocks = Math.toIntExact((tokens + blockSize - 1) / blockSize);
-        this.engine = new EngineModel(new EngineSpec(blockSize, blocks, 1, Integer.MAX_VALUE, Timing.INSTANT), 0);
+        this.cache = new UntimedCache(new EngineSpec(blockSize, blocks, 1, Integer.MAX_VALUE, Timing.INSTANT), 0);
     }
 
-    /** Stores the prompt, and returns how many of its tokens were there already. */
-    int serve(Tokens tokens, int promptTokens) {
-        Sequence sequence = new Sequence(tokens, promptTokens, 1, null, ignored -> {});
-        engine.submit(sequence);
-        engine.startPass();
-        engine.finishPass();
+    /** Stores the prompt and its answer, and returns how many of the prompt's tokens were there already. */
+    int serve(TraceRequest request) {
+        Sequence sequence = new Sequence(
+                new TraceTokens(request), request.prompt().tokens(), request.outputTokens(), null, ignored -> {});
+        if (cache.prefill(sequence)) {
+            cache.complete(sequence);
+        }
+        cache.takeEvents();
         return sequence.cachedTokens();
     }
 }

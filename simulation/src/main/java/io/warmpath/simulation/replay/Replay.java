@@ -12,7 +12,6 @@ import io.warmpath.settings.PolicyName;
 import io.warmpath.settings.RoutingSettings;
 import io.warmpath.simulation.engine.Sequence;
 import io.warmpath.simulation.engine.Tokens;
-import io.warmpath.simulation.trace.Trace;
 import io.warmpath.simulation.trace.TraceRequest;
 import java.util.HashMap;
 import java.util.List;
@@ -35,7 +34,7 @@ public final class Replay {
     private final Scenario scenario;
     private final Agenda agenda = new Agenda();
     private final DefaultRouter router;
-    private final Arrivals arrivals;
+    private final Clients clients;
     private final Map<String, Integer> slotByAddress = new HashMap<>();
     private final VirtualWorker[] workers;
     private final long longestTokens;
@@ -48,22 +47,15 @@ public final class Replay {
 
     /** Runs {@code onRequest} for each request sent. */
     public static Outcome run(Scenario scenario, PolicyName policy, Runnable onRequest) {
-        return run(scenario, policy, null, onRequest);
+        return new Replay(scenario, policy, null, onRequest).play();
     }
 
     /** Also measures a pooled cache, which takes longer. */
     public static Outcome runBesidePooledCache(Scenario scenario, PolicyName policy, Runnable onRequest) {
-        return run(scenario, policy, new PooledCache(scenario.workers()), onRequest);
+        return new Replay(scenario, policy, new PooledCache(scenario.workers()), onRequest).play();
     }
 
-    private static Outcome run(Scenario scenario, PolicyName policy, @Nullable PooledCache pooled, Runnable onRequest) {
-        try (Trace trace = scenario.workload().open(scenario.requestsPerSecond())) {
-            return new Replay(scenario, policy, trace, pooled, onRequest).play();
-        }
-    }
-
-    private Replay(
-            Scenario scenario, PolicyName policy, Trace trace, @Nullable PooledCache pooled, Runnable onRequest) {
+    private Replay(Scenario scenario, PolicyName policy, @Nullable PooledCache pooled, Runnable onRequest) {
         List<WorkerSpec> specs = scenario.workers();
         this.scenario = scenario;
         this.pooled = pooled;
@@ -82,7 +74,9 @@ public final class Replay {
                 .time(agenda)
                 .random(random.split(), random.split())
                 .build();
-        this.arrivals = new Arrivals(trace, agenda, this::send);
+        this.clients = scenario.load() instanceof OfferedLoad.AgentCount count
+                ? new Agents(scenario.workload().sessions(scenario.seed()), count.agents(), agenda, this::send)
+                : new Arrivals(scenario.workload().open(scenario.load().amount()), agenda, this::send);
         for (int i = 0; i < workers.length; i++) {
             int slot = i;
             String address = "worker-" + slot + ":8000";
@@ -95,20 +89,22 @@ public final class Replay {
     }
 
     private Outcome play() {
-        arrivals.readOn();
-        while (sent < scenario.workload().requests() || open > 0) {
-            if (open - queued > (long) MAX_OPEN_PER_WORKER * workers.length) {
-                outcome.stoppedAsOverloaded();
-                break;
+        try (clients) {
+            clients.start();
+            while (sent < scenario.requests() || open > 0) {
+                if (open - queued > (long) MAX_OPEN_PER_WORKER * workers.length) {
+                    outcome.stoppedAsOverloaded();
+                    break;
+                }
+                agenda.runNext();
             }
-            agenda.runNext();
         }
         return outcome;
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // its failure is passed on
     private void send(TraceRequest request) {
-        if (sent == scenario.workload().requests()) {
+        if (sent == scenario.requests()) {
             return;
         }
         boolean measured = sent++ >= scenario.warmUpRequests();
@@ -116,7 +112,7 @@ public final class Replay {
         int promptTokens = request.prompt().tokens();
         if (promptTokens + request.outputTokens() > longestTokens) {
             outcome.skippedAsTooLong();
-            arrivals.ended(request);
+            clients.ended(request);
             return;
         }
         if (measured) {
@@ -126,9 +122,7 @@ public final class Replay {
         queued++;
         long sentNanos = agenda.nanoTime();
         int[] tokens = new TraceTokens(request).copy(0, promptTokens);
-        router.submit(RouteRequest.ofTokens(tokens)
-                        .inSession(request.session())
-                        .queuedBy(request.hints(), longest -> {}))
+        router.submit(RouteRequest.ofTokens(tokens).queuedBy(request.hints(), longest -> {}))
                 .thenAccept(decision -> decided(request, decision, measured, sentNanos))
                 .exceptionally(this::fail);
     }
@@ -152,13 +146,13 @@ public final class Replay {
                 outcome.rejected(decision.policyClass());
             }
             open--;
-            arrivals.ended(request);
+            clients.ended(request);
             return;
         }
         Tokens tokens = new TraceTokens(request);
         int promptTokens = request.prompt().tokens();
-        Exchange exchange = new Exchange(
-                request, decision, measured, pooled == null ? 0 : pooled.serve(tokens, promptTokens), sentNanos);
+        Exchange exchange =
+                new Exchange(request, decision, measured, pooled == null ? 0 : pooled.serve(request), sentNanos);
         workers[exchange.slot].submit(
                 new Sequence(tokens, promptTokens, request.outputTokens(), null, exchange::onToken));
         exchange.placement.responded(200);
@@ -190,6 +184,7 @@ public final class Replay {
         void onToken(Sequence sequence) {
             if (sequence.producedTokens() == 1) {
                 firstTokenNanos = agenda.nanoTime() - sentNanos;
+                outcome.waited(firstTokenNanos);
                 if (watched) {
                     placement.firstOutput();
                 }
@@ -204,6 +199,7 @@ public final class Replay {
                 placement.usage(OptionalInt.of(request.prompt().tokens()), OptionalInt.of(cachedTokens));
             }
             placement.close();
+            outcome.turnEnded();
             if (measured) {
                 outcome.answered(new Outcome.Answer(
                         request,
@@ -215,7 +211,7 @@ public final class Replay {
                         agenda.nanoTime() - sentNanos));
             }
             open--;
-            arrivals.ended(request);
+            clients.ended(request);
         }
     }
 }

@@ -11,7 +11,7 @@ import java.util.stream.IntStream;
 /** Everything that decides a replay's outcome, apart from the policy. */
 public record Scenario(
         Workload workload,
-        double requestsPerSecond,
+        OfferedLoad load,
         List<WorkerSpec> workers,
         Goal goal,
         long seed,
@@ -20,6 +20,9 @@ public record Scenario(
 
     /** For the whole fleet. A replay's memory grows with the number of blocks. */
     public static final int MAX_BLOCKS = 1 << 23;
+
+    /** Enough for every agent to get well past its start. */
+    private static final int REQUESTS_PER_AGENT = 100;
 
     public Scenario {
         if (workers.stream().noneMatch(worker -> worker.joinsAt().isZero())) {
@@ -35,19 +38,20 @@ public record Scenario(
     }
 
     /** With no policy classes. */
-    public Scenario(Workload workload, double requestsPerSecond, List<WorkerSpec> workers, Goal goal, long seed) {
-        this(workload, requestsPerSecond, workers, goal, seed, AdmissionSettings.OFF);
+    public Scenario(Workload workload, OfferedLoad load, List<WorkerSpec> workers, Goal goal, long seed) {
+        this(workload, load, workers, goal, seed, AdmissionSettings.OFF);
     }
 
     /** Adds policy classes. A fractional prefill threshold is relative to the first worker's batch size. */
     public Scenario queuedBy(ClassProfile profile) {
         AdmissionSettings queues =
                 AdmissionSettings.of(profile, workers.get(0).engine().batchTokens());
-        return new Scenario(workload, requestsPerSecond, workers, goal, seed, queues);
+        return new Scenario(workload, load, workers, goal, seed, queues);
     }
 
-    public Scenario atRate(double rate) {
-        return new Scenario(workload, rate, workers, goal, seed, admission);
+    /** At another rate, or with another number of agents. */
+    public Scenario atLoad(double amount) {
+        return new Scenario(workload, load.nearest(amount), workers, goal, seed, admission);
     }
 
     /** The same traffic on a fleet of another size, with the same mix of workers, all there from the start. */
@@ -56,7 +60,7 @@ public record Scenario(
                 .mapToObj(i ->
                         new WorkerSpec(workers.get(i * workers.size() / count).engine(), Duration.ZERO))
                 .toList();
-        return new Scenario(workload, requestsPerSecond, resized, goal, seed, admission);
+        return new Scenario(workload, load, resized, goal, seed, admission);
     }
 
     /** The largest count to give {@link #onWorkers}. */
@@ -68,8 +72,19 @@ public record Scenario(
         return Math.max(workers.size(), Math.min(MAX_WORKERS, MAX_BLOCKS / blocks));
     }
 
+    public boolean isClosedLoop() {
+        return load instanceof OfferedLoad.AgentCount;
+    }
+
+    /** How many a replay sends. */
+    public long requests() {
+        return load instanceof OfferedLoad.AgentCount count
+                ? Math.max(workload.requests(), (long) REQUESTS_PER_AGENT * count.agents())
+                : workload.requests();
+    }
+
     /** The first quarter fills the caches, and is not measured. */
     public long warmUpRequests() {
-        return workload.requests() / 4;
+        return requests() / 4;
     }
 }

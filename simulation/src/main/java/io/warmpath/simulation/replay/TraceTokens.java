@@ -8,7 +8,7 @@ import java.util.SplittableRandom;
 
 /**
  * Tokens for a request that has only block ids. Half of an id's 64 bits are its block's first token, and the other half
- * fills the rest. What follows the ids, the output included, is the request's own.
+ * fills the rest. What follows the named tokens is the request's own.
  */
 public final class TraceTokens implements Tokens {
     private static final long ODD = 0x9E3779B97F4A7C15L;
@@ -22,7 +22,7 @@ public final class TraceTokens implements Tokens {
         TracePrompt prompt = request.prompt();
         this.ids = prompt.ids();
         this.tokensPerId = prompt.tokensPerId();
-        this.namedTokens = (int) Math.min(prompt.tokens(), (long) ids.length * tokensPerId);
+        this.namedTokens = prompt.namedTokens();
         this.ownId = new SplittableRandom(~request.number()).nextLong();
     }
 

@@ -26,8 +26,11 @@ public final class JsonReport {
         ObjectNode report = JsonNodeFactory.instance
                 .objectNode()
                 .put("workload", scenario.workload().name())
-                .put("requests", scenario.workload().requests())
-                .put("rate", figure(scenario.requestsPerSecond()))
+                .put("requests", scenario.requests())
+                .put(
+                        "rate",
+                        scenario.isClosedLoop() ? null : figure(scenario.load().amount()))
+                .put("agents", scenario.isClosedLoop() ? whole(scenario.load().amount()) : null)
                 .put("workers", scenario.workers().size())
                 .put("seed", scenario.seed());
         if (scenario.goal().isStated()) {
@@ -38,12 +41,12 @@ public final class JsonReport {
         ObjectNode policies = report.putObject("policies");
         comparison
                 .results()
-                .forEach(result ->
-                        write(result, policies.putObject(result.policy().label())));
+                .forEach(result -> write(
+                        scenario, result, policies.putObject(result.policy().label())));
         return report.toPrettyString() + "\n";
     }
 
-    private static void write(Result result, ObjectNode policy) {
+    private static void write(Scenario scenario, Result result, ObjectNode policy) {
         Outcome outcome = result.outcome();
         policy.put("overloaded", outcome.overloaded());
         if (!outcome.overloaded()) {
@@ -53,7 +56,8 @@ public final class JsonReport {
         if (sizing != null) {
             OptionalInt workers = sizing.fewestWorkers();
             policy.put("within_goal_share", figure(outcome.withinGoalShare()))
-                    .put("highest_rate", figure(sizing.highestRate()))
+                    .put("highest_rate", scenario.isClosedLoop() ? null : figure(sizing.highestLoad()))
+                    .put("most_agents", scenario.isClosedLoop() ? whole(sizing.highestLoad()) : null)
                     .put("workers_needed", workers.isPresent() ? Integer.valueOf(workers.getAsInt()) : null);
         }
     }
@@ -62,6 +66,8 @@ public final class JsonReport {
         policy.put("measured_requests", outcome.total().count())
                 .put("too_long_requests", outcome.tooLong())
                 .put("sent_per_second", figure(outcome.sentPerSecond()))
+                .put("turns_per_second", figure(outcome.turnsPerSecond()))
+                .put("longest_wait_ms", figure(outcome.longestWaitMillis()))
                 .put("cached_share", figure(outcome.cachedShare()))
                 .put("pooled_share", figure(outcome.pooledShare()));
         write(outcome.firstToken(), policy.putObject("first_token_ms"));
@@ -91,5 +97,9 @@ public final class JsonReport {
 
     private static @Nullable Double figure(double value) {
         return Double.isFinite(value) ? BigDecimal.valueOf(value).round(DIGITS).doubleValue() : null;
+    }
+
+    private static @Nullable Long whole(double value) {
+        return Double.isFinite(value) ? Long.valueOf(Math.round(value)) : null;
     }
 }

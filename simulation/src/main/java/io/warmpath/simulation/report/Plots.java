@@ -3,6 +3,7 @@ package io.warmpath.simulation.report;
 import io.warmpath.simulation.replay.Comparison;
 import io.warmpath.simulation.replay.Comparison.Result;
 import io.warmpath.simulation.replay.Outcome;
+import io.warmpath.simulation.replay.Scenario;
 import io.warmpath.simulation.report.Plot.Bar;
 import io.warmpath.simulation.report.Plot.Line;
 import io.warmpath.simulation.report.Plot.Point;
@@ -52,7 +53,7 @@ final class Plots {
             }
         }
         if (comparison.scenario().goal().isStated()) {
-            figures.add(goal(comparison.results()));
+            figures.add(goal(comparison.scenario(), comparison.results()));
         }
         return figures;
     }
@@ -70,14 +71,14 @@ final class Plots {
                         .toList());
     }
 
-    private static String goal(List<Result> results) {
+    private static String goal(Scenario scenario, List<Result> results) {
         return lines(
                 "Requests within the goal",
                 "The goal is met from 90% up.",
-                "requests a second",
+                scenario.isClosedLoop() ? "agents" : "requests a second",
                 "% of requests",
                 results,
-                result -> Objects.requireNonNull(result.sizing()).withinGoalByRate().entrySet().stream()
+                result -> Objects.requireNonNull(result.sizing()).withinGoalByLoad().entrySet().stream()
                         .map(tried -> new Point(tried.getKey(), 100 * tried.getValue()))
                         .toList());
     }

@@ -3,6 +3,7 @@ package io.warmpath.simulation.report;
 import io.warmpath.settings.PolicyName;
 import io.warmpath.simulation.replay.Comparison;
 import io.warmpath.simulation.replay.Comparison.Result;
+import io.warmpath.simulation.replay.OfferedLoad;
 import io.warmpath.simulation.replay.Replay;
 import io.warmpath.simulation.replay.Scenario;
 import java.util.ArrayList;
@@ -21,11 +22,13 @@ final class Summary {
     private Summary() {}
 
     static String setting(Scenario scenario) {
-        return "%s: %s at %s a second, on %s. The first quarter is warm-up."
+        return "%s: %s %s, on %s. The first quarter is warm-up."
                 .formatted(
                         Figures.plain(scenario.workload().name()),
-                        Figures.count(scenario.workload().requests(), "request"),
-                        Figures.number(scenario.requestsPerSecond()),
+                        Figures.count(scenario.requests(), "request"),
+                        scenario.load() instanceof OfferedLoad.AgentCount count
+                                ? "from " + Figures.count(count.agents(), "agent")
+                                : "at " + Figures.number(scenario.load().amount()) + " a second",
                         Figures.count(scenario.workers().size(), "simulated worker"));
     }
 
@@ -59,7 +62,8 @@ final class Summary {
                     "Times are those of the requests that were served. Rejected ones are not sent again, and miss any goal.");
         }
         if (!comparison.scenario().goal().isStated()) {
-            findings.add("Add --goal MS to find each policy's highest rate, and the workers it needs.");
+            findings.add("Add --goal MS to find each policy's %s, and the workers it needs."
+                    .formatted(comparison.scenario().isClosedLoop() ? "most agents" : "highest rate"));
         }
         return findings;
     }

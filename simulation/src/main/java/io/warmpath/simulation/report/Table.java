@@ -4,6 +4,7 @@ import io.warmpath.simulation.replay.Capacity;
 import io.warmpath.simulation.replay.Comparison;
 import io.warmpath.simulation.replay.Comparison.Result;
 import io.warmpath.simulation.replay.Goal;
+import io.warmpath.simulation.replay.OfferedLoad;
 import io.warmpath.simulation.replay.Outcome;
 import io.warmpath.simulation.replay.Scenario;
 import io.warmpath.simulation.replay.Sizing;
@@ -19,7 +20,7 @@ record Table(String title, List<List<String>> rows) {
 
     static List<Table> of(Comparison comparison) {
         List<Result> results = comparison.results();
-        List<Table> tables = new ArrayList<>(List.of(latencies(results)));
+        List<Table> tables = new ArrayList<>(List.of(latencies(comparison.scenario(), results)));
         if (results.stream().anyMatch(result -> !result.outcome().byClass().isEmpty())) {
             tables.add(classes(results));
         }
@@ -29,7 +30,7 @@ record Table(String title, List<List<String>> rows) {
         return tables;
     }
 
-    private static Table latencies(List<Result> results) {
+    private static Table latencies(Scenario scenario, List<Result> results) {
         return of(
                 "Times in ms",
                 results,
@@ -39,10 +40,13 @@ record Table(String title, List<List<String>> rows) {
                 number("p50", outcome -> outcome.firstToken().quantile(0.5)),
                 number("p90", outcome -> outcome.firstToken().quantile(0.9)),
                 number("p99", outcome -> outcome.firstToken().quantile(0.99)),
+                number("Longest", Outcome::longestWaitMillis),
                 number("Per token", outcome -> outcome.perToken().mean()),
                 number("Total", outcome -> outcome.total().mean()),
                 measured("Busiest", outcome -> Figures.times(outcome.imbalance())),
-                number("Sent/s", Outcome::sentPerSecond));
+                scenario.isClosedLoop()
+                        ? number("Turns/s", Outcome::turnsPerSecond)
+                        : number("Sent/s", Outcome::sentPerSecond));
     }
 
     private static Table classes(List<Result> results) {
@@ -76,18 +80,25 @@ record Table(String title, List<List<String>> rows) {
                 results,
                 measured("Within goal", outcome -> Figures.percent(outcome.withinGoalShare())),
                 sized(
-                        "Highest rate on " + Figures.count(scenario.workers().size(), "worker"),
-                        sizing -> highestRate(scenario, sizing)),
+                        (scenario.isClosedLoop() ? "Most agents on " : "Highest rate on ")
+                                + Figures.count(scenario.workers().size(), "worker"),
+                        sizing -> highestLoad(scenario, sizing)),
                 sized(
-                        "Workers needed at " + Figures.number(scenario.requestsPerSecond()) + "/s",
+                        "Workers needed " + (scenario.isClosedLoop() ? "for " : "at ")
+                                + load(scenario, scenario.load().amount()),
                         Table::workersNeeded));
     }
 
-    private static String highestRate(Scenario scenario, Sizing sizing) {
-        if (Double.isInfinite(sizing.highestRate())) {
-            return "over " + Figures.number(scenario.requestsPerSecond() * Capacity.RATE_RANGE) + "/s";
+    private static String highestLoad(Scenario scenario, Sizing sizing) {
+        if (Double.isInfinite(sizing.highestLoad())) {
+            OfferedLoad most = scenario.load().nearest(scenario.load().amount() * Capacity.RATE_RANGE);
+            return "over " + load(scenario, most.amount());
         }
-        return sizing.highestRate() == 0 ? "none found" : Figures.number(sizing.highestRate()) + "/s";
+        return sizing.highestLoad() == 0 ? "none found" : load(scenario, sizing.highestLoad());
+    }
+
+    private static String load(Scenario scenario, double amount) {
+        return Figures.number(amount) + (scenario.isClosedLoop() ? "" : "/s");
     }
 
     private static String workersNeeded(Sizing sizing) {

@@ -83,7 +83,8 @@ final class MooncakeTrace implements Trace {
                     tokens + " tokens need " + needed + ", not " + ids.length
                             + "; give block_size if an id does not stand for " + tokensPerId + " tokens");
         }
-        return new TracePrompt(tokens, ids, tokensPerId);
+        TracePrompt prompt = new TracePrompt(tokens, ids, tokensPerId);
+        return ids.length > needed ? prompt.continuedBy(ids, outputTokens) : prompt;
     }
 
     private QueueHints hints(Fields row) {

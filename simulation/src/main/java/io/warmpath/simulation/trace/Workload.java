@@ -1,5 +1,7 @@
 package io.warmpath.simulation.trace;
 
+import io.warmpath.settings.InvalidSettingException;
+
 /** Traffic that can be replayed any number of times, from any thread, at any rate. */
 public interface Workload {
     String name();
@@ -11,4 +13,9 @@ public interface Workload {
     double naturalRate();
 
     Trace open(double requestsPerSecond);
+
+    /** @throws InvalidSettingException if the traffic does not come in sessions */
+    default Sessions sessions(long seed) {
+        throw new InvalidSettingException(name() + ": a closed loop needs agent sessions or generated traffic");
+    }
 }

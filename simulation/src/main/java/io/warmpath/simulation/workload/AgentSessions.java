@@ -1,6 +1,7 @@
 package io.warmpath.simulation.workload;
 
 import io.warmpath.api.QueueHints;
+import io.warmpath.simulation.trace.Sessions;
 import io.warmpath.simulation.trace.Trace;
 import io.warmpath.simulation.trace.TracePrompt;
 import io.warmpath.simulation.trace.TraceRequest;
@@ -14,7 +15,7 @@ import java.util.Queue;
  * with more at its end. Some sessions hand a task to several subagents at once, and wait for them all. No request names
  * its session, as few clients do.
  */
-final class AgentSessions implements Trace {
+final class AgentSessions implements Trace, Sessions {
     private static final int PRODUCTS = 4;
     private static final int FEWEST_TURNS = 3;
     private static final int MOST_TURNS = 13;
@@ -42,6 +43,14 @@ final class AgentSessions implements Trace {
             addSession();
         }
         return ready.remove();
+    }
+
+    @Override
+    public List<TraceRequest> nextSession() {
+        addSession();
+        List<TraceRequest> session = List.copyOf(ready);
+        ready.clear();
+        return session;
     }
 
     private void addSession() {
@@ -75,8 +84,11 @@ final class AgentSessions implements Trace {
 
     private TraceRequest add(List<Long> after, TracePrompt prompt) {
         long delay = after.isEmpty() ? startNanos : draws.gapNanos(MEAN_TOOL_SECONDS);
+        int outputTokens = draws.length(80);
+        TracePrompt answered =
+                prompt.continuedBy(draws.append(prompt, outputTokens).ids(), outputTokens);
         TraceRequest request =
-                new TraceRequest(requests++, after, delay, prompt, draws.length(80), null, QueueHints.NONE);
+                new TraceRequest(requests++, after, delay, answered, outputTokens, null, QueueHints.NONE);
         ready.add(request);
         return request;
     }

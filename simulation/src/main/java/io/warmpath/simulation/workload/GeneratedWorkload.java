@@ -1,6 +1,7 @@
 package io.warmpath.simulation.workload;
 
 import io.warmpath.api.QueueHints;
+import io.warmpath.simulation.trace.Sessions;
 import io.warmpath.simulation.trace.Trace;
 import io.warmpath.simulation.trace.TracePrompt;
 import io.warmpath.simulation.trace.TraceRequest;
@@ -8,6 +9,7 @@ import io.warmpath.simulation.trace.Workload;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.LongFunction;
 
@@ -72,6 +74,13 @@ public record GeneratedWorkload(Kind kind, int workers, long seed) implements Wo
             case HOT_PREFIX -> singleTurns(draws, rate, number -> hotPrompt(draws, number));
             case NO_REUSE -> singleTurns(draws, rate, number -> draws.append(Draws.EMPTY, draws.length(2_000)));
         };
+    }
+
+    /** A request that waits for no other is a session of its own. The seed is the workload's. */
+    @Override
+    public Sessions sessions(long unused) {
+        Trace trace = open(naturalRate());
+        return trace instanceof Sessions sessions ? sessions : () -> List.of(Objects.requireNonNull(trace.next()));
     }
 
     /** Endless requests that arrive independently and wait for no other. */

@@ -2,6 +2,7 @@ package io.warmpath.simulation.grid;
 
 import io.warmpath.simulation.engine.EngineSpec;
 import io.warmpath.simulation.replay.Goal;
+import io.warmpath.simulation.replay.OfferedLoad;
 import io.warmpath.simulation.replay.Scenario;
 import io.warmpath.simulation.replay.WorkerSpec;
 import io.warmpath.simulation.trace.TraceFile;
@@ -63,6 +64,6 @@ record Cell(String traffic, int workers, boolean equal, boolean heavy) {
         Workload workload = GeneratedWorkload.Kind.named(traffic)
                 .<Workload>map(kind -> new GeneratedWorkload(kind, workers, seed))
                 .orElseGet(() -> new TraceFile(traces.resolve(traffic + "_trace.jsonl.gz")));
-        return new Scenario(workload, rate, fleet, SUSTAINED, seed);
+        return new Scenario(workload, new OfferedLoad.Rate(rate), fleet, SUSTAINED, seed);
     }
 }

@@ -99,8 +99,8 @@ final class PolicyGrid {
         return Double.parseDouble(rates.get(cell.setting(), () -> {
             Scenario scenario = cell.scenario(traces, 2.0 * cell.workers(), 1);
             double rate = Capacity.highestRate(
-                    scenario.requestsPerSecond(),
-                    tried -> Replay.run(scenario.atRate(tried), PolicyName.LMETRIC, () -> {})
+                    scenario.load().amount(),
+                    tried -> Replay.run(scenario.atLoad(tried), PolicyName.LMETRIC, () -> {})
                             .meetsGoal());
             return String.format(Locale.ROOT, "%.2f", rate);
         }));

@@ -21,7 +21,7 @@ class ArrivalsTest {
             sentMillis.put(request.number(), agenda.nanoTime() / 1_000_000);
             agenda.after(ANSWER_NANOS, () -> arrivals.ended(request));
         });
-        arrivals.readOn();
+        arrivals.start();
         while (sentMillis.size() < untilSent) {
             agenda.runNext();
         }

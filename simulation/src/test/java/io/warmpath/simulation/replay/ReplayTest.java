@@ -113,7 +113,7 @@ class ReplayTest {
         try (Trace trace = file.open(1)) {
             for (TraceRequest request = trace.next(); request != null; request = trace.next()) {
                 prompt += request.prompt().tokens();
-                cached += cache.serve(new TraceTokens(request), request.prompt().tokens());
+                cached += cache.serve(request);
             }
         }
 

@@ -152,6 +152,40 @@ class TraceFileTest {
                         "[]+3500");
     }
 
+    @Test
+    void sessionsShareTheirOpeningAndATurnNamesTheAnswerThatTheNextOneQuotes() throws IOException {
+        String session = "{'block_size': 64, 'tool_tokens': 100, 'system_tokens': 30, 'requests': ["
+                + "{'t': 0, 'in': 200, 'out': 70, 'hash_ids': [1, 2, 3]},"
+                + "{'t': 1, 'in': 330, 'out': 70, 'hash_ids': [1, 2, 3, 4, 5]},"
+                + "{'t': 2, 'in': 390, 'out': 70, 'hash_ids': [1, 2, 3, 4, 5, 6]},"
+                + "{'t': 3, 'in': 470, 'out': 70, 'hash_ids': [1, 7, 8, 9, 10, 11, 12]}]}";
+        List<TracePrompt> prompts = read(file(session, session), 1).stream()
+                .map(TraceRequest::prompt)
+                .toList();
+
+        assertThat(Arrays.mismatch(prompts.get(0).ids(), prompts.get(4).ids())).isEqualTo(2);
+        // The second answer is longer than what the third prompt adds, and the fourth prompt rewrites the third.
+        assertThat(prompts.subList(0, 4)).extracting(TracePrompt::namedTokens).containsExactly(270, 330, 384, 448);
+        assertThat(prompts.get(0).ids()).isEqualTo(prompts.get(2).ids());
+    }
+
+    @Test
+    void aClosedLoopPlaysEverySessionInEachLapWithNewText() throws IOException {
+        Sessions sessions = new TraceFile(
+                        file(session("local", call(0, 1)), session("local"), session("global", call(0, 1), call(2, 1))))
+                .sessions(1);
+        List<List<TraceRequest>> played =
+                Stream.generate(sessions::nextSession).limit(4).toList();
+
+        assertThat(played.subList(0, 2)).extracting(List::size).containsExactlyInAnyOrder(1, 2);
+        assertThat(played)
+                .extracting(session -> session.get(0).prompt().ids()[0])
+                .doesNotHaveDuplicates();
+        assertThat(played.stream().flatMap(List::stream))
+                .extracting(TraceRequest::number)
+                .containsExactly(0L, 1L, 2L, 3L, 4L, 5L);
+    }
+
     @ParameterizedTest
     @CsvSource({"local, false", "global, true"})
     void sessionsShareOnlyGlobalIds(String scope, boolean shared) throws IOException {

@@ -8,7 +8,7 @@ cd "$1"
 [ -x bin/kube-apiserver ] || micromamba create --quiet --yes --allow-softlinks --prefix "$PWD/conda" --channel conda-forge \
   kubernetes-{server,client,node}=1.34.3 etcd=3.4.16 kubernetes-helm=4.2.0 valkey-server=9.1.0
 mkdir -p bin schemas
-for program in kube-apiserver kubectl etcd helm valkey-server; do
+for program in kube-apiserver kubectl etcd helm valkey-server valkey-cli; do
   ln -sf "../conda/bin/$program" bin/
 done
 

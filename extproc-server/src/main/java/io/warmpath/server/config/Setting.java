@@ -107,6 +107,10 @@ final class Setting {
                 .toList();
     }
 
+    boolean isList() {
+        return node instanceof SequenceNode;
+    }
+
     boolean isMapping() {
         return node instanceof MappingNode;
     }

@@ -44,6 +44,14 @@ public record TlsFiles(
         return files;
     }
 
+    /** For a server that is reached by its name, so that the system's roots can vouch for it. */
+    static @Nullable TlsFiles ofNamedServer(Setting section, Path file) {
+        if (section.isMapping()) {
+            return read(section, "ca", file);
+        }
+        return section.flag(false, "true, false, or the keys ca, cert and key") ? new TlsFiles(null, null, null) : null;
+    }
+
     private static TlsFiles read(Setting section, String caKey, Path file) {
         Function<String, Setting> keys = section.section("cert", "key", caKey);
         if (keys.apply("cert").isSet() != keys.apply("key").isSet()) {

@@ -36,6 +36,7 @@ public final class Logs extends ContextAwareBase implements Configurator {
         loggers.getLogger("ai.djl").setLevel(Level.WARN);
         // Discovery reports the same troubles, less often.
         loggers.getLogger("io.fabric8").setLevel(Level.OFF);
+        loggers.getLogger("redis.clients").setLevel(Level.OFF);
         loggers.getLogger("io.grpc.netty.shaded.io.netty.util.internal.MacAddressUtil")
                 .setLevel(Level.ERROR);
 

@@ -32,8 +32,8 @@ import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import redis.clients.jedis.Jedis;
 import redis.clients.jedis.StreamEntryID;
+import redis.clients.jedis.UnifiedJedis;
 import redis.clients.jedis.params.XAddParams;
 import redis.clients.jedis.params.XReadParams;
 import redis.clients.jedis.resps.StreamEntryBinary;
@@ -57,7 +57,7 @@ public final class ReplicaLink implements AutoCloseable {
     private static final int ENTRIES_PER_READ = 64;
 
     private interface Session {
-        void run(Jedis server) throws InterruptedException;
+        void run(UnifiedJedis server) throws InterruptedException;
     }
 
     private final Valkey valkey;
@@ -115,14 +115,14 @@ public final class ReplicaLink implements AutoCloseable {
     private void keepRunning(Session session, Runnable afterFailure) {
         try {
             while (!threads.isShutdown()) {
-                try (Jedis server = valkey.connect()) {
+                try (UnifiedJedis server = valkey.connect()) {
                     session.run(server);
                 } catch (RuntimeException | Error e) {
                     if (!threads.isShutdown() && failing.compareAndSet(false, true)) {
                         LOG.warn(
                                 "Sharing through {} fails, so this replica routes alone meanwhile: {}",
                                 valkey,
-                                e.getMessage());
+                                Valkey.describe(e));
                     }
                     FaultLog.supervise(LOG, "Forgetting what was shared failed", afterFailure);
                     Thread.sleep(HEARTBEAT_MILLIS);
@@ -133,7 +133,7 @@ public final class ReplicaLink implements AutoCloseable {
         }
     }
 
-    private void send(Jedis server) throws InterruptedException {
+    private void send(UnifiedJedis server) throws InterruptedException {
         Throttle beats = new Throttle();
         while (!threads.isShutdown()) {
             boolean beat = beats.tryPass(TimeUnit.MILLISECONDS.toNanos(HEARTBEAT_MILLIS), System.nanoTime());
@@ -156,7 +156,7 @@ public final class ReplicaLink implements AutoCloseable {
     }
 
     /** Valkey caps a stream by its count of entries, so the cap is worked out from their mean size. */
-    private void append(Jedis server, boolean isResponse, byte[] entry) {
+    private void append(UnifiedJedis server, boolean isResponse, byte[] entry) {
         long kept = MAX_ENTRIES;
         if (!isResponse) {
             meanEntryBytes += (entry.length - meanEntryBytes) / 64;
@@ -168,7 +168,7 @@ public final class ReplicaLink implements AutoCloseable {
                 Map.of(FIELD, entry));
     }
 
-    private void receive(Jedis server) {
+    private void receive(UnifiedJedis server) {
         while (!threads.isShutdown()) {
             IdentityHashMap<byte[], StreamEntryID> from = new IdentityHashMap<>();
             readUpTo.forEach((stream, id) -> from.put(stream.getBytes(UTF_8), id));

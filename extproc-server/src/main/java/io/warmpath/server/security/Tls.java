@@ -84,10 +84,14 @@ public final class Tls implements AutoCloseable {
         return files.ca() == null ? null : trust;
     }
 
+    /** Without a {@code ca} it trusts the system's roots, and the caller must then have the server's name checked. */
     public SSLContext clientContext() {
         try {
             SSLContext context = SSLContext.getInstance("TLS");
-            context.init(files.cert() == null ? null : new KeyManager[] {identity}, new TrustManager[] {trust}, null);
+            context.init(
+                    files.cert() == null ? null : new KeyManager[] {identity},
+                    files.ca() == null ? null : new TrustManager[] {trust},
+                    null);
             return context;
         } catch (GeneralSecurityException e) {
             throw new IllegalStateException(e);

@@ -32,6 +32,11 @@ class DeploymentSettingsTest {
             {workers: ['10.0.0.1:1'], server: {tls: {cert: a}}}                   | server.tls: cert and key go together
             {workers: ['10.0.0.1:1'], server: {tls: true}}                        | server.tls: expected self_signed
             {workers: ['10.0.0.1:1'], replicas: {valkey: 'redis://:hush@a:1'}}    | the password goes in WARMPATH_VALKEY_PASSWORD
+            {workers: ['10.0.0.1:1'], replicas: {valkey: ['a:1', 'b:1']}}         | replicas.valkey: several addresses need
+            {workers: ['10.0.0.1:1'], replicas: {valkey: [], cluster: true}}      | replicas.valkey: expected at least one
+            {workers: ['10.0.0.1:1'], replicas: {valkey: 'a:1', sentinel: {}}}    | replicas.sentinel.primary: expected the name
+            {workers: ['10.0.0.1:1'], replicas: {valkey: 'a:1', tls: ca.crt}}     | replicas.tls: expected true, false, or the keys
+            {workers: ['10.0.0.1:1'], replicas: {valkey: 'a:1', cluster: on, sentinel: {primary: a}}} | has both cluster and sentinel
             {workers: ['10.0.0.1:1'], observe: {otlp_endpoint: 'collector:4318'}} | is not a URL
             """)
     void aMistakeIsNamedWithItsPlace(String yaml, String message) {

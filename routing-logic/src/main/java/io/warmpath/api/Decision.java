@@ -37,7 +37,7 @@ public interface Decision {
     /** The prompt's length: exact in the token modes, estimated in text mode, and 0 if unknown. */
     int promptTokens();
 
-    /** How many of those tokens the chosen worker should find on its GPU. */
+    /** How many of those tokens the chosen worker should report as cached: on its GPU, or offloaded from it. */
     int cachedTokens();
 
     /** The chosen worker, which the caller must close. */

@@ -1,8 +1,10 @@
 package io.warmpath.fleet;
 
 import io.warmpath.api.Mode;
+import io.warmpath.index.events.HitRule;
 import io.warmpath.index.events.WorkerBlocks;
 import java.time.Duration;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -23,11 +25,13 @@ public final class Worker {
     private final int slot;
     private final WorkerBlocks blocks;
     private final WorkerLoad load = new WorkerLoad();
+    private final LoadPrices loadPrices = new LoadPrices();
     private final LoadedAdapters adapters = new LoadedAdapters();
     private final OutlierDetector outlierDetector;
     private volatile long incarnation = INCARNATIONS.incrementAndGet();
     private volatile boolean draining;
     private volatile boolean polled = true;
+    private volatile Set<CacheFeature> cacheFeatures = Set.of();
     private volatile boolean tokensDisagree;
     private volatile boolean cacheDisagrees;
     private volatile @Nullable Observed<WorkerProfile> profile;
@@ -70,6 +74,30 @@ public final class Worker {
 
     public WorkerLoad load() {
         return load;
+    }
+
+    public LoadPrices loadPrices() {
+        return loadPrices;
+    }
+
+    public boolean has(CacheFeature feature) {
+        return cacheFeatures.contains(feature) || (feature == CacheFeature.OFFLOADS && blocks.hasOffloaded());
+    }
+
+    /** A change sets the likeliest hit rule, which the self-check may correct. */
+    public void reportCacheFeatures(Set<CacheFeature> features) {
+        HitRule likeliest = likeliestRule(features);
+        if (likeliest != likeliestRule(cacheFeatures)) {
+            blocks.setHitRule(likeliest);
+        }
+        cacheFeatures = features;
+    }
+
+    private static HitRule likeliestRule(Set<CacheFeature> features) {
+        if (features.contains(CacheFeature.HIDES_GROUPS)) {
+            return HitRule.UP_TO_STORE_BOUNDARY;
+        }
+        return features.contains(CacheFeature.SPECULATES) ? HitRule.ALL_BUT_LAST_BLOCK : HitRule.WHOLE_MATCH;
     }
 
     public LoadedAdapters adapters() {

@@ -5,13 +5,13 @@ import io.warmpath.api.Reason;
 import io.warmpath.fleet.Worker;
 import io.warmpath.hashing.PromptBlocks;
 import java.util.List;
-import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The worker that was picked for a request, or for its prefill.
  *
- * @param cachedByEvents the hit that the worker's KV events promise, in whatever mode; empty without events
+ * @param cachedTokens those that the engine should report as cached, offloaded ones included
+ * @param byEvents null where events predict nothing
  * @param prefillsElsewhere whether a prefill worker is to compute the prompt for this worker
  * @param scores of this worker and of the other that held most; of all workers in an explanation
  * @param reservation null in an explanation
@@ -22,8 +22,16 @@ public record PickResult(
         Reason reason,
         PromptBlocks blocks,
         int cachedTokens,
-        OptionalInt cachedByEvents,
+        @Nullable EventMatch byEvents,
         boolean prefillsElsewhere,
         List<String> fallbacks,
         List<WorkerScore> scores,
-        @Nullable WorkerReservation reservation) {}
+        @Nullable WorkerReservation reservation) {
+    /**
+     * The hit that a worker's KV events promise.
+     *
+     * @param heldBlocks those whose full-attention state is on its GPU, whether or not it can use them
+     * @param hitTokens those on the GPU and those that it would load
+     */
+    public record EventMatch(int heldBlocks, int gpuTokens, int hitTokens) {}
+}

@@ -17,6 +17,9 @@ import java.util.stream.IntStream;
  * event index on construction, which needs no lock, and against the {@link PlacementState} when first used.
  */
 public final class PrefixMatches {
+    /** What a match is worth that a hybrid model cannot hit yet. It makes its checkpoint there once a second request has found it. */
+    private static final double UNUSABLE_CREDIT = 0.25;
+
     /**
      * The matched blocks of one group's view of the prompt, by worker slot.
      *
@@ -60,27 +63,47 @@ public final class PrefixMatches {
             return counts.blocks();
         }
 
+        /** On the GPU, give or take a block. */
         int cachedTokens() {
             return counts.cachedTokens(worker.slot(), mode);
         }
 
+        /** What its events promise, in whatever mode it is. */
+        PickResult.EventMatch byEvents() {
+            WorkerCandidate.Match match = new WorkerMatch(worker, Mode.EVENTS, counts).byTier();
+            int heldBlocks = Math.min(counts.heldBlocks(worker.slot(), Mode.EVENTS), blocks().reusableBlocks());
+            return new PickResult.EventMatch(heldBlocks, match.gpuTokens(), match.hitTokens());
+        }
+
         WorkerCandidate.Match byTier() {
             PromptBlocks blocks = blocks();
-            int onGpu = counts.matchedBlocks(worker.slot(), mode);
+            WorkerBlocks held = worker.blocks();
+            int onGpu = Math.min(counts.matchedBlocks(worker.slot(), mode), blocks.reusableBlocks());
+            if (!held.isHybrid()) {
+                onGpu = held.usableBlocks(blocks.keys(), onGpu, held.hitRule());
+            }
             int inHost = onGpu;
             int anywhere = onGpu;
-            if (mode == Mode.EVENTS) {
-                inHost += worker.blocks().hostMatch(blocks.keys(), onGpu, blocks.verifiableBlocks());
-                anywhere = inHost + worker.blocks().offloadedMatch(blocks.keys(), inHost, blocks.verifiableBlocks());
-                // A hybrid model makes its checkpoint at a shared prefix only once a second request has found that
-                // there.
-                anywhere = Math.max(anywhere, counts.heldBlocks(worker.slot(), mode));
+            if (mode == Mode.EVENTS && held.hasOffloaded()) {
+                inHost += held.hostMatch(blocks.keys(), onGpu, blocks.verifiableBlocks());
+                anywhere += held.offloadedMatch(blocks.keys(), onGpu, blocks.verifiableBlocks());
             }
+            int gpuTokens = blocks.cachedTokens(onGpu);
+            int hostTokens = blocks.cachedTokens(inHost) - gpuTokens;
+            int hitTokens = blocks.cachedTokens(Math.max(inHost, anywhere));
+            int diskTokens = hitTokens - gpuTokens - hostTokens;
+            int unusable = held.isHybrid()
+                    ? Math.max(0, blocks.cachedTokens(counts.heldBlocks(worker.slot(), mode)) - hitTokens)
+                    : 0;
             return new WorkerCandidate.Match(
                     blocks.promptTokens(),
-                    blocks.cachedTokens(onGpu),
-                    blocks.cachedTokens(inHost) - blocks.cachedTokens(onGpu),
-                    blocks.cachedTokens(anywhere) - blocks.cachedTokens(inHost),
+                    gpuTokens,
+                    hostTokens,
+                    diskTokens,
+                    blocks.promptTokens()
+                            - hitTokens
+                            + worker.loadPrices().of(hostTokens, diskTokens)
+                            - UNUSABLE_CREDIT * unusable,
                     (int) (counts.running()[worker.slot()] * blocks.tokensPerKey()),
                     counts.sharers()[worker.slot()],
                     mode == Mode.EVENTS);
@@ -112,7 +135,8 @@ public final class PrefixMatches {
             WorkerBlocks held = workers.get(position).blocks();
             int slot = workers.slot(position);
             if (workers.groupNumber(position) == group && held.isHybrid()) {
-                usable[slot] = held.usableBlocks(blocks.keys(), Math.min(byEvents[slot], blocks.reusableBlocks()));
+                usable[slot] = held.usableBlocks(
+                        blocks.keys(), Math.min(byEvents[slot], blocks.reusableBlocks()), held.hitRule());
             }
         }
         return usable;

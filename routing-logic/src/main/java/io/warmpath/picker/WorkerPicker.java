@@ -67,6 +67,7 @@ public final class WorkerPicker {
     public PickResult pick(PrefixMatches matches, PickOptions options) {
         List<WorkerMatch> weighed;
         WorkerMatch chosen;
+        WorkerCandidate.Match held;
         Reason reason;
         boolean remote;
         List<WorkerScore> scores;
@@ -85,8 +86,9 @@ public final class WorkerPicker {
             int position =
                     byPolicy.isPresent() ? byPolicy.getAsInt() : RoutingPolicy.LEAST_REQUEST.choose(candidates, random);
             chosen = filtered.get(position);
-            reason = byPolicy.isPresent() ? reasonFor(chosen, sessionWorker) : Reason.INTERNAL_ERROR;
-            double uncached = candidates.get(position).match().uncachedTokens();
+            held = candidates.get(position).match();
+            reason = byPolicy.isPresent() ? reasonFor(chosen, held, sessionWorker) : Reason.INTERNAL_ERROR;
+            double uncached = held.uncachedTokens();
             remote = uncached >= options.remotePrefillTokens();
             if (options.explainOnly()) {
                 scores = scoreAll(chosen, weighed, options.policy(), now);
@@ -98,41 +100,36 @@ public final class WorkerPicker {
                                 chosen.worker(), chosen.blocks(), remote ? 0 : uncached, options.affinity(), false),
                         chosen.mode(),
                         now);
+                reservation.loads = remote ? null : held;
             }
         }
         Worker worker = chosen.worker();
         PromptBlocks blocks = chosen.blocks();
         if (reservation != null) {
-            worker.blocks().routed(blocks.keys(), blocks.verifiableBlocks());
+            noteRouted(worker, blocks);
         }
         // An engine counts what it fetches from a prefill worker as cached.
-        OptionalInt cachedByEvents = worker.hasEvents() && blocks.verifiableBlocks() > 0 && !remote
-                ? OptionalInt.of(chosen.counts().cachedTokens(worker.slot(), Mode.EVENTS))
-                : OptionalInt.empty();
+        PickResult.EventMatch byEvents =
+                worker.hasEvents() && blocks.verifiableBlocks() > 0 && !remote ? chosen.byEvents() : null;
         Mode mode = blocks.isUnhashed() ? Mode.NONE : blocks.textBytes() > 0 ? Mode.TEXT : chosen.mode();
         List<String> fallbacks = fallbacks(weighed, worker.id(), options.fallbacks());
         return new PickResult(
-                worker,
-                mode,
-                reason,
-                blocks,
-                chosen.cachedTokens(),
-                cachedByEvents,
-                remote,
-                fallbacks,
-                scores,
-                reservation);
+                worker, mode, reason, blocks, held.hitTokens(), byEvents, remote, fallbacks, scores, reservation);
     }
 
     /** Reserves a worker that the gateway or another replica chose. */
     public WorkerReservation reserve(WorkerReservation.Terms terms) {
-        terms.worker().blocks().routed(terms.blocks().keys(), terms.blocks().verifiableBlocks());
+        noteRouted(terms.worker(), terms.blocks());
         synchronized (lock) {
             long now = time.nanoTime();
             state.refresh(new WorkerSnapshot(List.of(terms.worker()), now), now);
             affinity.placed(terms.affinity(), terms.worker());
             return state.reserve(terms, terms.worker().mode(), now);
         }
+    }
+
+    private static void noteRouted(Worker worker, PromptBlocks prompt) {
+        worker.blocks().routed(prompt.keys(), prompt.verifiableBlocks(), prompt.isExact() ? prompt.promptTokens() : 0);
     }
 
     /** The worker took the request, so it will hold the prompt. Returns false if that was known already. */
@@ -205,8 +202,8 @@ public final class WorkerPicker {
         }
     }
 
-    private static Reason reasonFor(WorkerMatch chosen, @Nullable WorkerId sessionWorker) {
-        Reason byCache = chosen.cachedTokens() > 0 ? Reason.PREFIX : Reason.LOAD;
+    private static Reason reasonFor(WorkerMatch chosen, WorkerCandidate.Match held, @Nullable WorkerId sessionWorker) {
+        Reason byCache = held.hitTokens() > 0 ? Reason.PREFIX : Reason.LOAD;
         return Objects.requireNonNullElse(
                 chosen.blocks().degradedReason(),
                 chosen.worker().id().equals(sessionWorker) ? Reason.SESSION : byCache);

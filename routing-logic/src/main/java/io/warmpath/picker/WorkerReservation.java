@@ -5,6 +5,7 @@ import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerLoad;
 import io.warmpath.hashing.PromptBlocks;
 import io.warmpath.index.approximate.InFlightIndex;
+import io.warmpath.policy.WorkerCandidate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,6 +40,9 @@ public final class WorkerReservation {
     private final long lastVerifiableKey;
     boolean awaitsEvents;
 
+    /** The match whose offloaded tokens the worker will load; null if that is not known. */
+    WorkerCandidate.@Nullable Match loads;
+
     /** Null once the worker has answered, so that a long response does not keep its prompt's hashes. */
     public @Nullable Terms unaccepted;
 
@@ -71,6 +75,14 @@ public final class WorkerReservation {
 
     public void firstToken(long nowNanos) {
         worker.load().firstToken(booking, hadRoom, nowNanos);
+        if (loads != null && loads.hitTokens() > loads.gpuTokens() && prefillNanos() > 0) {
+            worker.loadPrices()
+                    .observe(
+                            loads.hostTokens(),
+                            loads.diskTokens(),
+                            booking.workUntilFirstToken(),
+                            (double) (nowNanos - booking.atNanos()) / prefillNanos());
+        }
     }
 
     boolean isConfirmed() {

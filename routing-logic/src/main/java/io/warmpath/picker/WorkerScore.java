@@ -26,7 +26,7 @@ public record WorkerScore(
                 match.worker().id(),
                 match.worker().role(),
                 match.mode(),
-                candidate.match().gpuTokens(),
+                candidate.match().hitTokens(),
                 candidate.load().requests(),
                 candidate.load().queueSeconds(),
                 cost,

@@ -33,7 +33,8 @@ public record WorkerCandidate(String address, Match match, Load load, Cache cach
      * How much of the prompt it holds.
      *
      * @param hostTokens those in CPU memory that continue the GPU's match
-     * @param diskTokens those in slower tiers that continue both, or that a hybrid model holds but cannot hit yet
+     * @param diskTokens those in slower tiers that continue both
+     * @param uncachedTokens the prefill that the request would need, with loading counted at its price
      * @param runningTokens the leading ones that requests now on the worker share
      * @param sharers how many requests share them
      * @param byEvents whether the engine's KV events confirm the match
@@ -43,16 +44,13 @@ public record WorkerCandidate(String address, Match match, Load load, Cache cach
             int gpuTokens,
             int hostTokens,
             int diskTokens,
+            double uncachedTokens,
             int runningTokens,
             int sharers,
             boolean byEvents) {
-        // The shares of a block's prefill that loading it saves.
-        private static final double HOST_CREDIT = 0.75;
-        private static final double DISK_CREDIT = 0.25;
-
-        /** The prefill that the request would need. */
-        public double uncachedTokens() {
-            return promptTokens - gpuTokens - HOST_CREDIT * hostTokens - DISK_CREDIT * diskTokens;
+        /** Those that the engine would report as cached. */
+        public int hitTokens() {
+            return gpuTokens + hostTokens + diskTokens;
         }
 
         /** The KV space that the request would pin beyond what is pinned already. */

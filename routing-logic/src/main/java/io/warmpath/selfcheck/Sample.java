@@ -4,6 +4,7 @@ import io.warmpath.fleet.Worker;
 import java.util.Arrays;
 import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -11,24 +12,19 @@ import org.slf4j.LoggerFactory;
 public final class Sample {
     private static final Logger LOG = LoggerFactory.getLogger(SelfCheck.class);
 
-    /** Speculative decoding and hybrid models give up a block or two, and a waiting request can lose its tail. */
-    private static final int TOLERATED_BLOCKS = 2;
-
-    private static final double TOLERATED_SHARE = 0.1;
-
     private final Worker worker;
     private final WorkerChecks checks;
 
-    private final OptionalInt cachedByEvents;
+    private final @Nullable HitCheck hit;
     private final CompletableFuture<Integer> ourCount = new CompletableFuture<>();
 
     private OptionalInt givenCount = OptionalInt.empty();
 
-    Sample(Worker worker, WorkerChecks checks, OptionalInt cachedByEvents) {
+    Sample(Worker worker, WorkerChecks checks, @Nullable HitCheck hit) {
         this.worker = worker;
         this.checks = checks;
 
-        this.cachedByEvents = cachedByEvents;
+        this.hit = hit;
     }
 
     /** The tokens came from a worker, so only the hit is ours to get wrong. */
@@ -81,29 +77,8 @@ public final class Sample {
     }
 
     private void compareCached(OptionalInt reported) {
-        if (cachedByEvents.isEmpty() || reported.isEmpty()) {
-            return;
-        }
-        int predicted = cachedByEvents.getAsInt();
-        int actual = reported.getAsInt();
-        if (predicted == 0 && actual == 0) {
-            return; // an index that knew nothing would get this right too
-        }
-        double tolerance =
-                Math.max(TOLERATED_BLOCKS * worker.blockSize(), TOLERATED_SHARE * Math.max(predicted, actual));
-        CheckWindow check = checks.cachedCount;
-        if (!checks.record(check, Math.abs(predicted - actual) <= tolerance, worker)) {
-            return;
-        }
-        if (check.isBroken()) {
-            LOG.warn(
-                    "Worker {}'s events keep mispredicting its cache (last {} tokens, against {} in usage). It is"
-                            + " routed in tokens mode until they agree. Check that the event endpoint is its own.",
-                    worker.id(),
-                    predicted,
-                    actual);
-        } else {
-            LOG.info("Worker {}'s events predict its cache again", worker.id());
+        if (hit != null) {
+            reported.ifPresent(hit::compare);
         }
     }
 }

@@ -15,7 +15,6 @@ import io.warmpath.time.TimeSource;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Arrays;
-import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
@@ -75,7 +74,9 @@ public final class SelfCheck {
             return null;
         }
         boolean comparesHit = compares && pick.blocks().degradedReason() == null;
-        Sample sample = new Sample(worker, checks, comparesHit ? pick.cachedByEvents() : OptionalInt.empty());
+        PickResult.EventMatch predicted = comparesHit ? pick.byEvents() : null;
+        Sample sample = new Sample(
+                worker, checks, predicted == null ? null : new HitCheck(worker, checks, pick.blocks(), predicted));
         TokenSource tokens = worker.profile().tokens();
         if (comparesHit && tokens instanceof TokenSource.Remote) {
             sample.takeAsGiven(pick.blocks().promptTokens());
@@ -91,9 +92,7 @@ public final class SelfCheck {
      */
     public @Nullable Sample timing(Worker worker) {
         WorkerChecks checks = of(worker);
-        return checks.timings.tryPass(EAGER_NANOS, time.nanoTime())
-                ? new Sample(worker, checks, OptionalInt.empty())
-                : null;
+        return checks.timings.tryPass(EAGER_NANOS, time.nanoTime()) ? new Sample(worker, checks, null) : null;
     }
 
     /** Works on a copy, and tokenizes again, so that the request neither waits nor keeps its bytes. */

@@ -1,7 +1,11 @@
 package io.warmpath.selfcheck;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.warmpath.fleet.Worker;
+import io.warmpath.index.events.HitRule;
 import io.warmpath.time.Throttle;
+import java.util.List;
+import java.util.Optional;
 
 /** The self-check's results for one worker. Thread-safe. */
 public final class WorkerChecks {
@@ -19,6 +23,10 @@ public final class WorkerChecks {
 
     final Throttle timings = new Throttle();
 
+    /** The rules that explained the last hit, if the worker's own did not. */
+    @GuardedBy("this")
+    private List<HitRule> betterRules = List.of();
+
     boolean tokensDisagree() {
         return tokenIds.isBroken() || promptCount.isBroken();
     }
@@ -32,5 +40,17 @@ public final class WorkerChecks {
         boolean changed = check.record(agrees);
         worker.setDisagreement(tokensDisagree(), cachedCount.isBroken());
         return changed;
+    }
+
+    /** Takes the rules that explain one hit. The worker gets another rule once that has beaten its own twice running. */
+    synchronized void learnHitRule(Worker worker, List<HitRule> explaining) {
+        if (explaining.contains(worker.blocks().hitRule())) {
+            betterRules = List.of();
+            return;
+        }
+        Optional<HitRule> twice =
+                explaining.stream().filter(betterRules::contains).findFirst();
+        twice.ifPresent(worker.blocks()::setHitRule);
+        betterRules = twice.isPresent() ? List.of() : explaining;
     }
 }

@@ -31,7 +31,15 @@ final class Offered {
         changes.accept(w);
         return new WorkerCandidate(
                 "worker:8000",
-                new WorkerCandidate.Match(w.prompt, w.gpu, w.host, w.disk, w.running, w.sharers, w.byEvents),
+                new WorkerCandidate.Match(
+                        w.prompt,
+                        w.gpu,
+                        w.host,
+                        w.disk,
+                        w.prompt - w.gpu - 0.75 * w.host - 0.25 * w.disk,
+                        w.running,
+                        w.sharers,
+                        w.byEvents),
                 new WorkerCandidate.Load(
                         w.queued, w.queued / w.speed, 1 / w.speed, w.requests, w.active, w.placements, w.lastPlacement),
                 new WorkerCandidate.Cache(16, w.capacity, w.indexed, w.tailAge));

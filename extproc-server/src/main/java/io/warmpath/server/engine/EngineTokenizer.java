@@ -96,8 +96,10 @@ public final class EngineTokenizer implements WorkerTokenizer {
         CompletableFuture<EngineClient.Answer> call = client.post(address, path, body);
         tokens.whenComplete((ids, failure) -> call.cancel(true));
         call.thenAccept(answer -> {
-                    // A 404 can also be about the request's model, such as an adapter that has just been unloaded.
-                    if (answer.status() == 405
+                    // Without --enable-scale-out, vLLM forbids its render endpoints. A 404 can also be about the
+                    // request's model, such as an adapter that has just been unloaded.
+                    if (answer.status() == 403
+                            || answer.status() == 405
                             || (answer.status() == 404 && !new String(answer.body(), UTF_8).contains("model"))) {
                         absentEndpoints.add(address + path);
                         ask(address, paths, body, tokens);

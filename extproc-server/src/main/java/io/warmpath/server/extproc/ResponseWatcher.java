@@ -8,13 +8,15 @@ import com.google.protobuf.ByteString;
 import io.warmpath.api.Placement;
 import java.io.IOException;
 import java.util.Arrays;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * Finds a response's id and usage, whether it is one JSON document or a stream of events, and wherever its chunks are
- * cut. Every API puts the id near the start and the usage near the end, so only those are kept. Not thread-safe.
+ * cut. Every API puts the id near the start, and the usage near the end or, as SGLang's streamed messages do, near the start. Only those are kept. Not thread-safe.
  */
 final class ResponseWatcher {
     private static final int KEPT_BYTES = 8 << 10;
@@ -34,8 +36,8 @@ final class ResponseWatcher {
     }
 
     void read(ByteString chunk) {
-        if (seeksId) {
-            seekId(chunk);
+        if (head.size() < KEPT_BYTES) {
+            readHead(chunk);
         }
         ByteString newest = chunk.substring(Math.max(0, chunk.size() - KEPT_BYTES));
         if (tailLength + newest.size() > tail.length) {
@@ -49,43 +51,51 @@ final class ResponseWatcher {
         tailLength += newest.size();
     }
 
-    private void seekId(ByteString chunk) {
-        head = head.concat(chunk.substring(0, Math.min(chunk.size(), KEPT_BYTES - head.size())));
-        Matcher id = ID.matcher(head.toStringUtf8());
-        boolean found = id.find();
-        if (found) {
-            placement.responseStored(id.group(1));
-        }
-        if (found || head.size() == KEPT_BYTES) {
+    private void readHead(ByteString chunk) {
+        head = head.concat(ByteString.copyFrom(chunk.substring(0, Math.min(chunk.size(), KEPT_BYTES - head.size()))
+                .asReadOnlyByteBuffer()));
+        Matcher id = ID.matcher(seeksId ? head.toStringUtf8() : "");
+        if (id.find()) {
             seeksId = false;
-            head = ByteString.EMPTY;
+            placement.responseStored(id.group(1));
         }
     }
 
     void finish() {
-        String text = new String(tail, 0, tailLength, UTF_8);
-        USAGE.matcher(text).results().reduce((earlier, later) -> later).ifPresent(key -> {
+        Stream.of(
+                        usagesIn(new String(tail, 0, tailLength, UTF_8)).reduce((earlier, later) -> later),
+                        usagesIn(head.toStringUtf8()).findFirst())
+                .flatMap(Optional::stream)
+                .filter(usage -> promptTokens(usage) > 0)
+                .findFirst()
+                .ifPresent(usage -> placement.usage(
+                        OptionalInt.of(promptTokens(usage)),
+                        count(
+                                usage,
+                                "/prompt_tokens_details/cached_tokens",
+                                "/input_tokens_details/cached_tokens",
+                                "/cache_read_input_tokens",
+                                "/cached_tokens")));
+    }
+
+    private static Stream<JsonNode> usagesIn(String text) {
+        return USAGE.matcher(text).results().map(key -> {
             try {
-                report(JSON.readTree(text.substring(key.end())));
+                return JSON.readTree(text.substring(key.end()));
             } catch (IOException cutShort) {
-                // A missing count is no evidence.
+                return JSON.missingNode();
             }
         });
     }
 
-    private void report(JsonNode usage) {
+    /** 0 if it does not say. Anthropic's {@code input_tokens} leaves out what was read from the cache or written to it. */
+    private static int promptTokens(JsonNode usage) {
         OptionalInt prompt = count(usage, "/prompt_tokens", "/input_tokens");
-        OptionalInt cached = count(
-                usage,
-                "/prompt_tokens_details/cached_tokens",
-                "/input_tokens_details/cached_tokens",
-                "/cache_read_input_tokens",
-                "/cached_tokens");
-        // Anthropic's input_tokens leaves out what was read from the cache or written to it.
-        int countedApart = count(usage, "/cache_read_input_tokens").orElse(0)
-                + count(usage, "/cache_creation_input_tokens").orElse(0);
-        boolean counted = prompt.isPresent() && prompt.getAsInt() + countedApart > 0;
-        placement.usage(counted ? OptionalInt.of(prompt.getAsInt() + countedApart) : OptionalInt.empty(), cached);
+        return prompt.isEmpty()
+                ? 0
+                : prompt.getAsInt()
+                        + count(usage, "/cache_read_input_tokens").orElse(0)
+                        + count(usage, "/cache_creation_input_tokens").orElse(0);
     }
 
     private static OptionalInt count(JsonNode usage, String... pointers) {

@@ -183,6 +183,7 @@ class WorkerMonitorTest {
         Function<RequestFormat, int[]> ask = api ->
                 tokenizer.tokenize(worker.id(), api, UTF_8.encode("{}"), true).join();
         engine.put("/v1/completions/render", 200, "[{\"token_ids\":[1,2],\"more\":{}},{\"token_ids\":[9]}]");
+        engine.put("/v1/chat/completions/render", 403, "{\"error\":{\"type\":\"PermissionDeniedError\"}}");
         engine.put("/tokenize", 200, "{\"count\":1,\"tokens\":[3]}");
         engine.put("/v1/messages/render", 200, "{\"token_ids\":null}");
 

@@ -52,4 +52,12 @@ class ResponseWatcherTest {
         assertThat(reports("{\"usage\":\"oops\"}", 5)).isEmpty();
         assertThat(reports("{\"usage\":{\"prompt_tokens\":5", 5)).isEmpty();
     }
+
+    @Test
+    void sglangsStreamedMessagesCountThePromptInTheirFirstEvent() {
+        String body = "data: {\"message\":{\"usage\":{\"input_tokens\":18,\"cache_read_input_tokens\":32}}}\n\n"
+                + "data: {\"delta\":{\"text\":\"a\"}}\n\n".repeat(2000)
+                + "data: {\"usage\":{\"output_tokens\":2000}}\n\n";
+        assertThat(reports(body, 100)).containsExactly("[[50], [32]]");
+    }
 }

@@ -25,6 +25,7 @@ public final class KvEventIndex {
     private final Map<Tier, HolderTable> holders = new EnumMap<>(Tier.class);
 
     private final Map<Integer, HolderTable> holdersBySparseGroup = new ConcurrentHashMap<>();
+    private volatile boolean hasHybridWorkers;
 
     public KvEventIndex(BlockHasher keys, LongSupplier nanoClock, MemoryBudget memory) {
         this(keys, nanoClock, memory, MAX_BLOCKS_PER_TIER);
@@ -47,6 +48,7 @@ public final class KvEventIndex {
                 keys,
                 this::holders,
                 group -> holdersBySparseGroup.computeIfAbsent(group, first -> new HolderTable()),
+                () -> hasHybridWorkers = true,
                 writeLock,
                 space,
                 maxBlocksPerTier,
@@ -61,9 +63,9 @@ public final class KvEventIndex {
         holders(Tier.GPU).match(promptKeys, count, matchedBySlot);
     }
 
-    /** False until a worker has announced a window or Mamba group. */
+    /** False until a worker is known to have window or Mamba layers. */
     public boolean hasHybridWorkers() {
-        return !holdersBySparseGroup.isEmpty();
+        return hasHybridWorkers;
     }
 
     HolderTable holders(Tier tier) {

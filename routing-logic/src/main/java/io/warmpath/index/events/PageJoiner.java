@@ -11,8 +11,7 @@ import java.util.Objects;
  * does not depend on the page size. A block is known by the engine hash of its last page. Needs the index's write lock.
  *
  * <p>A store event may begin in the middle of a block. If it continues an earlier event, we have kept that event's last
- * tokens. If it branches off elsewhere, its parent is a page that we did not keep. We then find where our blocks begin in it
- * by looking for its tokens in the prompts that were recently routed to the worker.
+ * tokens. If it branches off elsewhere, its parent is a page that we did not keep. We then find where our blocks begin in it from the prompts that were recently routed to the worker: by taking it for the end of one, or else by looking for its tokens in them.
  */
 final class PageJoiner {
     static final int MAX_TAILS = 1024;
@@ -52,11 +51,21 @@ final class PageJoiner {
 
     private final BlockHasher hasher;
     private final TierBlocks gpu;
+    private final OffloadedBlocks offloaded;
+    private final StoreBoundaries boundaries;
     private final RecentPrompts recent;
     private final Orphans orphans;
     private final Map<Long, Tail> tailByLastPage = new LruMap<>(MAX_TAILS);
 
-    PageJoiner(BlockHasher hasher, TierBlocks gpu, RecentPrompts recent, Orphans orphans) {
+    PageJoiner(
+            BlockHasher hasher,
+            TierBlocks gpu,
+            OffloadedBlocks offloaded,
+            StoreBoundaries boundaries,
+            RecentPrompts recent,
+            Orphans orphans) {
+        this.offloaded = offloaded;
+        this.boundaries = boundaries;
         this.hasher = hasher;
         this.gpu = gpu;
         this.recent = recent;
@@ -73,13 +82,21 @@ final class PageJoiner {
                 : tailByLastPage.remove(parent);
         if (tail == null) {
             long known = Objects.requireNonNull(parent);
-            tail = new Tail(gpu.keyOf(known), known, perBlock, pageSize);
+            tail = new Tail(offloaded.keyOf(known), known, perBlock, pageSize);
         }
-        for (int i = 0; i < pages.length; i++) {
+        boundaries.mark(tail.key);
+        for (int i = tail.key == 0 ? alignAsEndOfPrompt(stored, tail, blockSize) : 0; i < pages.length; i++) {
             System.arraycopy(stored.tokens(), i * pageSize, tail.tokens, tail.pages * pageSize, pageSize);
             tail.engineHashes[++tail.pages] = pages[i];
             tail.extras = 31 * tail.extras + (stored.extras() == null ? 0 : stored.extras()[i]);
-            if (tail.key == 0 && tail.pages == 2 * perBlock) {
+            long loadedKey = tail.key == 0 ? offloaded.keyOf(pages[i]) : 0;
+            if (loadedKey != 0) {
+                // It comes back from a lower tier, which knows that a block ends with this page.
+                gpu.add(pages[i], loadedKey);
+                tail.key = loadedKey;
+                tail.extras = 0;
+                tail.drop(tail.pages, pageSize);
+            } else if (tail.key == 0 && tail.pages == 2 * perBlock) {
                 align(tail, perBlock, pageSize);
             }
             while (tail.key != 0 && tail.pages >= perBlock) {
@@ -89,7 +106,49 @@ final class PageJoiner {
                 tail.drop(perBlock, pageSize);
             }
         }
+        boundaries.mark(tail.key);
         tailByLastPage.put(pages[pages.length - 1], tail);
+    }
+
+    /**
+     * An engine stores the new part of a prompt once it has computed it, so the event's length tells where it begins.
+     *
+     * @return how many pages that has used up; 0 if no prompt ends so
+     */
+    private int alignAsEndOfPrompt(StoredBlocks stored, Tail tail, int blockSize) {
+        int pageSize = stored.blockSize();
+        for (RecentPrompts.Prefix prompt : recent.latest()) {
+            int start = prompt.tokens() / pageSize * pageSize - stored.tokens().length;
+            int block = start / blockSize;
+            if (start > 0
+                    && block < prompt.length()
+                    && !gpu.holds(prompt.keys()[block])
+                    && continues(prompt, start, stored.tokens(), blockSize)) {
+                int pages = ((block + 1) * blockSize - start) / pageSize;
+                tail.key = prompt.keys()[block];
+                tail.extras = 0;
+                tail.drop(tail.pages, pageSize);
+                orphans.resolveAncestors(
+                        stored.engineHashes()[pages - 1], new RecentPrompts.Prefix(prompt.keys(), block + 1));
+                boundaries.mark(block == 0 ? 0 : prompt.keys()[block - 1]);
+                return pages;
+            }
+        }
+        return 0;
+    }
+
+    /** Whether tokens from this position on can be the rest of the prompt. */
+    private boolean continues(RecentPrompts.Prefix prompt, int start, int[] tokens, int blockSize) {
+        long[] keys = prompt.keys();
+        int first = start / blockSize + 1;
+        for (int block = first; block < prompt.length(); block++) {
+            if (BlockHasher.child(keys[block - 1], hasher.content(tokens, block * blockSize - start, blockSize))
+                    != keys[block]) {
+                return false;
+            }
+        }
+        // The same text under another salt has the same contents, but its start is not on the worker.
+        return first == 1 || gpu.holds(keys[first - 2]);
     }
 
     /** Tries each page of the first block's length as the start of a block. */
@@ -106,6 +165,7 @@ final class PageJoiner {
             if (found != null) {
                 orphans.resolveAncestors(tail.engineHashes[found.alternative()], found.before());
                 tail.key = found.before().lastKey();
+                boundaries.mark(tail.key);
                 tail.drop(found.alternative(), pageSize);
                 return;
             }

@@ -3,9 +3,12 @@ package io.warmpath.index.events;
 import io.warmpath.index.BlockHasher;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.function.LongPredicate;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /** The keys of prompts recently routed to one worker, to find the prompt that a store event continues. Thread-safe. */
@@ -17,9 +20,17 @@ final class RecentPrompts {
 
     private static final int LONG_KEPT = 16;
 
-    /** The first {@code length} keys of a prompt. */
+    /**
+     * The first {@code length} keys of a prompt.
+     *
+     * @param tokens the whole prompt's length, or 0 if that is not known exactly
+     */
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
-    record Prefix(long[] keys, int length) {
+    record Prefix(long[] keys, int length, int tokens) {
+        Prefix(long[] keys, int length) {
+            this(keys, length, 0);
+        }
+
         long lastKey() {
             return keys[length - 1];
         }
@@ -29,14 +40,13 @@ final class RecentPrompts {
     private final AtomicLong added = new AtomicLong();
 
     /** Forgets the oldest prompts, but never this one, until at most {@code maxKeys} are kept. */
-    void add(long[] keys, int count, long maxKeys) {
-        Prefix prompt = new Prefix(keys, count);
+    void add(Prefix prompt, long maxKeys) {
         long number = added.getAndIncrement();
         prompts.set((int) (number % LATEST), prompt);
         if (number % LONG_KEPT_EVERY == 0) {
             prompts.set(LATEST + (int) (number / LONG_KEPT_EVERY % LONG_KEPT), prompt);
         }
-        long kept = keys.length;
+        long kept = prompt.keys().length;
         for (int age = 1; age < prompts.length(); age++) {
             int place = age < LATEST ? Math.floorMod(number - age, LATEST) : age;
             Prefix older = prompts.get(place);
@@ -49,6 +59,28 @@ final class RecentPrompts {
 
     long added() {
         return added.get();
+    }
+
+    /** The latest prompts, newest first. */
+    List<Prefix> latest() {
+        long count = added.get();
+        return LongStream.rangeClosed(1, LATEST)
+                .mapToObj(age -> prompts.get(Math.floorMod(count - age, LATEST)))
+                .filter(Objects::nonNull)
+                .toList();
+    }
+
+    /** How many blocks a prompt has up to and including this one, or 0 if no prompt has it. */
+    int blocksUpTo(long key) {
+        for (int i = 0; i < prompts.length(); i++) {
+            Prefix prompt = prompts.get(i);
+            for (int at = 0; prompt != null && at < prompt.length(); at++) {
+                if (prompt.keys()[at] == key) {
+                    return at + 1;
+                }
+            }
+        }
+        return 0;
     }
 
     /** Where a block's content was found, and which of the alternatives it was. */

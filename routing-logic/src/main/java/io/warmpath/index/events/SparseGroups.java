@@ -18,7 +18,7 @@ final class SparseGroups {
     static final int MAX_GROUPS = 64;
 
     /** A group that needs the blocks of the last {@code neededTokens}. */
-    private record Group(int index, int blockSize, int neededTokens, TierBlocks blocks) {}
+    private record Group(int index, int blockSize, int neededTokens, boolean isWindow, TierBlocks blocks) {}
 
     private final IntFunction<TierBlocks> newBlocks;
     private volatile List<Group> groups = List.of();
@@ -36,7 +36,7 @@ final class SparseGroups {
         Group group = find(index);
         if (group == null) {
             int neededBlocks = Math.max(1, (window - 2) / blockSize + 1);
-            group = new Group(index, blockSize, neededBlocks * blockSize, newBlocks.apply(index));
+            group = new Group(index, blockSize, neededBlocks * blockSize, window > 0, newBlocks.apply(index));
             groups = Stream.concat(groups.stream(), Stream.of(group)).toList();
         }
         for (long engineHash : engineHashes) {
@@ -81,17 +81,22 @@ final class SparseGroups {
         groups = List.of();
     }
 
-    /** The longest hit within a full-attention match of this many blocks. */
-    int usableBlocks(long[] keys, int matched, int blockSize) {
+    /** The longest hit within a full-attention match of this many blocks. A drafter needs the block after a window too. */
+    int usableBlocks(long[] keys, int matched, int blockSize, boolean drafts) {
         List<Group> all = groups;
         int step = 1;
         for (Group group : all) {
             int own = group.blockSize() / gcd(group.blockSize(), blockSize);
             step = step / gcd(step, own) * own;
         }
-        int end = matched - matched % step;
+        int end = Math.max(0, matched - (drafts ? 1 : 0)) / step * step;
         for (int agreeing = 0, i = 0; end > 0 && agreeing < all.size(); i = (i + 1) % all.size()) {
-            int gap = lastGap(all.get(i), keys, end, blockSize, step);
+            Group group = all.get(i);
+            boolean lacksNext = drafts
+                    && group.isWindow()
+                    && group.blockSize() == blockSize
+                    && !group.blocks().holds(keys[end]);
+            int gap = lacksNext ? end : lastGap(group, keys, end, blockSize, step);
             agreeing = gap == 0 ? agreeing + 1 : 0;
             end = gap == 0 ? end : gap - step;
         }
@@ -119,7 +124,7 @@ final class SparseGroups {
         return null;
     }
 
-    private static int gcd(int first, int second) {
+    static int gcd(int first, int second) {
         return second == 0 ? first : gcd(second, first % second);
     }
 }

@@ -25,9 +25,9 @@ public record StoredBlocks(
         long @Nullable [] extras) {
     public static final int NO_GROUP = -1;
 
-    /** Plain text blocks of the base model. */
+    /** Plain text blocks of a base model that has one attention group. */
     public static StoredBlocks onGpu(long[] engineHashes, @Nullable Long parent, int[] tokens, int blockSize) {
-        return new StoredBlocks(engineHashes, parent, tokens, blockSize, Tier.GPU, NO_GROUP, null, null, null);
+        return new StoredBlocks(engineHashes, parent, tokens, blockSize, Tier.GPU, 0, null, null, null);
     }
 
     /** False where an engine left out tokens, or the hashes of blocks that it skipped. */
@@ -41,5 +41,15 @@ public record StoredBlocks(
             contents[i] = keys.content(tokens, i * blockSize, blockSize) ^ (extras == null ? 0 : extras[i]);
         }
         return contents;
+    }
+
+    /** The key of the last block of our size within the engine's block at this position. */
+    long keyOf(int position, long parentKey, int ourBlockSize, BlockHasher keys) {
+        long key = parentKey;
+        for (int at = position * blockSize; at < (position + 1) * blockSize; at += ourBlockSize) {
+            key = BlockHasher.child(
+                    key, keys.content(tokens, at, ourBlockSize) ^ (extras == null ? 0 : extras[position]));
+        }
+        return key;
     }
 }

@@ -2,9 +2,6 @@ package io.warmpath.index.events;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.warmpath.index.BlockHasher;
-import java.util.EnumMap;
-import java.util.Map;
-import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.function.LongSupplier;
@@ -31,7 +28,8 @@ public final class WorkerBlocks {
         OVERFLOWED
     }
 
-    private record GpuListener(LastUse lastUse, SparseGroups sparseGroups) implements TierBlocks.Listener {
+    private record GpuListener(LastUse lastUse, SparseGroups sparseGroups, TierBlocks boundaries)
+            implements TierBlocks.Listener {
         @Override
         public void entered(long key) {
             lastUse.entered(key);
@@ -40,6 +38,7 @@ public final class WorkerBlocks {
         @Override
         public void left(long key) {
             lastUse.left(key);
+            boundaries.remove(key);
         }
 
         @Override
@@ -63,10 +62,10 @@ public final class WorkerBlocks {
     private final LastUse lastUse;
     private final RecentPrompts recent = new RecentPrompts();
 
-    private final Map<Tier, TierBlocks> tiers = new EnumMap<>(Tier.class);
-
     private final TierBlocks gpu;
-    private final TierBlocks[] offloaded;
+    private final OffloadedBlocks offloaded;
+    private final StoreBoundaries boundaries;
+    private final Runnable onHybrid;
     private final SparseGroups sparseGroups;
 
     @GuardedBy("writeLock")
@@ -85,11 +84,14 @@ public final class WorkerBlocks {
     /** The engine's own. */
     private volatile int blockSize;
 
+    private volatile HitRule hitRule = HitRule.WHOLE_MATCH;
+
     WorkerBlocks(
             int slot,
             BlockHasher keys,
             Function<Tier, HolderTable> holders,
             IntFunction<HolderTable> holdersOfGroup,
+            Runnable onHybrid,
             Object writeLock,
             IndexSpace space,
             int maxBlocksPerTier,
@@ -98,17 +100,17 @@ public final class WorkerBlocks {
         this.writeLock = writeLock;
         this.maxBlocksPerTier = maxBlocksPerTier;
         this.lastUse = new LastUse(nanoClock, keys.tableSeed());
-        this.sparseGroups = new SparseGroups(index ->
-                new TierBlocks(slot, holdersOfGroup.apply(index), keys.tableSeed(), new TierBlocks.Listener() {}));
-        for (Tier tier : Tier.values()) {
-            TierBlocks.Listener listener =
-                    tier == Tier.GPU ? new GpuListener(lastUse, sparseGroups) : new TierBlocks.Listener() {};
-            tiers.put(tier, new TierBlocks(slot, holders.apply(tier), keys.tableSeed(), listener));
-        }
-        this.gpu = Objects.requireNonNull(tiers.get(Tier.GPU));
-        this.offloaded = tiers.values().stream().skip(1).toArray(TierBlocks[]::new);
+        this.onHybrid = onHybrid;
+        Function<HolderTable, TierBlocks> plain =
+                table -> new TierBlocks(slot, table, keys.tableSeed(), new TierBlocks.Listener() {});
+        TierBlocks marked = plain.apply(holdersOfGroup.apply(StoredBlocks.NO_GROUP));
+        this.sparseGroups = new SparseGroups(index -> plain.apply(holdersOfGroup.apply(index)));
+        this.gpu = new TierBlocks(
+                slot, holders.apply(Tier.GPU), keys.tableSeed(), new GpuListener(lastUse, sparseGroups, marked));
+        this.boundaries = new StoreBoundaries(gpu, marked);
+        this.offloaded = new OffloadedBlocks(keys, gpu, recent, holders.andThen(plain));
         this.orphans = new Orphans(gpu, recent);
-        this.smallPages = new PageJoiner(keys, gpu, recent, orphans);
+        this.smallPages = new PageJoiner(keys, gpu, offloaded, boundaries, recent, orphans);
         this.space = space;
         space.workersChanged(1);
     }
@@ -137,13 +139,26 @@ public final class WorkerBlocks {
 
     /** Whether its model has window or Mamba layers, so that a match is not always a hit. */
     public boolean isHybrid() {
-        return !sparseGroups.isEmpty();
+        return !sparseGroups.isEmpty() || hitRule == HitRule.UP_TO_STORE_BOUNDARY;
     }
 
-    /** How much of a match on the GPU the engine can use. */
-    public int usableBlocks(long[] promptKeys, int matched) {
-        int size = blockSize();
-        return size == 0 ? 0 : sparseGroups.usableBlocks(promptKeys, matched, size);
+    public HitRule hitRule() {
+        return hitRule;
+    }
+
+    public void setHitRule(HitRule rule) {
+        hitRule = rule;
+        if (isHybrid()) {
+            onHybrid.run();
+        }
+    }
+
+    /** How much of a match on the GPU the engine could use under a rule. */
+    public int usableBlocks(long[] promptKeys, int matched, HitRule rule) {
+        return rule == HitRule.UP_TO_STORE_BOUNDARY
+                ? boundaries.lastWithin(promptKeys, matched)
+                : sparseGroups.usableBlocks(
+                        promptKeys, matched, Math.max(1, blockSize()), rule == HitRule.ALL_BUT_LAST_BLOCK);
     }
 
     /** How long ago the blocks evicted most recently were last used; negative before any eviction. */
@@ -151,31 +166,31 @@ public final class WorkerBlocks {
         return lastUse.tailAgeNanos();
     }
 
-    /** Notes that a prompt is being sent to the worker. The array is kept for a while and must not change. */
-    public void routed(long[] promptKeys, int count) {
+    /**
+     * Notes that a prompt is being sent to the worker. The array is kept for a while and must not change.
+     *
+     * @param tokens its length, or 0 if that is not known exactly
+     */
+    public void routed(long[] promptKeys, int count, int tokens) {
         if (count > 0) {
             lastUse.used(promptKeys, count);
-            recent.add(promptKeys, count, space.recentKeysPerWorker());
+            recent.add(new RecentPrompts.Prefix(promptKeys, count, tokens), space.recentKeysPerWorker());
         }
     }
 
-    /** How many consecutive keys of {@code [from, to)} are in a tier below the GPU. */
+    /** Whether its events show any block below the GPU. */
+    public boolean hasOffloaded() {
+        return !offloaded.isEmpty();
+    }
+
+    /** How many blocks of {@code [from, to)} it would load from the tiers below the GPU. */
     public int offloadedMatch(long[] promptKeys, int from, int to) {
-        int position = from;
-        while (position < to && isOffloaded(promptKeys[position])) {
-            position++;
-        }
-        return position - from;
+        return offloaded.match(promptKeys, from, to, false, blockSize(), hitRule);
     }
 
-    /** How many consecutive keys of {@code [from, to)} are in CPU memory. */
+    /** The same, from CPU memory alone. */
     public int hostMatch(long[] promptKeys, int from, int to) {
-        TierBlocks host = tier(Tier.CPU);
-        int position = from;
-        while (position < to && host.holds(promptKeys[position])) {
-            position++;
-        }
-        return position - from;
+        return offloaded.match(promptKeys, from, to, true, blockSize(), hitRule);
     }
 
     /** Adds one copy of each block. */
@@ -198,27 +213,27 @@ public final class WorkerBlocks {
             if (!space.hasRoom(chargedBytes, blocks * BYTES_PER_BLOCK)) {
                 return Outcome.NO_ROOM;
             }
-            Outcome outcome = store(stored, tier);
+            Outcome outcome = tier == gpu
+                    ? storeOnGpu(stored)
+                    : offloaded.store(stored, blockSize > 0 ? blockSize() : stored.blockSize());
             recharge();
             return outcome;
         }
     }
 
     @GuardedBy("writeLock")
-    private Outcome store(StoredBlocks stored, TierBlocks tier) {
-        boolean byTokens = stored.isSliceable() && (stored.blockSize() == blockSize || blockSize == 0);
-        if (blockSize() != blockSize) {
-            if (byTokens && tier == gpu) {
-                smallPages.store(stored, blockSize());
-            } else if (tier != gpu || !stored.isSliceable()) {
-                storeByEngineHash(stored.engineHashes(), tier); // only the last page of each block is known
-            }
+    private Outcome storeOnGpu(StoredBlocks stored) {
+        boolean hasSmallPages = blockSize() != blockSize;
+        if (!stored.isSliceable()) {
+            // Of small pages, only the last of each block is known.
+            return storeByEngineHash(stored.engineHashes()) || hasSmallPages ? Outcome.INDEXED : Outcome.ORPHANED;
+        } else if (stored.blockSize() != blockSize) {
+            return Outcome.IGNORED;
+        } else if (hasSmallPages) {
+            smallPages.store(stored, blockSize());
             return Outcome.INDEXED;
         }
-        if (byTokens) {
-            return storeByTokens(stored, tier);
-        }
-        return stored.isSliceable() && tier == gpu ? Outcome.IGNORED : storeByEngineHash(stored.engineHashes(), tier);
+        return storeByTokens(stored);
     }
 
     /** Adds one copy of each block of a window group on the GPU, or with a window of 0, of a Mamba group. */
@@ -231,6 +246,7 @@ public final class WorkerBlocks {
                 return Outcome.NO_ROOM;
             }
             sparseGroups.store(sparseGroup, groupBlockSize, window, engineHashes, gpu::keyOf);
+            onHybrid.run();
             recharge();
             return Outcome.INDEXED;
         }
@@ -259,7 +275,9 @@ public final class WorkerBlocks {
     public void clear() {
         synchronized (writeLock) {
             orphans.clear();
-            tiers.values().forEach(TierBlocks::clear);
+            gpu.clear();
+            offloaded.clear();
+            boundaries.marked().clear();
             lastUse.clear();
             sparseGroups.clear();
             smallPages.clear();
@@ -272,6 +290,7 @@ public final class WorkerBlocks {
         synchronized (writeLock) {
             clear();
             sparseGroups.reset();
+            offloaded.reset();
             group = StoredBlocks.NO_GROUP;
             blockSize = 0;
         }
@@ -285,10 +304,10 @@ public final class WorkerBlocks {
 
     @GuardedBy("writeLock")
     private void recharge() {
-        long blocks = gpu.engineHashCount() + sparseGroups.engineHashCount();
-        for (TierBlocks tier : offloaded) {
-            blocks += tier.engineHashCount();
-        }
+        long blocks = gpu.engineHashCount()
+                + sparseGroups.engineHashCount()
+                + offloaded.engineHashCount()
+                + boundaries.marked().engineHashCount();
         long bytes = BYTES_PER_BLOCK * blocks + orphans.bytes() + smallPages.bytes();
         space.bytesChanged(bytes - chargedBytes);
         chargedBytes = bytes;
@@ -314,57 +333,42 @@ public final class WorkerBlocks {
     }
 
     @GuardedBy("writeLock")
-    private Outcome storeByTokens(StoredBlocks stored, TierBlocks tier) {
+    private Outcome storeByTokens(StoredBlocks stored) {
         long[] engineHashes = stored.engineHashes();
         long[] contents = stored.contents(keys);
         Long parent = stored.parent();
-        long key = parent == null ? keys.root(stored.adapter(), stored.salt()) : keyOf(parent);
-        if (parent != null && key == 0) {
-            if (stored.tier() != Tier.GPU) {
-                return storeByEngineHash(engineHashes, tier);
-            }
+        long parentKey = parent == null ? keys.root(stored.adapter(), stored.salt()) : offloaded.keyOf(parent);
+        if (parent != null && parentKey == 0) {
             orphans.add(parent, engineHashes, contents, blockSize);
             return Outcome.ORPHANED;
         }
+        long key = parentKey;
         for (int i = 0; i < engineHashes.length; i++) {
             key = BlockHasher.child(key, contents[i]);
-            tier.add(engineHashes[i], key);
+            gpu.add(engineHashes[i], key);
             orphans.resolved(engineHashes[i], key);
+        }
+        if (stored.group() == StoredBlocks.NO_GROUP) {
+            boundaries.mark(parentKey);
+            boundaries.mark(key);
         }
         return Outcome.INDEXED;
     }
 
-    private Outcome storeByEngineHash(long[] engineHashes, TierBlocks tier) {
-        Outcome outcome = Outcome.INDEXED;
+    /** False if any is unknown. */
+    private boolean storeByEngineHash(long[] engineHashes) {
+        boolean allKnown = true;
         for (long engineHash : engineHashes) {
-            long key = keyOf(engineHash);
-            if (key == 0) {
-                outcome = Outcome.ORPHANED;
-            } else {
-                tier.add(engineHash, key);
+            long key = offloaded.keyOf(engineHash);
+            if (key != 0) {
+                gpu.add(engineHash, key);
             }
+            allKnown &= key != 0;
         }
-        return outcome;
-    }
-
-    private long keyOf(long engineHash) {
-        long key = gpu.keyOf(engineHash);
-        for (int i = 0; key == 0 && i < offloaded.length; i++) {
-            key = offloaded[i].keyOf(engineHash);
-        }
-        return key;
-    }
-
-    private boolean isOffloaded(long key) {
-        for (TierBlocks tier : offloaded) {
-            if (tier.holds(key)) {
-                return true;
-            }
-        }
-        return false;
+        return allKnown;
     }
 
     private TierBlocks tier(Tier tier) {
-        return Objects.requireNonNull(tiers.get(tier));
+        return tier == Tier.GPU ? gpu : offloaded.tier(tier);
     }
 }

@@ -29,7 +29,7 @@ abstract class IndexFixture {
     }
 
     void route(WorkerBlocks worker, String letters) {
-        worker.routed(keysOf(letters), letters.length());
+        worker.routed(keysOf(letters), letters.length(), 0);
     }
 
     /** Removes the last block of the prefix from the GPU. */

@@ -110,7 +110,7 @@ class KvEventIndexModelTest {
             do {
                 int[] matched = new int[3];
                 index.match(promptKeys, promptKeys.length, matched);
-                workers[1].routed(promptKeys, promptKeys.length);
+                workers[1].routed(promptKeys, promptKeys.length, 0);
                 assertThat(matched[0] == 10 && matched[1] <= 5 && matched[2] == 0)
                         .as(() -> Arrays.toString(matched))
                         .isTrue();

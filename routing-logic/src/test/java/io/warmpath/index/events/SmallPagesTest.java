@@ -71,7 +71,7 @@ class SmallPagesTest {
         int[] branch = tokens(2, 640);
         System.arraycopy(tokens(1, 320), 0, branch, 0, 101);
 
-        worker.routed(keys(branch), 40);
+        worker.routed(keys(branch), 40, 0);
         store(worker, branch, 101, 640, 10_000, 101L);
 
         assertThat(matched(index, branch)).isEqualTo(40);
@@ -89,5 +89,20 @@ class SmallPagesTest {
         assertThat(worker.blocks() * 16L)
                 .as("the least that these keys and hashes take")
                 .isLessThan(budget.eventBytes());
+    }
+
+    @Test
+    void aBranchIsNotTakenForTheSameTextUnderAnotherSalt() {
+        KvEventIndex index = new KvEventIndex(hasher, () -> 0, MemoryBudget.UNLIMITED);
+        WorkerBlocks worker = index.addWorker(0);
+        store(worker, tokens(1, 320), 0, 320, 1, null);
+        int[] branch = tokens(2, 140);
+        System.arraycopy(tokens(1, 320), 0, branch, 0, 101);
+
+        worker.routed(keys(branch), 8, 140);
+        worker.routed(hasher.ofTokens(branch, 140, 16, null, "salt"), 8, 140);
+        store(worker, branch, 101, 140, 10_000, 101L);
+
+        assertThat(matched(index, branch)).isEqualTo(8);
     }
 }

@@ -53,6 +53,7 @@ final class KvEvent {
     private @Nullable String salt;
     private Tier medium = Tier.GPU;
     private boolean remote;
+    private boolean hasOwner;
     private int group = StoredBlocks.NO_GROUP;
     private String groupKind = "full_attention";
     private int window;
@@ -74,10 +75,13 @@ final class KvEvent {
         return event;
     }
 
-    /** An event of an unknown type is ignored, and is not counted. */
+    /** An event of an unknown type is ignored, and is not counted. So is one of a storage backend that names itself as the owner, since each has rules of its own. */
     void applyTo(WorkerBlocks blocks, EventStats counters) throws IOException {
         if (type == null) {
             throw new BadEventException("an event has no type");
+        }
+        if (hasOwner) {
+            return;
         }
         Tier tier = remote ? Tier.EXTERNAL : medium;
         switch (type) {
@@ -190,6 +194,7 @@ final class KvEvent {
             case "lora_id" -> adapterId = in.integer();
             case "medium" -> medium = tierNamed(in.string());
             case "locality" -> remote = in.string().equalsIgnoreCase("REMOTE");
+            case "ownership" -> hasOwner = !in.string().isEmpty();
             case "cache_salt" -> salt = in.string();
             case "group_idx" -> group = Math.max(StoredBlocks.NO_GROUP, in.smallInteger());
             case "kv_cache_spec_kind" -> groupKind = in.string();

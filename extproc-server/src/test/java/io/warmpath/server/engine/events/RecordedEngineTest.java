@@ -78,11 +78,7 @@ class RecordedEngineTest extends WorkerFixture {
                         + step.at("/usage/prompt_tokens_details/cached_tokens").asInt());
             }
             predictable = step.has("request");
-            for (JsonNode message : step.path("messages")) {
-                List<byte[]> frames = new ArrayList<>();
-                message.forEach(frame -> frames.add(HexFormat.of().parseHex(frame.asText())));
-                sequencer.live(Batch.ofFrames(frames));
-            }
+            publish(step, sequencer);
         }
         assertThat(predicted).isEqualTo(reported).anyMatch(step -> !step.endsWith(": 0"));
         assertThat(List.of(counters.undecodable, counters.orphanStores, counters.gaps))
@@ -96,10 +92,18 @@ class RecordedEngineTest extends WorkerFixture {
         String salt = request.path("cache_salt").textValue();
         // The last token is always computed.
         long[] prompt = keys.ofTokens(ids, ids.length - 1, blockSize, null, salt);
-        return blockSize * blocks.usableBlocks(prompt, match(prompt));
+        return blockSize * blocks.usableBlocks(prompt, match(prompt), blocks.hitRule());
     }
 
-    private static List<JsonNode> steps(Path recording) throws IOException {
+    static void publish(JsonNode step, Sequencer sequencer) {
+        for (JsonNode message : step.path("messages")) {
+            sequencer.live(Batch.ofFrames(message.valueStream()
+                    .map(frame -> HexFormat.of().parseHex(frame.asText()))
+                    .toList()));
+        }
+    }
+
+    static List<JsonNode> steps(Path recording) throws IOException {
         try (InputStream file = Files.newInputStream(recording);
                 InputStream in = recording.toString().endsWith(".gz") ? new GZIPInputStream(file) : file) {
             return new ObjectMapper()

@@ -51,8 +51,9 @@ public final class Corpus {
                         : play.get(play.size() - 1).request().prompt().tokens();
                 play.add(new Turn(
                         request,
-                        Timing.GPU.passNanos(Math.max(1, request.prompt().tokens() - known), false, KV_USAGE),
-                        request.outputTokens() * Timing.GPU.passNanos(0, true, KV_USAGE)));
+                        Timing.GPU.prefillNanos(Math.max(1, request.prompt().tokens() - known), known),
+                        request.outputTokens()
+                                * Timing.GPU.decodeNanos(request.prompt().tokens(), KV_USAGE)));
             }
         }
         return new Corpus(List.copyOf(bySession.values()));

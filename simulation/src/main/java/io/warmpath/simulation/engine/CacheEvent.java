@@ -27,10 +27,19 @@ public sealed interface CacheEvent {
         }
     }
 
-    record Removed(long[] hashes) implements CacheEvent {
+    /** Blocks that were copied to CPU memory. As by vLLM's default, they are named by their hashes alone. */
+    record Offloaded(long[] hashes) implements CacheEvent {
         @Override
         public void applyTo(WorkerBlocks index) {
-            index.remove(hashes, Tier.GPU, StoredBlocks.NO_GROUP);
+            index.store(
+                    new StoredBlocks(hashes, null, new int[0], 0, Tier.CPU, StoredBlocks.NO_GROUP, null, null, null));
+        }
+    }
+
+    record Removed(long[] hashes, Tier tier) implements CacheEvent {
+        @Override
+        public void applyTo(WorkerBlocks index) {
+            index.remove(hashes, tier, StoredBlocks.NO_GROUP);
         }
     }
 

@@ -2,28 +2,32 @@ package io.warmpath.simulation.engine;
 
 import com.dynatrace.hash4j.hashing.HashStream64;
 import com.dynatrace.hash4j.hashing.Hashing;
+import io.warmpath.index.events.Tier;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Gives sequences their KV blocks, and records what that does to the cache.
  *
- * <p>Invariant: blocks in use + blocks promised ≤ capacity. Admission promises a sequence all the blocks that it will
- * need, so none is ever preempted. They are taken, and others evicted, only as its tokens are scheduled. Not
- * thread-safe.
+ * <p>As in vLLM, a sequence is admitted when its prompt fits. Blocks are taken, and others evicted, only as its tokens are
+ * scheduled, so its output may find no room. Not thread-safe.
  */
 final class PrefixCache {
     private final EngineSpec spec;
     private final BlockPool pool;
+    private final @Nullable HostCache host;
     private final HashStream64 hasher;
     private List<CacheEvent> events = new ArrayList<>();
-    private int promisedBlocks;
 
     PrefixCache(EngineSpec spec, long hashSeed) {
         this.spec = spec;
         this.pool = new BlockPool(spec.blocks());
+        this.host = spec.offload().blocks() == 0
+                ? null
+                : new HostCache(spec.offload().blocks());
         this.hasher = Hashing.komihash5_0(hashSeed).hashStream();
     }
 
@@ -44,10 +48,10 @@ final class PrefixCache {
         }
     }
 
-    /** Gives the sequence its cached prefix and promises it the rest. False, changing nothing, if that cannot fit. */
+    /** Gives the sequence its cached prefix. False, changing nothing, if the rest of its known tokens would not fit. */
     boolean admit(Sequence sequence) {
         // The last prompt token is always computed, since the first output token comes from it.
-        int reusableBlocks = (sequence.promptTokens - 1) / spec.blockSize();
+        int reusableBlocks = (sequence.knownTokens() - 1) / spec.blockSize();
         if (sequence.blocks.length == 0) {
             prepare(sequence);
         }
@@ -61,22 +65,28 @@ final class PrefixCache {
             sequence.blocks[hits++] = block;
             idleHits += pool.isIdle(block) ? 1 : 0;
         }
-        int newBlocks = spec.blocksFor(sequence.kvTokens()) - hits;
-        if (pool.used() + promisedBlocks + idleHits + newBlocks > spec.blocks()) {
+        int newBlocks = spec.blocksFor(sequence.knownTokens()) - hits;
+        if (pool.used() + idleHits + newBlocks > spec.blocks()) {
             return false;
         }
         for (int hit = 0; hit < hits; hit++) {
             pool.share(sequence.blocks[hit]);
         }
-        promisedBlocks += newBlocks;
+
         sequence.heldBlocks = hits;
         sequence.storedBlocks = hits;
-        sequence.cachedTokens = hits * spec.blockSize();
-        sequence.computedTokens = sequence.cachedTokens;
+        sequence.computedTokens = hits * spec.blockSize();
+        sequence.loadedTokens = host == null ? 0 : host.match(sequence.hashes, hits, reusableBlocks) * spec.blockSize();
+        extend(sequence, sequence.loadedTokens);
         return true;
     }
 
-    /** Makes room for more of the sequence's tokens. As in vLLM, blocks are stored when scheduled, not when done. */
+    boolean hasRoom(Sequence sequence, int tokens) {
+        int lacking = sequence.computedTokens + tokens - sequence.heldBlocks * spec.blockSize();
+        return lacking <= 0 || pool.used() + spec.blocksFor(lacking) <= spec.blocks();
+    }
+
+    /** Takes blocks for more of the sequence's tokens, for which there must be room. As in vLLM, blocks are stored when scheduled, not when done. */
     void extend(Sequence sequence, int tokens) {
         sequence.computedTokens += tokens;
         if (sequence.computedTokens > sequence.heldBlocks * spec.blockSize()) {
@@ -89,7 +99,9 @@ final class PrefixCache {
 
     /** Tail first, so that the head, which other prompts are likelier to share, is evicted last. */
     void release(Sequence sequence) {
-        promisedBlocks -= spec.blocksFor(sequence.kvTokens()) - sequence.heldBlocks;
+        if (host != null) {
+            host.keep(sequence.hashes, sequence.storedBlocks, events::add);
+        }
         for (int block = sequence.heldBlocks - 1; block >= 0; block--) {
             pool.release(sequence.blocks[block]);
         }
@@ -115,12 +127,11 @@ final class PrefixCache {
 
     private void allocate(Sequence sequence, int count) {
         if (count > pool.empty()) {
-            events.add(new CacheEvent.Removed(pool.evict(count - pool.empty())));
+            events.add(new CacheEvent.Removed(pool.evict(count - pool.empty()), Tier.GPU));
         }
         for (int i = 0; i < count; i++) {
             sequence.blocks[sequence.heldBlocks++] = pool.allocate();
         }
-        promisedBlocks -= count;
     }
 
     private void store(Sequence sequence, int from, int to) {

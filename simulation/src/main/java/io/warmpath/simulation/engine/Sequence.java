@@ -22,6 +22,11 @@ public final class Sequence {
     int heldBlocks;
     int storedBlocks;
     int cachedTokens;
+
+    /** Those that its latest admission found in CPU memory, and the engine's time when they will have arrived. */
+    int loadedTokens;
+
+    long loadedAtNanos;
     int computedTokens;
     int producedTokens;
 
@@ -46,7 +51,7 @@ public final class Sequence {
         this.onToken = onToken;
     }
 
-    /** Prompt tokens found in the cache. Settled by the time of the first token. */
+    /** Prompt tokens found in the cache, on the GPU or offloaded. Settled by the time of the first token. */
     public int cachedTokens() {
         return cachedTokens;
     }
@@ -59,9 +64,14 @@ public final class Sequence {
         return promptTokens + producedTokens == length;
     }
 
+    /** The prompt and the output so far. */
+    int knownTokens() {
+        return promptTokens + producedTokens;
+    }
+
     /** Tokens to compute before the next one can be generated. */
     int pendingTokens() {
-        return promptTokens + producedTokens - computedTokens;
+        return knownTokens() - computedTokens;
     }
 
     /** The last output token is never fed back, so it takes no KV space. */

@@ -16,14 +16,15 @@ public final class UntimedCache {
     public boolean prefill(Sequence sequence) {
         boolean fits = cache.admit(sequence);
         if (fits) {
+            sequence.cachedTokens = sequence.computedTokens;
             cache.extend(sequence, sequence.pendingTokens());
         }
         return fits;
     }
 
-    /** Stores the output block by block, and makes all of the sequence evictable. */
+    /** Stores the output block by block while there is room, and makes all of the sequence evictable. */
     public void complete(Sequence sequence) {
-        while (sequence.computedTokens < sequence.kvTokens()) {
+        while (sequence.computedTokens < sequence.kvTokens() && cache.hasRoom(sequence, blockSize)) {
             cache.extend(sequence, Math.min(blockSize, sequence.kvTokens() - sequence.computedTokens));
         }
         cache.release(sequence);

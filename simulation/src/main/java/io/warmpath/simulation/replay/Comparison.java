@@ -23,6 +23,9 @@ public record Comparison(Scenario scenario, List<Result> results) {
     private static Result result(Scenario scenario, PolicyName policy, Progress progress) {
         Outcome outcome = Replay.runBesidePooledCache(scenario, policy, progress::requestSent);
         if (outcome.total().count() == 0 && !outcome.overloaded()) {
+            if (outcome.failed() > 0) {
+                throw new InvalidSettingException("no measured request is answered, because the workers fail");
+            }
             throw new InvalidSettingException("every measured request is "
                     + (outcome.rejected() > 0
                             ? "rejected by its policy class"

@@ -31,6 +31,8 @@ public final class Outcome {
     private long pooledTokens;
     private long withinGoal;
     private long tooLong;
+    private long failed;
+    private long preemptions;
     private long sent;
     private long firstSentNanos;
     private long lastSentNanos;
@@ -99,6 +101,14 @@ public final class Outcome {
         return byClass.computeIfAbsent(name, unused -> new ClassOutcome());
     }
 
+    void requestFailed() {
+        failed++;
+    }
+
+    void preempted(long count) {
+        preemptions += count;
+    }
+
     void skippedAsTooLong() {
         tooLong++;
     }
@@ -127,6 +137,16 @@ public final class Outcome {
 
     public long rejected() {
         return byClass.values().stream().mapToLong(ClassOutcome::rejected).sum();
+    }
+
+    /** Requests that got an error, or whose worker crashed. */
+    public long failed() {
+        return failed;
+    }
+
+    /** How often a running request lost its KV blocks to others, the warm-up included. */
+    public long preemptions() {
+        return preemptions;
     }
 
     public List<Long> requestsByWorker() {
@@ -163,7 +183,7 @@ public final class Outcome {
     }
 
     public double withinGoalShare() {
-        return overloaded ? 0 : (double) withinGoal / (double) (total.count() + rejected());
+        return overloaded ? 0 : (double) withinGoal / (double) (total.count() + rejected() + failed);
     }
 
     public boolean meetsGoal() {

@@ -13,8 +13,11 @@ final class PooledCache {
 
     PooledCache(List<WorkerSpec> workers) {
         int blockSize = workers.get(0).engine().blockSize();
+        // An offload tier holds copies of what is on the GPU, so the two do not add up.
         long tokens = workers.stream()
-                .mapToLong(worker -> worker.engine().contextTokens())
+                .map(WorkerSpec::engine)
+                .mapToLong(engine -> (long) engine.blockSize()
+                        * Math.max(engine.blocks(), engine.offload().blocks()))
                 .sum();
         int blocks = Math.toIntExact((tokens + blockSize - 1) / blockSize);
         this.cache = new UntimedCache(new EngineSpec(blockSize, blocks, 1, Integer.MAX_VALUE, Timing.INSTANT), 0);

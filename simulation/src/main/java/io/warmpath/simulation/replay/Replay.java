@@ -11,14 +11,15 @@ import io.warmpath.settings.InvalidSettingException;
 import io.warmpath.settings.PolicyName;
 import io.warmpath.settings.RoutingSettings;
 import io.warmpath.simulation.engine.Sequence;
-import io.warmpath.simulation.engine.Tokens;
 import io.warmpath.simulation.trace.TraceRequest;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.OptionalInt;
 import java.util.SplittableRandom;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -83,8 +84,7 @@ public final class Replay {
             slotByAddress.put(address, slot);
             agenda.at(
                     specs.get(slot).joinsAt().toNanos(),
-                    () -> workers[slot] =
-                            new VirtualWorker(address, specs.get(slot).engine(), agenda, router.fleet(), random));
+                    () -> workers[slot] = new VirtualWorker(address, specs.get(slot), agenda, router.fleet(), random));
         }
     }
 
@@ -99,6 +99,10 @@ public final class Replay {
                 agenda.runNext();
             }
         }
+        outcome.preempted(Arrays.stream(workers)
+                .filter(Objects::nonNull)
+                .mapToLong(VirtualWorker::preemptions)
+                .sum());
         return outcome;
     }
 
@@ -149,17 +153,44 @@ public final class Replay {
             clients.ended(request);
             return;
         }
-        Tokens tokens = new TraceTokens(request);
-        int promptTokens = request.prompt().tokens();
-        Exchange exchange =
-                new Exchange(request, decision, measured, pooled == null ? 0 : pooled.serve(request), sentNanos);
-        workers[exchange.slot].submit(
-                new Sequence(tokens, promptTokens, request.outputTokens(), null, exchange::onToken));
-        exchange.placement.responded(200);
+        Placement placement = decision.placement();
+        Integer slot = placement == null ? null : connect(placement);
+        if (placement == null || slot == null || workers[slot].answersWithError()) {
+            if (placement != null) {
+                placement.responded(slot == null ? 503 : 500);
+            }
+            failed(request, measured);
+            return;
+        }
+        workers[slot].submit(
+                request,
+                new Exchange(request, decision, slot, measured, pooled == null ? 0 : pooled.serve(request), sentNanos));
+        placement.responded(200);
+    }
+
+    /** The slot of the worker that takes the connection, after the fallbacks that Envoy would try; null for none. */
+    private @Nullable Integer connect(Placement placement) {
+        for (String address : Stream.concat(Stream.of(placement.address()), placement.fallbacks().stream())
+                .toList()) {
+            int slot = Objects.requireNonNull(slotByAddress.get(address));
+            if (!workers[slot].refusesConnections()) {
+                placement.servedBy(address);
+                return slot;
+            }
+        }
+        return null;
+    }
+
+    private void failed(TraceRequest request, boolean measured) {
+        if (measured) {
+            outcome.requestFailed();
+        }
+        open--;
+        clients.ended(request);
     }
 
     /** One request, from its placement to its last token. */
-    private final class Exchange {
+    private final class Exchange implements VirtualWorker.Client {
         private final TraceRequest request;
         private final Placement placement;
         private final int slot;
@@ -170,18 +201,27 @@ public final class Replay {
         private final long sentNanos;
         private long firstTokenNanos;
 
-        Exchange(TraceRequest request, Decision decision, boolean measured, int pooledTokens, long sentNanos) {
+        Exchange(
+                TraceRequest request, Decision decision, int slot, boolean measured, int pooledTokens, long sentNanos) {
             this.request = request;
             this.decision = decision;
             this.sentNanos = sentNanos;
-            this.placement = Objects.requireNonNull(decision.placement(), "every simulated worker is healthy");
-            this.slot = Objects.requireNonNull(slotByAddress.get(placement.address()));
+            this.placement = Objects.requireNonNull(decision.placement());
+            this.slot = slot;
             this.watched = placement.wantsResponseWatched();
             this.measured = measured;
             this.pooledTokens = pooledTokens;
         }
 
-        void onToken(Sequence sequence) {
+        @Override
+        public void onBroken() {
+            placement.failed();
+            placement.close();
+            failed(request, measured);
+        }
+
+        @Override
+        public void onToken(Sequence sequence) {
             if (sequence.producedTokens() == 1) {
                 firstTokenNanos = agenda.nanoTime() - sentNanos;
                 outcome.waited(firstTokenNanos);

@@ -2,6 +2,7 @@ package io.warmpath.simulation.replay;
 
 import io.warmpath.settings.InvalidSettingException;
 import io.warmpath.simulation.engine.EngineSpec;
+import io.warmpath.simulation.engine.Preset;
 import io.warmpath.simulation.engine.Timing;
 import java.math.BigDecimal;
 import java.time.Duration;
@@ -14,7 +15,12 @@ import java.util.Map;
 
 /** Reads a group of identical workers, written {@code COUNT[,KEY=VALUE]...}. */
 public final class WorkerGroup {
-    private static final List<String> KEYS = List.of("cache", "prefill", "decode", "batch", "block", "join");
+    private static final List<String> KEYS = List.of(
+            "cache", "prefill", "decode", "batch", "block", "join", "preset", "depth", "offload", "load", "crash",
+            "down", "errors");
+    private static final int MAX_TOKENS = 100_000_000;
+    private static final int MAX_SECONDS = 86_400;
+    private static final int MAX_SEQUENCES = 256;
 
     private final Map<String, String> values = new HashMap<>();
 
@@ -41,18 +47,51 @@ public final class WorkerGroup {
     }
 
     private WorkerSpec spec() {
-        EngineSpec usual = WorkerSpec.DEFAULT.engine();
-        double usualPrefill = usual.timing().prefillTokensPerSecond();
-        double usualDecode = usual.timing().emptyDecodeMillis();
-        int block = whole("block", usual.blockSize(), 1, 4096);
-        int cache = whole("cache", (int) usual.contextTokens(), block, 100_000_000);
-        Timing timing = usual.timing()
-                .faster(
-                        number("prefill", usualPrefill, 100, 10_000_000) / usualPrefill,
-                        usualDecode / number("decode", usualDecode, 0.1, 1000));
-        int batch = whole("batch", usual.batchTokens(), 256, 1_000_000);
-        EngineSpec engine = new EngineSpec(block, cache / block, usual.maxSequences(), batch, timing);
-        return new WorkerSpec(engine, Duration.ofSeconds(whole("join", 0, 0, 86_400)));
+        Preset preset = Preset.named(values.getOrDefault("preset", Preset.GENERIC.name()));
+        int block = whole("block", 64, 1, 4096);
+        int cache = whole("cache", preset.cacheTokens(), block, MAX_TOKENS);
+        EngineSpec engine = new EngineSpec(
+                block,
+                cache / block,
+                MAX_SEQUENCES,
+                whole("batch", 8192, 256, 1_000_000),
+                timing(preset.timing()),
+                offload(preset, block));
+        int join = whole("join", 0, 0, MAX_SECONDS);
+        return new WorkerSpec(engine, Duration.ofSeconds(join), faults(join));
+    }
+
+    private Timing timing(Timing usual) {
+        double prefill = usual.prefillTokensPerSecond();
+        double decode = usual.emptyDecodeMillis();
+        Timing timing = usual.faster(
+                number("prefill", prefill, 100, 10_000_000) / prefill, decode / number("decode", decode, 0.1, 1000));
+        return values.containsKey("depth") ? timing.doublingAt(whole("depth", 0, 100, MAX_TOKENS)) : timing;
+    }
+
+    private EngineSpec.Offload offload(Preset preset, int block) {
+        requireFor("load", "offload");
+        int blocks = whole("offload", 0, block, MAX_TOKENS) / block;
+        return blocks == 0
+                ? EngineSpec.Offload.NONE
+                : new EngineSpec.Offload(blocks, 1e9 / number("load", 1e9 / preset.loadTokenNanos(), 100, MAX_TOKENS));
+    }
+
+    private WorkerSpec.Faults faults(int joinSeconds) {
+        requireFor("down", "crash");
+        double errorShare = number("errors", 0, 0, 100) / 100;
+        return values.containsKey("crash")
+                ? new WorkerSpec.Faults(
+                        Duration.ofSeconds(whole("crash", 0, joinSeconds + 1, MAX_SECONDS)),
+                        Duration.ofSeconds(whole("down", 60, 1, MAX_SECONDS)),
+                        errorShare)
+                : new WorkerSpec.Faults(null, Duration.ZERO, errorShare);
+    }
+
+    private void requireFor(String key, String needed) {
+        if (values.containsKey(key) && !values.containsKey(needed)) {
+            throw new InvalidSettingException(key + ": has no effect without " + needed);
+        }
     }
 
     private int whole(String key, int otherwise, int least, int most) {

@@ -65,6 +65,8 @@ public final class JsonReport {
     private static void write(Outcome outcome, ObjectNode policy) {
         policy.put("measured_requests", outcome.total().count())
                 .put("too_long_requests", outcome.tooLong())
+                .put("failed_requests", outcome.failed())
+                .put("preemptions", outcome.preemptions())
                 .put("sent_per_second", figure(outcome.sentPerSecond()))
                 .put("turns_per_second", figure(outcome.turnsPerSecond()))
                 .put("longest_wait_ms", figure(outcome.longestWaitMillis()))

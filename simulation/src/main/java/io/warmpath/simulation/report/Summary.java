@@ -49,6 +49,15 @@ final class Summary {
                     .formatted(
                             Figures.count(Replay.MAX_OPEN_PER_WORKER, "open request"), String.join(", ", overloaded)));
         }
+        List<String> failing = results.stream()
+                .filter(result -> result.outcome().failed() > 0)
+                .map(result -> result.policy().label() + " "
+                        + Figures.number((double) result.outcome().failed()))
+                .toList();
+        if (!failing.isEmpty()) {
+            findings.add("Requests that failed, which are not sent again and miss any goal: "
+                    + String.join(", ", failing) + ".");
+        }
         long tooLong = results.stream()
                 .mapToLong(result -> result.outcome().tooLong())
                 .max()

@@ -38,10 +38,13 @@ public enum EventEncoding {
         Map<String, Value> fields = new LinkedHashMap<>();
         if (event instanceof CacheEvent.Stored stored) {
             putStored(stored, fields);
-        } else {
+        } else if (event instanceof CacheEvent.Offloaded offloaded) {
+            putStored(new CacheEvent.Stored(offloaded.hashes(), null, new int[0], 0, null), fields);
+            fields.put("medium", ValueFactory.newString("CPU"));
+        } else if (event instanceof CacheEvent.Removed removed) {
             fields.put("type", ValueFactory.newString("BlockRemoved"));
-            fields.put("block_hashes", hashes(((CacheEvent.Removed) event).hashes()));
-            fields.put("medium", ValueFactory.newString("GPU"));
+            fields.put("block_hashes", hashes(removed.hashes()));
+            fields.put("medium", ValueFactory.newString(removed.tier().name()));
             fields.put("group_idx", ValueFactory.newInteger(0));
         }
         if (this == ARRAY) {

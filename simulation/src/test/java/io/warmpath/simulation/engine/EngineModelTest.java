@@ -2,7 +2,9 @@ package io.warmpath.simulation.engine;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.withinPercentage;
 
+import io.warmpath.index.events.Tier;
 import io.warmpath.simulation.engine.CacheEvent.Removed;
 import io.warmpath.simulation.engine.CacheEvent.Stored;
 import java.util.ArrayList;
@@ -94,13 +96,67 @@ class EngineModelTest {
     @Test
     void aRequestWithoutRoomWaitsAndHoldsUpThoseBehindIt() {
         submit(range(0, 16), 9);
-        submit(range(100, 112), 1);
+        submit(range(100, 117), 1);
         submit(range(200, 201), 1);
         pass();
 
         assertThat(engine.stats()).isEqualTo(new EngineStats(1, 2, 0.5, 16, 0, 1));
         drain();
-        assertThat(tokenTimes).endsWith(1960L, 3090L, 3090L);
+        assertThat(tokenTimes).endsWith(1960L, 3140L, 3140L);
+    }
+
+    @Test
+    void theNewestRequestIsPreemptedWhenOutputFindsNoRoomAndRecomputesWhatItLost() {
+        Sequence older = submit(range(0, 16), 6);
+        Sequence newer = submit(range(100, 116), 2);
+        pass();
+        pass();
+
+        assertThat(engine.stats()).isEqualTo(new EngineStats(1, 1, 5 / 8.0, 32, 0, 3));
+        while (!older.finished()) {
+            pass();
+        }
+        // The older one took two of its four blocks, so 9 of its 17 tokens are computed again.
+        assertThat(pass()).isEqualTo(1090);
+        assertThat(newer.finished()).isTrue();
+        assertThat(newer.cachedTokens()).isZero();
+        assertThat(engine.preemptions()).isEqualTo(1);
+    }
+
+    @Test
+    void aTokenCostsMoreTheDeeperItLies() {
+        engine = new EngineModel(new EngineSpec(4, 8, 16, 100, TIMING.doublingAt(10)), 1);
+        submit(range(0, 8), 1);
+        assertThat(pass()).isEqualTo(1000 + 8 * (10 + 4));
+        submit(range(0, 16), 1);
+        assertThat(pass()).isEqualTo(1000 + 8 * (10 + 12));
+    }
+
+    @Test
+    void aPresetTakesAboutThePublishedTimes() {
+        Timing timing = Preset.named("llama-3.1-8b-h100").timing();
+
+        assertThat(timing.prefillNanos(2048, 0) / 1e6).isCloseTo(44, withinPercentage(5));
+        assertThat(timing.prefillNanos(2048, 102_400) / 1e6).isCloseTo(211, withinPercentage(5));
+        assertThat(timing.decodeNanos(100, 0) / 1e6).isCloseTo(6.2, withinPercentage(5));
+    }
+
+    @Test
+    void evictedBlocksAreLoadedFromCpuMemoryWhileOthersDecode() {
+        engine = new EngineModel(new EngineSpec(4, 8, 16, 100, TIMING, new EngineSpec.Offload(12, 25)), 1);
+        run(range(0, 13), 1);
+        run(range(100, 131), 1);
+        submit(range(200, 201), 9);
+        pass();
+        Sequence returning = submit(range(0, 13), 1);
+
+        assertThat(List.of(pass(), pass(), pass(), pass())).containsExactly(100L, 100L, 100L, 1110L);
+        assertThat(returning.cachedTokens()).isEqualTo(12);
+        drain();
+        run(range(300, 331), 1);
+        run(range(400, 431), 1);
+        assertThat(events).anyMatch(event -> event instanceof Removed removed && removed.tier() == Tier.CPU);
+        assertThat(run(range(0, 13), 1).cachedTokens()).isZero();
     }
 
     @Test

@@ -68,6 +68,44 @@ class ReplayTest {
     }
 
     @Test
+    void aCrashBreaksOpenRequestsAndTheWorkerComesBackEmpty() {
+        ListedWorkload workload = new ListedWorkload();
+        IntStream.range(0, 8).forEach(second -> workload.at(second * 1000L + 900, 40, 1, 2, 3));
+
+        Outcome outcome = run(workload.on("1,crash=4,down=1"), PolicyName.WARMPATH);
+
+        // That sent at 3.9 s is broken, and the next is refused. Of the four others, the first after the restart
+        // misses.
+        assertThat(outcome.failed()).isEqualTo(2);
+        assertThat(outcome.cachedShare()).isEqualTo(3 * 2 / 12.0);
+        assertThat(outcome.withinGoalShare()).isEqualTo(4 / 6.0);
+    }
+
+    @Test
+    void aWorkerThatAnswersWithErrorsIsEjectedThoughItLooksIdle() {
+        ListedWorkload workload = new ListedWorkload();
+        IntStream.range(0, 800).forEach(i -> workload.at(i * 100L, 400, i));
+
+        assertThat(run(workload.on("3", "1,errors=100"), PolicyName.WARMPATH).failed())
+                .isBetween(1L, 10L);
+    }
+
+    @Test
+    void theRouterSendsATurnToTheWorkerThatOffloadedItsPrefix() {
+        ListedWorkload workload = new ListedWorkload();
+        for (int i = 0; i < 200; i++) {
+            long first = i % 7 * 1000L;
+            workload.at(i * 1000L, 1, LongStream.range(first, first + 50).toArray());
+        }
+
+        assertThat(run(workload.on("2,cache=3300"), PolicyName.WARMPATH).cachedShare())
+                .isLessThan(0.2);
+        assertThat(run(workload.on("2,cache=3300,offload=16000"), PolicyName.WARMPATH)
+                        .cachedShare())
+                .isEqualTo(49 / 50.0);
+    }
+
+    @Test
     void aRequestThatNoCacheHoldsIsCountedAndFreesItsFollowers() {
         ListedWorkload workload = new ListedWorkload().at(0, 1, 1, 2, 3).add(List.of(0L), 0, 1, 1);
         Outcome outcome = run(workload.on("1,cache=128"), PolicyName.WARMPATH);

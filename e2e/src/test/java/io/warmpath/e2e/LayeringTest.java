@@ -41,6 +41,7 @@ class LayeringTest {
         "io.warmpath.picker..",
         "io.warmpath.reservation..",
         "io.warmpath.selfcheck..",
+        "io.warmpath.sessions..",
         "io.warmpath.engine..",
         "io.warmpath.time..",
         "io.warmpath.log..",

@@ -26,6 +26,7 @@ import io.warmpath.server.observe.Explanations;
 import io.warmpath.server.observe.Logs;
 import io.warmpath.server.observe.Observer;
 import io.warmpath.server.observe.QueueMetrics;
+import io.warmpath.server.observe.SessionMetrics;
 import io.warmpath.server.observe.StateMetrics;
 import io.warmpath.server.observe.StatusAccess;
 import io.warmpath.server.observe.StatusListener;
@@ -247,6 +248,7 @@ public final class WarmpathServer implements AutoCloseable {
         ResponseProbe probe = new ResponseProbe(client);
         EngineTokenizer tokenizer = new EngineTokenizer(client);
         QueueMetrics meters = new QueueMetrics(registry);
+        SessionMetrics sessionMeters = new SessionMetrics(registry);
         return (pool, settings, poolCount) -> new RouterBuilder()
                 .memory(new MemoryBudget(indexBytes / poolCount))
                 .responseProbe(probe)
@@ -256,6 +258,8 @@ public final class WarmpathServer implements AutoCloseable {
                 .executorBySize((bodyBytes, stages) -> (bodyBytes <= SMALL_BODY_BYTES ? small : large).execute(stages))
                 .workerTokenizer(tokenizer)
                 .conversations(conversations)
+                .sessionMeters(sessionMeters)
+                .warnings(LOG::warn)
                 .observers(
                         meters,
                         observer.listener(replicas == null ? event -> {} : event -> replicas.share(pool, event)))

@@ -125,15 +125,20 @@ public final class WorkerLoad {
     public synchronized WorkerCandidate.Load snapshot(long nowNanos) {
         double secondsPerToken = drain(nowNanos);
         int requests = requests(nowNanos);
-        double unseen = requests > 0 && nowNanos - unseenAtNanos <= Worker.FRESH_NANOS ? unseenTokens : 0;
+
         return new WorkerCandidate.Load(
                 queue.promptTokens(),
                 queue.work() * secondsPerToken,
                 secondsPerToken,
                 requests,
-                pinnedTokens + unseen,
+                pinnedTokens + unseenTokens(nowNanos),
                 everBooked,
                 lastPlacement);
+    }
+
+    /** The KV space that is pinned beyond our requests' prompts: their output, and other senders' work. */
+    public synchronized double unseenTokens(long nowNanos) {
+        return requests(nowNanos) > 0 && nowNanos - unseenAtNanos <= Worker.FRESH_NANOS ? unseenTokens : 0;
     }
 
     /** Take this before a scrape, for {@link #scraped}. */

@@ -24,7 +24,7 @@ final class ClassQueue {
     private long cachedTokens;
     private long bytes;
     private long lastWaitNanos;
-    private long nanosUntilReady = SaturationDetector.UNKNOWN;
+    private long nanosUntilReady = Gate.UNKNOWN;
 
     ClassQueue(ModelQueues model, PolicyClass rules, int batchTokens, QueueMeter meter) {
         this.model = model;
@@ -46,15 +46,17 @@ final class ClassQueue {
     }
 
     /** Whether a new request can go to these workers without waiting. */
-    boolean letsThrough(WorkerSelector selector, List<Worker> workers, long nowNanos) {
-        return !queued.hasRequestsFor(selector) && saturation.nanosUntilFree(workers, nowNanos) == 0;
+    boolean letsThrough(QueuedRequest request, List<Worker> workers, long nowNanos) {
+        return !queued.hasRequestsFor(request.selector)
+                && saturation.and(request.gate).nanosUntilAnyFree(workers, nowNanos) == 0;
     }
 
     /** Counts a dispatch. */
     FlowController.Grant grant(QueuedRequest request, WorkerSnapshot workers, boolean hasQueued, long nowNanos) {
         meter.dispatched(request.uncachedTokens(), request.waitedNanos);
+        Gate gate = saturation.and(request.gate);
         return new FlowController.Grant(
-                workers, worker -> saturation.nanosUntilFree(worker, nowNanos) == 0, rules.name(), hasQueued);
+                workers, worker -> gate.nanosUntilFree(worker, nowNanos) == 0, rules.name(), hasQueued);
     }
 
     /** The limit that the queue has reached already. The request that crosses one is still taken. */
@@ -93,9 +95,9 @@ final class ClassQueue {
     /** The first request that has a free worker. */
     @Nullable
     QueuedRequest readyHead(long nowNanos) {
-        nanosUntilReady = SaturationDetector.UNKNOWN;
-        return queued.head(selector -> {
-            long nanos = saturation.nanosUntilFree(selector.select(nowNanos), nowNanos);
+        nanosUntilReady = Gate.UNKNOWN;
+        return queued.head(head -> {
+            long nanos = saturation.and(head.gate).nanosUntilAnyFree(head.selector.select(nowNanos), nowNanos);
             nanosUntilReady = Math.min(nanosUntilReady, nanos);
             return nanos == 0;
         });
@@ -108,7 +110,7 @@ final class ClassQueue {
 
     @Nullable
     QueuedRequest anyHead() {
-        return queued.head(selector -> true);
+        return queued.head(head -> true);
     }
 
     /** Call before a request is removed to be dispatched. */

@@ -79,13 +79,13 @@ final class FairQueue {
         return tenant;
     }
 
-    /** The first request among those whose selectors pass the test. */
+    /** The first of the selectors' first requests that passes the test. */
     @Nullable
-    QueuedRequest head(Predicate<WorkerSelector> isOpen) {
+    QueuedRequest head(Predicate<QueuedRequest> isReady) {
         Flow best = null;
-        for (Map.Entry<WorkerSelector, NavigableSet<Flow>> selector : bySelector.entrySet()) {
-            Flow first = selector.getValue().first();
-            if ((best == null || Flow.ORDER.compare(first, best) < 0) && isOpen.test(selector.getKey())) {
+        for (NavigableSet<Flow> flows : bySelector.values()) {
+            Flow first = flows.first();
+            if ((best == null || Flow.ORDER.compare(first, best) < 0) && isReady.test(first.head)) {
                 best = first;
             }
         }

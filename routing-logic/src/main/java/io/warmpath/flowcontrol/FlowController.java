@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.IntSupplier;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -45,6 +46,7 @@ public final class FlowController {
 
     private final TimeSource time;
     private final QueueMeter.Source meters;
+    private final AtomicLong queuedBytes;
     private final long originNanos;
     private volatile AdmissionSettings settings;
 
@@ -59,9 +61,6 @@ public final class FlowController {
     private long joined;
 
     @GuardedBy("this")
-    private long queuedBytes;
-
-    @GuardedBy("this")
     private boolean stopping;
 
     @GuardedBy("this")
@@ -70,7 +69,10 @@ public final class FlowController {
     @GuardedBy("this")
     private long drainAtNanos;
 
-    public FlowController(AdmissionSettings settings, TimeSource time, QueueMeter.Source meters) {
+    /** Controllers that share {@code queuedBytes} share the memory for waiting requests. */
+    public FlowController(
+            AdmissionSettings settings, TimeSource time, QueueMeter.Source meters, AtomicLong queuedBytes) {
+        this.queuedBytes = queuedBytes;
         this.settings = settings;
         this.time = time;
         this.meters = meters;
@@ -99,7 +101,7 @@ public final class FlowController {
         if (model.lacksClassOf(request)) {
             queue.meter.misnamed();
         }
-        if (queue.letsThrough(request.selector, workers, now)) {
+        if (queue.letsThrough(request, workers, now)) {
             request.dispatch.accept(queue.grant(request, workers, false, now));
             return null;
         }
@@ -127,8 +129,8 @@ public final class FlowController {
             return queue.rejection(Rejection.Limit.SHUTDOWN, 0, 0);
         }
         Rejection ofClass = queue.reachedLimit(servers);
-        if (ofClass == null && request.bytes > settings.queuedBytes() - queuedBytes) {
-            return queue.rejection(Rejection.Limit.QUEUED_BYTES, queuedBytes, settings.queuedBytes());
+        if (ofClass == null && request.bytes > settings.queuedBytes() - queuedBytes.get()) {
+            return queue.rejection(Rejection.Limit.QUEUED_BYTES, queuedBytes.get(), settings.queuedBytes());
         }
         return ofClass;
     }
@@ -141,7 +143,7 @@ public final class FlowController {
         }
         request.rank(queue.rules.order(), originNanos);
         queue.add(request);
-        queuedBytes += request.bytes;
+        queuedBytes.addAndGet(request.bytes);
         backlogged.add(queue.model);
     }
 
@@ -151,7 +153,7 @@ public final class FlowController {
         ClassQueue queue = request.queue;
         if (queue != null) {
             queue.model.remove(queue, request);
-            queuedBytes -= request.bytes;
+            queuedBytes.addAndGet(-request.bytes);
             request.waitedNanos = time.nanoTime() - request.joinedNanos;
             if (queue.model.size() == 0) {
                 backlogged.remove(queue.model);

@@ -37,6 +37,9 @@ public final class QueuedRequest {
     final Consumer<FlowController.Grant> dispatch;
     final Runnable resume;
 
+    /** What it waits for, beside its class's thresholds. */
+    Gate gate = Gate.OPEN;
+
     /** The most that any of its workers held when it asked. */
     int cachedTokens;
 
@@ -76,6 +79,12 @@ public final class QueuedRequest {
         this.arrivalNanos = arrivalNanos;
         this.dispatch = dispatch;
         this.resume = resume;
+    }
+
+    /** Call before it asks to be admitted. */
+    public QueuedRequest behind(Gate ownGate) {
+        gate = ownGate;
+        return this;
     }
 
     public Duration waited() {

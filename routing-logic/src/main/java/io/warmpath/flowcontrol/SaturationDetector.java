@@ -4,13 +4,9 @@ import io.warmpath.fleet.PrefillQueue;
 import io.warmpath.fleet.Worker;
 import io.warmpath.policy.WorkerCandidate;
 import io.warmpath.settings.PolicyClass;
-import java.util.List;
 
 /** One class's test of whether workers are saturated. All comparisons are strict, so a threshold of 0 admits to idle ones. */
-final class SaturationDetector {
-    /** For workers that only an ending request or a change of health can free. */
-    static final long UNKNOWN = Long.MAX_VALUE;
-
+final class SaturationDetector implements Gate {
     private final double prefillTokens;
     private final double cacheShare;
 
@@ -19,16 +15,9 @@ final class SaturationDetector {
         this.cacheShare = thresholds.cacheShare();
     }
 
-    /** How long until one of them should be free, as its prefill drains at its learned rate. 0 if one is free now. */
-    long nanosUntilFree(List<Worker> workers, long nowNanos) {
-        long soonest = UNKNOWN;
-        for (int i = 0; i < workers.size() && soonest > 0; i++) {
-            soonest = Math.min(soonest, nanosUntilFree(workers.get(i), nowNanos));
-        }
-        return soonest;
-    }
-
-    long nanosUntilFree(Worker worker, long nowNanos) {
+    /** Its prefill drains at its learned rate. */
+    @Override
+    public long nanosUntilFree(Worker worker, long nowNanos) {
         WorkerCandidate.Load load = worker.load().snapshot(nowNanos);
         long capacity = worker.profile().capacityTokens();
         if (capacity > 0 && load.activeTokens() > cacheShare * capacity) {

@@ -11,10 +11,9 @@ import io.warmpath.settings.SteeringSettings;
 import io.warmpath.time.TimeSource;
 import java.time.Duration;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** Holds requests for declared models that have no worker, until the first worker is ready. Thread-safe. */
@@ -35,7 +34,7 @@ public final class ScaleFromZeroQueue {
     public ScaleFromZeroQueue(Fleet fleet, RoutingSettings settings, TimeSource time, QueueMeter.Source meters) {
         this.fleet = fleet;
         this.time = time;
-        this.queues = new FlowController(queueSettings(settings), time, meters);
+        this.queues = new FlowController(queueSettings(settings), time, meters, new AtomicLong());
     }
 
     public void reconfigure(RoutingSettings settings) {
@@ -50,9 +49,7 @@ public final class ScaleFromZeroQueue {
     }
 
     private static ClassProfile profile(Duration wait) {
-        PolicyClass only = new PolicyClass(
-                CLASS, 1, PolicyClass.Order.FCFS, PolicyClass.Thresholds.NONE, PolicyClass.Limits.NONE, wait);
-        return new ClassProfile(List.of(only), Map.of(CLASS, new TreeMap<>(Map.of(0L, only))), CLASS, false);
+        return ClassProfile.of(PolicyClass.unlimited(CLASS, 1, wait));
     }
 
     /** How long a request may wait for the model's first worker; null unless the model is declared and has no worker. */

@@ -8,8 +8,8 @@ public record MemoryBudget(long bytes) {
     /** For a simulation, whose results must not depend on the heap. Each part still has a limit of its own. */
     public static final MemoryBudget UNLIMITED = new MemoryBudget(1L << 50);
 
-    /** What one session and one stored response take together. */
-    private static final int BYTES_PER_ID = 240;
+    /** What one session, one stored response and one remembered turn take together. */
+    private static final int BYTES_PER_ID = 400;
 
     public static MemoryBudget halfOfHeap() {
         return new MemoryBudget(Runtime.getRuntime().maxMemory() / 2);
@@ -29,12 +29,12 @@ public record MemoryBudget(long bytes) {
         return (int) Math.min(1 << 24, percent(15) / Long.BYTES);
     }
 
-    /** For each of the two indexes of open requests. */
+    /** For each of the two indexes of open requests. Session admission takes as much again, beyond the budget. */
     public int inFlightKeys() {
         return (int) Math.min(1 << 25, percent(10) / Long.BYTES);
     }
 
-    /** For each of the tables of sessions and of stored responses. */
+    /** For each of the tables of sessions, of stored responses and of turns. */
     public int ids() {
         return (int) Math.min(200_000, percent(10) / BYTES_PER_ID);
     }

@@ -41,6 +41,16 @@ public record Reservations(
      */
     public record Expectation(boolean streams, boolean stored, boolean decodes, boolean timed) {}
 
+    /** Hears what becomes of one request, under its reservation's lock. */
+    public interface Watcher {
+        /** The gateway sent it to another worker. */
+        void movedTo(Worker worker, PromptBlocks prompt);
+
+        void firstToken();
+
+        void ended(boolean accepted);
+    }
+
     /** Takes over what the picker reserved. {@code shadowed} is null unless the gateway chooses the worker itself. */
     public Placement open(
             String baseModel,
@@ -48,8 +58,9 @@ public record Reservations(
             PickResult decode,
             @Nullable PickResult prefill,
             @Nullable Sample sample,
-            @Nullable PrefixMatches shadowed) {
-        return new Reservation(baseModel, expected, decode, prefill, sample, shadowed);
+            @Nullable PrefixMatches shadowed,
+            Watcher watcher) {
+        return new Reservation(baseModel, expected, decode, prefill, sample, shadowed, watcher);
     }
 
     private WorkerReservation announce(@Nullable WorkerReservation reservation) {
@@ -82,6 +93,7 @@ public record Reservations(
         private final @Nullable String prefillAddress;
         private final int textBytes;
         private final boolean watched;
+        private final Watcher watcher;
 
         @GuardedBy("this")
         private WorkerReservation decode;
@@ -111,7 +123,8 @@ public record Reservations(
                 PickResult decode,
                 @Nullable PickResult prefill,
                 @Nullable Sample sample,
-                @Nullable PrefixMatches shadowed) {
+                @Nullable PrefixMatches shadowed,
+                Watcher watcher) {
             this.baseModel = baseModel;
             this.expected = expected;
             this.fallbacks = decode.fallbacks();
@@ -123,6 +136,7 @@ public record Reservations(
             this.watched = expected.stored() || sample != null || progress.suspect;
             this.sample = sample;
             this.shadowed = shadowed;
+            this.watcher = watcher;
         }
 
         @Override
@@ -182,6 +196,7 @@ public record Reservations(
                         new WorkerReservation.Terms(served, blocks, toCompute, terms.affinity(), false)));
                 progress = new ResponseProgress(decode, expected, time.nanoTime());
                 sample = null;
+                watcher.movedTo(served, blocks);
             }
         }
 
@@ -233,6 +248,7 @@ public record Reservations(
             if (awaitsFirstToken && !closed) {
                 awaitsFirstToken = false;
                 decode.firstToken(time.nanoTime());
+                watcher.firstToken();
                 flowControl.loadFell();
             }
         }
@@ -278,6 +294,7 @@ public record Reservations(
                 closed = true;
                 shadowed = null;
                 progress.ended(watched, time.nanoTime());
+                watcher.ended(decode.unaccepted == null);
                 releasePrefill();
                 release(decode);
                 flowControl.loadFell();

@@ -12,6 +12,7 @@ import io.warmpath.fleet.TokenSource;
 import io.warmpath.fleet.Worker;
 import io.warmpath.flowcontrol.FlowController;
 import io.warmpath.flowcontrol.ScaleFromZeroQueue;
+import io.warmpath.flowcontrol.SessionQueue;
 import io.warmpath.hashing.BytesPerTokenEstimator;
 import io.warmpath.hashing.PromptHasher;
 import io.warmpath.picker.WorkerPicker;
@@ -19,6 +20,9 @@ import io.warmpath.reservation.PeerReservations;
 import io.warmpath.reservation.Reservations;
 import io.warmpath.reservation.ResponseOwners;
 import io.warmpath.selfcheck.SelfCheck;
+import io.warmpath.sessions.SessionStats;
+import io.warmpath.sessions.SessionTracker;
+import io.warmpath.settings.AdmissionSettings;
 import io.warmpath.settings.RoutingSettings;
 import io.warmpath.time.SystemTime;
 import io.warmpath.time.TimeSource;
@@ -30,6 +34,7 @@ import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 
 /** The one {@link Router}: it builds the {@link RequestPipeline} and its collaborators, and holds the settings in force. */
@@ -39,6 +44,8 @@ public final class DefaultRouter implements ManagedRouter {
     private final Fleet fleet;
     private final FlowController flowControl;
     private final ScaleFromZeroQueue scaleFromZero;
+    private final SessionTracker sessions;
+    private final SessionQueue sessionQueue;
     private final SelfCheck selfCheck;
     private final PeerReservations peers;
     private final RequestPipeline pipeline;
@@ -56,7 +63,12 @@ public final class DefaultRouter implements ManagedRouter {
                 Objects.requireNonNullElseGet(built.tieBreaks, SplittableRandom::new), time, built.memory);
         fleet = new Fleet(built.hashSeeds, time::nanoTime, built.memory);
         ResponseOwners responseOwners = new ResponseOwners(fleet, built.responseProbe, built.memory.ids());
-        flowControl = new FlowController(built.settings.admission(), time, built.meters);
+        AdmissionSettings admission = built.settings.admission();
+        AtomicLong queuedBytes = new AtomicLong();
+        flowControl = new FlowController(admission, time, built.meters, queuedBytes);
+        sessions = new SessionTracker(fleet, time, built.memory, built.warnings);
+        sessions.setAdmitting(admission.admitsSessions());
+        sessionQueue = new SessionQueue(admission, time, built.sessionMeters, queuedBytes);
         scaleFromZero = new ScaleFromZeroQueue(fleet, built.settings, time, built.meters);
         selfCheck = new SelfCheck(time, task -> executor.execute(Integer.MAX_VALUE, task), built.workerTokenizer);
         peers = new PeerReservations(fleet, picker, responseOwners, time);
@@ -67,22 +79,32 @@ public final class DefaultRouter implements ManagedRouter {
                 responseOwners,
                 scaleFromZero,
                 new PromptHasher(fleet.hasher(), built.workerTokenizer, bytesPerToken, time),
-                flowControl,
-                picker,
-                new Reservations(fleet, picker, flowControl, responseOwners, bytesPerToken, built.listener, time),
-                selfCheck,
+                new AdmissionStages(fleet, sessions, sessionQueue, flowControl, picker, time),
+                new PlacementStages(
+                        fleet,
+                        picker,
+                        new Reservations(
+                                fleet, picker, flowControl, responseOwners, bytesPerToken, built.listener, time),
+                        sessions,
+                        selfCheck,
+                        time),
                 time);
     }
 
     /** Every decision is a {@link RoutingDecision}. */
     @Override
     public CompletableFuture<Decision> submit(RouteRequest request) {
-        return pipeline.submit(request, config, false);
+        return submit(request, AdmissionHints.NONE);
+    }
+
+    public CompletableFuture<Decision> submit(RouteRequest request, AdmissionHints hints) {
+        return pipeline.submit(request, hints, config, false);
     }
 
     /** The decision that a request would get if it did not queue, with every worker's score and no reservation. */
     public RoutingDecision explain(RouteRequest request) {
-        return (RoutingDecision) pipeline.submit(request, config, true).join();
+        return (RoutingDecision)
+                pipeline.submit(request, AdmissionHints.NONE, config, true).join();
     }
 
     @Override
@@ -93,6 +115,8 @@ public final class DefaultRouter implements ManagedRouter {
     /** Applies to requests from now on. Reservations, queued requests, indexes and sessions are kept. */
     public synchronized void reconfigure(RoutingSettings settings) {
         flowControl.reconfigure(settings.admission());
+        sessions.setAdmitting(settings.admission().admitsSessions());
+        sessionQueue.reconfigure(settings.admission());
         scaleFromZero.reconfigure(settings);
         config = RoutingConfig.of(settings);
     }
@@ -109,6 +133,10 @@ public final class DefaultRouter implements ManagedRouter {
 
     public SelfCheck selfCheck() {
         return selfCheck;
+    }
+
+    public List<SessionStats> sessionStats() {
+        return sessions.stats();
     }
 
     public PeerReservations peers() {
@@ -146,10 +174,10 @@ public final class DefaultRouter implements ManagedRouter {
     }
 
     private Stream<FlowController> queues() {
-        return Stream.of(flowControl, scaleFromZero.queues);
+        return Stream.of(flowControl, sessionQueue.queues, scaleFromZero.queues);
     }
 
-    /** Rejects the requests that wait, and from now on those that would. */
+    /** Rejects the requests that wait, and from now on those that would. Those that wait for room go on instead. */
     public void stopQueueing() {
         queues().forEach(FlowController::stop);
     }

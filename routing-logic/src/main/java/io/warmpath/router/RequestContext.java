@@ -5,12 +5,15 @@ import io.warmpath.api.Decision;
 import io.warmpath.api.QueueHints;
 import io.warmpath.api.Reason;
 import io.warmpath.api.RouteRequest;
+import io.warmpath.fleet.Fleet;
 import io.warmpath.fleet.ModelWorkers;
 import io.warmpath.fleet.TokenSource;
 import io.warmpath.fleet.Worker;
+import io.warmpath.fleet.WorkerSelector;
 import io.warmpath.fleet.WorkerSnapshot;
 import io.warmpath.flowcontrol.FlowController;
 import io.warmpath.flowcontrol.QueuedRequest;
+import io.warmpath.hashing.PromptBlocks;
 import io.warmpath.hashing.PromptBlocksByGroup;
 import io.warmpath.picker.PickResult;
 import io.warmpath.picker.PrefixMatches;
@@ -18,6 +21,7 @@ import io.warmpath.prompt.ParsedRequest;
 import io.warmpath.prompt.render.RequestFormat;
 import io.warmpath.reservation.Reservations;
 import io.warmpath.reservation.ResponseOwners;
+import io.warmpath.sessions.Turn;
 import io.warmpath.settings.RoutingSettings;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -28,6 +32,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -54,11 +59,17 @@ final class RequestContext {
         /** In the scale-from-zero queue. From here on, the prompt is no longer being read. */
         AWAITING_WORKER,
         ADMITTING,
+        /** Waiting for room in the caches. */
+        HELD,
+        ENTERING_CLASS,
         /** In a policy class's queue. */
         QUEUED,
         ANSWERING,
         DONE
     }
+
+    /** The workers that could take the request when it asked to be admitted, and its prompt as the first of them sees it. */
+    record Eligible(WorkerSelector selector, WorkerSnapshot workers, PromptBlocks prompt) {}
 
     final CompletableFuture<Decision> decision = new CompletableFuture<>();
     final RoutingConfig config;
@@ -68,6 +79,9 @@ final class RequestContext {
     final @Nullable Set<String> subset;
     final Consumer<Duration> onWait;
     final int bodyBytes;
+
+    /** The name that the client gave its conversation. */
+    final @Nullable String conversation;
 
     @GuardedBy("this")
     private State state = State.NEW;
@@ -105,6 +119,14 @@ final class RequestContext {
 
     // Set from admission on, by one thread at a time.
     volatile Duration waitedForWorker = Duration.ZERO;
+    volatile @Nullable Eligible eligible;
+    volatile @Nullable Turn turn;
+
+    /** Null unless it has had to wait for room in the caches. */
+    volatile @Nullable QueuedRequest heldEntry;
+
+    /** The workers that have room for it, if it starts a conversation. */
+    volatile Predicate<Worker> hasRoom = worker -> true;
 
     volatile @Nullable QueuedRequest queueEntry;
     volatile @Nullable Reason whyUnplaced;
@@ -114,7 +136,12 @@ final class RequestContext {
     volatile @Nullable PrefixMatches matches;
 
     RequestContext(
-            RouteRequest request, RoutingConfig config, boolean explainOnly, ModelWorkers anyModel, long nowNanos) {
+            RouteRequest request,
+            AdmissionHints more,
+            RoutingConfig config,
+            boolean explainOnly,
+            ModelWorkers anyModel,
+            long nowNanos) {
         this.config = config;
         this.explainOnly = explainOnly;
         this.authenticated = request.isAuthenticated();
@@ -132,6 +159,7 @@ final class RequestContext {
         this.served = anyModel;
         this.responseId = ResponseOwners.idIn(request.path());
         this.session = request.session();
+        this.conversation = more.conversation() != null ? more.conversation() : request.session();
         this.hints = request.hints();
         this.expected = new Reservations.Expectation(tokens != null, format == RequestFormat.RESPONSES, false, false);
         this.blocks = PromptBlocksByGroup.unhashed(Reason.LOAD, bodyBytes);
@@ -143,6 +171,38 @@ final class RequestContext {
 
     long queuedBytes() {
         return (long) bodyBytes + QUEUED_OVERHEAD_BYTES;
+    }
+
+    WorkerSelector selector(Fleet fleet) {
+        return new WorkerSelector(fleet, modelIsUnlisted ? null : served.model(), subset, responseOwner, 0, false);
+    }
+
+    /** In shadow mode, no worker is asked to prefill. */
+    WorkerSnapshot prefillers(Fleet fleet, long nowNanos) {
+        ModelWorkers current = fleet.workersFor(served.model());
+        return current == null || !expected.decodes() || settings().steering().shadow()
+                ? WorkerSnapshot.EMPTY
+                : current.eligiblePrefillers(nowNanos);
+    }
+
+    /** Tells the caller of a wait, and leaves the queue if the caller cancels. */
+    @SuppressWarnings("FutureReturnValueIgnored") // withdrawing cannot fail
+    void waitsIn(FlowController queues, QueuedRequest entry, Duration longest) {
+        decision.whenComplete((made, cancellation) -> {
+            if (cancellation != null && queues.withdraw(entry)) {
+                advanceTo(State.DONE);
+            }
+        });
+        onWait.accept(longest);
+    }
+
+    /** In all queues together. */
+    Duration waited() {
+        Duration waited = waitedForWorker;
+        QueuedRequest held = heldEntry;
+        QueuedRequest queued = queueEntry;
+        waited = held == null ? waited : waited.plus(held.waited());
+        return queued == null ? waited : waited.plus(queued.waited());
     }
 
     synchronized boolean isReading() {
@@ -190,7 +250,7 @@ final class RequestContext {
             edit = null;
         }
         // The self-check may copy the body of a request that did not wait.
-        if (now == State.AWAITING_WORKER || now == State.QUEUED || now == State.DONE) {
+        if (now == State.AWAITING_WORKER || now == State.HELD || now == State.QUEUED || now == State.DONE) {
             body = null;
         }
     }

@@ -1,29 +1,19 @@
 package io.warmpath.router;
 
 import io.warmpath.api.Decision;
-import io.warmpath.api.Placement;
 import io.warmpath.api.QueueHints;
 import io.warmpath.api.Reason;
-import io.warmpath.api.Rejection;
 import io.warmpath.api.RouteRequest;
 import io.warmpath.fleet.Fleet;
-import io.warmpath.fleet.Health;
 import io.warmpath.fleet.ModelWorkers;
 import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerSelector;
 import io.warmpath.fleet.WorkerSnapshot;
-import io.warmpath.flowcontrol.FlowController;
 import io.warmpath.flowcontrol.QueuedRequest;
 import io.warmpath.flowcontrol.ScaleFromZeroQueue;
-import io.warmpath.hashing.PromptBlocks;
 import io.warmpath.hashing.PromptBlocksByGroup;
 import io.warmpath.hashing.PromptHasher;
 import io.warmpath.log.FaultLog;
-import io.warmpath.picker.AffinityKey;
-import io.warmpath.picker.PickOptions;
-import io.warmpath.picker.PickResult;
-import io.warmpath.picker.PrefixMatches;
-import io.warmpath.picker.WorkerPicker;
 import io.warmpath.prompt.ModelField;
 import io.warmpath.prompt.ParsedRequest;
 import io.warmpath.prompt.RecentConversations;
@@ -31,11 +21,6 @@ import io.warmpath.prompt.UnreadableRequestException;
 import io.warmpath.reservation.Reservations;
 import io.warmpath.reservation.ResponseOwners;
 import io.warmpath.router.RequestContext.State;
-import io.warmpath.selfcheck.Sample;
-import io.warmpath.selfcheck.SelfCheck;
-import io.warmpath.settings.AdmissionSettings;
-import io.warmpath.settings.ClassProfile;
-import io.warmpath.settings.RoutingSettings;
 import io.warmpath.time.TimeSource;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -44,16 +29,14 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Takes a request through its stages; {@link #runStage} lists them. Thread-safe. What follows the answer, report and release,
- * is in {@link Reservations}. docs/architecture.md shows the threads and the locks.
+ * Takes a request through its stages; {@link #runStage} lists them, and those that read the prompt are here. Thread-safe.
+ * What follows the answer, report and release, is in {@link Reservations}. docs/architecture.md shows the threads and the locks.
  */
 record RequestPipeline(
         Fleet fleet,
@@ -62,16 +45,16 @@ record RequestPipeline(
         ResponseOwners responseOwners,
         ScaleFromZeroQueue scaleFromZero,
         PromptHasher hasher,
-        FlowController flowControl,
-        WorkerPicker picker,
-        Reservations reservations,
-        SelfCheck selfCheck,
+        AdmissionStages admission,
+        PlacementStages placement,
         TimeSource time) {
     private static final Logger LOG = LoggerFactory.getLogger(RequestPipeline.class);
 
     @SuppressWarnings("FutureReturnValueIgnored") // the clean-up cannot fail
-    CompletableFuture<Decision> submit(RouteRequest given, RoutingConfig config, boolean explainOnly) {
-        RequestContext request = new RequestContext(given, config, explainOnly, fleet.anyModel(), time.nanoTime());
+    CompletableFuture<Decision> submit(
+            RouteRequest given, AdmissionHints hints, RoutingConfig config, boolean explainOnly) {
+        RequestContext request =
+                new RequestContext(given, hints, config, explainOnly, fleet.anyModel(), time.nanoTime());
         if (request.bodyBytes == 0) {
             enter(request, State.FINDING_WORKERS);
             return request.decision;
@@ -93,10 +76,15 @@ record RequestPipeline(
             case FINDING_RESPONSE -> findResponse(request);
             case FETCHING_TOKENS -> fetchWorkerTokens(request);
             case HASHING -> hash(request);
+            case ADMITTING -> admission.admitSession(request, () -> enter(request, State.ENTERING_CLASS));
             // Flow control calls back under its lock, now or when the request's turn comes.
-            case ADMITTING -> admit(request, grant -> pickAndReserve(request, grant));
-            case ANSWERING -> answer(request);
-            case NEW, AWAITING_WORKER, QUEUED, DONE -> null;
+            case ENTERING_CLASS ->
+                admission.enterClass(
+                        request,
+                        grant -> placement.pickAndReserve(request, grant),
+                        () -> enter(request, State.ANSWERING));
+            case ANSWERING -> placement.answer(request);
+            case NEW, AWAITING_WORKER, HELD, QUEUED, DONE -> null;
         };
     }
 
@@ -230,7 +218,8 @@ record RequestPipeline(
         Worker owner = responseId == null ? null : responseOwners.ownerOf(responseId);
         request.found(served, unlisted, owner);
         if (why == null && responseId == null) {
-            request.hashedFor = List.of(selector(request).select(time.nanoTime()), prefillers(request));
+            request.hashedFor = List.of(
+                    request.selector(fleet).select(time.nanoTime()), request.prefillers(fleet, time.nanoTime()));
             return State.FETCHING_TOKENS;
         }
         // Most of the prompt that follows a stored response is history, which only the worker has.
@@ -244,10 +233,12 @@ record RequestPipeline(
     @SuppressWarnings("FutureReturnValueIgnored") // a search does not fail
     private @Nullable State findResponse(RequestContext request) {
         String id = Objects.requireNonNull(request.responseId);
-        responseOwners.search(id, selector(request).select(time.nanoTime())).thenRun(() -> {
-            request.found(request.served, request.modelIsUnlisted, responseOwners.ownerOf(id));
-            enter(request, State.ADMITTING);
-        });
+        responseOwners
+                .search(id, request.selector(fleet).select(time.nanoTime()))
+                .thenRun(() -> {
+                    request.found(request.served, request.modelIsUnlisted, responseOwners.ownerOf(id));
+                    enter(request, State.ADMITTING);
+                });
         return null;
     }
 
@@ -271,9 +262,11 @@ record RequestPipeline(
             refuseForLackOfWorker(request, model);
             return;
         }
-        // The proxy's timer can be extended only once, so this allows for a policy class's queue as well.
-        AdmissionSettings classes = request.settings().admission();
-        waits(request, scaleFromZero.queues, entry, classes.isOn() ? longest.plus(classes.longestWait()) : longest);
+        // The proxy's timer can be extended only once, so this allows for the later queues as well.
+        request.waitsIn(
+                scaleFromZero.queues,
+                entry,
+                longest.plus(request.settings().admission().longestWaitInAll()));
     }
 
     private void firstWorkerAwaited(RequestContext request, String model) {
@@ -337,213 +330,5 @@ record RequestPipeline(
                     hasher.hashBody(parsed, request.served, workers, request.workerTokens, outOfTime), workers.get(0));
         }
         return State.ADMITTING;
-    }
-
-    private @Nullable State admit(RequestContext request, Consumer<FlowController.Grant> pickAndReserve) {
-        WorkerSelector selector = selector(request);
-        WorkerSnapshot hashedFor = request.candidates;
-        WorkerSnapshot workers = hashedFor != null ? hashedFor : selector.select(time.nanoTime());
-        PromptBlocks prompt = workers.isEmpty()
-                ? request.blocks.otherwise()
-                : request.blocks.forGroup(workers.groups().get(0));
-        int context = request.served.contextFor(prompt.mostTokens() + request.outputTokens);
-        if (context > 0) {
-            WorkerSelector longEnough = selector.withContext(context);
-            WorkerSnapshot fitting = longEnough.select(time.nanoTime());
-            // Our 503 can be retried, and a worker's 400 cannot. An estimate is no ground for either.
-            if (!fitting.isEmpty() || prompt.isExact()) {
-                selector = longEnough;
-                workers = fitting;
-            }
-        }
-        if (workers.isEmpty()) {
-            // Passed on unsteered, the request could leave its subset or its model.
-            boolean refuse = request.subset != null || !request.served.workers().isEmpty();
-            request.whyUnplaced = refuse ? Reason.NO_HEALTHY_WORKER : Reason.STALE_VIEW;
-            return State.ANSWERING;
-        }
-        PrefixMatches matches = new PrefixMatches(workers, request.blocks, fleet);
-        request.matches = matches;
-        FlowController.Scope scope = queuesOf(request, prompt);
-        if (scope == null) {
-            pickAndReserve.accept(new FlowController.Grant(workers, worker -> true, "", false));
-            return State.ANSWERING;
-        }
-        if (scope.profile().refuses(request.hints.assignedClass() == null ? request.hints.policyClass() : null)) {
-            request.whyUnplaced = Reason.UNKNOWN_CLASS;
-            return State.ANSWERING;
-        }
-        // A body that was left unread would pile up in the transport, where nothing counts it, so it may not wait.
-        boolean unread = request.bodyBytes == 0 && prompt.degradedReason() != null;
-        QueuedRequest entry = new QueuedRequest(
-                selector,
-                request.hints,
-                prompt.promptTokens(),
-                unread ? Long.MAX_VALUE : request.queuedBytes(),
-                request.arrivalNanos,
-                pickAndReserve,
-                () -> enter(request, State.ANSWERING));
-        request.queueEntry = entry;
-        Duration longest = flowControl.admit(scope, entry, workers, () -> picker.mostCachedTokens(matches));
-        if (longest == null) {
-            return State.ANSWERING;
-        }
-        request.matches = null;
-        request.advanceTo(State.QUEUED);
-        waits(request, flowControl, entry, longest);
-        return null;
-    }
-
-    /**
-     * Null if the request never waits. One without a body, such as a cancellation, needs no prefill. An adapter, or another
-     * name for a model, shares the model's queues unless it has classes of its own.
-     */
-    private FlowController.@Nullable Scope queuesOf(RequestContext request, PromptBlocks prompt) {
-        AdmissionSettings settings = request.settings().admission();
-        if (!settings.isOn()
-                || prompt.degradedReason() == Reason.NO_BODY
-                || prompt.degradedReason() == Reason.UNSUPPORTED_BODY_MODE
-                || request.explainOnly
-                || request.settings().steering().shadow()) {
-            return null;
-        }
-        String model = request.served.nameIn(settings.profileByModel());
-        ClassProfile profile = settings.profileOf(model);
-        int servers = Objects.requireNonNullElse(fleet.workersFor(model), request.served)
-                .servers();
-        return profile == null ? null : new FlowController.Scope(model, profile, servers);
-    }
-
-    @SuppressWarnings("FutureReturnValueIgnored") // withdrawing cannot fail
-    private static void waits(RequestContext request, FlowController queues, QueuedRequest entry, Duration longest) {
-        request.decision.whenComplete((made, cancellation) -> {
-            if (cancellation != null && queues.withdraw(entry)) {
-                request.advanceTo(State.DONE);
-            }
-        });
-        request.onWait.accept(longest);
-    }
-
-    /** The decode worker first, then a prefill worker if enough of the prompt is uncached. Each is picked by its own cache and load. */
-    private void pickAndReserve(RequestContext request, FlowController.Grant grant) {
-        RoutingSettings settings = request.settings();
-        request.grant = grant;
-        try {
-            // Caches change while a request waits.
-            PrefixMatches matches = grant.queued()
-                    ? new PrefixMatches(grant.workers(), request.blocks, fleet)
-                    : Objects.requireNonNull(request.matches);
-            WorkerSnapshot prefillers = prefillers(request);
-            PickOptions options = new PickOptions(
-                    request.config.policyOf(request.served),
-                    AffinityKey.of(
-                            request.served.model(),
-                            request.session,
-                            settings.affinity().loadedAdapters() ? request.served.adapter() : null),
-                    grant.isFree(),
-                    settings.steering().fallbacks(),
-                    prefillers.isEmpty()
-                            ? Double.POSITIVE_INFINITY
-                            : settings.steering().remotePrefillTokens(),
-                    request.explainOnly);
-            PickResult decode = picker.pick(matches, options);
-            request.decode = decode;
-            if (decode.prefillsElsewhere()) {
-                request.prefill =
-                        picker.pick(new PrefixMatches(prefillers, request.blocks, fleet), options.forPrefill());
-            }
-        } catch (RuntimeException e) {
-            FaultLog.report(LOG, "Picking a worker failed", e);
-        }
-    }
-
-    private State answer(RequestContext request) {
-        RoutingDecision decision = decisionFor(request);
-        if (!request.decision.complete(decision) && decision.placement() != null) {
-            decision.placement().close(); // the caller has cancelled
-        }
-        return State.DONE;
-    }
-
-    private RoutingDecision decisionFor(RequestContext request) {
-        ModelWorkers served = request.served;
-        QueuedRequest entry = request.queueEntry;
-        Duration waited = entry == null ? request.waitedForWorker : request.waitedForWorker.plus(entry.waited());
-        PickResult decode = request.decode;
-        PickResult prefill = request.prefill;
-        FlowController.Grant grant = request.grant;
-        if (decode == null || grant == null) {
-            Rejection rejection = entry == null ? null : entry.rejection();
-            Reason why = rejection != null
-                    ? Reason.REJECTED
-                    : Objects.requireNonNullElse(request.whyUnplaced, Reason.INTERNAL_ERROR);
-            return RoutingDecision.unplaced(why, served.model(), served.baseModel(), waited, rejection);
-        }
-        Placement placement = request.explainOnly
-                ? null
-                : reservations.open(
-                        served.baseModel(),
-                        request.expected,
-                        decode,
-                        prefill,
-                        sample(request, decode, grant),
-                        request.settings().steering().shadow() ? request.matches : null);
-        PickResult computing = prefill != null ? prefill : decode;
-        return new RoutingDecision(
-                reasonFor(request, computing),
-                computing.mode(),
-                served.model(),
-                served.baseModel(),
-                computing.blocks().isUnhashed() ? 0 : computing.blocks().promptTokens(),
-                computing.cachedTokens(),
-                placement,
-                grant.policyClass(),
-                waited,
-                null,
-                prefill == null
-                        ? decode.scores()
-                        : Stream.concat(decode.scores().stream(), prefill.scores().stream())
-                                .toList(),
-                "");
-    }
-
-    private Reason reasonFor(RequestContext request, PickResult pick) {
-        if (pick.worker() == request.responseOwner) {
-            return Reason.STORED_RESPONSE;
-        }
-        return pick.worker().health(time.nanoTime()) == Health.HEALTHY ? pick.reason() : Reason.STALE_VIEW;
-    }
-
-    private @Nullable Sample sample(RequestContext request, PickResult pick, FlowController.Grant grant) {
-        if (grant.queued()) {
-            return request.expected.streams() ? selfCheck.timing(pick.worker()) : null;
-        }
-        return request.candidates == null
-                ? null
-                : selfCheck.sample(
-                        pick,
-                        request.settings().selfCheck(),
-                        request.format,
-                        request.authenticated ? request.body : null);
-    }
-
-    private WorkerSelector selector(RequestContext request) {
-        return new WorkerSelector(
-                fleet,
-                request.modelIsUnlisted ? null : request.served.model(),
-                request.subset,
-                request.responseOwner,
-                0,
-                false);
-    }
-
-    /** In shadow mode, no worker is asked to prefill. */
-    private WorkerSnapshot prefillers(RequestContext request) {
-        ModelWorkers served = fleet.workersFor(request.served.model());
-        return served == null
-                        || !request.expected.decodes()
-                        || request.settings().steering().shadow()
-                ? WorkerSnapshot.EMPTY
-                : served.eligiblePrefillers(time.nanoTime());
     }
 }

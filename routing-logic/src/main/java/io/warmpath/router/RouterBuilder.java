@@ -23,6 +23,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ForkJoinPool;
+import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
@@ -37,6 +38,8 @@ public final class RouterBuilder implements Router.Builder {
     WorkerTokenizer workerTokenizer = (worker, format, body, mayUseTokenizeApi) ->
             CompletableFuture.failedFuture(new IOException("no worker is contacted"));
     QueueMeter.Source meters = QueueMeter.Source.NONE;
+    QueueMeter.Source sessionMeters = QueueMeter.Source.NONE;
+    Consumer<String> warnings = text -> {};
     ReservationListener listener = ReservationListener.NONE;
     RecentConversations conversations = RecentConversations.none();
     MemoryBudget memory = MemoryBudget.halfOfHeap();
@@ -102,6 +105,18 @@ public final class RouterBuilder implements Router.Builder {
     public RouterBuilder observers(QueueMeter.Source meters, ReservationListener listener) {
         this.meters = meters;
         this.listener = listener;
+        return this;
+    }
+
+    /** For the queues in which conversations wait for room. What they count as rejected goes on without room. */
+    public RouterBuilder sessionMeters(QueueMeter.Source meters) {
+        this.sessionMeters = meters;
+        return this;
+    }
+
+    /** Hears advice for the fleet's operator, which a simulation has no use for. */
+    public RouterBuilder warnings(Consumer<String> warnings) {
+        this.warnings = warnings;
         return this;
     }
 

@@ -2,6 +2,7 @@ package io.warmpath.settings;
 
 import java.time.Duration;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,27 +10,58 @@ import org.jspecify.annotations.Nullable;
  *
  * @param profile for the models that have none of their own; null lets their requests through
  * @param batchTokens the engines' {@code max_num_batched_tokens}, which vLLM does not report
+ * @param longestWait in a policy class
  * @param queuedBytes for all waiting requests together
+ * @param sessionWait the longest that a conversation waits for room in the caches; null if none ever does
  */
 public record AdmissionSettings(
         @Nullable ClassProfile profile,
         Map<String, ClassProfile> profileByModel,
         int batchTokens,
         Duration longestWait,
-        long queuedBytes) {
-
+        long queuedBytes,
+        @Nullable Duration sessionWait) {
     public static final AdmissionSettings OFF = of(null, 8192);
+    public static final Duration DEFAULT_SESSION_WAIT = Duration.ofSeconds(300);
+
+    /** With policy classes alone. */
+    public AdmissionSettings(
+            @Nullable ClassProfile profile,
+            Map<String, ClassProfile> profileByModel,
+            int batchTokens,
+            Duration longestWait,
+            long queuedBytes) {
+        this(profile, profileByModel, batchTokens, longestWait, queuedBytes, null);
+    }
 
     /** One profile for all models, with the default limits. */
     public static AdmissionSettings of(@Nullable ClassProfile profile, int batchTokens) {
         return new AdmissionSettings(profile, Map.of(), batchTokens, Duration.ofSeconds(60), 256L << 20);
     }
 
+    public AdmissionSettings withQueuedBytes(long bytes) {
+        return new AdmissionSettings(profile, profileByModel, batchTokens, longestWait, bytes, sessionWait);
+    }
+
+    public AdmissionSettings withSessionWait(@Nullable Duration wait) {
+        return new AdmissionSettings(profile, profileByModel, batchTokens, longestWait, queuedBytes, wait);
+    }
+
+    /** Whether there are policy classes. */
     public boolean isOn() {
         return profile != null || !profileByModel.isEmpty();
     }
 
-    /** Null if the model's requests never wait. */
+    public boolean admitsSessions() {
+        return sessionWait != null;
+    }
+
+    /** The longest that a request can wait for room and then in its class; zero if none ever waits. */
+    public Duration longestWaitInAll() {
+        return Objects.requireNonNullElse(sessionWait, Duration.ZERO).plus(isOn() ? longestWait : Duration.ZERO);
+    }
+
+    /** Null if the model has no policy classes. */
     public @Nullable ClassProfile profileOf(String model) {
         return profileByModel.getOrDefault(model, profile);
     }

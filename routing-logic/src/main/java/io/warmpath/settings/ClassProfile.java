@@ -1,9 +1,12 @@
 package io.warmpath.settings;
 
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Objects;
+import java.util.TreeMap;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,5 +33,22 @@ public record ClassProfile(
     /** Whether a client that names this class gets an error. */
     public boolean refuses(@Nullable String choice) {
         return refusesUnknown && choice != null && !choices.containsKey(choice);
+    }
+
+    /** A profile of one class, which takes every request. */
+    public static ClassProfile of(PolicyClass only) {
+        return new ClassProfile(
+                List.of(only), Map.of(only.name(), new TreeMap<>(Map.of(0L, only))), only.name(), false);
+    }
+
+    /** The same choices among classes whose rules are changed. */
+    public ClassProfile map(UnaryOperator<PolicyClass> change) {
+        Map<String, NavigableMap<Long, PolicyClass>> changed = new HashMap<>();
+        choices.forEach((choice, bySize) -> {
+            NavigableMap<Long, PolicyClass> copy = new TreeMap<>(bySize);
+            copy.replaceAll((tokens, rules) -> change.apply(rules));
+            changed.put(choice, copy);
+        });
+        return new ClassProfile(classes.stream().map(change).toList(), changed, defaultChoice, refusesUnknown);
     }
 }

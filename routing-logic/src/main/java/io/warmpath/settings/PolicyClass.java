@@ -16,6 +16,14 @@ public record PolicyClass(
         Thresholds busy,
         Limits limits,
         @Nullable Duration giveUpAfter) {
+    /** The class of every request where no policy classes are given. */
+    public static final PolicyClass DEFAULT = unlimited("default", 1, null);
+
+    /** A class that no worker is too busy for, and that takes any number of requests in their order. */
+    public static PolicyClass unlimited(String name, long quantum, @Nullable Duration giveUpAfter) {
+        return new PolicyClass(name, quantum, Order.FCFS, Thresholds.NONE, Limits.NONE, giveUpAfter);
+    }
+
     /** Who goes first among one tenant's requests. */
     public enum Order {
         FCFS,

@@ -27,12 +27,7 @@ public record RoutingSettings(
 
     /** For one of several routers, which divide the memory for waiting requests between them. */
     public RoutingSettings sharedBy(int routers) {
-        AdmissionSettings share = new AdmissionSettings(
-                admission.profile(),
-                admission.profileByModel(),
-                admission.batchTokens(),
-                admission.longestWait(),
-                admission.queuedBytes() / routers);
+        AdmissionSettings share = admission.withQueuedBytes(admission.queuedBytes() / routers);
         return new RoutingSettings(policy, policyByModel, affinity, selfCheck, deadline, share, steering);
     }
 

@@ -68,6 +68,7 @@ final class Bench {
     /** What a worker really renders with, where that is not {@link #REAL}. */
     final Map<String, PromptEncoder> engineEncoders = new HashMap<>();
 
+    final List<String> warnings = new ArrayList<>();
     Executor heavyWork = Runnable::run;
     Consumer<ReplicaEvent> replicas = note -> {};
     WorkerTokenizer workerTokenizer = (worker, api, body, mayUseTokenizeApi) ->
@@ -119,6 +120,7 @@ final class Bench {
                         replicas.accept(event);
                     }
                 })
+                .warnings(warnings::add)
                 .conversations(new RecentConversations(8 << 20, new SplittableRandom(3)))
                 .random(new SplittableRandom(1), new SplittableRandom(2))
                 .build();

@@ -65,6 +65,7 @@ public final class ScriptedWorkers implements AutoCloseable {
     private volatile String apiKey;
     private volatile int ranks = 1;
     private volatile int contextTokens = 1 << 20;
+    private volatile int cacheBlocks = 32_768;
     private volatile int sglangPageSize;
     private final Map<String, String> keeperByResponse = new ConcurrentHashMap<>();
     private volatile boolean behindProxy;
@@ -97,6 +98,11 @@ public final class ScriptedWorkers implements AutoCloseable {
 
     public ScriptedWorkers withContext(int tokens) {
         contextTokens = tokens;
+        return this;
+    }
+
+    public ScriptedWorkers withCache(int tokens) {
+        cacheBlocks = tokens / 16;
         return this;
     }
 
@@ -250,8 +256,8 @@ public final class ScriptedWorkers implements AutoCloseable {
             vllm:num_requests_running{engine="%1$d"} 0.0
             vllm:num_requests_waiting{engine="%1$d"} 0.0
             vllm:kv_cache_usage_perc{engine="%1$d"} 0.0
-            vllm:cache_config_info{block_size="16",engine="%1$d",num_gpu_blocks="32768"} 1.0
-            """.formatted(rank))
+            vllm:cache_config_info{block_size="16",engine="%1$d",num_gpu_blocks="%2$d"} 1.0
+            """.formatted(rank, cacheBlocks))
                         .collect(Collectors.joining());
                 page += "vllm:engine_sleep_state{sleep_state=\"weights_offloaded\"} "
                         + (condition == Condition.ASLEEP ? 1 : 0) + "\n";

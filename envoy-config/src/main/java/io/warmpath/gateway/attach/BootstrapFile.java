@@ -92,7 +92,7 @@ public final class BootstrapFile {
             }
             changes.add(base.document.placeOf(chain)
                     + ": added Warmpath's filters after all of yours, and its access loggers");
-            BootstrapWarnings.ofManager(base.document, manager).forEach(warnings::add);
+            BootstrapWarnings.ofManager(base.document, manager, options).forEach(warnings::add);
         }
         WorkersCluster workers = workersIn(base);
         changes.add(base.document.placeOf(workers.node()) + ": cluster '" + cluster

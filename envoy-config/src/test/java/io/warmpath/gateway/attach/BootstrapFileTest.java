@@ -8,10 +8,13 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import io.warmpath.gateway.Attachment;
 import io.warmpath.gateway.CannotAttachException;
+import io.warmpath.gateway.FilterOptions;
 import io.warmpath.gateway.GatewayDescription;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.List;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -100,6 +103,31 @@ class BootstrapFileTest {
         String both = attach(attach(BOOTSTRAP, "llm").text(), "web").text();
         assertThat(remove(both, "llm")).isEqualTo(attach(BOOTSTRAP, "web").text());
         assertThat(remove(remove(both, "web"), "llm")).isEqualTo(BOOTSTRAP);
+    }
+
+    @Test
+    void itWarnsOfTimeoutsThatWouldEndAWait() {
+        FilterOptions usual = GATEWAY.options();
+        FilterOptions waiting = new FilterOptions(
+                usual.bodyMode(),
+                usual.steering(),
+                usual.envoyVersion(),
+                usual.maxBodyBytes(),
+                usual.routingDeadline(),
+                Duration.ofSeconds(300),
+                List.of(),
+                null,
+                false,
+                false);
+        Function<String, List<String>> warningsWith = key -> new BootstrapFile(
+                        BOOTSTRAP.replace("route_config:", key + "\n          route_config:"), "envoy.yaml", "llm")
+                .attach(GATEWAY.processor(), null, waiting)
+                .warnings();
+
+        assertThat(warningsWith.apply("request_timeout: 60.5s"))
+                .anyMatch(warning -> warning.contains("request_timeout of 60 s"))
+                .anyMatch(warning -> warning.contains("stream_idle_timeout of 300 s"));
+        assertThat(warningsWith.apply("stream_idle_timeout: 0s")).noneMatch(warning -> warning.contains("408"));
     }
 
     @Test

@@ -1,6 +1,7 @@
 package io.warmpath.server.cli;
 
 import io.warmpath.server.config.PolicyClassFile;
+import io.warmpath.settings.AdmissionSettings;
 import io.warmpath.settings.ClassProfile;
 import io.warmpath.settings.InvalidSettingException;
 import io.warmpath.settings.PolicyName;
@@ -97,6 +98,9 @@ final class ReplayCommand extends Subcommand {
             description = "Queue requests by the trace's policy_class, as serve would.")
     private @Nullable Path policyClasses;
 
+    @Option(names = "--admit-sessions", description = "Make conversations wait for room in the caches, as serve would.")
+    private boolean admitSessions;
+
     @Option(names = "--seed", paramLabel = "N", description = "Default: ${DEFAULT-VALUE}.")
     private long seed = 1;
 
@@ -143,7 +147,9 @@ final class ReplayCommand extends Subcommand {
                 ? new OfferedLoad.AgentCount(agents)
                 : new OfferedLoad.Rate(rate == null ? workload.naturalRate() : rate);
         Scenario scenario = new Scenario(workload, load, workers, stated, seed);
-        return policyClasses == null ? scenario : scenario.queuedBy(profile(policyClasses));
+        Scenario queued = policyClasses == null ? scenario : scenario.queuedBy(profile(policyClasses));
+        return queued.admitting(
+                queued.admission().withSessionWait(admitSessions ? AdmissionSettings.DEFAULT_SESSION_WAIT : null));
     }
 
     private void checkLoad() {

@@ -20,9 +20,16 @@ record AdmissionConfig(
     /** Well inside the hour to which Envoy's timer can be extended. */
     private static final int LONGEST_WAIT_MILLIS = 30 * 60 * 1000;
 
-    static AdmissionConfig read(Setting section, Path configFile, @Nullable Path flag, long heldBytes) {
+    static AdmissionConfig read(Setting section, Path configFile, Overrides flags, long heldBytes) {
+        Path flag = flags.policyClasses();
         Function<String, Setting> keys = section.section(
-                "policy_classes", "max_num_batched_tokens", "max_wait_ms", "queued_mib", "reject_status");
+                "policy_classes",
+                "max_num_batched_tokens",
+                "max_wait_ms",
+                "queued_mib",
+                "reject_status",
+                "sessions",
+                "max_session_wait_ms");
         Setting named = keys.apply("policy_classes");
         PolicyClassFile classes = PolicyClassFile.NONE;
         if (flag != null) {
@@ -40,8 +47,12 @@ record AdmissionConfig(
                 keys.apply("max_num_batched_tokens").number(1, 100_000_000, AdmissionSettings.OFF.batchTokens());
         int defaultWaitMillis = (int) AdmissionSettings.OFF.longestWait().toMillis();
         Duration wait = Duration.ofMillis(keys.apply("max_wait_ms").number(1, LONGEST_WAIT_MILLIS, defaultWaitMillis));
+        int sessionMillis = keys.apply("max_session_wait_ms")
+                .number(1, LONGEST_WAIT_MILLIS, (int) AdmissionSettings.DEFAULT_SESSION_WAIT.toMillis());
+        boolean sessions = keys.apply("sessions").flag(false) || flags.serving().admitSessions();
         return new AdmissionConfig(
-                new AdmissionSettings(classes.root(), classes.models(), batchTokens, wait, queuedBytes),
+                new AdmissionSettings(classes.root(), classes.models(), batchTokens, wait, queuedBytes)
+                        .withSessionWait(sessions ? Duration.ofMillis(sessionMillis) : null),
                 keys.apply("reject_status").number(400, 599, 429),
                 flag != null ? flag : named.pathBeside(configFile),
                 classes.warnings());

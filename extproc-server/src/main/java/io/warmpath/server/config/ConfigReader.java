@@ -27,7 +27,9 @@ public final class ConfigReader {
 
     private static final int MAX_MIB = 1 << 20;
 
-    /** With a policy class's longest wait, it still fits the hour to which Envoy's timer can be extended. */
+    /** Leaves room to read a request, within the hour to which Envoy's timer can be extended. */
+    private static final Duration LONGEST_WAIT_IN_ALL = Duration.ofMinutes(55);
+
     private static final int LONGEST_WORKER_WAIT_MILLIS = 25 * 60 * 1000;
 
     private static final int HEAP_MIB =
@@ -94,8 +96,7 @@ public final class ConfigReader {
                         "fallbacks",
                         "remote_prefill_tokens");
         ServerConfig.Limits limits = limits(top.apply("limits"));
-        AdmissionConfig admission =
-                AdmissionConfig.read(top.apply("admission"), file, flags.policyClasses(), limits.heldBytes());
+        AdmissionConfig admission = AdmissionConfig.read(top.apply("admission"), file, flags, limits.heldBytes());
         RoutingSettings settings = routing(routing, policies, waits, admission.settings(), flags.serving());
         List<String> warnings = new ArrayList<>(workers.warnings());
         warnings.addAll(admission.warnings());
@@ -103,7 +104,7 @@ public final class ConfigReader {
             warnings.add("Clients choose their own class, priority and tenant. List those that they may under"
                     + " tenants.trust_headers, or write [] there.");
         }
-        return new ServerConfig(
+        ServerConfig config = new ServerConfig(
                 pools,
                 eventPorts,
                 models,
@@ -120,6 +121,13 @@ public final class ConfigReader {
                 ObserveConfig.read(top.apply("observe")),
                 Stream.of(onDisk, admission.file()).filter(Objects::nonNull).toList(),
                 List.copyOf(warnings));
+        if (config.longestWait().compareTo(LONGEST_WAIT_IN_ALL) > 0) {
+            throw top.apply("admission")
+                    .error("max_session_wait_ms, max_wait_ms and a model's wait_for_worker_ms add up to "
+                            + config.longestWait().toSeconds() + " s, but Envoy can hold a request for "
+                            + LONGEST_WAIT_IN_ALL.toSeconds() + " s at most");
+        }
+        return config;
     }
 
     private static RoutingSettings routing(

@@ -23,7 +23,8 @@ public record Overrides(
             @Nullable PolicyName policy,
             boolean noSelfCheck,
             boolean decisionHeaders,
-            boolean shadow) {
-        public static final Serving NONE = new Serving(null, null, false, false, false);
+            boolean shadow,
+            boolean admitSessions) {
+        public static final Serving NONE = new Serving(null, null, false, false, false, false);
     }
 }

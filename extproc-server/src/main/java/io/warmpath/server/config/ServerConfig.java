@@ -77,11 +77,11 @@ public record ServerConfig(
         return List.copyOf(fixed.keySet());
     }
 
-    /** The longest that a request can wait for a first worker and then in a queue. */
+    /** The longest that a request can wait for a first worker, then for room, and then in its class. */
     public Duration longestWait() {
         Duration forWorker = routing.steering().waitByModel().values().stream()
                 .max(Comparator.naturalOrder())
                 .orElse(Duration.ZERO);
-        return routing.admission().isOn() ? forWorker.plus(routing.admission().longestWait()) : forWorker;
+        return forWorker.plus(routing.admission().longestWaitInAll());
     }
 }

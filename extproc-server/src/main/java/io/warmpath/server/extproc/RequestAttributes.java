@@ -9,6 +9,7 @@ import com.google.protobuf.Value;
 import io.envoyproxy.envoy.service.ext_proc.v3.HttpHeaders;
 import io.envoyproxy.envoy.service.ext_proc.v3.ProcessingRequest;
 import io.warmpath.api.QueueHints;
+import io.warmpath.router.AdmissionHints;
 import io.warmpath.server.config.PoolConfig;
 import io.warmpath.server.config.ServerConfig;
 import io.warmpath.server.config.TenantConfig;
@@ -37,6 +38,7 @@ record RequestAttributes(
         @Nullable String session,
         @Nullable Set<String> subset,
         QueueHints hints,
+        AdmissionHints admission,
         @Nullable String modelRewrite,
         boolean hasWorkersKey,
         RequestIds ids) {
@@ -45,8 +47,8 @@ record RequestAttributes(
     private static final List<String> SUBSET = List.of("envoy.lb.subset_hint", "x-gateway-destination-endpoint-subset");
 
     /** For a filter that is set to skip headers. */
-    static final RequestAttributes UNSEEN =
-            new RequestAttributes(PoolConfig.DEFAULT, false, null, null, QueueHints.NONE, null, false, RequestIds.NONE);
+    static final RequestAttributes UNSEEN = new RequestAttributes(
+            PoolConfig.DEFAULT, false, null, null, QueueHints.NONE, AdmissionHints.NONE, null, false, RequestIds.NONE);
 
     static RequestAttributes of(
             ProcessingRequest message,
@@ -63,11 +65,20 @@ record RequestAttributes(
                 sessionHeader == null ? null : first(headers, sessionHeader),
                 subset(message),
                 hints(message, config.tenants()),
+                admissionHints(headers, config),
                 config.tenants().trusts(Trust.MODEL_REWRITE)
                         ? first(headers, "x-llm-d-model-name-rewrite", "x-gateway-model-name-rewrite")
                         : null,
                 admitsToWorkers.test(first(headers, "authorization")),
                 RequestIds.of(first(headers, "x-request-id"), first(headers, "traceparent")));
+    }
+
+    /** The sessions' headers are those of Claude Code, Codex, OpenCode and Dynamo. */
+    private static AdmissionHints admissionHints(HttpHeaders headers, ServerConfig config) {
+        return config.routing().admission().admitsSessions()
+                ? new AdmissionHints(first(
+                        headers, "x-claude-code-session-id", "session-id", "x-session-affinity", "x-dynamo-session-id"))
+                : AdmissionHints.NONE;
     }
 
     private static QueueHints hints(ProcessingRequest message, TenantConfig tenants) {

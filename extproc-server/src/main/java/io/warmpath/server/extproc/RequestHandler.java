@@ -16,7 +16,6 @@ import io.warmpath.server.config.PoolConfig;
 import io.warmpath.server.config.ServerConfig;
 import io.warmpath.server.observe.Answerer;
 import io.warmpath.server.observe.Decided;
-import io.warmpath.server.observe.ProbeReport;
 import io.warmpath.server.pools.RoutedPool;
 import io.warmpath.time.Throttle;
 import java.nio.ByteBuffer;
@@ -56,6 +55,7 @@ final class RequestHandler {
     private final Outbox outbox;
     private final Executor onStream;
     private final BodyBuffer buffer;
+    private final RequestReporter reporter;
     private final boolean shadow;
 
     private State state = State.RECEIVING;
@@ -69,11 +69,10 @@ final class RequestHandler {
     private boolean edited;
     private boolean salted;
     private boolean queued;
-    private boolean counted;
+
     private boolean closed;
     private boolean requestSeen;
-    private boolean isProbe;
-    private boolean hadSteeringHeader;
+
     private long routingSinceNanos;
     private @Nullable CompletableFuture<Decision> pending;
     private @Nullable Decision decision;
@@ -93,6 +92,7 @@ final class RequestHandler {
         this.outbox = outbox;
         this.onStream = onStream;
         this.buffer = new BodyBuffer(context.budget());
+        this.reporter = new RequestReporter(context.observer(), config);
         this.shadow = config.routing().steering().shadow();
         this.reader = RequestReader.of(context, config, HeaderBlock.UNSEEN, RequestAttributes.UNSEEN);
     }
@@ -102,14 +102,13 @@ final class RequestHandler {
         HeaderBlock headers = HeaderBlock.of(message.getRequestHeaders(), options::engineTarget);
         reader = RequestReader.of(
                 context, config, headers, RequestAttributes.of(message, options, config, context.admitsToWorkers()));
-        isProbe = HeaderBlock.valueOf(ProbeReport.HEADER, message.getRequestHeaders()) != null;
-        hadSteeringHeader = isProbe && Steering.hasSteeringHeader(message.getRequestHeaders());
+        reporter.sawHeaders(message.getRequestHeaders());
         pool = reader.attributes().pool();
         owesHeadersReply = true;
         long length = headers.contentLength().orElse(ASSUMED_BODY_BYTES);
         if (listedModels(message.getRequestHeaders())) {
             state = State.REFUSED;
-            counted = true;
+            reporter.leaveUncounted();
         } else if (isTooLarge(headers.contentLength().orElse(0))) {
             refuse(Reason.TOO_LARGE);
         } else if (headers.endsStream() || headers.isTunnel()) {
@@ -134,8 +133,8 @@ final class RequestHandler {
 
     /** A body that only a cache hit depends on is not worth more than the deadline. An unread one could not queue. */
     private void awaitTurn(long length) {
-        boolean patient =
-                reader.needsBody() || (!shadow && config.routing().admission().isOn());
+        boolean patient = reader.needsBody()
+                || (!shadow && !config.routing().admission().longestWaitInAll().isZero());
         Duration patience = patient ? LONGEST_WAIT_FOR_TURN : config.routing().deadline();
         turn = context.gate().enter(length, patience, () -> onStream.execute(this::onWaitOver));
         if (patient && modes.buffersRequest()) {
@@ -314,10 +313,12 @@ final class RequestHandler {
             return;
         }
         pending = chosen.router()
-                .submit(request.inSession(attributes.session())
-                        .within(attributes.subset())
-                        .authenticated(attributes.hasWorkersKey())
-                        .queuedBy(attributes.hints(), longest -> onStream.execute(() -> waits(longest))));
+                .submit(
+                        request.inSession(attributes.session())
+                                .within(attributes.subset())
+                                .authenticated(attributes.hasWorkersKey())
+                                .queuedBy(attributes.hints(), longest -> onStream.execute(() -> waits(longest))),
+                        attributes.admission());
         pending.thenAcceptAsync(made -> decided((RoutingDecision) made), onStream);
     }
 
@@ -373,29 +374,17 @@ final class RequestHandler {
         return config.tenants().salted() && !salted && !reader.headers().endsStream() && !(bodyEnded && bodyBytes == 0);
     }
 
-    /** Once for each request. One that was steered before its length showed has been counted already. */
     private void count(Decided decided) {
-        if (counted) {
-            return;
-        }
-        counted = true;
-        context.observer().decided(decided);
-        if (!isProbe) {
-            context.observer()
-                    .gateway()
-                    .requested(decided.decision().reason(), reader.headers().path());
-        }
-        if (lacksSalt()
-                && !config.tenants().saltRequired()
-                && decided.decision().outcome() != Decision.Outcome.REFUSE) {
-            context.observer().metrics().unsalted();
-        }
+        reporter.count(
+                decided,
+                reader.headers().path(),
+                lacksSalt() && !config.tenants().saltRequired());
     }
 
     /** Envoy says the same when its client has left as when its timer has run out, and it has passed the request on. */
     void onGatewayLeft() {
         // What an earlier filter refuses reaches us only as a response.
-        if (requestSeen && !queued && !isAnswered() && !counted) {
+        if (requestSeen && !queued && !isAnswered()) {
             salted = false;
             count(describe(RoutingDecision.unplaced(Reason.UNDECIDED)));
         }
@@ -424,7 +413,7 @@ final class RequestHandler {
             state = State.REFUSED;
             outbox.send(LocalReply.of(made, config.rejectStatus())
                     .reply(
-                            responseHeaders(made, Answerer.WARMPATH),
+                            reporter.responseHeaders(made, Answerer.WARMPATH),
                             reader.headers().hasOrigin())
                     .setDynamicMetadata(DecisionMetadata.of(decided, null))
                     .build());
@@ -460,30 +449,7 @@ final class RequestHandler {
 
     /** Moves the placement to whoever answered, and returns what to add to the response. */
     HeaderMutation onResponseFrom(String address) {
-        if (decision == null) {
-            return HeaderMutation.getDefaultInstance();
-        }
-        Placement placement = decision.placement();
-        Answerer answerer = Answerer.of(address, placement);
-        if (placement != null && !address.isEmpty()) {
-            placement.servedBy(address);
-        }
-        if (placement != null && !isProbe) {
-            context.observer().gateway().answered(answerer, shadow);
-        }
-        return responseHeaders(decision, answerer);
-    }
-
-    private HeaderMutation responseHeaders(Decision made, Answerer answerer) {
-        HeaderMutation headers =
-                config.decisionHeaders() ? Steering.explanation(made) : HeaderMutation.getDefaultInstance();
-        if (!isProbe) {
-            return headers;
-        }
-        ProbeReport report = ProbeReport.of(made, answerer, shadow, hadSteeringHeader);
-        return headers.toBuilder()
-                .addSetHeaders(Steering.header(ProbeReport.HEADER, report.text()))
-                .build();
+        return decision == null ? HeaderMutation.getDefaultInstance() : reporter.answeredBy(address, decision);
     }
 
     /** Every reply so far is with the transport. */

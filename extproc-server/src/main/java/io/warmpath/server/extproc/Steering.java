@@ -78,10 +78,11 @@ final class Steering {
                 .addSetHeaders(header("x-warmpath-mode", decision.mode().label()))
                 .addSetHeaders(header("x-warmpath-reason", decision.reason().label()));
         if (!decision.policyClass().isEmpty()) {
-            headers.addSetHeaders(header("x-warmpath-policy-class", decision.policyClass()))
-                    .addSetHeaders(header(
-                            "x-warmpath-queued-ms",
-                            Long.toString(decision.waited().toMillis())));
+            headers.addSetHeaders(header("x-warmpath-policy-class", decision.policyClass()));
+        }
+        if (!decision.policyClass().isEmpty() || !decision.waited().isZero()) {
+            headers.addSetHeaders(header(
+                    "x-warmpath-queued-ms", Long.toString(decision.waited().toMillis())));
         }
         Placement placement = decision.placement();
         if (placement != null) {

@@ -17,6 +17,7 @@ import io.warmpath.server.engine.events.EventStream;
 import io.warmpath.server.pools.Pools;
 import io.warmpath.server.pools.WorkerPool;
 import io.warmpath.server.replicas.ReplicaLink;
+import io.warmpath.sessions.SessionStats;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -70,6 +71,9 @@ public final class StateMetrics extends Collector {
     private void addPools(MetricsPage page) {
         String help = "Requests running or waiting through this replica, and 1 if any lately found no worker.";
         for (WorkerPool pool : pools.all()) {
+            pool.router()
+                    .sessionStats()
+                    .forEach(stats -> addSessions(page.with("pool", pool.name(), "model", stats.model()), stats));
             for (ModelDemand demand : pool.router().demand()) {
                 MetricsPage model = page.with("pool", pool.name(), "model", demand.model());
                 model.gauge("model_demand", help, demand.running(), "state", "running");
@@ -87,6 +91,22 @@ public final class StateMetrics extends Collector {
             page.counter(
                     "replica_notes_dropped_total", "Events that other replicas never got.", replicas.droppedEvents());
         }
+    }
+
+    private static void addSessions(MetricsPage page, SessionStats stats) {
+        String live = "Conversations with a turn running, or between turns and keeping their place.";
+        page.gauge("sessions_live", live, stats.running(), "state", "running");
+        page.gauge("sessions_live", live, stats.idle(), "state", "idle");
+        page.gauge("sessions_footprint_tokens", "The KV space that they need.", stats.footprintTokens());
+        page.gauge("sessions_keep_seconds", "How long an idle conversation keeps its place.", stats.keepSeconds());
+        page.counter(
+                "sessions_recomputed_tokens_total",
+                "Tokens of earlier turns that were expected to have been evicted.",
+                stats.recomputedTokens());
+        page.flag(
+                "sessions_thrashing",
+                "1 while computing them again takes over a quarter of the workers' time.",
+                stats.thrashing());
     }
 
     private static void add(MetricsPage all, WorkerPool pool, FleetMonitor.Watched watched) {

@@ -10,6 +10,9 @@ import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.StringJoiner;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -142,6 +145,34 @@ class ReplayCommandTest {
         replayWithReports(sessions, "--agents 2 --workers 1 --policy warmpath --max-pause 0 --goal 1");
         assertThat(json().at("/policies/warmpath/most_agents").intValue()).isZero();
         assertThat(json().at("/policies/warmpath/highest_rate").isNull()).isTrue();
+    }
+
+    @Test
+    void admittingSessionsKeepsTooManyAgentsOffTheCacheCliff() throws IOException {
+        List<String> lines = new ArrayList<>();
+        for (int session = 0; session < 50; session++) {
+            StringJoiner turns = new StringJoiner(", ", "{\"block_size\": 128, \"requests\": [", "]}");
+            for (int turn = 0; turn < 8 + session % 17; turn++) {
+                turns.add("{\"t\": %s, \"in\": %d, \"out\": 15, \"hash_ids\": %s}"
+                        .formatted(
+                                turn * 0.3,
+                                (20 + turn) * 128,
+                                IntStream.range(0, 20 + turn).boxed().toList()));
+            }
+            lines.add(turns.toString());
+        }
+        Path sessions = Files.write(folder.resolve("s.jsonl"), lines);
+        String flags = "--agents 40 --workers 1,cache=65536,batch=2048 --policy warmpath";
+
+        replayWithReports(sessions, flags);
+        JsonNode without = json().at("/policies/warmpath");
+        replayWithReports(sessions, flags + " --admit-sessions");
+        JsonNode with = json().at("/policies/warmpath");
+
+        assertThat(with.get("turns_per_second").doubleValue())
+                .isGreaterThan(2 * without.get("turns_per_second").doubleValue());
+        assertThat(with.get("cached_share").doubleValue()).isGreaterThan(0.85);
+        assertThat(with.get("longest_wait_ms").doubleValue()).isLessThan(60_000);
     }
 
     @Test

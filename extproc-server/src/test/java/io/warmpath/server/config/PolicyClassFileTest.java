@@ -187,4 +187,19 @@ class PolicyClassFileTest {
                 .isEqualTo(new AdmissionSettings(profile, Map.of(), 2048, Duration.ofMillis(500), 32 << 20));
         assertThat(read.rejectStatus()).isEqualTo(529);
     }
+
+    @Test
+    void sessionsWaitOnlyWhenAskedAndNeverLongerThanEnvoyCanHoldThem() {
+        String workers = "workers: ['127.0.0.1:8000']\n";
+
+        assertThat(ConfigReader.read(workers + "admission: {max_session_wait_ms: 5}", "w.yaml")
+                        .longestWait())
+                .isZero();
+        assertThat(ConfigReader.read(workers + "admission: {sessions: true}", "w.yaml")
+                        .longestWait())
+                .hasSeconds(300);
+        assertThatThrownBy(() -> ConfigReader.read(
+                        workers + "admission: {sessions: true, max_session_wait_ms: 1800001}", "w.yaml"))
+                .hasMessageContaining("admission.max_session_wait_ms");
+    }
 }

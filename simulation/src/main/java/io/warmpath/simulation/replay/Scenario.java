@@ -44,9 +44,11 @@ public record Scenario(
 
     /** Adds policy classes. A fractional prefill threshold is relative to the first worker's batch size. */
     public Scenario queuedBy(ClassProfile profile) {
-        AdmissionSettings queues =
-                AdmissionSettings.of(profile, workers.get(0).engine().batchTokens());
-        return new Scenario(workload, load, workers, goal, seed, queues);
+        return admitting(AdmissionSettings.of(profile, workers.get(0).engine().batchTokens()));
+    }
+
+    public Scenario admitting(AdmissionSettings settings) {
+        return new Scenario(workload, load, workers, goal, seed, settings);
     }
 
     /** At another rate, or with another number of agents. */

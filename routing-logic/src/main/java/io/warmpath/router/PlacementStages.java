@@ -1,0 +1,179 @@
+package io.warmpath.router;
+
+import io.warmpath.api.Placement;
+import io.warmpath.api.Reason;
+import io.warmpath.api.Rejection;
+import io.warmpath.fleet.Fleet;
+import io.warmpath.fleet.Health;
+import io.warmpath.fleet.ModelWorkers;
+import io.warmpath.fleet.Worker;
+import io.warmpath.fleet.WorkerSnapshot;
+import io.warmpath.flowcontrol.FlowController;
+import io.warmpath.flowcontrol.QueuedRequest;
+import io.warmpath.hashing.PromptBlocks;
+import io.warmpath.log.FaultLog;
+import io.warmpath.picker.AffinityKey;
+import io.warmpath.picker.PickOptions;
+import io.warmpath.picker.PickResult;
+import io.warmpath.picker.PrefixMatches;
+import io.warmpath.picker.WorkerPicker;
+import io.warmpath.reservation.Reservations;
+import io.warmpath.router.RequestContext.State;
+import io.warmpath.selfcheck.Sample;
+import io.warmpath.selfcheck.SelfCheck;
+import io.warmpath.sessions.SessionTracker;
+import io.warmpath.sessions.Turn;
+import io.warmpath.settings.RoutingSettings;
+import io.warmpath.time.TimeSource;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The last stages of the {@link RequestPipeline}: picking and reserving a worker, and answering. Thread-safe. */
+record PlacementStages(
+        Fleet fleet,
+        WorkerPicker picker,
+        Reservations reservations,
+        SessionTracker sessions,
+        SelfCheck selfCheck,
+        TimeSource time) {
+    private static final Logger LOG = LoggerFactory.getLogger(PlacementStages.class);
+
+    /** The decode worker first, then a prefill worker if enough of the prompt is uncached. Each is picked by its own cache and load. */
+    void pickAndReserve(RequestContext request, FlowController.Grant grant) {
+        RoutingSettings settings = request.settings();
+        request.grant = grant;
+        try {
+            // Caches change while a request waits.
+            PrefixMatches matches = grant.queued()
+                    ? new PrefixMatches(grant.workers(), request.blocks, fleet)
+                    : Objects.requireNonNull(request.matches);
+            WorkerSnapshot prefillers = request.prefillers(fleet, time.nanoTime());
+            PickOptions options = new PickOptions(
+                    request.config.policyOf(request.served),
+                    AffinityKey.of(
+                            request.served.model(),
+                            request.session,
+                            settings.affinity().loadedAdapters() ? request.served.adapter() : null),
+                    grant.isFree().and(request.hasRoom),
+                    settings.steering().fallbacks(),
+                    prefillers.isEmpty()
+                            ? Double.POSITIVE_INFINITY
+                            : settings.steering().remotePrefillTokens(),
+                    request.explainOnly);
+            PickResult decode = picker.pick(matches, options);
+            request.decode = decode;
+            Turn turn = request.turn;
+            if (turn != null) {
+                sessions.placed(turn, decode.worker(), decode.blocks());
+                sessions.expectsHit(turn, decode.worker(), decode.cachedTokens());
+            }
+            if (decode.prefillsElsewhere()) {
+                request.prefill =
+                        picker.pick(new PrefixMatches(prefillers, request.blocks, fleet), options.forPrefill());
+            }
+        } catch (RuntimeException e) {
+            FaultLog.report(LOG, "Picking a worker failed", e);
+        }
+    }
+
+    State answer(RequestContext request) {
+        RoutingDecision decision = decisionFor(request);
+        if (!request.decision.complete(decision) && decision.placement() != null) {
+            decision.placement().close(); // the caller has cancelled
+        }
+        return State.DONE;
+    }
+
+    private RoutingDecision decisionFor(RequestContext request) {
+        ModelWorkers served = request.served;
+        QueuedRequest entry = request.queueEntry;
+        Duration waited = request.waited();
+        PickResult decode = request.decode;
+        PickResult prefill = request.prefill;
+        FlowController.Grant grant = request.grant;
+        if (decode == null || grant == null) {
+            Rejection rejection = entry == null ? null : entry.rejection();
+            Reason why = rejection != null
+                    ? Reason.REJECTED
+                    : Objects.requireNonNullElse(request.whyUnplaced, Reason.INTERNAL_ERROR);
+            return RoutingDecision.unplaced(why, served.model(), served.baseModel(), waited, rejection);
+        }
+        Placement placement = request.explainOnly
+                ? null
+                : reservations.open(
+                        served.baseModel(),
+                        request.expected,
+                        decode,
+                        prefill,
+                        sample(request, decode, grant),
+                        request.settings().steering().shadow() ? request.matches : null,
+                        new Progress(request.turn));
+        PickResult computing = prefill != null ? prefill : decode;
+        return new RoutingDecision(
+                reasonFor(request, computing),
+                computing.mode(),
+                served.model(),
+                served.baseModel(),
+                computing.blocks().isUnhashed() ? 0 : computing.blocks().promptTokens(),
+                computing.cachedTokens(),
+                placement,
+                grant.policyClass(),
+                waited,
+                null,
+                prefill == null
+                        ? decode.scores()
+                        : Stream.concat(decode.scores().stream(), prefill.scores().stream())
+                                .toList(),
+                "");
+    }
+
+    private Reason reasonFor(RequestContext request, PickResult pick) {
+        if (pick.worker() == request.responseOwner) {
+            return Reason.STORED_RESPONSE;
+        }
+        return pick.worker().health(time.nanoTime()) == Health.HEALTHY ? pick.reason() : Reason.STALE_VIEW;
+    }
+
+    private @Nullable Sample sample(RequestContext request, PickResult pick, FlowController.Grant grant) {
+        if (grant.queued() || request.heldEntry != null) {
+            return request.expected.streams() ? selfCheck.timing(pick.worker()) : null;
+        }
+        return request.candidates == null
+                ? null
+                : selfCheck.sample(
+                        pick,
+                        request.settings().selfCheck(),
+                        request.format,
+                        request.authenticated ? request.body : null);
+    }
+
+    /** Passes on what becomes of a placed request. It must not refer to the request, which would keep its prompt's hashes. */
+    private final class Progress implements Reservations.Watcher {
+        private final @Nullable Turn turn;
+
+        Progress(@Nullable Turn turn) {
+            this.turn = turn;
+        }
+
+        @Override
+        public void movedTo(Worker worker, PromptBlocks prompt) {
+            if (turn != null) {
+                sessions.placed(turn, worker, prompt);
+            }
+        }
+
+        @Override
+        public void firstToken() {}
+
+        @Override
+        public void ended(boolean accepted) {
+            if (turn != null) {
+                sessions.ended(turn, accepted);
+            }
+        }
+    }
+}

@@ -1,0 +1,57 @@
+package io.warmpath.sessions;
+
+import io.warmpath.fleet.Worker;
+import io.warmpath.index.approximate.InFlightIndex;
+import org.jspecify.annotations.Nullable;
+
+/** One request of a conversation, from its arrival until it is forgotten. Guarded by its {@link SessionTracker}. */
+public final class Turn {
+    final ModelSessions model;
+
+    /** The block key by which the next turn will be recognised. */
+    final long anchor;
+
+    final int promptTokens;
+
+    /** A digest of the name that the client gave its session. */
+    final @Nullable Long name;
+
+    /** The turn that this one continues. Null once this one has ended, so that turns form no chain. */
+    @Nullable
+    Turn previous;
+
+    /** Null until it is placed. */
+    @Nullable
+    Worker worker;
+
+    /** Its blocks in the {@link Footprint}, while its conversation has a place. */
+    InFlightIndex.@Nullable Entry place;
+
+    /** Whether it waits for room. */
+    boolean held;
+
+    /** Whether it has been admitted, and has no worker yet. */
+    boolean pending;
+
+    boolean ended;
+    long endedNanos;
+
+    /** Whether the next turn has arrived, and whether that turn has been placed. */
+    boolean continued;
+
+    boolean superseded;
+
+    Turn(ModelSessions model, long anchor, int promptTokens, @Nullable Long name) {
+        this.model = model;
+        this.anchor = anchor;
+        this.promptTokens = promptTokens;
+        this.name = name;
+    }
+
+    void giveUpPlace() {
+        if (place != null) {
+            place.remove();
+            place = null;
+        }
+    }
+}

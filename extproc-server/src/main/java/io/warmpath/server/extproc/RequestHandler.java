@@ -1,5 +1,7 @@
 package io.warmpath.server.extproc;
 
+import io.warmpath.server.security.BodyEdit;
+
 import com.google.protobuf.ByteString;
 import io.envoyproxy.envoy.extensions.filters.http.ext_proc.v3.ProcessingMode.BodySendMode;
 import io.envoyproxy.envoy.service.ext_proc.v3.HeaderMutation;
@@ -331,8 +333,8 @@ final class RequestHandler {
         endTurn();
         buffer.routed();
         if (!modes.echoesRequest()) {
-            if (!edited) {
-                context.observer().metrics().releasedEarly(buffer.release());
+            if (!edited && !Steering.takesRankInBody(reader.headers().path())) {
+context.observer().metrics().releasedEarly(buffer.release());
             }
             outbox.send(Replies.extendTimer(longest));
         }
@@ -428,8 +430,14 @@ final class RequestHandler {
         HeaderMutation changes = placement == null || destinations == null
                 ? unsteered
                 : Steering.requestHeaders(placement, destinations, options.rewritesHost());
-        ByteString body = buffer.routed();
-        ProcessingResponse.Builder reply = owesHeadersReply
+        if (placement != null && placement.rank().isPresent() && bodyEnded && Steering.takesRankInBody(reader.headers().path())) {
+ByteBuffer ranked = BodyEdit.withRank(buffer.open(), placement.rank().getAsInt());
+if (ranked != null) {
+onEdit(ranked, salted);
+}
+}
+ByteString body = buffer.routed();
+ProcessingResponse.Builder reply = owesHeadersReply
                 ? Replies.requestHeaders(changes)
                 : Replies.bufferedRequestBody(changes, edited ? body : null);
         reply.setDynamicMetadata(DecisionMetadata.of(decided, destinations));

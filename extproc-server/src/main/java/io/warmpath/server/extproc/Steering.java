@@ -1,5 +1,7 @@
 package io.warmpath.server.extproc;
 
+import io.warmpath.prompt.render.RequestFormat;
+
 import com.google.protobuf.ByteString;
 import com.google.protobuf.Struct;
 import com.google.protobuf.Value;
@@ -51,7 +53,13 @@ final class Steering {
         return headers.build();
     }
 
-    static String destinations(Placement placement, boolean withFallbacks) {
+    /** SGLang's {@code /generate} ignores the rank header. */
+static boolean takesRankInBody(String path) {
+String generate = RequestFormat.GENERATE.path();
+return path.equals(generate) || path.startsWith(generate + "?");
+}
+
+static String destinations(Placement placement, boolean withFallbacks) {
         StringJoiner destinations = new StringJoiner(",").add(placement.address());
         if (withFallbacks) {
             placement.fallbacks().forEach(destinations::add);

@@ -260,9 +260,7 @@ public final class WarmpathServer implements AutoCloseable {
                 .conversations(conversations)
                 .sessionMeters(sessionMeters)
                 .warnings(LOG::warn)
-                .observers(
-                        meters,
-                        observer.listener(replicas == null ? event -> {} : event -> replicas.share(pool, event)))
+                .observers(meters, observer.listener(replicas == null ? null : event -> replicas.share(pool, event)))
                 .build();
     }
 

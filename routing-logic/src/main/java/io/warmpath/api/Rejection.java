@@ -3,7 +3,7 @@ package io.warmpath.api;
 import java.util.Locale;
 
 /**
- * Why a policy class turned a request away.
+ * Why a policy class, or a first-token goal, turned a request away.
  *
  * @param current what stood against the limit, in the limit's unit
  * @param retryAfterSeconds at least 1
@@ -19,7 +19,9 @@ public record Rejection(String policyClass, Limit kind, long current, long limit
         /** The longest wait, in milliseconds. */
         WAIT_MS,
         /** The router's life: it is stopping. */
-        SHUTDOWN;
+        SHUTDOWN,
+        /** The goal for the first token, in milliseconds, which the request is predicted to miss. */
+        FIRST_TOKEN_MS;
 
         private final String label = name().toLowerCase(Locale.ROOT);
 

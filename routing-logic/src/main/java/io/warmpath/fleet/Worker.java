@@ -26,6 +26,7 @@ public final class Worker {
     private final WorkerBlocks blocks;
     private final WorkerLoad load = new WorkerLoad();
     private final LoadPrices loadPrices = new LoadPrices();
+    private final BatchLimit batchLimit = new BatchLimit();
     private final LoadedAdapters adapters = new LoadedAdapters();
     private final OutlierDetector outlierDetector;
     private volatile long incarnation = INCARNATIONS.incrementAndGet();
@@ -98,6 +99,10 @@ public final class Worker {
             return HitRule.UP_TO_STORE_BOUNDARY;
         }
         return features.contains(CacheFeature.SPECULATES) ? HitRule.ALL_BUT_LAST_BLOCK : HitRule.WHOLE_MATCH;
+    }
+
+    public BatchLimit batchLimit() {
+        return batchLimit;
     }
 
     public LoadedAdapters adapters() {

@@ -25,6 +25,11 @@ public record WorkerSelector(
         return new WorkerSelector(fleet, model, subset, owner, tokens, healthyOnly);
     }
 
+    /** Whether any worker of its model will do. */
+    public boolean takesAnyWorker() {
+        return subset == null && owner == null && contextTokens == 0;
+    }
+
     public WorkerSnapshot select(long nowNanos) {
         // While the owner is down, any other worker can say that the response is gone.
         if (owner != null && permits(owner, nowNanos) && !owner.health(nowNanos).isDown()) {

@@ -5,7 +5,10 @@ import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerSelector;
 import io.warmpath.fleet.WorkerSnapshot;
 import io.warmpath.settings.PolicyClass;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** One class of one model: its requests, what they amount to, and its limits. Guarded by the flow-control lock. */
@@ -13,17 +16,30 @@ final class ClassQueue {
     /** Clients' libraries ignore a longer {@code Retry-After}. */
     private static final int LONGEST_RETRY_SECONDS = 60;
 
+    private static final double DISPATCHES_IN_MEAN = 32;
+
+    /** Of the tenants that wait, those whose turns come later need not be known elsewhere yet. */
+    private static final int REPORTED_TENANTS = 16;
+
     final ModelQueues model;
     final PolicyClass rules;
     final QueueMeter meter;
+    final PredictionError predictionError = new PredictionError();
 
     private final SaturationDetector saturation;
     private final FairQueue queued = new FairQueue();
+    private final PeerBacklog peers = new PeerBacklog();
+
+    /** By tenant, the uncached tokens that other replicas have not been told of. */
+    private final Map<Long, Long> unreported = new HashMap<>();
+
     private long requests;
     private long promptTokens;
     private long cachedTokens;
     private long bytes;
     private long lastWaitNanos;
+    private long movedAtNanos;
+    private double nanosPerDispatch;
     private long nanosUntilReady = Gate.UNKNOWN;
 
     ClassQueue(ModelQueues model, PolicyClass rules, int batchTokens, QueueMeter meter) {
@@ -47,16 +63,36 @@ final class ClassQueue {
 
     /** Whether a new request can go to these workers without waiting. */
     boolean letsThrough(QueuedRequest request, List<Worker> workers, long nowNanos) {
+        forgetStalePeers(nowNanos);
         return !queued.hasRequestsFor(request.selector)
+                && !queued.waitsElsewhere()
                 && saturation.and(request.gate).nanosUntilAnyFree(workers, nowNanos) == 0;
     }
 
-    /** Counts a dispatch. */
-    FlowController.Grant grant(QueuedRequest request, WorkerSnapshot workers, boolean hasQueued, long nowNanos) {
-        meter.dispatched(request.uncachedTokens(), request.waitedNanos);
+    /** Has the request pick its worker, which can still end in a rejection if it has a goal. */
+    void dispatch(QueuedRequest request, WorkerSnapshot workers, boolean hasQueued, long nowNanos) {
         Gate gate = saturation.and(request.gate);
-        return new FlowController.Grant(
-                workers, worker -> gate.nanosUntilFree(worker, nowNanos) == 0, rules.name(), hasQueued);
+        FirstTokenGoal goal = request.goal;
+        request.dispatch.accept(new FlowController.Grant(
+                workers, worker -> gate.nanosUntilFree(worker, nowNanos) == 0, rules.name(), hasQueued, goal));
+        if (goal != null && goal.isMissed()) {
+            request.rejection = rejection(goal);
+            return;
+        }
+        meter.dispatched(request.uncachedTokens(), request.waitedNanos);
+        if (hasQueued) {
+            nanosPerDispatch += (nowNanos - movedAtNanos - nanosPerDispatch) / DISPATCHES_IN_MEAN;
+            movedAtNanos = nowNanos;
+        }
+    }
+
+    /** How long a request that has just joined will wait, if the queue moves as it has lately. */
+    long expectedWaitNanos(QueuedRequest request) {
+        return (long) (queued.ahead(request, requests - 1) * nanosPerDispatch);
+    }
+
+    Rejection rejection(FirstTokenGoal missed) {
+        return rejection(Rejection.Limit.FIRST_TOKEN_MS, missed.predicted().toMillis(), missed.goal.toMillis());
     }
 
     /** The limit that the queue has reached already. The request that crosses one is still taken. */
@@ -64,15 +100,18 @@ final class ClassQueue {
     Rejection reachedLimit(int servers) {
         PolicyClass.Limits limits = rules.limits();
         long most = times(limits.requests(), servers);
-        if (requests >= most) {
-            return rejection(Rejection.Limit.REQUESTS, requests, most);
+        long current = requests + peers.sum(QueueReport.OfClass::requests);
+        if (current >= most) {
+            return rejection(Rejection.Limit.REQUESTS, current, most);
         }
         most = times(limits.rawTokens(), servers);
-        if (promptTokens >= most) {
-            return rejection(Rejection.Limit.RAW_ISL_TOKENS, promptTokens, most);
+        current = promptTokens + peers.sum(QueueReport.OfClass::promptTokens);
+        if (current >= most) {
+            return rejection(Rejection.Limit.RAW_ISL_TOKENS, current, most);
         }
         most = times(limits.cachedTokens(), servers);
-        return cachedTokens >= most ? rejection(Rejection.Limit.CACHED_TOKENS, cachedTokens, most) : null;
+        current = cachedTokens + peers.sum(QueueReport.OfClass::cachedTokens);
+        return current >= most ? rejection(Rejection.Limit.CACHED_TOKENS, current, most) : null;
     }
 
     private static long times(long perServer, int servers) {
@@ -87,6 +126,9 @@ final class ClassQueue {
     }
 
     void add(QueuedRequest request) {
+        if (requests == 0) {
+            movedAtNanos = request.joinedNanos;
+        }
         queued.add(request);
         request.queue = this;
         count(request, 1);
@@ -95,6 +137,7 @@ final class ClassQueue {
     /** The first request that has a free worker. */
     @Nullable
     QueuedRequest readyHead(long nowNanos) {
+        forgetStalePeers(nowNanos);
         nanosUntilReady = Gate.UNKNOWN;
         return queued.head(head -> {
             long nanos = saturation.and(head.gate).nanosUntilAnyFree(head.selector.select(nowNanos), nowNanos);
@@ -114,8 +157,71 @@ final class ClassQueue {
     }
 
     /** Call before a request is removed to be dispatched. */
-    void charge(QueuedRequest request) {
+    void charge(QueuedRequest request, boolean isShared) {
         queued.charge(request);
+        if (isShared) {
+            unreported.merge(request.tenant, (long) request.cost(), Long::sum);
+        }
+    }
+
+    /** Null if there is nothing to tell. */
+    QueueReport.@Nullable OfClass report(long nowNanos) {
+        if (isEmpty() && unreported.isEmpty()) {
+            return null;
+        }
+        Map<Long, QueueReport.OfTenant> tenants = new LinkedHashMap<>();
+        for (QueuedRequest head : queued.heads(REPORTED_TENANTS)) {
+            tenants.putIfAbsent(
+                    head.tenant,
+                    new QueueReport.OfTenant(
+                            head.tenant,
+                            unreported.getOrDefault(head.tenant, 0L),
+                            head.claim(rules.order(), nowNanos)));
+        }
+        unreported.forEach(
+                (tenant, tokens) -> tenants.putIfAbsent(tenant, new QueueReport.OfTenant(tenant, tokens, null)));
+        long served = unreported.values().stream().mapToLong(Long::longValue).sum();
+        unreported.clear();
+        return new QueueReport.OfClass(
+                rules.name(), requests, promptTokens, cachedTokens, served, List.copyOf(tenants.values()));
+    }
+
+    void heard(long replica, QueueReport.@Nullable OfClass report, long nowNanos) {
+        if (report != null) {
+            report.tenants().forEach(tenant -> queued.chargeElsewhere(tenant.tenant(), tenant.servedTokens()));
+        }
+        if (peers.heard(replica, report, nowNanos)) {
+            queued.setWaitingElsewhere(peers.waitingTenants());
+        }
+    }
+
+    private void forgetStalePeers(long nowNanos) {
+        if (peers.forgetStale(nowNanos)) {
+            queued.setWaitingElsewhere(peers.waitingTenants());
+        }
+    }
+
+    boolean waitsElsewhere() {
+        return queued.waitsElsewhere();
+    }
+
+    boolean couldGoElsewhere(List<Worker> workers, long nowNanos) {
+        return waitsElsewhere() && saturation.nanosUntilAnyFree(workers, nowNanos) == 0;
+    }
+
+    /** Whether another tenant, or an earlier request of its own tenant, should go first on another replica. */
+    boolean isOutrankedElsewhere(QueuedRequest head, double toleratedTokens, long nowNanos) {
+        return queued.leadOverElsewhere(head) > toleratedTokens
+                || peers.outranks(head.tenant, head.claim(rules.order(), nowNanos), nowNanos);
+    }
+
+    void forgiveTenants() {
+        queued.forgiveLead();
+    }
+
+    /** Its head is ready, but waits for another replica's next report. */
+    void yielded() {
+        nanosUntilReady = Gate.UNKNOWN;
     }
 
     void remove(QueuedRequest request) {

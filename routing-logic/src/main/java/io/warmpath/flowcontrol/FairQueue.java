@@ -4,9 +4,11 @@ import io.warmpath.fleet.WorkerSelector;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -57,6 +59,9 @@ final class FairQueue {
     private final Map<Long, Long> debtors = new LinkedHashMap<>();
     private long levelTokens;
 
+    /** The tenants that wait on other replicas. They count as present, so that they do not start level each time. */
+    private Set<Long> elsewhere = Set.of();
+
     boolean hasRequestsFor(WorkerSelector selector) {
         return bySelector.containsKey(selector);
     }
@@ -92,13 +97,74 @@ final class FairQueue {
         return best == null ? null : best.head;
     }
 
+    /** About how many of the others will go before a request that is in the queue, if no more arrive. */
+    long ahead(QueuedRequest request, long others) {
+        Tenant tenant = Objects.requireNonNull(tenants.get(request.tenant));
+        NavigableSet<QueuedRequest> own = Objects.requireNonNull(tenant.flows.get(request.selector)).queued;
+        long ownAhead =
+                own.last() == request ? own.size() - 1 : own.headSet(request).size();
+        return ownAhead + Math.min(others - (own.size() - 1), (ownAhead + 1) * (tenants.size() - 1));
+    }
+
     /** Charges a request's tenant for it. Call before it is removed. */
     void charge(QueuedRequest request) {
         Tenant tenant = Objects.requireNonNull(tenants.get(request.tenant));
         levelTokens = Math.max(levelTokens, tenant.servedTokens);
+        charge(tenant, request.cost());
+    }
+
+    private static void charge(Tenant tenant, long tokens) {
         tenant.flows.values().forEach(flow -> flow.peers.remove(flow));
-        tenant.servedTokens += request.cost();
+        tenant.servedTokens += tokens;
         tenant.flows.values().forEach(flow -> flow.peers.add(flow));
+    }
+
+    /** Another replica has served the tenant. */
+    void chargeElsewhere(long digest, long tokens) {
+        charge(tenants.computeIfAbsent(digest, this::returning), tokens);
+        retireIfIdle(digest);
+    }
+
+    void setWaitingElsewhere(Set<Long> digests) {
+        Set<Long> before = elsewhere;
+        elsewhere = digests;
+        digests.forEach(digest -> tenants.computeIfAbsent(digest, this::returning));
+        before.forEach(this::retireIfIdle);
+    }
+
+    boolean waitsElsewhere() {
+        return !elsewhere.isEmpty();
+    }
+
+    /** How many more tokens the request's tenant has been served than the least served of those that wait elsewhere. */
+    long leadOverElsewhere(QueuedRequest request) {
+        long own = servedTokens(request.tenant);
+        return own - elsewhere.stream().mapToLong(this::servedTokens).min().orElse(own);
+    }
+
+    private long servedTokens(long digest) {
+        return Objects.requireNonNull(tenants.get(digest)).servedTokens;
+    }
+
+    /** Brings the tenants that wait elsewhere level with the one whose turn it is here. */
+    void forgiveLead() {
+        QueuedRequest next = elsewhere.isEmpty() ? null : head(any -> true);
+        if (next != null) {
+            long level = servedTokens(next.tenant);
+            elsewhere.forEach(digest ->
+                    charge(Objects.requireNonNull(tenants.get(digest)), Math.max(0, level - servedTokens(digest))));
+        }
+    }
+
+    /** The first request of each of the tenants whose turns come first, among those that any worker could take. */
+    List<QueuedRequest> heads(int most) {
+        return bySelector.entrySet().stream()
+                .filter(flows -> flows.getKey().takesAnyWorker())
+                .flatMap(flows -> flows.getValue().stream().limit(most))
+                .sorted(Flow.ORDER)
+                .limit(most)
+                .map(flow -> flow.head)
+                .toList();
     }
 
     void remove(QueuedRequest request) {
@@ -118,10 +184,15 @@ final class FairQueue {
             bySelector.remove(last.selector);
         }
         flow.tenant.flows.remove(last.selector);
-        if (flow.tenant.flows.isEmpty()) {
-            tenants.remove(last.tenant);
-            if (flow.tenant.servedTokens > levelTokens) {
-                debtors.put(last.tenant, flow.tenant.servedTokens);
+        retireIfIdle(last.tenant);
+    }
+
+    private void retireIfIdle(long digest) {
+        Tenant tenant = tenants.get(digest);
+        if (tenant != null && tenant.flows.isEmpty() && !elsewhere.contains(digest)) {
+            tenants.remove(digest);
+            if (tenant.servedTokens > levelTokens) {
+                debtors.put(digest, tenant.servedTokens);
             }
             if (debtors.size() > MAX_DEBTORS) {
                 debtors.remove(debtors.keySet().iterator().next());

@@ -17,6 +17,7 @@ import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import java.util.function.IntSupplier;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +35,8 @@ public final class FlowController {
 
     private static final long SHORTEST_SLEEP_NANOS = Duration.ofMillis(1).toNanos();
 
+    private static final long PROBE_INTERVAL_NANOS = Duration.ofSeconds(10).toNanos();
+
     /** Then other timers get a turn. */
     private static final int DISPATCHES_AT_ONCE = 64;
 
@@ -47,6 +50,7 @@ public final class FlowController {
     private final TimeSource time;
     private final QueueMeter.Source meters;
     private final AtomicLong queuedBytes;
+    private final QueueReports reports;
     private final long originNanos;
     private volatile AdmissionSettings settings;
 
@@ -73,6 +77,7 @@ public final class FlowController {
     public FlowController(
             AdmissionSettings settings, TimeSource time, QueueMeter.Source meters, AtomicLong queuedBytes) {
         this.queuedBytes = queuedBytes;
+        this.reports = new QueueReports(this, time);
         this.settings = settings;
         this.time = time;
         this.meters = meters;
@@ -90,19 +95,24 @@ public final class FlowController {
             Scope scope, QueuedRequest request, WorkerSnapshot workers, IntSupplier cachedTokens) {
         long now = time.nanoTime();
         request.cachedTokens = Math.min(request.promptTokens, cachedTokens.getAsInt());
-        ModelQueues model = byModel.computeIfAbsent(
-                scope.model(),
-                name -> new ModelQueues(
-                        name,
-                        Objects.requireNonNullElse(settings.profileOf(name), scope.profile()),
-                        settings.batchTokens(),
-                        meters));
+        ModelQueues model =
+                queuesOf(scope.model(), Objects.requireNonNullElse(settings.profileOf(scope.model()), scope.profile()));
         ClassQueue queue = model.queueFor(request);
         if (model.lacksClassOf(request)) {
             queue.meter.misnamed();
         }
+        FirstTokenGoal goal = setGoal(request, queue);
+        if (goal != null && !goal.isPossible(workers, request.cachedTokens, now)) {
+            if (goal.couldProbe(workers, now) && model.probes.tryPass(PROBE_INTERVAL_NANOS, now)) {
+                goal.becomeProbe();
+                queue.dispatch(request, workers, false, now);
+            } else {
+                request.rejection = queue.rejection(goal);
+            }
+            return null;
+        }
         if (queue.letsThrough(request, workers, now)) {
-            request.dispatch.accept(queue.grant(request, workers, false, now));
+            queue.dispatch(request, workers, false, now);
             return null;
         }
         request.rejection = reachedLimit(queue, request, scope.servers());
@@ -112,11 +122,41 @@ public final class FlowController {
         request.number = joined++;
         request.joinedNanos = now;
         enqueue(queue, request);
-        Duration own = queue.rules.giveUpAfter();
+        if (goal != null && !goal.survives(queue.expectedWaitNanos(request), now)) {
+            dequeue(request);
+            request.rejection = queue.rejection(goal);
+            return null;
+        }
+        return startTimer(request, queue, now);
+    }
+
+    @GuardedBy("this")
+    private ModelQueues queuesOf(String model, ClassProfile profile) {
+        return byModel.computeIfAbsent(model, name -> new ModelQueues(name, profile, settings, meters));
+    }
+
+    private @Nullable FirstTokenGoal setGoal(QueuedRequest request, ClassQueue queue) {
+        Duration goal = request.askedGoal != null ? request.askedGoal : settings.goalOf(queue.rules);
+        Long start = request.goalStartNanos;
+        if (goal != null && start != null) {
+            request.goal = new FirstTokenGoal(
+                    goal, queue.model.tightestGoal.orElse(goal), start, request.promptTokens, queue, time.nanoTime());
+            request.gate = request.goal;
+        }
+        return request.goal;
+    }
+
+    /** Returns the longest that the request will wait. */
+    @GuardedBy("this")
+    private Duration startTimer(QueuedRequest request, ClassQueue queue, long nowNanos) {
+        Duration own = request.giveUpAfter != null ? request.giveUpAfter : queue.rules.giveUpAfter();
         Duration allowed = own != null && own.compareTo(settings.longestWait()) < 0 ? own : settings.longestWait();
-        long leftNanos = Math.max(0, allowed.toNanos() - (now - request.arrivalNanos));
+        long untilLimit = allowed.toNanos() - (nowNanos - request.arrivalNanos);
+        FirstTokenGoal goal = request.goal;
+        long untilLate = goal == null ? Long.MAX_VALUE : goal.latestStartNanos() - nowNanos;
+        long leftNanos = Math.max(0, Math.min(untilLimit, untilLate));
         request.cancelTimer = time.schedule(leftNanos, () -> {
-            if (expire(request, allowed)) {
+            if (expire(request, allowed, untilLate < untilLimit ? goal : null)) {
                 request.resume.run();
             }
         });
@@ -141,10 +181,11 @@ public final class FlowController {
         if (!queue.hasRequestsFor(request.selector)) {
             drainIn(0);
         }
-        request.rank(queue.rules.order(), originNanos);
+        request.rank(queue.rules.order(), originNanos, settings.longestWait());
         queue.add(request);
         queuedBytes.addAndGet(request.bytes);
         backlogged.add(queue.model);
+        reports.changed(queue.model);
     }
 
     /** Returns the queue that the request was in, or null if it had left. */
@@ -174,15 +215,21 @@ public final class FlowController {
         return all;
     }
 
-    private synchronized boolean expire(QueuedRequest request, Duration allowed) {
+    private synchronized boolean expire(QueuedRequest request, Duration allowed, @Nullable FirstTokenGoal missed) {
         ClassQueue queue = dequeue(request);
-        if (queue != null) {
-            queue.waited(request.waitedNanos);
+        if (queue == null) {
+            return false;
+        }
+        queue.waited(request.waitedNanos);
+        if (missed != null) {
+            missed.survives(0, time.nanoTime());
+            request.rejection = queue.rejection(missed);
+        } else {
             long ageMillis =
                     Duration.ofNanos(time.nanoTime() - request.arrivalNanos).toMillis();
             request.rejection = queue.rejection(Rejection.Limit.WAIT_MS, ageMillis, allowed.toMillis());
         }
-        return queue != null;
+        return true;
     }
 
     /** Takes a cancelled request out of its queue. Returns false if it has been dispatched or rejected instead. */
@@ -209,8 +256,11 @@ public final class FlowController {
 
     private synchronized void replace(String model, ModelQueues old) {
         ClassProfile profile = settings.profileOf(model);
+        if (profile == null && old.hasDefaultClassOnly()) {
+            profile = ClassProfile.DEFAULT;
+        }
         if (profile != null) {
-            ModelQueues next = new ModelQueues(model, profile, settings.batchTokens(), meters);
+            ModelQueues next = new ModelQueues(model, profile, settings, meters);
             byModel.put(model, next);
             for (QueuedRequest request : dequeueAll(old).keySet()) {
                 enqueue(next.queueFor(request), request);
@@ -219,6 +269,25 @@ public final class FlowController {
         } else if (old.size() == 0) {
             byModel.remove(model);
             old.closeMeters();
+        }
+    }
+
+    /** From now on, tells other replicas what waits here and heeds their reports. Null goes back to acting alone. */
+    public synchronized void shareWith(@Nullable Consumer<QueueReport> replicas) {
+        reports.sendTo(replicas);
+        backlogged.forEach(reports::changed);
+    }
+
+    /** Call only for a model that is served here. */
+    public synchronized void heard(long replica, QueueReport report) {
+        ClassProfile profile = settings.profileOf(report.model());
+        ModelQueues model =
+                profile == null || !reports.isOn() ? byModel.get(report.model()) : queuesOf(report.model(), profile);
+        if (model != null && reports.isOn()) {
+            model.heard(replica, report, time.nanoTime());
+            if (backlogged.contains(model)) {
+                drainIn(0);
+            }
         }
     }
 
@@ -232,7 +301,7 @@ public final class FlowController {
 
     /** A prefill or a request has ended, so a worker may be free. */
     public void loadFell() {
-        if (settings.isOn()) {
+        if (queuedBytes.get() > 0) {
             synchronized (this) {
                 if (!backlogged.isEmpty()) {
                     drainIn(0);
@@ -280,11 +349,11 @@ public final class FlowController {
                 backlogged.remove(model);
                 backlogged.add(model);
                 ClassQueue queue = Objects.requireNonNull(request.queue);
-                queue.charge(request);
+                model.charge(queue, request, reports.isOn(), now);
                 dequeue(request);
                 request.cancelTimer.run();
                 queue.waited(request.waitedNanos);
-                request.dispatch.accept(queue.grant(request, workers, true, now));
+                queue.dispatch(request, workers, true, now);
                 return request;
             }
         }
@@ -323,6 +392,12 @@ public final class FlowController {
      * @param workers the workers that could take it, of which there is at least one
      * @param isFree which of them are not saturated for its class
      * @param queued whether it has waited
+     * @param goal what the choice of its worker must meet
      */
-    public record Grant(WorkerSnapshot workers, Predicate<Worker> isFree, String policyClass, boolean queued) {}
+    public record Grant(
+            WorkerSnapshot workers,
+            Predicate<Worker> isFree,
+            String policyClass,
+            boolean queued,
+            @Nullable FirstTokenGoal goal) {}
 }

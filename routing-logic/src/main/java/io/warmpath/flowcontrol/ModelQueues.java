@@ -1,28 +1,47 @@
 package io.warmpath.flowcontrol;
 
+import io.warmpath.settings.AdmissionSettings;
 import io.warmpath.settings.ClassProfile;
 import io.warmpath.settings.PolicyClass;
+import io.warmpath.time.Throttle;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One model's classes, and whose turn it is. Guarded by the flow-control lock. */
 final class ModelQueues {
+    /** The shortest first-token goal of any of its classes. */
+    final Optional<Duration> tightestGoal;
+
+    /** Limits the requests that are let through to learn whether the workers are faster than we think. */
+    final Throttle probes = new Throttle();
+
     private final ClassProfile profile;
     private final List<ClassQueue> queues;
     private final Map<String, Integer> positionByName = new HashMap<>();
     private final DeficitRoundRobin turns;
+    private final FleetShares shares;
+    private final String name;
 
-    ModelQueues(String model, ClassProfile profile, int batchTokens, QueueMeter.Source meters) {
+    ModelQueues(String model, ClassProfile profile, AdmissionSettings settings, QueueMeter.Source meters) {
         this.profile = profile;
+        this.tightestGoal = profile.classes().stream()
+                .flatMap(rules -> Stream.ofNullable(settings.goalOf(rules)))
+                .min(Comparator.naturalOrder());
         this.queues = profile.classes().stream()
-                .map(rules -> new ClassQueue(this, rules, batchTokens, meters.meter(model, rules.name())))
+                .map(rules -> new ClassQueue(this, rules, settings.batchTokens(), meters.meter(model, rules.name())))
                 .toList();
         this.turns = new DeficitRoundRobin(
                 profile.classes().stream().mapToLong(PolicyClass::quantum).toArray());
+        this.shares = new FleetShares(queues);
+        this.name = model;
         queues.forEach(queue -> positionByName.put(queue.rules.name(), positionByName.size()));
     }
 
@@ -42,14 +61,40 @@ final class ModelQueues {
     @Nullable
     QueuedRequest next(long nowNanos) {
         List<@Nullable QueuedRequest> heads = new ArrayList<>(queues.size());
+        queues.forEach(queue -> heads.add(queue.readyHead(nowNanos)));
+        shares.yieldToPeers(heads, nowNanos);
         long[] costs = new long[queues.size()];
         for (int i = 0; i < costs.length; i++) {
-            QueuedRequest head = queues.get(i).readyHead(nowNanos);
-            heads.add(head);
+            QueuedRequest head = heads.get(i);
             costs[i] = head == null ? DeficitRoundRobin.BLOCKED : head.cost();
         }
         int chosen = turns.next(costs);
         return chosen == DeficitRoundRobin.NONE ? null : heads.get(chosen);
+    }
+
+    /** Call before a request is removed to be dispatched. */
+    void charge(ClassQueue queue, QueuedRequest request, boolean isShared, long nowNanos) {
+        queue.charge(request, isShared);
+        shares.served(positionOf(queue.rules), request.cost(), nowNanos);
+    }
+
+    QueueReport report(long nowNanos) {
+        return new QueueReport(
+                name,
+                queues.stream()
+                        .flatMap(queue -> Stream.ofNullable(queue.report(nowNanos)))
+                        .toList());
+    }
+
+    /** Classes that only the other replica has are ignored. */
+    void heard(long replica, QueueReport report, long nowNanos) {
+        Map<String, QueueReport.OfClass> byName = new HashMap<>();
+        report.classes().forEach(each -> byName.put(each.name(), each));
+        for (int i = 0; i < queues.size(); i++) {
+            QueueReport.OfClass told = byName.get(queues.get(i).rules.name());
+            queues.get(i).heard(replica, told, nowNanos);
+            shares.served(i, told == null ? 0 : told.servedTokens(), nowNanos);
+        }
     }
 
     void remove(ClassQueue queue, QueuedRequest request) {
@@ -69,5 +114,9 @@ final class ModelQueues {
 
     void closeMeters() {
         queues.forEach(queue -> queue.meter.close());
+    }
+
+    boolean hasDefaultClassOnly() {
+        return profile.equals(ClassProfile.DEFAULT);
     }
 }

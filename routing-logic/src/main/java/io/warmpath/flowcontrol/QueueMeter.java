@@ -21,6 +21,9 @@ public interface QueueMeter {
 
     default void cancelled() {}
 
+    /** For a request with a goal whose response was watched. Unlike the rest, this is called under no lock of the queue's. */
+    default void firstToken(long predictedNanos, long observedNanos, long goalNanos) {}
+
     /** A request came here by default, since the name that it gave is unknown. */
     default void misnamed() {}
 

@@ -40,6 +40,20 @@ public final class QueuedRequest {
     /** What it waits for, beside its class's thresholds. */
     Gate gate = Gate.OPEN;
 
+    /** In place of its class's limit on its wait. */
+    @Nullable
+    Duration giveUpAfter;
+
+    /** When the time to its first token began; null for a request that can have no goal. */
+    @Nullable
+    Long goalStartNanos;
+
+    @Nullable
+    Duration askedGoal;
+
+    @Nullable
+    FirstTokenGoal goal;
+
     /** The most that any of its workers held when it asked. */
     int cachedTokens;
 
@@ -48,6 +62,7 @@ public final class QueuedRequest {
     Runnable cancelTimer = () -> {};
     private long strictPriority;
     private double score;
+    private long originNanos;
 
     /** Null unless it is waiting. */
     @Nullable
@@ -87,6 +102,18 @@ public final class QueuedRequest {
         return this;
     }
 
+    /** Call before it asks to be admitted. Null leaves the limit to its class. */
+    public QueuedRequest waitingAtMost(@Nullable Duration limit) {
+        giveUpAfter = limit;
+        return this;
+    }
+
+    /** Lets it have a first-token goal: the one that it asks for, or else its class's. Call before it asks to be admitted. */
+    public void timedFrom(long startNanos, @Nullable Duration asked) {
+        goalStartNanos = startNanos;
+        askedGoal = asked;
+    }
+
     public Duration waited() {
         return Duration.ofNanos(waitedNanos);
     }
@@ -105,15 +132,32 @@ public final class QueuedRequest {
         return promptTokens - cachedTokens;
     }
 
+    /** In an order that is not by age, only its strict priority counts between replicas. */
+    QueueReport.Claim claim(PolicyClass.Order order, long nowNanos) {
+        return new QueueReport.Claim(
+                strictPriority, order == PolicyClass.Order.WSPT ? 0 : score + (nowNanos - originNanos) / 1e9);
+    }
+
     int cost() {
         return Math.max(1, uncachedTokens());
     }
 
     /** Fixes its place in {@link #ORDER}, before it joins a queue. Arrivals count from any fixed {@code originNanos}. */
-    void rank(PolicyClass.Order order, long originNanos) {
-        double arrivalSeconds = (double) (arrivalNanos - originNanos) / 1e9;
-        double jump = Math.max(0, Objects.requireNonNullElse(hints.priority(), 0));
-        strictPriority = order == PolicyClass.Order.EDF ? 0 : Objects.requireNonNullElse(hints.strictPriority(), 0L);
+    void rank(PolicyClass.Order order, long originNanos, Duration longestWait) {
+        this.originNanos = originNanos;
+        // With a goal, it is due that much sooner than a request that can take the longest wait.
+        long arrival = goal == null ? arrivalNanos : goal.deadlineNanos() - longestWait.toNanos();
+        double arrivalSeconds = (double) (arrival - originNanos) / 1e9;
+        int priority = Objects.requireNonNullElse(hints.priority(), 0);
+        double jump = Math.max(0, priority);
+        // Priorities decide who is refused for a goal, so there they count in every order, and below 0 too.
+        strictPriority = order == PolicyClass.Order.EDF && goal == null
+                ? 0
+                : Objects.requireNonNullElse(hints.strictPriority(), 0L);
+        if (goal != null && order != PolicyClass.Order.WSPT) {
+            score = priority - arrivalSeconds;
+            return;
+        }
         score = switch (order) {
             case FCFS -> jump - arrivalSeconds;
             case WSPT -> (1 + jump) / cost();

@@ -35,17 +35,18 @@ public final class SessionQueue {
 
     private static AdmissionSettings queueSettings(AdmissionSettings admission) {
         Map<String, ClassProfile> profiles = new HashMap<>();
-        admission.profileByModel().forEach((model, profile) -> profiles.put(model, sharesOnly(profile)));
+        admission.profileByModel().forEach((model, profile) -> profiles.put(model, sharesOnly(profile, admission)));
         return new AdmissionSettings(
-                admission.profile() == null ? ClassProfile.of(PolicyClass.DEFAULT) : sharesOnly(admission.profile()),
+                sharesOnly(Objects.requireNonNullElse(admission.profile(), ClassProfile.DEFAULT), admission),
                 profiles,
                 admission.batchTokens(),
                 Objects.requireNonNullElse(admission.sessionWait(), Duration.ZERO),
                 admission.queuedBytes());
     }
 
-    private static ClassProfile sharesOnly(ClassProfile profile) {
-        return profile.map(rules -> PolicyClass.unlimited(rules.name(), rules.quantum(), null));
+    /** There is no use in waiting past a first-token goal, which then refuses the request. */
+    private static ClassProfile sharesOnly(ClassProfile profile, AdmissionSettings admission) {
+        return profile.map(rules -> PolicyClass.unlimited(rules.name(), rules.quantum(), admission.goalOf(rules)));
     }
 
     /** Returns the longest that the request will wait, or null if it goes on at once. */

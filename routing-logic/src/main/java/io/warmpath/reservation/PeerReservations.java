@@ -2,37 +2,56 @@ package io.warmpath.reservation;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.warmpath.fleet.Fleet;
+import io.warmpath.fleet.Role;
 import io.warmpath.fleet.Worker;
+import io.warmpath.flowcontrol.FlowController;
 import io.warmpath.picker.AffinityKey;
 import io.warmpath.picker.WorkerPicker;
 import io.warmpath.picker.WorkerReservation;
+import io.warmpath.sessions.SessionTracker;
+import io.warmpath.sessions.Turn;
 import io.warmpath.time.TimeSource;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** Other replicas' reservations, held here as our own are. Thread-safe. */
+/** Other replicas' reservations and conversations, held here as our own are, and their queues. Thread-safe. */
 public final class PeerReservations {
     /** Replicas report every second. Those that are silent for this long count as gone. */
     private static final long SILENCE_NANOS = Duration.ofSeconds(5).toNanos();
 
     private static final class Replica {
         final Map<Long, WorkerReservation> reservations = new HashMap<>();
+        final Map<Long, Turn> turns = new HashMap<>();
         long heardAtNanos;
     }
 
     private final Fleet fleet;
     private final WorkerPicker picker;
     private final ResponseOwners responses;
+    private final SessionTracker sessions;
+    private final FlowController sessionQueues;
+    private final FlowController classQueues;
     private final TimeSource time;
 
     @GuardedBy("this")
     private final Map<Long, Replica> replicas = new HashMap<>();
 
-    public PeerReservations(Fleet fleet, WorkerPicker picker, ResponseOwners responses, TimeSource time) {
+    public PeerReservations(
+            Fleet fleet,
+            WorkerPicker picker,
+            ResponseOwners responses,
+            SessionTracker sessions,
+            FlowController sessionQueues,
+            FlowController classQueues,
+            TimeSource time) {
+        this.sessions = sessions;
+        this.sessionQueues = sessionQueues;
+        this.classQueues = classQueues;
         this.fleet = fleet;
         this.picker = picker;
         this.responses = responses;
@@ -40,26 +59,39 @@ public final class PeerReservations {
     }
 
     /** Events about workers or reservations that we do not know are ignored. */
-    public synchronized void apply(long sender, ReplicaEvent event) {
+    public void apply(long sender, ReplicaEvent event) {
+        apply(sender, event, true);
+    }
+
+    /**
+     * Applies an event that may be old.
+     *
+     * @param isFresh false for history, which is read so fast that it would teach us wrong pauses
+     */
+    public synchronized void apply(long sender, ReplicaEvent event, boolean isFresh) {
         long now = time.nanoTime();
         Replica replica = replicas.computeIfAbsent(sender, unused -> new Replica());
         replica.heardAtNanos = now;
-        if (event instanceof ReplicaEvent.Placed placed) {
+        if (event instanceof ReplicaEvent.Admission admission) {
+            if (isFresh) {
+                applyToAdmission(sender, admission);
+            }
+        } else if (event instanceof ReplicaEvent.Placed placed) {
             Worker worker = fleet.find(placed.worker());
-            if (worker != null) {
-                replica.reservations.computeIfAbsent(
+            if (worker != null && !replica.reservations.containsKey(placed.number())) {
+                AffinityKey affinity = new AffinityKey(placed.session(), null);
+                replica.reservations.put(
                         placed.number(),
-                        number -> picker.reserve(new WorkerReservation.Terms(
-                                worker,
-                                placed.blocks(),
-                                placed.prefillTokens(),
-                                new AffinityKey(placed.session(), null),
-                                true)));
+                        picker.reserve(new WorkerReservation.Terms(
+                                worker, placed.blocks(), placed.prefillTokens(), affinity, true)));
+                if (isFresh && worker.role() == Role.DECODE) {
+                    follow(placed, worker, replica);
+                }
             }
         } else if (event instanceof ReplicaEvent.Accepted accepted) {
             Optional.ofNullable(replica.reservations.get(accepted.number())).ifPresent(picker::accept);
         } else if (event instanceof ReplicaEvent.Ended ended) {
-            Optional.ofNullable(replica.reservations.remove(ended.number())).ifPresent(picker::release);
+            end(ended.number(), replica);
         } else if (event instanceof ReplicaEvent.StillOpen open) {
             keepOnly(open.numbers(), replica);
         } else if (event instanceof ReplicaEvent.ResponseStored stored) {
@@ -84,15 +116,43 @@ public final class PeerReservations {
         return replicas.size();
     }
 
+    private void follow(ReplicaEvent.Placed placed, Worker worker, Replica replica) {
+        Turn turn = sessions.arrived(worker, placed.blocks(), null);
+        if (turn != null) {
+            replica.turns.put(placed.number(), turn);
+            sessions.placed(turn, worker, placed.blocks());
+            sessions.expectsHit(turn, worker, placed.blocks().promptTokens() - (int) placed.prefillTokens());
+        }
+    }
+
+    private void applyToAdmission(long sender, ReplicaEvent.Admission event) {
+        if (event instanceof ReplicaEvent.TurnHeld held) {
+            sessions.heldElsewhere(held.model(), held.previousAnchor());
+        } else if (event instanceof ReplicaEvent.SessionNamed named) {
+            sessions.namedElsewhere(named.name(), named.anchor());
+        } else if (event instanceof ReplicaEvent.Waiting waiting
+                && fleet.workersFor(waiting.report().model()) != null) {
+            (waiting.forRoom() ? sessionQueues : classQueues).heard(sender, waiting.report());
+        }
+    }
+
     private void keepOnly(Set<Long> numbers, Replica replica) {
-        for (Iterator<Map.Entry<Long, WorkerReservation>> each =
-                        replica.reservations.entrySet().iterator();
-                each.hasNext(); ) {
-            Map.Entry<Long, WorkerReservation> reservation = each.next();
-            if (!numbers.contains(reservation.getKey())) {
-                picker.release(reservation.getValue());
-                each.remove();
+        for (long number : List.copyOf(replica.reservations.keySet())) {
+            if (!numbers.contains(number)) {
+                end(number, replica);
             }
+        }
+    }
+
+    private void end(long number, Replica replica) {
+        WorkerReservation reservation = replica.reservations.remove(number);
+        Turn turn = replica.turns.remove(number);
+        if (reservation != null) {
+            if (turn != null) {
+                sessions.ended(turn, reservation.unaccepted == null);
+            }
+            picker.release(reservation);
+            classQueues.loadFell();
         }
     }
 }

@@ -4,6 +4,11 @@ package io.warmpath.reservation;
 public interface ReservationListener {
     ReservationListener NONE = new ReservationListener() {};
 
+    /** Whether there are other replicas to tell anything. */
+    default boolean hasReplicas() {
+        return false;
+    }
+
     /** Something that other replicas should know. */
     default void share(ReplicaEvent event) {}
 

@@ -11,6 +11,9 @@ import io.warmpath.flowcontrol.SessionQueue;
 import io.warmpath.hashing.PromptBlocks;
 import io.warmpath.picker.PrefixMatches;
 import io.warmpath.picker.WorkerPicker;
+import io.warmpath.prompt.render.RequestFormat;
+import io.warmpath.reservation.ReplicaEvent;
+import io.warmpath.reservation.ReservationListener;
 import io.warmpath.router.RequestContext.Eligible;
 import io.warmpath.router.RequestContext.State;
 import io.warmpath.sessions.SessionTracker;
@@ -36,6 +39,7 @@ record AdmissionStages(
         SessionQueue sessionQueue,
         FlowController flowControl,
         WorkerPicker picker,
+        ReservationListener listener,
         TimeSource time) {
     @Nullable
     State admitSession(RequestContext request, Runnable resume) {
@@ -51,7 +55,7 @@ record AdmissionStages(
             request.whyUnplaced = Reason.UNKNOWN_CLASS;
             return State.ANSWERING;
         }
-        Turn turn = request.explainOnly ? null : follow(request, eligible.prompt());
+        Turn turn = request.explainOnly ? null : follow(request, eligible);
         AdmissionSettings settings = request.settings().admission();
         if (turn == null
                 || !settings.admitsSessions()
@@ -79,6 +83,7 @@ record AdmissionStages(
                             sessions.admitted(turn);
                         },
                         resume)
+                .waitingAtMost(request.askedGoal)
                 .behind((worker, nowNanos) -> sessions.nanosUntilRoom(turn, worker));
         request.heldEntry = entry;
         Duration longest = sessionQueue.hold(
@@ -88,6 +93,7 @@ record AdmissionStages(
             return State.ENTERING_CLASS;
         }
         sessions.held(turn);
+        listener.share(new ReplicaEvent.TurnHeld(turn.baseModel(), turn.previousAnchor));
         request.advanceTo(State.HELD);
         // The proxy's timer can be extended only once, so this allows for a policy class's queue as well.
         request.waitsIn(sessionQueue.queues, entry, scope == null ? longest : longest.plus(settings.longestWait()));
@@ -123,17 +129,18 @@ record AdmissionStages(
 
     /** A tenant cannot name another's session. */
     @SuppressWarnings("FutureReturnValueIgnored") // ending a turn cannot fail
-    private @Nullable Turn follow(RequestContext request, PromptBlocks prompt) {
-        String model = request.served.baseModel();
+    private @Nullable Turn follow(RequestContext request, Eligible eligible) {
         Long name = request.conversation == null
                 ? null
                 : Hashing.xxh3_64()
                         .hashStream()
-                        .putString(model)
+                        .putString(request.served.model())
                         .putString(Objects.requireNonNullElse(request.hints.tenant(), ""))
                         .putString(request.conversation)
                         .getAsLong();
-        Turn turn = request.expected.decodes() || request.bodyBytes == 0 ? sessions.arrived(model, prompt, name) : null;
+        Turn turn = request.expected.decodes() || request.bodyBytes == 0
+                ? sessions.arrived(eligible.workers().get(0), eligible.prompt(), name)
+                : null;
         if (turn != null) {
             request.turn = turn;
             request.decision.whenComplete((made, cancellation) -> {
@@ -158,7 +165,7 @@ record AdmissionStages(
         request.matches = matches;
         FlowController.Scope scope = queuesOf(request, prompt);
         if (scope == null) {
-            pickAndReserve.accept(new FlowController.Grant(eligible.workers(), worker -> true, "", false));
+            pickAndReserve.accept(new FlowController.Grant(eligible.workers(), worker -> true, "", false, null));
             return State.ANSWERING;
         }
         // A body that was left unread would pile up in the transport, where nothing counts it, so it may not wait.
@@ -171,6 +178,9 @@ record AdmissionStages(
                 request.arrivalNanos + (held == null ? 0 : held.waited().toNanos()),
                 pickAndReserve,
                 resume);
+        if (canHaveGoal(request, prompt)) {
+            entry.timedFrom(request.arrivalNanos, request.askedGoal);
+        }
         request.queueEntry = entry;
         Duration longest = flowControl.admit(scope, entry, eligible.workers(), () -> picker.mostCachedTokens(matches));
         if (longest == null) {
@@ -188,7 +198,9 @@ record AdmissionStages(
      */
     private FlowController.@Nullable Scope queuesOf(RequestContext request, PromptBlocks prompt) {
         AdmissionSettings settings = request.settings().admission();
-        if (!settings.isOn()
+        boolean hasGoal =
+                (request.askedGoal != null || settings.firstTokenGoal() != null) && canHaveGoal(request, prompt);
+        if ((!settings.isOn() && !hasGoal)
                 || prompt.degradedReason() == Reason.NO_BODY
                 || prompt.degradedReason() == Reason.UNSUPPORTED_BODY_MODE
                 || request.explainOnly
@@ -197,8 +209,19 @@ record AdmissionStages(
         }
         String model = request.served.nameIn(settings.profileByModel());
         ClassProfile profile = settings.profileOf(model);
+        if (profile == null && hasGoal) {
+            profile = ClassProfile.DEFAULT;
+        }
         int servers = Objects.requireNonNullElse(fleet.workersFor(model), request.served)
                 .servers();
         return profile == null ? null : new FlowController.Scope(model, profile, servers);
+    }
+
+    /** A request that we have not understood may generate nothing, and its size says little about its prefill. */
+    private static boolean canHaveGoal(RequestContext request, PromptBlocks prompt) {
+        Reason why = prompt.degradedReason();
+        boolean hurried =
+                (why == Reason.DEADLINE || why == Reason.OVERLOADED) && request.format != null && request.bodyBytes > 0;
+        return request.format != RequestFormat.EMBEDDINGS && (!prompt.isUnhashed() || why == Reason.LOAD || hurried);
     }
 }

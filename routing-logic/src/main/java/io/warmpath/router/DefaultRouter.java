@@ -17,6 +17,8 @@ import io.warmpath.hashing.BytesPerTokenEstimator;
 import io.warmpath.hashing.PromptHasher;
 import io.warmpath.picker.WorkerPicker;
 import io.warmpath.reservation.PeerReservations;
+import io.warmpath.reservation.ReplicaEvent;
+import io.warmpath.reservation.ReservationListener;
 import io.warmpath.reservation.Reservations;
 import io.warmpath.reservation.ResponseOwners;
 import io.warmpath.selfcheck.SelfCheck;
@@ -48,6 +50,7 @@ public final class DefaultRouter implements ManagedRouter {
     private final SessionQueue sessionQueue;
     private final SelfCheck selfCheck;
     private final PeerReservations peers;
+    private final ReservationListener listener;
     private final RequestPipeline pipeline;
     private volatile RoutingConfig config;
 
@@ -71,7 +74,9 @@ public final class DefaultRouter implements ManagedRouter {
         sessionQueue = new SessionQueue(admission, time, built.sessionMeters, queuedBytes);
         scaleFromZero = new ScaleFromZeroQueue(fleet, built.settings, time, built.meters);
         selfCheck = new SelfCheck(time, task -> executor.execute(Integer.MAX_VALUE, task), built.workerTokenizer);
-        peers = new PeerReservations(fleet, picker, responseOwners, time);
+        peers = new PeerReservations(fleet, picker, responseOwners, sessions, sessionQueue.queues, flowControl, time);
+        listener = built.listener;
+        shareQueues(admission);
         pipeline = new RequestPipeline(
                 fleet,
                 executor,
@@ -79,7 +84,7 @@ public final class DefaultRouter implements ManagedRouter {
                 responseOwners,
                 scaleFromZero,
                 new PromptHasher(fleet.hasher(), built.workerTokenizer, bytesPerToken, time),
-                new AdmissionStages(fleet, sessions, sessionQueue, flowControl, picker, time),
+                new AdmissionStages(fleet, sessions, sessionQueue, flowControl, picker, listener, time),
                 new PlacementStages(
                         fleet,
                         picker,
@@ -89,6 +94,17 @@ public final class DefaultRouter implements ManagedRouter {
                         selfCheck,
                         time),
                 time);
+    }
+
+    private void shareQueues(AdmissionSettings admission) {
+        if (listener.hasReplicas()) {
+            sessionQueue.queues.shareWith(
+                    admission.admitsSessions()
+                            ? report -> listener.share(new ReplicaEvent.Waiting(true, report))
+                            : null);
+            flowControl.shareWith(
+                    admission.fleetWide() ? report -> listener.share(new ReplicaEvent.Waiting(false, report)) : null);
+        }
     }
 
     /** Every decision is a {@link RoutingDecision}. */
@@ -117,6 +133,7 @@ public final class DefaultRouter implements ManagedRouter {
         flowControl.reconfigure(settings.admission());
         sessions.setAdmitting(settings.admission().admitsSessions());
         sessionQueue.reconfigure(settings.admission());
+        shareQueues(settings.admission());
         scaleFromZero.reconfigure(settings);
         config = RoutingConfig.of(settings);
     }

@@ -8,6 +8,7 @@ import io.warmpath.fleet.Health;
 import io.warmpath.fleet.ModelWorkers;
 import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerSnapshot;
+import io.warmpath.flowcontrol.FirstTokenGoal;
 import io.warmpath.flowcontrol.FlowController;
 import io.warmpath.flowcontrol.QueuedRequest;
 import io.warmpath.hashing.PromptBlocks;
@@ -17,6 +18,8 @@ import io.warmpath.picker.PickOptions;
 import io.warmpath.picker.PickResult;
 import io.warmpath.picker.PrefixMatches;
 import io.warmpath.picker.WorkerPicker;
+import io.warmpath.policy.RoutingPolicy;
+import io.warmpath.reservation.ReplicaEvent;
 import io.warmpath.reservation.Reservations;
 import io.warmpath.router.RequestContext.State;
 import io.warmpath.selfcheck.Sample;
@@ -44,7 +47,6 @@ record PlacementStages(
 
     /** The decode worker first, then a prefill worker if enough of the prompt is uncached. Each is picked by its own cache and load. */
     void pickAndReserve(RequestContext request, FlowController.Grant grant) {
-        RoutingSettings settings = request.settings();
         request.grant = grant;
         try {
             // Caches change while a request waits.
@@ -52,32 +54,85 @@ record PlacementStages(
                     ? new PrefixMatches(grant.workers(), request.blocks, fleet)
                     : Objects.requireNonNull(request.matches);
             WorkerSnapshot prefillers = request.prefillers(fleet, time.nanoTime());
-            PickOptions options = new PickOptions(
-                    request.config.policyOf(request.served),
-                    AffinityKey.of(
-                            request.served.model(),
-                            request.session,
-                            settings.affinity().loadedAdapters() ? request.served.adapter() : null),
-                    grant.isFree().and(request.hasRoom),
-                    settings.steering().fallbacks(),
-                    prefillers.isEmpty()
-                            ? Double.POSITIVE_INFINITY
-                            : settings.steering().remotePrefillTokens(),
-                    request.explainOnly);
-            PickResult decode = picker.pick(matches, options);
+            PickOptions options = options(request, grant, prefillers);
+            PickResult decode = pickOnTime(matches, grant.workers(), options, grant);
             request.decode = decode;
-            Turn turn = request.turn;
-            if (turn != null) {
-                sessions.placed(turn, decode.worker(), decode.blocks());
-                sessions.expectsHit(turn, decode.worker(), decode.cachedTokens());
+            if (decode != null && decode.prefillsElsewhere()) {
+                request.prefill = pickOnTime(
+                        new PrefixMatches(prefillers, request.blocks, fleet), prefillers, options.forPrefill(), grant);
+                if (request.prefill == null) {
+                    request.decode = null;
+                    picker.release(Objects.requireNonNull(decode.reservation()));
+                }
             }
-            if (decode.prefillsElsewhere()) {
-                request.prefill =
-                        picker.pick(new PrefixMatches(prefillers, request.blocks, fleet), options.forPrefill());
+            Turn turn = request.turn;
+            if (turn != null && decode != null && request.decode != null) {
+                sessions.placed(turn, decode.worker(), decode.blocks());
+                if (turn.name != null && request.settings().admission().admitsSessions()) {
+                    reservations.listener().share(new ReplicaEvent.SessionNamed(turn.name, turn.anchor));
+                }
+                sessions.expectsHit(
+                        turn,
+                        decode.worker(),
+                        Objects.requireNonNullElse(request.prefill, decode).cachedTokens());
             }
         } catch (RuntimeException e) {
             FaultLog.report(LOG, "Picking a worker failed", e);
         }
+    }
+
+    private static PickOptions options(RequestContext request, FlowController.Grant grant, WorkerSnapshot prefillers) {
+        RoutingSettings settings = request.settings();
+        return new PickOptions(
+                request.config.policyOf(request.served),
+                AffinityKey.of(
+                        request.served.model(),
+                        request.session,
+                        settings.affinity().loadedAdapters() ? request.served.adapter() : null),
+                grant.isFree().and(request.hasRoom),
+                settings.steering().fallbacks(),
+                prefillers.isEmpty()
+                        ? Double.POSITIVE_INFINITY
+                        : settings.steering().remotePrefillTokens(),
+                request.explainOnly);
+    }
+
+    /** Null, with nothing reserved, if no worker would meet the request's goal. */
+    private @Nullable PickResult pickOnTime(
+            PrefixMatches matches, WorkerSnapshot workers, PickOptions options, FlowController.Grant grant) {
+        FirstTokenGoal goal = grant.goal();
+        if (goal == null) {
+            return picker.pick(matches, options);
+        }
+        RoutingPolicy onTime =
+                goal.constrain(options.policy(), workers, options.remotePrefillTokens(), time.nanoTime());
+        PickResult pick = picker.pick(
+                matches,
+                new PickOptions(
+                        onTime,
+                        options.affinity(),
+                        options.isFree(),
+                        options.fallbacks(),
+                        options.remotePrefillTokens(),
+                        false));
+        if (!goal.isMissed()) {
+            return pick;
+        }
+        picker.release(Objects.requireNonNull(pick.reservation()));
+        // A session's worker may be the only one that is late.
+        return options.affinity().session() == null
+                ? null
+                : pickOnTime(
+                        matches,
+                        workers,
+                        new PickOptions(
+                                options.policy(),
+                                new AffinityKey(null, options.affinity().adapter()),
+                                options.isFree(),
+                                options.fallbacks(),
+                                options.remotePrefillTokens(),
+                                false),
+                        grant);
     }
 
     State answer(RequestContext request) {
@@ -111,7 +166,7 @@ record PlacementStages(
                         prefill,
                         sample(request, decode, grant),
                         request.settings().steering().shadow() ? request.matches : null,
-                        new Progress(request.turn));
+                        new Progress(request.turn, grant.goal()));
         PickResult computing = prefill != null ? prefill : decode;
         return new RoutingDecision(
                 reasonFor(request, computing),
@@ -139,24 +194,28 @@ record PlacementStages(
     }
 
     private @Nullable Sample sample(RequestContext request, PickResult pick, FlowController.Grant grant) {
-        if (grant.queued() || request.heldEntry != null) {
-            return request.expected.streams() ? selfCheck.timing(pick.worker()) : null;
-        }
-        return request.candidates == null
+        boolean waited = grant.queued() || request.heldEntry != null;
+        Sample sample = waited || request.candidates == null
                 ? null
                 : selfCheck.sample(
                         pick,
                         request.settings().selfCheck(),
                         request.format,
                         request.authenticated ? request.body : null);
+        // Queues and predictions rest on the workers' speed, which therefore has to be fresh.
+        return sample == null && (waited || grant.goal() != null) && request.expected.streams()
+                ? selfCheck.timing(pick.worker())
+                : sample;
     }
 
     /** Passes on what becomes of a placed request. It must not refer to the request, which would keep its prompt's hashes. */
     private final class Progress implements Reservations.Watcher {
         private final @Nullable Turn turn;
+        private final @Nullable FirstTokenGoal goal;
 
-        Progress(@Nullable Turn turn) {
+        Progress(@Nullable Turn turn, @Nullable FirstTokenGoal goal) {
             this.turn = turn;
+            this.goal = goal;
         }
 
         @Override
@@ -167,7 +226,11 @@ record PlacementStages(
         }
 
         @Override
-        public void firstToken() {}
+        public void firstToken() {
+            if (goal != null) {
+                goal.observed(time.nanoTime());
+            }
+        }
 
         @Override
         public void ended(boolean accepted) {

@@ -83,6 +83,8 @@ final class RequestContext {
     /** The name that the client gave its conversation. */
     final @Nullable String conversation;
 
+    final @Nullable Duration askedGoal;
+
     @GuardedBy("this")
     private State state = State.NEW;
 
@@ -159,6 +161,7 @@ final class RequestContext {
         this.served = anyModel;
         this.responseId = ResponseOwners.idIn(request.path());
         this.session = request.session();
+        this.askedGoal = more.firstTokenGoal();
         this.conversation = more.conversation() != null ? more.conversation() : request.session();
         this.hints = request.hints();
         this.expected = new Reservations.Expectation(tokens != null, format == RequestFormat.RESPONSES, false, false);

@@ -14,6 +14,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
@@ -77,17 +78,18 @@ public final class SessionTracker {
     /**
      * Recognises a request's conversation. Unless the result is null, {@link #ended} must follow.
      *
+     * @param anyWorker one of those that could take it, which tells its base model
      * @return null for a prompt that is too short to be recognised again, or was not hashed
      */
-    public synchronized @Nullable Turn arrived(String baseModel, PromptBlocks prompt, @Nullable Long name) {
+    public synchronized @Nullable Turn arrived(Worker anyWorker, PromptBlocks prompt, @Nullable Long name) {
         long anchor = TurnHistory.anchorOf(prompt);
         if (anchor == TurnHistory.NO_ANCHOR) {
             return null;
         }
         long now = time.nanoTime();
+        String baseModel = anyWorker.profile().models().stream().findFirst().orElse("");
         ModelSessions model = byModel.computeIfAbsent(baseModel, unused -> new ModelSessions(baseModel, now));
-        Turn turn = new Turn(model, anchor, prompt.promptTokens(), name);
-        turn.previous = history.continuedBy(prompt);
+        Turn turn = new Turn(model, anchor, prompt.promptTokens(), name, history.continuedBy(prompt));
         if (turn.previous != null) {
             endPause(turn.previous, now);
         }
@@ -172,6 +174,20 @@ public final class SessionTracker {
             turn.model.held++;
             turn.model.sawWait();
         }
+    }
+
+    /** Another replica holds a turn back. We will hear of that turn only later, so its pause is taken to end now. */
+    public synchronized void heldElsewhere(String baseModel, long previousAnchor) {
+        Optional.ofNullable(byModel.get(baseModel)).ifPresent(ModelSessions::sawWait);
+        Turn previous = history.withAnchor(previousAnchor);
+        if (previous != null) {
+            endPause(previous, time.nanoTime());
+            previous.model.giveUpPlace(previous);
+        }
+    }
+
+    public synchronized void namedElsewhere(long name, long anchor) {
+        history.name(name, anchor);
     }
 
     /** Counts a turn that was given room, until it is {@link #placed}. It may first wait in a policy class. */

@@ -9,12 +9,15 @@ public final class Turn {
     final ModelSessions model;
 
     /** The block key by which the next turn will be recognised. */
-    final long anchor;
+    public final long anchor;
 
     final int promptTokens;
 
     /** A digest of the name that the client gave its session. */
-    final @Nullable Long name;
+    public final @Nullable Long name;
+
+    /** The anchor of the turn that it continues, or 0. */
+    public final long previousAnchor;
 
     /** The turn that this one continues. Null once this one has ended, so that turns form no chain. */
     @Nullable
@@ -41,11 +44,17 @@ public final class Turn {
 
     boolean superseded;
 
-    Turn(ModelSessions model, long anchor, int promptTokens, @Nullable Long name) {
+    Turn(ModelSessions model, long anchor, int promptTokens, @Nullable Long name, @Nullable Turn previous) {
+        this.previous = previous;
+        this.previousAnchor = previous == null ? TurnHistory.NO_ANCHOR : previous.anchor;
         this.model = model;
         this.anchor = anchor;
         this.promptTokens = promptTokens;
         this.name = name;
+    }
+
+    public String baseModel() {
+        return model.name;
     }
 
     void giveUpPlace() {

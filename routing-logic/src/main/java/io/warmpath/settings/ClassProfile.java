@@ -22,6 +22,9 @@ public record ClassProfile(
         String defaultChoice,
         boolean refusesUnknown) {
 
+    /** For requests that wait although no policy classes are given. */
+    public static final ClassProfile DEFAULT = of(PolicyClass.unlimited("default", 1, null));
+
     /** Takes the default for a name that is null or unknown. */
     public PolicyClass classOf(@Nullable String choice, long uncachedTokens) {
         String known = choice != null && choices.containsKey(choice) ? choice : defaultChoice;

@@ -15,10 +15,13 @@ public record PolicyClass(
         Order order,
         Thresholds busy,
         Limits limits,
-        @Nullable Duration giveUpAfter) {
-    /** The class of every request where no policy classes are given. */
-    public static final PolicyClass DEFAULT = unlimited("default", 1, null);
-
+        @Nullable Duration giveUpAfter,
+        @Nullable Duration firstTokenGoal) {
+    /** Without a first-token goal. */
+    public PolicyClass(
+            String name, long quantum, Order order, Thresholds busy, Limits limits, @Nullable Duration giveUpAfter) {
+        this(name, quantum, order, busy, limits, giveUpAfter, null);
+    }
     /** A class that no worker is too busy for, and that takes any number of requests in their order. */
     public static PolicyClass unlimited(String name, long quantum, @Nullable Duration giveUpAfter) {
         return new PolicyClass(name, quantum, Order.FCFS, Thresholds.NONE, Limits.NONE, giveUpAfter);

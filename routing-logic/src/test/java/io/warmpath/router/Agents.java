@@ -66,7 +66,7 @@ final class Agents {
         Agent sendTo(Bench replica) {
             grownBy(50);
             decision = replica.router.submit(
-                    RouteRequest.ofTokens(prompt).queuedBy(hints, announcedWaits::add), new AdmissionHints(name));
+                    RouteRequest.ofTokens(prompt).queuedBy(hints, announcedWaits::add), new AdmissionHints(name, null));
             return this;
         }
 

@@ -116,6 +116,11 @@ final class Bench {
                         workerTokenizer.tokenize(worker, api, body, mayUseTokenizeApi))
                 .observers(meters, new ReservationListener() {
                     @Override
+                    public boolean hasReplicas() {
+                        return true;
+                    }
+
+                    @Override
                     public void share(ReplicaEvent event) {
                         replicas.accept(event);
                     }

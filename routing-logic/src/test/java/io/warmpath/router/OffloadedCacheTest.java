@@ -1,7 +1,7 @@
 package io.warmpath.router;
 
-import static org.assertj.core.api.Assertions.within;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
 
 import io.warmpath.api.Decision;
 import io.warmpath.api.Mode;

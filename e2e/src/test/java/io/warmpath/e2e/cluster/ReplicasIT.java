@@ -2,12 +2,16 @@ package io.warmpath.e2e.cluster;
 
 import static io.warmpath.e2e.harness.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.warmpath.e2e.harness.Call;
 import io.warmpath.e2e.harness.Certificates;
 import io.warmpath.e2e.harness.Client;
 import io.warmpath.e2e.harness.Conversation;
 import io.warmpath.e2e.harness.Deployment;
 import io.warmpath.e2e.harness.Envoy;
+import io.warmpath.e2e.harness.Jar;
+import io.warmpath.e2e.harness.LastRelease;
 import io.warmpath.e2e.harness.Loopback;
 import io.warmpath.e2e.harness.Reply;
 import io.warmpath.e2e.harness.ScriptedWorkers;
@@ -17,6 +21,7 @@ import io.warmpath.e2e.harness.SteadyTraffic;
 import io.warmpath.e2e.harness.Tool;
 import io.warmpath.e2e.harness.Workers;
 import java.net.InetSocketAddress;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Collections;
@@ -24,6 +29,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -93,12 +99,18 @@ class ReplicasIT {
     }
 
     private Deployment[] replicas(int count, String workers, boolean shares) throws Exception {
+        return replicas(Jar.built(), count, workers, shares);
+    }
+
+    /** Further sections of the configuration may follow the workers. */
+    private Deployment[] replicas(Path jar, int count, String workers, boolean shares) throws Exception {
         String sharing =
                 "replicas: {valkey: '%s', user: warmpath, tls: {ca: %2$s/ca.crt, cert: %2$s/tls.crt, key: %2$s/tls.key}}\n"
                         .formatted(Loopback.name(address), certificates);
         Deployment[] replicas = new Deployment[count];
         for (int i = 0; i < count; i++) {
             replicas[i] = new Deployment.Setup("workers:\n" + workers + (shares ? sharing : ""))
+                    .jar(jar)
                     .variable("WARMPATH_SECRET", "sixteen characters or more")
                     .variable("WARMPATH_VALKEY_PASSWORD", PASSWORD)
                     .start();
@@ -198,6 +210,49 @@ class ReplicasIT {
         assertThat(List.of(repeated.worker(), repeated.decision("reason"))).containsExactly(holder, "prefix");
         Reply fetched = second.get(Client.RESPONSES + "/resp_1").ok();
         assertThat(List.of(fetched.worker(), fetched.decision("reason"))).containsExactly(keeper, "stored_response");
+    }
+
+    @Test
+    void aClassesLimitHoldsForTheFleetBesideAReplicaOfTheLastRelease() throws Exception {
+        Path release = LastRelease.jar();
+        assumeTrue(release != null, "the last release is not in this checkout's history");
+        ScriptedWorkers workers = new ScriptedWorkers(1);
+        opened.push(workers);
+        Path classes = Files.writeString(
+                Jar.scratchFile(".yaml"),
+                "policy_classes: [{name: only, quantum: 1, decode_busy_threshold_frac: 0, request_queue_limit_per_worker: 1}]");
+        Deployment old = replicas(release, 1, workers.entries(), true)[0];
+        Deployment[] replicas = replicas(
+                2,
+                workers.entries() + "admission: {policy_classes: '" + classes + "', scope: fleet, sessions: true}\n",
+                true);
+        Client first = inFrontOf(replicas[0]).client();
+        Client second = inFrontOf(replicas[1]).client();
+        awaitPeers(old, 2);
+        workers.hold();
+        CompletableFuture<Reply> throughOld = inFrontOf(old).client().postAsync(Client.CHAT, new Conversation().body());
+        Call running = workers.next();
+        for (Deployment replica : replicas) {
+            eventually(() -> assertThat(replica.metrics().sum("warmpath_sessions_live", "state", "running"))
+                    .isEqualTo(1));
+        }
+
+        CompletableFuture<Reply> queued = first.postAsync(Client.CHAT, new Conversation().body());
+        // The second replica makes the class's series when it first hears of the queue.
+        eventually(() -> assertThat(replicas[1].metrics().values("warmpath_queue_requests"))
+                .isNotEmpty());
+        assertThat(second.chat(new Conversation().body())
+                        .json()
+                        .at("/details/limit_kind")
+                        .asText())
+                .isEqualTo("requests");
+
+        workers.answerWith(call -> call.reply(200, "{}"));
+        running.reply(200, "{}");
+        throughOld.get().ok();
+        queued.get().ok();
+        assertThat(old.metrics().sum("warmpath_replica_peers")).isEqualTo(2);
+        assertThat(old.server().log()).doesNotContain("could not be read");
     }
 
     private static void awaitPeers(Deployment replica, int peers) throws Exception {

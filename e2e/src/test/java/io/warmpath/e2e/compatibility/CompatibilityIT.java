@@ -1,12 +1,11 @@
 package io.warmpath.e2e.compatibility;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.google.common.collect.Sets;
 import io.warmpath.e2e.harness.Jar;
-import io.warmpath.testing.Assets;
+import io.warmpath.e2e.harness.LastRelease;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Set;
@@ -18,22 +17,13 @@ import org.junit.jupiter.api.Timeout;
 
 /** Asks the last release's jar and this build's the same questions, and fails if an answer has lost something. */
 class CompatibilityIT {
-    private static final int NO_HISTORY = 3;
 
     private static Path release;
 
     @BeforeAll
     @Timeout(value = 15, unit = TimeUnit.MINUTES)
     static void buildRelease() throws Exception {
-        Path log = Jar.scratchFile(".log");
-        Process build = new ProcessBuilder(
-                        Assets.root().resolve("scripts/build-release.sh").toString(),
-                        System.getProperty("warmpath.test.assets"))
-                .redirectError(log.toFile())
-                .start();
-        String jar = new String(build.getInputStream().readAllBytes(), UTF_8).strip();
-        assertThat(build.waitFor()).as(Files.readString(log)).isIn(0, NO_HISTORY);
-        release = build.exitValue() == 0 ? Path.of(jar) : null;
+        release = LastRelease.jar();
     }
 
     /** For each test, since Maven does not count those that a class skips as a whole. */

@@ -98,8 +98,8 @@ final class ReplayCommand extends Subcommand {
             description = "Queue requests by the trace's policy_class, as serve would.")
     private @Nullable Path policyClasses;
 
-    @Option(names = "--admit-sessions", description = "Make conversations wait for room in the caches, as serve would.")
-    private boolean admitSessions;
+    @Mixin
+    private AdmissionFlags admission = new AdmissionFlags();
 
     @Option(names = "--seed", paramLabel = "N", description = "Default: ${DEFAULT-VALUE}.")
     private long seed = 1;
@@ -148,8 +148,9 @@ final class ReplayCommand extends Subcommand {
                 : new OfferedLoad.Rate(rate == null ? workload.naturalRate() : rate);
         Scenario scenario = new Scenario(workload, load, workers, stated, seed);
         Scenario queued = policyClasses == null ? scenario : scenario.queuedBy(profile(policyClasses));
-        return queued.admitting(
-                queued.admission().withSessionWait(admitSessions ? AdmissionSettings.DEFAULT_SESSION_WAIT : null));
+        return queued.admitting(queued.admission()
+                .withSessionWait(admission.admitSessions ? AdmissionSettings.DEFAULT_SESSION_WAIT : null)
+                .withFirstTokenGoal(admission.firstTokenGoal()));
     }
 
     private void checkLoad() {

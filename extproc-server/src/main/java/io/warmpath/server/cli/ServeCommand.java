@@ -42,17 +42,20 @@ final class ServeCommand implements Callable<Integer> {
             description = "Steer nothing, and report the gateway's cache hits beside those we would get.")
     private boolean shadow;
 
-    @Option(
-            names = "--admit-sessions",
-            description =
-                    "When conversations outgrow the KV caches, make new ones wait for room, so that the others keep their cache hits.")
-    private boolean admitSessions;
+    @Mixin
+    private AdmissionFlags admission = new AdmissionFlags();
 
     @Override
     public Integer call() throws IOException, InterruptedException {
         PolicyName named = policy == null ? null : PolicyJars.policy(policy);
-        WarmpathServer server = WarmpathServer.start(() ->
-                fleet.read(new Overrides.Serving(bind, named, noSelfCheck, decisionHeaders, shadow, admitSessions)));
+        WarmpathServer server = WarmpathServer.start(() -> fleet.read(new Overrides.Serving(
+                bind,
+                named,
+                noSelfCheck,
+                decisionHeaders,
+                shadow,
+                admission.admitSessions,
+                admission.firstTokenGoal())));
         Thread stop = new Thread(() -> {
             LoggerFactory.getLogger(ServeCommand.class).info("Draining");
             server.close();

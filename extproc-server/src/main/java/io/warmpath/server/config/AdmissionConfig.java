@@ -20,6 +20,16 @@ record AdmissionConfig(
     /** Well inside the hour to which Envoy's timer can be extended. */
     private static final int LONGEST_WAIT_MILLIS = 30 * 60 * 1000;
 
+    /** Whom the classes' limits and shares hold for. */
+    enum Scope {
+        REPLICA,
+        FLEET
+    }
+
+    static @Nullable Duration firstTokenGoal(Setting setting) {
+        return setting.isSet() ? Duration.ofMillis(setting.whole(1, AdmissionSettings.LONGEST_GOAL.toMillis())) : null;
+    }
+
     static AdmissionConfig read(Setting section, Path configFile, Overrides flags, long heldBytes) {
         Path flag = flags.policyClasses();
         Function<String, Setting> keys = section.section(
@@ -29,7 +39,9 @@ record AdmissionConfig(
                 "queued_mib",
                 "reject_status",
                 "sessions",
-                "max_session_wait_ms");
+                "max_session_wait_ms",
+                "first_token_goal_ms",
+                "scope");
         Setting named = keys.apply("policy_classes");
         PolicyClassFile classes = PolicyClassFile.NONE;
         if (flag != null) {
@@ -49,10 +61,15 @@ record AdmissionConfig(
         Duration wait = Duration.ofMillis(keys.apply("max_wait_ms").number(1, LONGEST_WAIT_MILLIS, defaultWaitMillis));
         int sessionMillis = keys.apply("max_session_wait_ms")
                 .number(1, LONGEST_WAIT_MILLIS, (int) AdmissionSettings.DEFAULT_SESSION_WAIT.toMillis());
+        Duration goalInFile = firstTokenGoal(keys.apply("first_token_goal_ms"));
+        Duration goalByFlag = flags.serving().firstTokenGoal();
         boolean sessions = keys.apply("sessions").flag(false) || flags.serving().admitSessions();
         return new AdmissionConfig(
                 new AdmissionSettings(classes.root(), classes.models(), batchTokens, wait, queuedBytes)
-                        .withSessionWait(sessions ? Duration.ofMillis(sessionMillis) : null),
+                        .withSessionWait(sessions ? Duration.ofMillis(sessionMillis) : null)
+                        .withFirstTokenGoal(goalByFlag != null ? goalByFlag : goalInFile)
+                        .withFleetWide(keys.apply("scope").isSet()
+                                && keys.apply("scope").oneOf(Scope.class) == Scope.FLEET),
                 keys.apply("reject_status").number(400, 599, 429),
                 flag != null ? flag : named.pathBeside(configFile),
                 classes.warnings());

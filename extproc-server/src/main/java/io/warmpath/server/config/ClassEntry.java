@@ -19,7 +19,8 @@ record ClassEntry(PolicyClass rules, Function<String, Setting> keys) {
             "decode_busy_threshold_frac",
             "request_queue_limit_per_worker",
             "raw_isl_token_queue_limit_per_worker",
-            "cached_token_queue_limit_per_worker");
+            "cached_token_queue_limit_per_worker",
+            "first_token_goal_ms");
     private static final List<String> MATRIX_KEYS = List.of("policy_family", "cache_bucket");
     private static final List<String> FLAT_KEYS = List.of("slo_ttft_ms", "controlled_delay");
     private static final List<String> IGNORED_KEYS =
@@ -52,8 +53,10 @@ record ClassEntry(PolicyClass rules, Function<String, Setting> keys) {
                         limit(keys.apply("request_queue_limit_per_worker")),
                         limit(keys.apply("raw_isl_token_queue_limit_per_worker")),
                         limit(keys.apply("cached_token_queue_limit_per_worker"))),
-                giveUpAfter(keys, order, warnings));
+                giveUpAfter(keys, order, warnings),
+                AdmissionConfig.firstTokenGoal(keys.apply("first_token_goal_ms")));
         if (rules.busy().equals(PolicyClass.Thresholds.NONE)
+                && rules.firstTokenGoal() == null
                 && (!rules.limits().equals(PolicyClass.Limits.NONE) || rules.giveUpAfter() != null)) {
             warnings.add(item.place() + ": class '" + rules.name()
                     + "' has no busy threshold, so it never waits and its limits do nothing");

@@ -100,9 +100,15 @@ public final class ConfigReader {
         RoutingSettings settings = routing(routing, policies, waits, admission.settings(), flags.serving());
         List<String> warnings = new ArrayList<>(workers.warnings());
         warnings.addAll(admission.warnings());
-        if (settings.admission().isOn() && !top.apply("tenants").isSet()) {
-            warnings.add("Clients choose their own class, priority and tenant. List those that they may under"
-                    + " tenants.trust_headers, or write [] there.");
+        if (!settings.admission().longestWaitInAll().isZero()
+                && !top.apply("tenants").isSet()) {
+            warnings.add("Clients choose their own class, priority and tenant"
+                    + (settings.admission().hasGoals() ? ", and their first-token goal" : "")
+                    + ". List those that they may under" + " tenants.trust_headers, or write [] there.");
+        }
+        if (settings.admission().fleetWide() && !top.apply("replicas").isSet()) {
+            warnings.add(
+                    "admission.scope is fleet, but there is no replicas section, so this replica counts only its own requests.");
         }
         ServerConfig config = new ServerConfig(
                 pools,
@@ -113,7 +119,7 @@ public final class ConfigReader {
                 settings,
                 routing.apply("decision_headers").flag(false) || flags.serving().decisionHeaders(),
                 admission.rejectStatus(),
-                TenantConfig.read(top.apply("tenants")),
+                TenantConfig.read(top.apply("tenants"), settings.admission().hasGoals()),
                 listeners(top.apply("server"), file, flags.serving()),
                 limits,
                 TlsFiles.ofClient(top.apply("worker_tls"), file),

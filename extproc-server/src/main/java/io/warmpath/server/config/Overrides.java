@@ -3,6 +3,7 @@ package io.warmpath.server.config;
 import io.warmpath.settings.PolicyName;
 import java.net.InetAddress;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -24,7 +25,8 @@ public record Overrides(
             boolean noSelfCheck,
             boolean decisionHeaders,
             boolean shadow,
-            boolean admitSessions) {
-        public static final Serving NONE = new Serving(null, null, false, false, false, false);
+            boolean admitSessions,
+            @Nullable Duration firstTokenGoal) {
+        public static final Serving NONE = new Serving(null, null, false, false, false, false, null);
     }
 }

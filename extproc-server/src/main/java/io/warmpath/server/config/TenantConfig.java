@@ -1,6 +1,7 @@
 package io.warmpath.server.config;
 
 import io.warmpath.settings.InvalidSettingException;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
@@ -19,16 +20,21 @@ public record TenantConfig(List<List<String>> metadata, Set<Trust> trusted, bool
         TENANT,
         PRIORITY,
         CLASS,
-        MODEL_REWRITE
+        MODEL_REWRITE,
+        FIRST_TOKEN_GOAL
     }
 
-    /** Without the section, policy classes trust the client's headers, as Dynamo and llm-d do. */
-    static final TenantConfig UNSET =
-            new TenantConfig(List.of(), Set.of(Trust.TENANT, Trust.PRIORITY, Trust.CLASS), false, false);
-
-    static TenantConfig read(Setting section) {
+    /**
+     * Without the section, policy classes trust the client's headers, as Dynamo and llm-d do. A client's own goal can get it
+     * refused, so that is trusted only where the operator has set goals too.
+     */
+    static TenantConfig read(Setting section, boolean hasGoals) {
         if (!section.isSet()) {
-            return UNSET;
+            Set<Trust> trusted = EnumSet.of(Trust.TENANT, Trust.PRIORITY, Trust.CLASS);
+            if (hasGoals) {
+                trusted.add(Trust.FIRST_TOKEN_GOAL);
+            }
+            return new TenantConfig(List.of(), Set.copyOf(trusted), false, false);
         }
         Function<String, Setting> keys = section.section("metadata", "trust_headers", "salt");
         Setting salt = keys.apply("salt");

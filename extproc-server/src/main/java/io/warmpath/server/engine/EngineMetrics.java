@@ -50,8 +50,12 @@ record EngineMetrics(
      *
      * @param usage the share of the cache that running requests pin
      */
-    record Rank(int requests, double usage, int blockSize, long capacityTokens) {
-        static final Rank UNREPORTED = new Rank(0, 0, 0, 0);
+    record Rank(int running, int waiting, double usage, int blockSize, long capacityTokens) {
+        static final Rank UNREPORTED = new Rank(0, 0, 0, 0, 0);
+
+        int requests() {
+            return running + waiting;
+        }
     }
 
     /** The LoRA adapters in use, and how many fit on the GPU, or 0 if it does not say. */
@@ -97,10 +101,8 @@ record EngineMetrics(
         // A hybrid model's blocks are shared between its attention groups, so the engine's own figure is better.
         int tokens = cache.count(names(EngineMetric.CACHE_TOKENS_LABEL));
         return new Rank(
-                (int) Math.min(
-                        1e9,
-                        highest(names(EngineMetric.RUNNING_REQUESTS), own)
-                                + highest(names(EngineMetric.WAITING_REQUESTS), own)),
+                (int) Math.min(1e9, highest(names(EngineMetric.RUNNING_REQUESTS), own)),
+                (int) Math.min(1e9, highest(names(EngineMetric.WAITING_REQUESTS), own)),
                 Math.min(1, highest(names(EngineMetric.KV_CACHE_USAGE), own)),
                 blockSize,
                 tokens > 0 ? tokens : (long) blockSize * blocks);

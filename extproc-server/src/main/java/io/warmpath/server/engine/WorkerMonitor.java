@@ -249,6 +249,14 @@ final class WorkerMonitor {
             rank.worker()
                     .load()
                     .scrapedPinned(figuresOf(rank).usage() * rank.worker().capacityTokens(), System.nanoTime());
+            EngineMetrics.Rank figures = figuresOf(rank);
+            rank.worker()
+                    .batchLimit()
+                    .scraped(
+                            figures.running(),
+                            figures.waiting(),
+                            figures.usage(),
+                            rank.worker().load().snapshot(System.nanoTime()));
             Long ended = endedBefore.get(rank.worker());
             if (ended != null) {
                 rank.worker().load().scraped(figuresOf(rank).requests(), ended, System.nanoTime());
@@ -310,7 +318,7 @@ final class WorkerMonitor {
                 : all.getOrDefault(all.firstKey(), EngineMetrics.Rank.UNREPORTED);
         // A rank on another node has a cache like the first's, and a load that we cannot see.
         return all.getOrDefault(
-                rank.layout().label(), new EngineMetrics.Rank(0, 0, first.blockSize(), first.capacityTokens()));
+                rank.layout().label(), new EngineMetrics.Rank(0, 0, 0, first.blockSize(), first.capacityTokens()));
     }
 
     /** Tells the fleet what is known now. */

@@ -62,6 +62,7 @@ record LocalReply(
         }
         String cause = switch (rejection.kind()) {
             case WAIT_MS -> "no worker came free within " + rejection.limit() + " ms";
+            case FIRST_TOKEN_MS -> "its first token is not expected within its goal of " + rejection.limit() + " ms";
             case SHUTDOWN -> "the router is stopping";
             case QUEUED_BYTES -> "there is no memory left to wait in";
             case REQUESTS, RAW_ISL_TOKENS, CACHED_TOKENS ->
@@ -71,7 +72,11 @@ record LocalReply(
         return new LocalReply(
                 rejectStatus,
                 rejectStatus == 429 ? "rate_limit_error" : "overloaded_error",
-                rejection.kind() == Rejection.Limit.WAIT_MS ? "queue_timeout" : "queue_full",
+                switch (rejection.kind()) {
+                    case WAIT_MS -> "queue_timeout";
+                    case FIRST_TOKEN_MS -> "first_token_goal";
+                    default -> "queue_full";
+                },
                 "The workers are too busy for policy class '" + rejection.policyClass() + "', and " + cause + ".",
                 rejection);
     }

@@ -2,6 +2,7 @@ package io.warmpath.server.extproc;
 
 import com.google.common.base.Splitter;
 import com.google.common.base.Strings;
+import com.google.common.primitives.Doubles;
 import com.google.common.primitives.Ints;
 import com.google.common.primitives.Longs;
 import com.google.protobuf.Struct;
@@ -15,7 +16,9 @@ import io.warmpath.server.config.ServerConfig;
 import io.warmpath.server.config.TenantConfig;
 import io.warmpath.server.config.TenantConfig.Trust;
 import io.warmpath.server.observe.RequestIds;
+import io.warmpath.settings.AdmissionSettings;
 import java.math.BigDecimal;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -75,10 +78,14 @@ record RequestAttributes(
 
     /** The sessions' headers are those of Claude Code, Codex, OpenCode and Dynamo. */
     private static AdmissionHints admissionHints(HttpHeaders headers, ServerConfig config) {
-        return config.routing().admission().admitsSessions()
-                ? new AdmissionHints(first(
-                        headers, "x-claude-code-session-id", "session-id", "x-session-affinity", "x-dynamo-session-id"))
-                : AdmissionHints.NONE;
+        String conversation = config.routing().admission().admitsSessions()
+                ? first(headers, "x-claude-code-session-id", "session-id", "x-session-affinity", "x-dynamo-session-id")
+                : null;
+        String goal = config.tenants().trusts(Trust.FIRST_TOKEN_GOAL) ? first(headers, "x-llm-d-slo-ttft-ms") : null;
+        Double millis = goal == null ? null : Doubles.tryParse(goal);
+        boolean valid = millis != null && millis > 0 && millis <= AdmissionSettings.LONGEST_GOAL.toMillis();
+        return new AdmissionHints(
+                conversation, millis != null && valid ? Duration.ofNanos((long) (millis * 1e6)) : null);
     }
 
     private static QueueHints hints(ProcessingRequest message, TenantConfig tenants) {

@@ -1,7 +1,5 @@
 package io.warmpath.server.extproc;
 
-import io.warmpath.server.security.BodyEdit;
-
 import com.google.protobuf.ByteString;
 import io.envoyproxy.envoy.extensions.filters.http.ext_proc.v3.ProcessingMode.BodySendMode;
 import io.envoyproxy.envoy.service.ext_proc.v3.HeaderMutation;
@@ -19,6 +17,7 @@ import io.warmpath.server.config.ServerConfig;
 import io.warmpath.server.observe.Answerer;
 import io.warmpath.server.observe.Decided;
 import io.warmpath.server.pools.RoutedPool;
+import io.warmpath.server.security.BodyEdit;
 import io.warmpath.time.Throttle;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -334,7 +333,7 @@ final class RequestHandler {
         buffer.routed();
         if (!modes.echoesRequest()) {
             if (!edited && !Steering.takesRankInBody(reader.headers().path())) {
-context.observer().metrics().releasedEarly(buffer.release());
+                context.observer().metrics().releasedEarly(buffer.release());
             }
             outbox.send(Replies.extendTimer(longest));
         }
@@ -430,14 +429,18 @@ context.observer().metrics().releasedEarly(buffer.release());
         HeaderMutation changes = placement == null || destinations == null
                 ? unsteered
                 : Steering.requestHeaders(placement, destinations, options.rewritesHost());
-        if (placement != null && placement.rank().isPresent() && bodyEnded && Steering.takesRankInBody(reader.headers().path())) {
-ByteBuffer ranked = BodyEdit.withRank(buffer.open(), placement.rank().getAsInt());
-if (ranked != null) {
-onEdit(ranked, salted);
-}
-}
-ByteString body = buffer.routed();
-ProcessingResponse.Builder reply = owesHeadersReply
+        if (placement != null
+                && placement.rank().isPresent()
+                && bodyEnded
+                && Steering.takesRankInBody(reader.headers().path())) {
+            ByteBuffer ranked =
+                    BodyEdit.withRank(buffer.open(), placement.rank().getAsInt());
+            if (ranked != null) {
+                onEdit(ranked, salted);
+            }
+        }
+        ByteString body = buffer.routed();
+        ProcessingResponse.Builder reply = owesHeadersReply
                 ? Replies.requestHeaders(changes)
                 : Replies.bufferedRequestBody(changes, edited ? body : null);
         reply.setDynamicMetadata(DecisionMetadata.of(decided, destinations));

@@ -1,7 +1,5 @@
 package io.warmpath.server.extproc;
 
-import io.warmpath.prompt.render.RequestFormat;
-
 import com.google.protobuf.ByteString;
 import com.google.protobuf.Struct;
 import com.google.protobuf.Value;
@@ -12,6 +10,7 @@ import io.envoyproxy.envoy.service.ext_proc.v3.HttpHeaders;
 import io.envoyproxy.envoy.service.ext_proc.v3.ProcessingRequest;
 import io.warmpath.api.Decision;
 import io.warmpath.api.Placement;
+import io.warmpath.prompt.render.RequestFormat;
 import java.util.List;
 import java.util.StringJoiner;
 
@@ -54,12 +53,12 @@ final class Steering {
     }
 
     /** SGLang's {@code /generate} ignores the rank header. */
-static boolean takesRankInBody(String path) {
-String generate = RequestFormat.GENERATE.path();
-return path.equals(generate) || path.startsWith(generate + "?");
-}
+    static boolean takesRankInBody(String path) {
+        String generate = RequestFormat.GENERATE.path();
+        return path.equals(generate) || path.startsWith(generate + "?");
+    }
 
-static String destinations(Placement placement, boolean withFallbacks) {
+    static String destinations(Placement placement, boolean withFallbacks) {
         StringJoiner destinations = new StringJoiner(",").add(placement.address());
         if (withFallbacks) {
             placement.fallbacks().forEach(destinations::add);

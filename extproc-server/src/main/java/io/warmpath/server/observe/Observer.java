@@ -63,11 +63,18 @@ public final class Observer implements AutoCloseable {
     }
 
     /** For one pool's router. */
-    public ReservationListener listener(Consumer<ReplicaEvent> replicas) {
+    public ReservationListener listener(@Nullable Consumer<ReplicaEvent> replicas) {
         return new ReservationListener() {
             @Override
+            public boolean hasReplicas() {
+                return replicas != null;
+            }
+
+            @Override
             public void share(ReplicaEvent event) {
-                replicas.accept(event);
+                if (replicas != null) {
+                    replicas.accept(event);
+                }
             }
 
             @Override

@@ -30,6 +30,10 @@ public final class QueueMetrics implements QueueMeter.Source {
     private final Counter misnamed;
     private final Counter rejected;
     private final Histogram waitSeconds;
+    private final Histogram predictedSeconds;
+    private final Histogram observedSeconds;
+    private final Histogram predictionRatio;
+    private final Counter goals;
 
     /** By their labels. Pools share a series, and so do a class's queues before and after a reload. */
     @GuardedBy("this")
@@ -48,6 +52,32 @@ public final class QueueMetrics implements QueueMeter.Source {
         waitSeconds = Histogram.build("warmpath_queue_wait_seconds", "How long admitted requests waited.")
                 .labelNames(LABELS)
                 .buckets(0, .01, .05, .1, .25, .5, 1, 2.5, 5, 10, 30, 60, 300)
+                .withoutExemplars()
+                .register(registry);
+        double[] seconds = {.025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30, 60};
+        predictedSeconds =
+                firstToken("predicted_seconds", "The predicted first tokens of watched requests with a goal.", seconds);
+        observedSeconds = firstToken("observed_seconds", "The same requests' first tokens, as they came.", seconds);
+        predictionRatio = firstToken(
+                "observed_to_predicted",
+                "Each one's observed time over its predicted time.",
+                .25,
+                .5,
+                .8,
+                1,
+                1.25,
+                2,
+                4);
+        goals = Counter.build("warmpath_first_token_goals_total", "The same requests, by whether they met their goal.")
+                .labelNames("model", "class", "result")
+                .withoutExemplars()
+                .register(registry);
+    }
+
+    private Histogram firstToken(String name, String help, double... buckets) {
+        return Histogram.build("warmpath_first_token_" + name, help)
+                .labelNames(LABELS)
+                .buckets(buckets)
                 .withoutExemplars()
                 .register(registry);
     }
@@ -79,8 +109,13 @@ public final class QueueMetrics implements QueueMeter.Source {
                             admittedTokens,
                             cancelled,
                             misnamed,
-                            waitSeconds)
+                            waitSeconds,
+                            predictedSeconds,
+                            observedSeconds,
+                            predictionRatio)
                     .forEach(metric -> metric.remove(model, policyClass));
+            goals.remove(model, policyClass, "met");
+            goals.remove(model, policyClass, "missed");
             for (Rejection.Limit kind : Rejection.Limit.values()) {
                 rejected.remove(model, policyClass, kind.label());
             }
@@ -133,6 +168,20 @@ public final class QueueMetrics implements QueueMeter.Source {
         @Override
         public void rejected(Rejection.Limit kind) {
             Objects.requireNonNull(rejections.get(kind)).inc();
+        }
+
+        @Override
+        public void firstToken(long predictedNanos, long observedNanos, long goalNanos) {
+            synchronized (QueueMetrics.this) {
+                // Only classes with goals get these series. A response can outlive its class.
+                if (openMeters.contains(List.of(model, name))) {
+                    predictedSeconds.labels(model, name).observe(predictedNanos / 1e9);
+                    observedSeconds.labels(model, name).observe(observedNanos / 1e9);
+                    predictionRatio.labels(model, name).observe((double) observedNanos / Math.max(1, predictedNanos));
+                    goals.labels(model, name, "met").inc(observedNanos <= goalNanos ? 1 : 0);
+                    goals.labels(model, name, "missed").inc(observedNanos <= goalNanos ? 0 : 1);
+                }
+            }
         }
 
         @Override

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.OptionalInt;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 
 /** Replica events as bytes. Changing the format means changing {@link #VERSION}, which keeps old and new replicas apart. */
 final class ReplicaEventCodec {
@@ -25,9 +26,18 @@ final class ReplicaEventCodec {
     private static final int STILL_OPEN = 3;
     private static final int RESPONSE_STORED = 4;
 
+    /** Only in a stream of its own, which the first release does not read. */
+    private static final int ADMISSION = 5;
+
     record Addressed(String pool, ReplicaEvent event) {
         /** Its approximate size, in memory or encoded. */
         int bytes() {
+            if (event instanceof ReplicaEvent.Waiting waiting) {
+                return 128
+                        + waiting.report().classes().stream()
+                                .mapToInt(each -> 64 * (1 + each.tenants().size()))
+                                .sum();
+            }
             return 128
                     + (event instanceof ReplicaEvent.Placed placed
                             ? placed.blocks().keys().length * Long.BYTES
@@ -70,6 +80,9 @@ final class ReplicaEventCodec {
             out.writeByte(RESPONSE_STORED);
             out.writeUTF(stored.id());
             write(stored.worker(), out);
+        } else if (event instanceof ReplicaEvent.Admission admission) {
+            out.writeByte(ADMISSION);
+            AdmissionEventCodec.write(admission, out);
         }
     }
 
@@ -97,12 +110,16 @@ final class ReplicaEventCodec {
         long sender = in.readLong();
         List<Addressed> events = new ArrayList<>();
         while (in.available() > 0) {
-            events.add(new Addressed(in.readUTF(), readEvent(in)));
+            String pool = in.readUTF();
+            ReplicaEvent event = readEvent(in);
+            if (event != null) {
+                events.add(new Addressed(pool, event));
+            }
         }
         return new Batch(sender, events);
     }
 
-    private static ReplicaEvent readEvent(DataInputStream in) throws IOException {
+    private static @Nullable ReplicaEvent readEvent(DataInputStream in) throws IOException {
         return switch (in.readByte()) {
             case PLACED ->
                 new ReplicaEvent.Placed(
@@ -116,6 +133,7 @@ final class ReplicaEventCodec {
             case STILL_OPEN ->
                 new ReplicaEvent.StillOpen(LongStream.of(readLongs(in)).boxed().collect(Collectors.toSet()));
             case RESPONSE_STORED -> new ReplicaEvent.ResponseStored(in.readUTF(), readWorker(in));
+            case ADMISSION -> AdmissionEventCodec.read(in);
             default -> throw new IOException("an event of an unknown kind");
         };
     }

@@ -6,7 +6,6 @@ import io.warmpath.log.FaultLog;
 import io.warmpath.reservation.ReplicaEvent;
 import io.warmpath.server.config.ReplicaConfig;
 import io.warmpath.server.pools.WorkerPool;
-import io.warmpath.server.replicas.ReplicaEventCodec.Addressed;
 import io.warmpath.server.replicas.ReplicaEventCodec.Batch;
 import io.warmpath.server.runtime.Threads;
 import io.warmpath.server.security.Secret;
@@ -39,8 +38,9 @@ import redis.clients.jedis.params.XReadParams;
 import redis.clients.jedis.resps.StreamEntryBinary;
 
 /**
- * Carries events between replicas on two threads of its own, so that no request waits for it. They travel through two
- * capped streams, from whose history a new replica learns the recent placements and the workers of stored responses.
+ * Carries events between replicas on two threads of its own, so that no request waits for it. They travel through three
+ * capped streams. From the history of two, a new replica learns the recent placements and the workers of stored responses.
+ * The third is for admission, and replicas of the first release neither read nor write it.
  */
 public final class ReplicaLink implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(ReplicaLink.class);
@@ -53,6 +53,7 @@ public final class ReplicaLink implements AutoCloseable {
     private static final long PLACEMENT_HISTORY_BYTES = 64 << 20;
     private static final Duration PLACEMENT_HISTORY = Duration.ofMinutes(10);
     private static final long MAX_ENTRIES = 200_000;
+    private static final long MAX_ADMISSION_ENTRIES = 1000;
     private static final long KEPT_SECONDS = Duration.ofDays(1).toSeconds();
     private static final int ENTRIES_PER_READ = 64;
 
@@ -63,6 +64,7 @@ public final class ReplicaLink implements AutoCloseable {
     private final Valkey valkey;
     private final String placements;
     private final String responses;
+    private final String admission;
     private final long self = new SecureRandom().nextLong();
     private final Outgoing outgoing = new Outgoing();
     private final ExecutorService threads = Executors.newFixedThreadPool(2, Threads.named("replicas"));
@@ -82,6 +84,8 @@ public final class ReplicaLink implements AutoCloseable {
                 placements,
                 new StreamEntryID(Instant.now().minus(PLACEMENT_HISTORY).toEpochMilli(), 0));
         readUpTo.put(responses, new StreamEntryID(0, 0));
+        admission = prefix + ":admission";
+        readUpTo.put(admission, new StreamEntryID(0, 0));
     }
 
     /** Call once the workers are known, since events about unknown workers are ignored. */
@@ -140,13 +144,12 @@ public final class ReplicaLink implements AutoCloseable {
             if (beat) {
                 pools.get().forEach(pool -> outgoing.reportOpen(pool.name()));
             }
-            Map<Boolean, List<Addressed>> byIsResponse = outgoing.take(HEARTBEAT_MILLIS).stream()
-                    .collect(Collectors.groupingBy(
-                            addressed -> addressed.event() instanceof ReplicaEvent.ResponseStored));
-            byIsResponse.forEach((isResponse, events) ->
-                    append(server, isResponse, ReplicaEventCodec.write(new Batch(self, events))));
+            outgoing.take(HEARTBEAT_MILLIS).stream()
+                    .collect(Collectors.groupingBy(addressed -> streamFor(addressed.event())))
+                    .forEach((stream, events) ->
+                            append(server, stream, ReplicaEventCodec.write(new Batch(self, events))));
             if (beat) {
-                Stream.of(placements, responses).forEach(stream -> server.expire(stream, KEPT_SECONDS));
+                Stream.of(placements, responses, admission).forEach(stream -> server.expire(stream, KEPT_SECONDS));
                 if (connected && failing.compareAndSet(true, false)) {
                     LOG.info("Sharing through {} works again", valkey);
                 }
@@ -155,20 +158,28 @@ public final class ReplicaLink implements AutoCloseable {
         }
     }
 
+    private String streamFor(ReplicaEvent event) {
+        if (event instanceof ReplicaEvent.Admission) {
+            return admission;
+        }
+        return event instanceof ReplicaEvent.ResponseStored ? responses : placements;
+    }
+
     /** Valkey caps a stream by its count of entries, so the cap is worked out from their mean size. */
-    private void append(UnifiedJedis server, boolean isResponse, byte[] entry) {
-        long kept = MAX_ENTRIES;
-        if (!isResponse) {
+    private void append(UnifiedJedis server, String stream, byte[] entry) {
+        long kept = stream.equals(admission) ? MAX_ADMISSION_ENTRIES : MAX_ENTRIES;
+        if (stream.equals(placements)) {
             meanEntryBytes += (entry.length - meanEntryBytes) / 64;
             kept = Math.min(MAX_ENTRIES, (long) (PLACEMENT_HISTORY_BYTES / meanEntryBytes));
         }
         server.xadd(
-                (isResponse ? responses : placements).getBytes(UTF_8),
+                stream.getBytes(UTF_8),
                 XAddParams.xAddParams().maxLen(kept).approximateTrimming(),
                 Map.of(FIELD, entry));
     }
 
     private void receive(UnifiedJedis server) {
+        boolean pastHistory = false;
         while (!threads.isShutdown()) {
             IdentityHashMap<byte[], StreamEntryID> from = new IdentityHashMap<>();
             readUpTo.forEach((stream, id) -> from.put(stream.getBytes(UTF_8), id));
@@ -180,23 +191,26 @@ public final class ReplicaLink implements AutoCloseable {
             for (Map.Entry<byte[], List<StreamEntryBinary>> stream : streams) {
                 for (StreamEntryBinary entry : stream.getValue()) {
                     readUpTo.put(new String(stream.getKey(), UTF_8), entry.getID());
-                    entry.getFields().values().forEach(this::apply);
+                    for (byte[] bytes : entry.getFields().values()) {
+                        apply(bytes, pastHistory);
+                    }
                 }
             }
             if (streams.stream().allMatch(stream -> stream.getValue().size() < ENTRIES_PER_READ)) {
                 caughtUp = true;
+                pastHistory = true;
             }
             forgetSilent();
         }
     }
 
-    private void apply(byte[] entry) {
+    private void apply(byte[] entry, boolean isFresh) {
         try {
             Batch batch = ReplicaEventCodec.read(entry);
             for (WorkerPool pool : batch.sender() == self ? List.<WorkerPool>of() : pools.get()) {
                 batch.events().stream()
                         .filter(addressed -> addressed.pool().equals(pool.name()))
-                        .forEach(addressed -> pool.router().peers().apply(batch.sender(), addressed.event()));
+                        .forEach(addressed -> pool.router().peers().apply(batch.sender(), addressed.event(), isFresh));
             }
         } catch (IOException e) {
             FaultLog.report(LOG, "Another replica's events could not be read, and are skipped", e);

@@ -29,7 +29,7 @@ class EnginePagesTest {
     void readsARealVllmsMetrics() throws IOException {
         EngineMetrics metrics = EngineMetrics.parse(Files.readAllBytes(Assets.shared("fixtures/vllm/metrics.txt")));
 
-        assertThat(metrics.ranks()).isEqualTo(Map.of(0, new EngineMetrics.Rank(0, 0, 32, 2560)));
+        assertThat(metrics.ranks()).isEqualTo(Map.of(0, new EngineMetrics.Rank(0, 0, 0, 32, 2560)));
         assertThat(metrics.startSeconds()).isEqualTo(1.79823297714e9);
         assertThat(metrics.cachesPrefixes()).isTrue();
     }
@@ -45,8 +45,8 @@ class EnginePagesTest {
                         sglang:num_pages{dp_rank="0",tp_rank="0"} 1e+03
                         sglang:num_running_reqs{model_name="a \\"dp_rank=\\"7\\"}",dp_rank="1",tp_rank="2"} 1.0 1700000000
                         """).ranks())
-                .isEqualTo(
-                        Map.of(0, new EngineMetrics.Rank(5, 0.25, 64, 64_000), 1, new EngineMetrics.Rank(1, 0, 0, 0)));
+                .isEqualTo(Map.of(
+                        0, new EngineMetrics.Rank(3, 2, 0.25, 64, 64_000), 1, new EngineMetrics.Rank(1, 0, 0, 0, 0)));
     }
 
     @Test
@@ -67,7 +67,7 @@ class EnginePagesTest {
                 <html>
                 """);
 
-        assertThat(metrics.ranks()).isEqualTo(Map.of(0, new EngineMetrics.Rank(2, 0, 0, 0)));
+        assertThat(metrics.ranks()).isEqualTo(Map.of(0, new EngineMetrics.Rank(2, 0, 0, 0, 0)));
         assertThat(metrics.cachesPrefixes()).isFalse();
     }
 

@@ -292,19 +292,22 @@ class ProcessorStreamTest {
     }
 
     @Test
-void sglangsGenerateGetsItsRankInTheBody() {
-router.fleet().workers().get(0).setDraining(true);
-router.addWorker(WorkerSpec.of("10.0.0.2:8000", "m").withEngine("sglang").withRank(3));
-String body = "{\"routed_dp_rank\": 0, \"text\": \"Hello\"}";
+    void sglangsGenerateGetsItsRankInTheBody() {
+        router.fleet().workers().get(0).setDraining(true);
+        router.addWorker(
+                WorkerSpec.of("10.0.0.2:8000", "m").withEngine("sglang").withRank(3));
+        String body = "{\"routed_dp_rank\": 0, \"text\": \"Hello\"}";
 
-FakeEnvoy envoy = routed(new FakeEnvoy(context, mode).requestHeaders(false, ":path", "/generate").requestBody(body, true));
+        FakeEnvoy envoy = routed(new FakeEnvoy(context, mode)
+                .requestHeaders(false, ":path", "/generate")
+                .requestBody(body, true));
 
-assertThat(envoy.forwardedBody(body)).isEqualTo(body.replace('0', '3'));
-envoy.stream.onCancel();
-}
+        assertThat(envoy.forwardedBody(body)).isEqualTo(body.replace('0', '3'));
+        envoy.stream.onCancel();
+    }
 
-@Test
-void atTheDeadlineTheRequestIsSteeredOnceByLoad() {
+    @Test
+    void atTheDeadlineTheRequestIsSteeredOnceByLoad() {
         FakeEnvoy envoy = post(BODY);
 
         time.pass(Duration.ofSeconds(1));

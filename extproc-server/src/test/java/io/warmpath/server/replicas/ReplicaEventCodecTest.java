@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.warmpath.fleet.WorkerId;
+import io.warmpath.flowcontrol.QueueReport;
 import io.warmpath.hashing.PromptBlocks;
 import io.warmpath.reservation.ReplicaEvent;
 import java.io.IOException;
@@ -24,6 +25,22 @@ class ReplicaEventCodecTest {
                                     1, WORKER, new PromptBlocks(new long[] {-1, 2}, 1, 16, 2, 40, 0, null), 8, 99L),
                             new ReplicaEvent.Accepted(1),
                             new ReplicaEvent.Ended(1),
+                            new ReplicaEvent.TurnHeld("m", -3),
+                            new ReplicaEvent.SessionNamed(4, 5),
+                            new ReplicaEvent.Waiting(
+                                    true,
+                                    new QueueReport(
+                                            "m",
+                                            List.of(new QueueReport.OfClass(
+                                                    "chat",
+                                                    1,
+                                                    2,
+                                                    3,
+                                                    4,
+                                                    List.of(
+                                                            new QueueReport.OfTenant(-7, 4, null),
+                                                            new QueueReport.OfTenant(
+                                                                    8, 0, new QueueReport.Claim(9, 0.5))))))),
                             new ReplicaEvent.StillOpen(Set.of(4L, 5L)),
                             new ReplicaEvent.ResponseStored("resp_é", WorkerId.of("10.0.0.1:8000")))
                     .map(event -> new ReplicaEventCodec.Addressed("canary", event))
@@ -43,6 +60,15 @@ class ReplicaEventCodecTest {
         ByteBuffer.wrap(bytes).putInt(bytes.length - Integer.BYTES, Integer.MAX_VALUE);
 
         assertThatThrownBy(() -> ReplicaEventCodec.read(bytes)).isInstanceOf(IOException.class);
+    }
+
+    @Test
+    void anAdmissionEventOfALaterReleaseIsSkipped() throws IOException {
+        ReplicaEventCodec.Addressed named = new ReplicaEventCodec.Addressed("", new ReplicaEvent.SessionNamed(4, 5));
+        byte[] bytes = ReplicaEventCodec.write(new ReplicaEventCodec.Batch(1, List.of(named, named)));
+        bytes[Long.BYTES + Short.BYTES + 1 + Integer.BYTES] = 99;
+
+        assertThat(ReplicaEventCodec.read(bytes).events()).containsExactly(named);
     }
 
     @Test

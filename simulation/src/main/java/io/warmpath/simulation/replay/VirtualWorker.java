@@ -75,6 +75,12 @@ final class VirtualWorker {
             EngineStats stats = engine.stats();
             fleet.describe(known, profile, now);
             known.load().scraped(stats.running() + stats.waiting(), known.load().endedRequests(), now);
+            known.batchLimit()
+                    .scraped(
+                            stats.running(),
+                            stats.waiting(),
+                            stats.kvUsage(),
+                            known.load().snapshot(now));
             known.load().scrapedPinned(stats.kvUsage() * profile.capacityTokens(), now);
         }
         agenda.after(nextInNanos, () -> poll(POLL_NANOS));

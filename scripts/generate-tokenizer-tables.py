@@ -26,7 +26,7 @@ KINDS = {
     64: r"[\r\n]",
     128: r"[\p{P}\p{S}]",
 }
-OTHER, NEW_NUMBER, WORD, NFC_ACTIVE, NFC_BASE = 256, 512, 1024, 2048, 4096
+OTHER, NEW_NUMBER, WORD, NFC_ACTIVE, NFC_BASE, HAN = 256, 512, 1024, 2048, 4096, 8192
 
 
 def matching(pattern: str) -> set[str]:
@@ -72,7 +72,7 @@ def char_classes() -> str:
         flags[c] = flags[c] or NEW_NUMBER
     flags = {c: kind or OTHER for c, kind in flags.items()}
     active, bases = normalization_sets()
-    for bit, members in ((WORD, word_characters()), (NFC_ACTIVE, active), (NFC_BASE, bases)):
+    for bit, members in ((WORD, word_characters()), (NFC_ACTIVE, active), (NFC_BASE, bases), (HAN, matching(r"\p{Han}"))):
         for c in members:
             flags[c] |= bit
     starts = [c for before, c in zip([""] + CHARACTERS, CHARACTERS) if flags.get(before) != flags[c]]

@@ -12,6 +12,7 @@ import io.warmpath.index.BlockHasher;
 import io.warmpath.prompt.ParsedRequest;
 import io.warmpath.prompt.Prompt;
 import io.warmpath.prompt.UnreadableRequestException;
+import io.warmpath.prompt.render.Media;
 import io.warmpath.time.TimeSource;
 import java.nio.ByteBuffer;
 import java.util.Comparator;
@@ -39,13 +40,20 @@ public record PromptHasher(
                 .anyMatch(group -> group.tokens() instanceof TokenSource.Remote);
     }
 
-    /** Starts a call to the least busy worker of each group that we cannot tokenize for. Usually there is none. */
+    /**
+     * Starts a call to the least busy worker of each group that we cannot tokenize for. Usually there is none.
+     * A request with media is compared as text instead: a worker's ids are the same for all images of a size, and it
+     * would have to fetch and process each image twice.
+     */
     public Map<TokenSource, CompletableFuture<int[]>> fetchWorkerTokens(
             List<WorkerSnapshot> workers, ParsedRequest request, ByteBuffer body) {
         Map<TokenSource, CompletableFuture<int[]>> calls = new HashMap<>();
         for (WorkerSnapshot snapshot : workers) {
             for (TokenizationGroup group : snapshot.groups()) {
                 if (group.tokens() instanceof TokenSource.Remote && !calls.containsKey(group.tokens())) {
+                    if (Media.isIn(request.body())) {
+                        return calls;
+                    }
                     Worker idlest = snapshot.membersOf(group)
                             .min(Comparator.comparingInt(worker -> worker.load().activeRequests()))
                             .orElseThrow();

@@ -1,12 +1,15 @@
 package io.warmpath.prompt;
 
 import io.warmpath.jinja.python.TemplateException;
+import io.warmpath.prompt.image.ImageProcessor;
 import io.warmpath.prompt.json.JsonException;
 import io.warmpath.prompt.json.JsonObject;
 import io.warmpath.prompt.json.JsonReader;
 import io.warmpath.prompt.render.ChatTemplate;
 import io.warmpath.prompt.render.ChatTemplates;
+import io.warmpath.prompt.render.KimiTools;
 import io.warmpath.prompt.render.ModelDescription;
+import io.warmpath.prompt.tokenizer.KimiFiles;
 import io.warmpath.prompt.tokenizer.SegmentCache;
 import io.warmpath.prompt.tokenizer.Tokenizer;
 import java.io.IOException;
@@ -21,7 +24,7 @@ import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** What a model's folder says about its prompts: tokenizer, chat templates and special tokens. Immutable. */
+/** What a model's folder says about its prompts: tokenizer, chat templates, special tokens and images. Immutable. */
 public final class ModelFiles {
     private static final int MAX_FILE_BYTES = 32 << 20;
 
@@ -30,6 +33,8 @@ public final class ModelFiles {
     private final Map<String, String> specialTokens;
     private final JsonObject config;
     private final boolean hasParamsFile;
+    private final KimiTools kimiTools;
+    private final @Nullable ImageProcessor imageProcessor;
 
     private ModelFiles(Path folder, @Nullable Path templateFile, SegmentCache cache) throws IOException {
         JsonObject tokenizerConfig = json(folder.resolve("tokenizer_config.json"));
@@ -41,6 +46,11 @@ public final class ModelFiles {
         specialTokens = specialTokens(folder, tokenizerConfig);
         tokenizer = Tokenizer.load(folder, cache);
         hasParamsFile = Files.exists(folder.resolve("params.json"));
+        kimiTools = KimiFiles.classMentions(folder, "tools_ts_str")
+                ? KimiTools.TYPESCRIPT
+                : KimiFiles.classMentions(folder, "deep_sort_dict") ? KimiTools.SORTED : KimiTools.AS_GIVEN;
+        imageProcessor = ImageProcessor.of(
+                json(folder.resolve("processor_config.json")), json(folder.resolve("preprocessor_config.json")));
     }
 
     /**
@@ -66,12 +76,18 @@ public final class ModelFiles {
         return tokenizer;
     }
 
+    @Nullable
+    ImageProcessor imageProcessor() {
+        return imageProcessor;
+    }
+
     public ModelDescription description() {
         return new ModelDescription(
                 templates,
                 specialTokens,
                 config,
-                tokenizer.tekkenVersion(),
+                tokenizer.tekken(),
+                kimiTools,
                 text -> tokenizer.encode(text, false).length == 1);
     }
 

@@ -32,6 +32,12 @@ public record Prompt(
         return new Prompt(ids, length, matchable, totalTokens, exact, outOfTime, keys);
     }
 
+    /** Overwrites the first id. Block keys are chained, so all of them then depend on the salt. */
+    Prompt saltedWith(StandIn salt) {
+        Arrays.fill(ids, 0, Math.min(1, length), salt.id(0));
+        return new Prompt(ids, length, 0, totalTokens, exact, outOfTime);
+    }
+
     /** The ids are copied if any is left out, since the next turn may be written over them. */
     Prompt without(int id) {
         int found = 0;

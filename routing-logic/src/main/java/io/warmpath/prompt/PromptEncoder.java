@@ -3,6 +3,9 @@ package io.warmpath.prompt;
 import io.warmpath.api.Reason;
 import io.warmpath.jinja.python.TemplateException;
 import io.warmpath.prompt.SequenceEncoder.AddedIds;
+import io.warmpath.prompt.image.ImageProcessor;
+import io.warmpath.prompt.json.JsonObject;
+import io.warmpath.prompt.render.Media;
 import io.warmpath.prompt.render.MediaItems;
 import io.warmpath.prompt.render.PromptPlan;
 import io.warmpath.prompt.render.PromptRenderer;
@@ -15,6 +18,7 @@ import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.time.ZonedDateTime;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
@@ -164,10 +168,22 @@ public final class PromptEncoder {
             text.clear();
             String continuation = source.write(shown, now, text);
             if (shown.sawAny() && withStandIns) {
-                MediaItems markers = MediaItems.asMarkers();
-                Utf8Buffer marked = new Utf8Buffer(text.size() + FIRST_TEXT_BYTES);
-                source.write(markers, now, marked);
-                prompt = encoder.withMedia(text, marked, markers.hashes(), continuation);
+                List<JsonObject> items = shown.items();
+                MarkedText marked = atPlaceholders(text, items);
+                if (marked == null) {
+                    Utf8Buffer withMarkers = new Utf8Buffer(text.size() + FIRST_TEXT_BYTES);
+                    source.write(MediaItems.asMarkers(), now, withMarkers);
+                    marked = MarkedText.byComparing(text, withMarkers);
+                }
+                prompt = encoder.withMedia(
+                        marked,
+                        items.stream()
+                                .map(item -> StandIn.of(item, files.imageProcessor()))
+                                .toList(),
+                        continuation);
+                if (plan.saltsWithMedia()) {
+                    prompt = prompt.saltedWith(StandIn.ofAll(items));
+                }
             } else {
                 prompt = encoder.plain(text, continuation);
             }
@@ -179,6 +195,13 @@ public final class PromptEncoder {
         return plan.truncation() == null
                 ? prompt
                 : encoder.truncated(prompt, plan.truncation(), sequence instanceof Sequence.Text);
+    }
+
+    private @Nullable MarkedText atPlaceholders(Utf8Buffer text, List<JsonObject> items) {
+        ImageProcessor processor = files.imageProcessor();
+        return processor != null && items.stream().allMatch(Media::isImage)
+                ? MarkedText.byPlaceholders(text, processor, items.size())
+                : null;
     }
 
     private Prompt withoutSeparators(Prompt prompt, PromptPlan plan) {

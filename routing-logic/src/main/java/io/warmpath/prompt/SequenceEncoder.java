@@ -1,9 +1,6 @@
 package io.warmpath.prompt;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.warmpath.api.Reason;
-import io.warmpath.prompt.render.MediaItems;
 import io.warmpath.prompt.render.PromptPlan.Truncation;
 import io.warmpath.prompt.render.Utf8Buffer;
 import io.warmpath.prompt.tokenizer.TokenBuffer;
@@ -15,12 +12,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns one sequence of a request into tokens. Used once, by one thread. */
 final class SequenceEncoder {
-    /** A guess at an item's tokens: a small image, or some seconds of audio. */
-    private static final int STAND_INS_PER_ITEM = 256;
-
     private static final int MAX_STAND_INS = 1 << 18;
     private static final int BYTES_PER_TOKEN = 4;
-    private static final byte[] MARKER = MediaItems.MARKER.getBytes(UTF_8);
 
     private final Tokenizer tokenizer;
     private final AddedIds added;
@@ -71,24 +64,19 @@ final class SequenceEncoder {
     }
 
     /** The engine's tokens up to the first media item; after it, the marked text with stand-in ids for each marker. */
-    Prompt withMedia(Utf8Buffer shown, Utf8Buffer marked, List<Long> hashes, String continuation)
-            throws UnreadableRequestException {
-        byte[] text = wellFormed(marked);
-        int mismatch = Arrays.mismatch(shown.array(), 0, shown.size(), text, 0, marked.size());
-        int position = mismatch < 0 ? marked.size() : mismatch;
-        while (position > 0 && position < marked.size() && (text[position] & 0xC0) == 0x80) {
-            position--;
-        }
+    Prompt withMedia(MarkedText marked, List<StandIn> items, String continuation) throws UnreadableRequestException {
+        byte[] text = wellFormed(marked.text());
+        int position = marked.trueBytes();
         append(text, 0, position, addSpecialTokens);
         // The last token may merge with whatever the processor puts before the item.
         int matchable = Math.max(0, tokens.size() - 1 - (addSpecialTokens ? added.after() : 0));
-        for (long hash : hashes) {
-            int marker = indexOfMarker(text, position, marked.size());
+        for (StandIn item : items) {
+            int marker = marked.nextMarker(position);
             append(text, position, marker, false);
-            appendStandIns(hash);
-            position = Math.min(marker + MARKER.length, marked.size());
+            append(item);
+            position = marked.after(marker);
         }
-        append(text, position, marked.size(), false);
+        append(text, position, marked.text().size(), false);
         appendContinuation(continuation);
         return prompt(matchable, false);
     }
@@ -136,11 +124,10 @@ final class SequenceEncoder {
         }
     }
 
-    /** Negative, so that no real token equals one. */
-    private void appendStandIns(long hash) {
-        int count = unreadBytes > 0 ? 0 : standIns < MAX_STAND_INS ? STAND_INS_PER_ITEM : 2;
+    private void append(StandIn item) {
+        int count = unreadBytes > 0 ? 0 : Math.min(item.tokens(), Math.max(2, MAX_STAND_INS - standIns));
         for (int i = 0; i < count; i++) {
-            tokens.add((int) Long.rotateLeft(hash, i * Integer.SIZE) | Integer.MIN_VALUE);
+            tokens.add(item.id(i));
         }
         standIns += count;
     }
@@ -153,15 +140,6 @@ final class SequenceEncoder {
                 tokens.size() + unreadBytes / BYTES_PER_TOKEN,
                 exact,
                 unreadBytes > 0 && outOfTime.getAsBoolean());
-    }
-
-    private static int indexOfMarker(byte[] text, int from, int to) {
-        for (int i = from; i + MARKER.length <= to; i++) {
-            if (text[i] == MARKER[0] && Arrays.equals(text, i, i + MARKER.length, MARKER, 0, MARKER.length)) {
-                return i;
-            }
-        }
-        return to;
     }
 
     private static byte[] wellFormed(Utf8Buffer text) throws UnreadableRequestException {

@@ -8,10 +8,10 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
 import io.warmpath.engine.registry.Engines;
 import io.warmpath.prompt.render.RequestFormat;
+import io.warmpath.prompt.tokenizer.KimiFolder;
 import io.warmpath.prompt.tokenizer.TokenDecoder;
 import io.warmpath.testing.Assets;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,8 +21,6 @@ import java.time.ZonedDateTime;
 import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
-import java.util.stream.Stream;
-import java.util.zip.GZIPInputStream;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -43,14 +41,15 @@ class BuiltInFormatsTest {
                 "mistral-v3",
                 "mistral-v7",
                 "mistral-v11",
-                "mistral-v13"
+                "mistral-v13",
+                "mistral-v15",
+                "deepseek-v4.1",
+                "kimi-k2",
+                "kimi-k2.5"
             })
     void tokensEqualTheEngines(String family) throws Exception {
-        List<JsonNode> lines;
-        try (InputStream in = new GZIPInputStream(Files.newInputStream(
-                Assets.root().resolve("routing-logic/src/test/resources/built-in-formats/" + family + ".jsonl.gz")))) {
-            lines = JSON.readerFor(JsonNode.class).<JsonNode>readValues(in).readAll();
-        }
+        List<JsonNode> lines = Requests.lines(
+                Assets.root().resolve("routing-logic/src/test/resources/built-in-formats/" + family + ".jsonl.gz"));
         PromptEncoder encoder = load(lines.get(0));
         assertThat(Engines.VLLM.buildsPromptsInCode(encoder.files())).isFalse();
         ZonedDateTime now = LocalDate.parse(lines.get(0).path("date").asText()).atStartOfDay(ZoneOffset.UTC);
@@ -60,10 +59,7 @@ class BuiltInFormatsTest {
         assertThat(served.stream().map(line -> line.path("path").asText()).distinct())
                 .hasSize(4);
         for (JsonNode line : served) {
-            RequestFormat format = Stream.of(RequestFormat.values())
-                    .filter(each -> each.path().equals(line.path("path").asText()))
-                    .findFirst()
-                    .orElseThrow();
+            RequestFormat format = Requests.format(line);
             byte[] body = JSON.writeValueAsBytes(line.get("request"));
             int[] theirs = JSON.treeToValue(line.get("token_ids"), int[].class);
             // The later rounds are written over the first.
@@ -91,7 +87,7 @@ class BuiltInFormatsTest {
         }
     }
 
-    /** The first line names a vocabulary, and holds the model's other files and any changes to its tekken.json. */
+    /** The first line names a vocabulary, and holds the model's other files and what makes it Mistral's or Kimi's. */
     private PromptEncoder load(JsonNode model) throws IOException {
         Path vocabulary = Assets.tokenizer(model.path("tokenizer").asText());
         JSON.writeValue(folder.resolve("config.json").toFile(), model.get("config"));
@@ -101,6 +97,11 @@ class BuiltInFormatsTest {
             JSON.writeValue(
                     folder.resolve("tekken.json").toFile(),
                     JSON.readerForUpdating(tekken).readValue(model.get("tekken")));
+        } else if (model.has("kimi")) {
+            KimiFolder.write(
+                    folder,
+                    model.at("/kimi/tokenizer_config").toString(),
+                    model.at("/kimi/class_mentions").asText());
         } else {
             for (String file : List.of("tokenizer.json", "tokenizer_config.json")) {
                 Files.copy(vocabulary.resolve(file), folder.resolve(file));

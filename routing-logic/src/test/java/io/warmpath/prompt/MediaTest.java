@@ -97,6 +97,24 @@ class MediaTest {
     }
 
     @Test
+    void sglangKeepsASessionsPromptWithImagesApartFromItsFirstToken() throws UnreadableRequestException {
+        String turn =
+                "{'role':'user','content':[{'type':'text','text':'Look'},{'type':'image_url','image_url':{'url':'a'}}]}";
+        String text = "{'role':'user','content':'Why?'}";
+        String body = "{'session_id':'s','messages':[%s]}";
+
+        Prompt first = encode(encoder, Engines.SGLANG, RequestFormat.CHAT, body.formatted(turn));
+        Prompt sameImages = encode(encoder, Engines.SGLANG, RequestFormat.CHAT, body.formatted(turn + "," + text));
+        Prompt oneMore = encode(encoder, Engines.SGLANG, RequestFormat.CHAT, body.formatted(turn + "," + turn));
+        Prompt none = encode(encoder, Engines.SGLANG, RequestFormat.CHAT, body.formatted(text));
+
+        assertThat(first.matchable()).isZero();
+        assertThat(ids(sameImages)).startsWith(ids(first));
+        assertThat(Arrays.mismatch(ids(first), ids(oneMore))).isZero();
+        assertThat(none.matchable()).isEqualTo(none.length());
+    }
+
+    @Test
     void thousandsOfItemsTakeBoundedMemory() throws UnreadableRequestException {
         String items = String.join(",", Collections.nCopies(20_000, "{'type':'image_url','image_url':{'url':'a'}}"));
 

@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 import java.util.zip.GZIPInputStream;
 
 /** Short ways to write requests and to run them. JSON here uses single quotes. */
@@ -78,7 +79,18 @@ final class Requests {
 
     /** What an engine's own code made of the requests in {@code api_shapes.py}. */
     static List<JsonNode> recorded(EngineAdapter engine) throws IOException {
-        Path file = RECORDED.resolve(engine.name().toLowerCase(Locale.ROOT) + ".jsonl.gz");
+        return lines(RECORDED.resolve(engine.name().toLowerCase(Locale.ROOT) + ".jsonl.gz"));
+    }
+
+    /** The API of a recorded request. */
+    static RequestFormat format(JsonNode line) {
+        return Stream.of(RequestFormat.values())
+                .filter(each -> each.path().equals(line.path("path").asText()))
+                .findFirst()
+                .orElseThrow();
+    }
+
+    static List<JsonNode> lines(Path file) throws IOException {
         try (InputStream in = new GZIPInputStream(Files.newInputStream(file))) {
             return JSON.readerFor(JsonNode.class).<JsonNode>readValues(in).readAll();
         }

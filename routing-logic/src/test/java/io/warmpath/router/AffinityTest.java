@@ -221,4 +221,24 @@ class AffinityTest {
         assertThat(second.mode()).isEqualTo(Mode.EVENTS);
         assertThat(second.cachedTokens()).isEqualTo(first.promptTokens() / 16 * 16);
     }
+
+    @Test
+    void withImagesAWorkersTokensGiveWayToOurOwnRecord() {
+        Worker worker =
+                bench.add(1, profile("m", new TokenSource.Remote("m"), true)).get(0);
+        bench.serve(chat(SYSTEM, "This brings its first events."));
+        bench.workerTokenizer = (id, api, bytes, mayUseTokenizeApi) -> {
+            throw new AssertionError("the worker would fetch the image");
+        };
+        String body = chat("Be brief.", "IMAGE", "A loaf.", words(1, 400))
+                .replace("\"IMAGE\"", "[{\"type\":\"image_url\",\"image_url\":{\"url\":\"a.png\"}}]");
+
+        bench.serve(body);
+        Decision again = bench.serve(body);
+        Decision other = bench.serve(body.replace("a.png", "b.png"));
+
+        assertThat(worker.hasEvents()).isTrue();
+        assertThat(again.cachedTokens()).isGreaterThan(again.promptTokens() * 9 / 10);
+        assertThat(other.cachedTokens()).isZero();
+    }
 }

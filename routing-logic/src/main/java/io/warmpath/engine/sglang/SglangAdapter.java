@@ -33,7 +33,7 @@ public final class SglangAdapter implements EngineAdapter {
 
     @Override
     public PromptRenderer renderer(ModelDescription model, Map<String, Object> defaultKwargs) {
-        return new SglangRenderer(model.templates(), model.specialTokens(), defaultKwargs);
+        return new SglangRenderer(model, defaultKwargs);
     }
 
     @Override

@@ -4,8 +4,10 @@ import io.warmpath.jinja.python.TemplateException;
 import io.warmpath.prompt.json.JsonObject;
 import io.warmpath.prompt.render.ChatTemplate;
 import io.warmpath.prompt.render.ChatTemplates;
+import io.warmpath.prompt.render.KimiTools;
 import io.warmpath.prompt.render.Media;
 import io.warmpath.prompt.render.Messages;
+import io.warmpath.prompt.render.ModelDescription;
 import io.warmpath.prompt.render.PromptPlan;
 import io.warmpath.prompt.render.PromptRenderer;
 import io.warmpath.prompt.render.RequestFormat;
@@ -13,21 +15,31 @@ import io.warmpath.prompt.render.Sequence;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Prompts as SGLang 1.0 builds them. */
 final class SglangRenderer implements PromptRenderer {
+    /** Text before an image can depend on it in these models. */
+    private static final Pattern NOT_CAUSAL_IN_IMAGES = Pattern.compile("Mllama|MossVL");
+
     private final ChatTemplates templates;
     private final Map<String, String> specialTokens;
     private final Map<String, Object> defaultKwargs;
     private final @Nullable ChatTemplate served;
     private final boolean takesParts;
     private final boolean hasLowEffortSwitch;
+    private final boolean causalInImages;
+    private final KimiTools kimiTools;
 
-    SglangRenderer(ChatTemplates templates, Map<String, String> specialTokens, Map<String, Object> defaultKwargs) {
-        this.templates = templates;
-        this.specialTokens = specialTokens;
+    SglangRenderer(ModelDescription model, Map<String, Object> defaultKwargs) {
+        this.templates = model.templates();
+        this.specialTokens = model.specialTokens();
+        this.causalInImages = !NOT_CAUSAL_IN_IMAGES
+                .matcher(model.config().list("architectures").toString())
+                .find();
+        this.kimiTools = model.kimiTools();
         this.defaultKwargs = defaultKwargs;
         this.served = chosenAtStartUp(templates);
         this.takesParts = served != null
@@ -55,7 +67,7 @@ final class SglangRenderer implements PromptRenderer {
 
     @Override
     public PromptPlan plan(RequestFormat format, JsonObject body) {
-        return switch (format) {
+        PromptPlan plan = switch (format) {
             case CHAT -> chat(body, true);
             case COMPLETIONS -> bare(body, "prompt");
             case EMBEDDINGS -> bare(body, "input");
@@ -69,6 +81,8 @@ final class SglangRenderer implements PromptRenderer {
                                 .wholeOnlyIf(Media.besidePrompt(body).isEmpty())
                         : bare(body, "text");
         };
+        boolean inSession = format != RequestFormat.MESSAGES && (body.has("session_id") || body.has("session_params"));
+        return plan.saltingWithMediaIf(inSession || !causalInImages);
     }
 
     private PromptPlan chat(JsonObject body, boolean validated) {
@@ -86,7 +100,7 @@ final class SglangRenderer implements PromptRenderer {
             String continuation = takeFinalAssistantText(messages, body.flag("continue_final_message", false));
             List<JsonObject> tools = SglangTools.shown(body, validated);
             try {
-                template.render(messages, variables.with("tools", tools), now, out::append);
+                template.render(messages, kimiTools.prepare(variables.with("tools", tools)), now, out::append);
             } catch (TemplateException e) {
                 if (tools == null) {
                     throw e;
@@ -95,7 +109,7 @@ final class SglangRenderer implements PromptRenderer {
                 List<JsonObject> bare =
                         tools.stream().map(tool -> tool.object("function")).toList();
                 out.clear();
-                template.render(messages, variables.with("tools", bare), now, out::append);
+                template.render(messages, kimiTools.prepare(variables.with("tools", bare)), now, out::append);
             }
             return continuation;
         };

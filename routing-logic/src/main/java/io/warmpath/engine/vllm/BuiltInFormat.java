@@ -18,9 +18,11 @@ interface BuiltInFormat {
             format = new DeepSeekV32();
         } else if (architectures.contains("DeepseekV4ForCausalLM")
                 || architectures.contains("DeepseekV4ForConditionalGeneration")) {
-            format = new DeepSeekV4();
+            format = new DeepSeekV4(false);
+        } else if (architectures.contains("DeepseekV41ForCausalLM")) {
+            format = new DeepSeekV4(true);
         } else if (Mistral.VERSIONS.contains(model.tekkenVersion())) {
-            format = new Mistral(model.tekkenVersion(), model.isToken().test("[THINK]"));
+            format = new Mistral(model.tekken(), model.isToken().test("[THINK]"));
         } else {
             return null;
         }

@@ -58,7 +58,7 @@ final class DeepSeekV32 implements BuiltInFormat {
                     case "assistant" -> {
                         out.append((thinks && i > lastUser ? message.string("reasoning", "") + Dsml.END_THINK : "")
                                 + content);
-                        Dsml.writeCalls(message, "function_calls", out);
+                        Dsml.writeCalls(message, Dsml.MARK, "function_calls", out);
                         out.append(Dsml.EOS);
                         awaitedResults = message.list("tool_calls").size();
                     }

@@ -13,8 +13,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** DeepSeek V4's conversations, in which tool results are part of a user's turn. */
-final class DeepSeekV4 implements BuiltInFormat {
+/**
+ * DeepSeek V4's conversations, in which tool results are part of a user's turn.
+ *
+ * @param isV41 V4.1 marks system messages, gives the effort as a number, and spells its tags otherwise
+ */
+record DeepSeekV4(boolean isV41) implements BuiltInFormat {
     // These three are part of the model's format, to the letter.
     private static final String TOOLS = """
             ## Tools
@@ -58,6 +62,10 @@ final class DeepSeekV4 implements BuiltInFormat {
 
             """;
 
+    private static final String TOOLS_OF_V41 =
+            TOOLS.replace("tool_calls>", "calls>").replace("｜DSML｜", "｜DSML｜ ");
+    private static final String SYSTEM = "<｜System｜>";
+    private static final Map<String, Long> BUDGETS = Map.of("low", 50L, "high", 75L, "xhigh", 75L, "max", 100L);
     private static final Set<String> TASKS = Set.of("action", "query", "authority", "domain", "title", "read_url");
 
     @Override
@@ -71,20 +79,21 @@ final class DeepSeekV4 implements BuiltInFormat {
             boolean keepsThoughts = !variables.flag("drop_thinking", true)
                     || turns.stream().anyMatch(turn -> !turn.list("tools").isEmpty());
             if (thinks && !keepsThoughts) {
-                turns.subList(0, Math.max(0, Dsml.lastUser(turns)))
+                turns.subList(0, Math.max(0, lastQuestion(turns)))
                         .removeIf(turn -> Messages.hasRole(turn, "developer"));
             }
-            out.append(Dsml.BOS
-                    + (!thinks || effort.matches("low|minimal|medium")
-                            ? ""
-                            : effort.equals("max") ? MAX_EFFORT : HIGH_EFFORT));
-            int lastUser = Dsml.lastUser(turns);
+            out.append(Dsml.BOS + (!thinks ? "" : isV41 ? SYSTEM + budget(variables) : effortText(effort)));
+            int lastUser = lastQuestion(turns);
             for (int i = 0; i < turns.size(); i++) {
                 JsonObject turn = turns.get(i);
                 boolean showsThoughts = thinks && (keepsThoughts || i >= lastUser);
+                if (isV41 && Messages.hasRole(turn, "system") && (i > 0 || !thinks)) {
+                    out.append(SYSTEM);
+                }
                 write(turn, showsThoughts && (i == 0 || !turns.get(i - 1).has("task")), out);
                 String next = i + 1 < turns.size() ? turns.get(i + 1).string("role", "") : "assistant";
-                if (next.equals("assistant") || next.equals("latest_reminder")) {
+                boolean onlyInstructs = isV41 && i == 0 && Messages.hasRole(turn, "system") && !turn.has("task");
+                if (!onlyInstructs && (next.equals("assistant") || next.equals("latest_reminder"))) {
                     out.append(handOver(turn, next, thinks, showsThoughts));
                 }
             }
@@ -92,16 +101,44 @@ final class DeepSeekV4 implements BuiltInFormat {
         };
     }
 
-    private static void write(JsonObject turn, boolean withThoughts, TextSink out) {
+    private static String effortText(String effort) {
+        return effort.matches("low|minimal|medium") ? "" : effort.equals("max") ? MAX_EFFORT : HIGH_EFFORT;
+    }
+
+    private static String budget(JsonObject variables) {
+        Long budget = variables.get("reasoning_effort") instanceof Long number
+                ? number
+                : BUDGETS.get(variables.string("reasoning_effort", "high"));
+        if (budget == null) {
+            throw new RejectedRequestException("reasoning_effort must be low, high, xhigh, max or a number");
+        }
+        return "Reasoning Effort: " + budget
+                + " (range 1-100, the higher the value, the more thorough the reasoning)\n\n";
+    }
+
+    /** In V4.1 a later system message counts as a user's. */
+    private int lastQuestion(List<JsonObject> turns) {
+        int lastUser = Dsml.lastUser(turns);
+        for (int i = turns.size() - 1; isV41 && i > Math.max(0, lastUser); i--) {
+            if (Messages.hasRole(turns.get(i), "system")) {
+                return i;
+            }
+        }
+        return lastUser;
+    }
+
+    private void write(JsonObject turn, boolean withThoughts, TextSink out) {
         String content = turn.string("content", "");
-        String tools = turn.list("tools").isEmpty() ? "" : "\n\n" + TOOLS.formatted(Dsml.schemas(turn));
+        String tools = turn.list("tools").isEmpty()
+                ? ""
+                : "\n\n" + (isV41 ? TOOLS_OF_V41 : TOOLS).formatted(Dsml.schemas(turn));
         switch (turn.string("role", "")) {
             case "system" -> out.append(content + tools);
             case "user", "developer" -> out.append(Dsml.USER + content + tools);
             case "latest_reminder" -> out.append("<｜latest_reminder｜>" + content);
             case "assistant" -> {
                 out.append((withThoughts ? turn.string("reasoning", "") + Dsml.END_THINK : "") + content);
-                Dsml.writeCalls(turn, "tool_calls", out);
+                Dsml.writeCalls(turn, isV41 ? "｜DSML｜ " : Dsml.MARK, isV41 ? "calls" : "tool_calls", out);
                 out.append(Dsml.EOS);
             }
             default -> throw new RejectedRequestException("unsupported role: " + turn.get("role"));

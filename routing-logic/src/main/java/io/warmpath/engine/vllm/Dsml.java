@@ -8,12 +8,13 @@ import io.warmpath.prompt.render.TextSink;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The markup that DeepSeek V3.2 and V4 share. */
+/** The markup that DeepSeek V3.2, V4 and V4.1 share. */
 final class Dsml {
     static final String BOS = "<｜begin▁of▁sentence｜>";
     static final String EOS = "<｜end▁of▁sentence｜>";
     static final String USER = "<｜User｜>";
     static final String ASSISTANT = "<｜Assistant｜>";
+    static final String MARK = "｜DSML｜";
     static final String THINK = "<think>";
     static final String END_THINK = "</think>";
 
@@ -28,24 +29,25 @@ final class Dsml {
                         .toList());
     }
 
-    /** An assistant's calls, in a block of this name. */
-    static void writeCalls(JsonObject message, String block, TextSink out) {
+    /** An assistant's calls, in a block of this name. The mark begins each tag's name. */
+    static void writeCalls(JsonObject message, String mark, String block, TextSink out) {
         List<JsonObject> calls = Messages.objects(message, "tool_calls");
         if (calls.isEmpty()) {
             return;
         }
-        out.append("\n\n<｜DSML｜" + block + ">\n");
+        out.append("\n\n<" + mark + block + ">\n");
         for (JsonObject call : calls) {
             JsonObject function = call.object("function");
             List<String> parameters = new ArrayList<>();
             function.object("arguments")
-                    .forEach((name, value) -> parameters.add("<｜DSML｜parameter name=\"" + name + "\" string=\""
+                    .forEach((name, value) -> parameters.add("<" + mark + "parameter name=\"" + name + "\" string=\""
                             + (value instanceof String) + "\">"
-                            + (value instanceof String text ? text : PythonJson.dumps(value)) + "</｜DSML｜parameter>"));
-            out.append("<｜DSML｜invoke name=\"" + function.get("name") + "\">\n" + Messages.join("\n", parameters)
-                    + "\n</｜DSML｜invoke>\n");
+                            + (value instanceof String text ? text : PythonJson.dumps(value)) + "</" + mark
+                            + "parameter>"));
+            out.append("<" + mark + "invoke name=\"" + function.get("name") + "\">\n" + Messages.join("\n", parameters)
+                    + "\n</" + mark + "invoke>\n");
         }
-        out.append("</｜DSML｜" + block + ">");
+        out.append("</" + mark + block + ">");
     }
 
     /** -1 if there is none. */

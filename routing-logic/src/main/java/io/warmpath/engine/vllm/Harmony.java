@@ -75,7 +75,7 @@ final class Harmony implements BuiltInFormat {
     private static void addChatMessage(JsonObject message, Map<String, String> nameByCall, List<Message> messages) {
         String role = Messages.required(message, "role");
         String text = flattened(message, "content");
-        String reasoning = message.string("reasoning", message.string("reasoning_content", ""));
+        String reasoning = Messages.reasoningOf(message);
         List<JsonObject> calls = Messages.objects(message, "tool_calls");
         switch (role) {
             case "assistant" -> {

@@ -9,6 +9,7 @@ import io.warmpath.prompt.render.RejectedRequestException;
 import io.warmpath.prompt.render.Sequence;
 import io.warmpath.prompt.render.TextSink;
 import io.warmpath.prompt.render.ToolArguments;
+import io.warmpath.prompt.tokenizer.TekkenFormat;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -24,8 +25,8 @@ import org.jspecify.annotations.Nullable;
  * The conversations of Mistral's models, as the versions of its own format write them. Neighbouring messages of one role
  * are joined, and users' text is never taken for a special token.
  */
-record Mistral(int version, boolean hasThinkTokens) implements BuiltInFormat {
-    static final Set<Integer> VERSIONS = Set.of(3, 7, 11, 13);
+final class Mistral implements BuiltInFormat {
+    static final Set<Integer> VERSIONS = Set.of(3, 7, 11, 13, 15);
 
     private static final String SEPARATOR = "<SPECIAL_999>";
 
@@ -35,6 +36,16 @@ record Mistral(int version, boolean hasThinkTokens) implements BuiltInFormat {
 
     /** In a chat, vLLM keeps only the end of a call's id. */
     private static final int ID_CHARACTERS = 9;
+
+    private final TekkenFormat format;
+    private final int version;
+    private final boolean hasThinkTokens;
+
+    Mistral(TekkenFormat format, boolean hasThinkTokens) {
+        this.format = format;
+        this.version = format.version();
+        this.hasThinkTokens = hasThinkTokens;
+    }
 
     @Override
     public String separator() {
@@ -61,7 +72,7 @@ record Mistral(int version, boolean hasThinkTokens) implements BuiltInFormat {
                     ? List.of()
                     : Messages.nonEmpty(messages.stream()
                             .filter(message -> Messages.hasRole(message, "system"))
-                            .map(message -> text(List.of(message), media))
+                            .map(message -> text(message, media))
                             .toList());
             List<Integer> users = IntStream.range(0, runs.size())
                     .filter(i -> Messages.hasRole(runs.get(i).get(0), "user"))
@@ -78,10 +89,9 @@ record Mistral(int version, boolean hasThinkTokens) implements BuiltInFormat {
                         run.forEach(message -> out.append(
                                 version == 3
                                         ? ""
-                                        : "[SYSTEM_PROMPT]" + escaped(text(List.of(message), media))
-                                                + "[/SYSTEM_PROMPT]"));
+                                        : "[SYSTEM_PROMPT]" + escaped(text(message, media)) + "[/SYSTEM_PROMPT]"));
                     case "user" ->
-                        out.append((i == withTools ? tools(variables) : "") + "[INST]"
+                        out.append((i == withTools ? tools(variables) + settings(variables) : "") + "[INST]"
                                 + escaped((i == lastUser && !system.isEmpty()
                                                 ? Messages.join("\n\n", system) + "\n\n"
                                                 : "")
@@ -133,15 +143,24 @@ record Mistral(int version, boolean hasThinkTokens) implements BuiltInFormat {
         return tools.isEmpty() ? "" : "[AVAILABLE_TOOLS]" + escaped(PythonJson.dumps(tools)) + "[/AVAILABLE_TOOLS]";
     }
 
+    private String settings(JsonObject variables) {
+        String effort = variables.get("reasoning_effort") instanceof String asked ? asked : format.defaultEffort();
+        return !format.statesEffort() || effort == null
+                ? ""
+                : "[MODEL_SETTINGS]" + escaped(PythonJson.dumps(JsonObject.of("reasoning_effort", effort)))
+                        + "[/MODEL_SETTINGS]";
+    }
+
     private void writeAnswer(List<JsonObject> run, MediaItems media, ToolArguments json, TextSink out) {
-        if (run.stream().allMatch(message -> reasoningOf(message).isEmpty())) {
+        if (run.stream().allMatch(message -> Messages.reasoningOf(message).isEmpty())) {
             out.append(escaped(withoutLastSpaces(text(run, media))));
         } else if (!hasThinkTokens) {
             throw new RejectedRequestException("this model takes no reasoning");
         } else {
-            run.forEach(message -> out.append(
-                    (reasoningOf(message).isEmpty() ? "" : "[THINK]" + escaped(reasoningOf(message)) + "[/THINK]")
-                            + escaped(text(List.of(message), media))));
+            run.forEach(message -> out.append((Messages.reasoningOf(message).isEmpty()
+                            ? ""
+                            : "[THINK]" + escaped(Messages.reasoningOf(message)) + "[/THINK]")
+                    + escaped(text(message, media))));
         }
         List<JsonObject> calls = new ArrayList<>();
         for (JsonObject call : calls(run)) {
@@ -171,7 +190,7 @@ record Mistral(int version, boolean hasThinkTokens) implements BuiltInFormat {
                 version >= 11 ? callOrder.getOrDefault(result.string("tool_call_id", ""), Integer.MAX_VALUE) : 0);
         for (JsonObject result : run.stream().sorted(order).toList()) {
             String id = result.string("tool_call_id", "");
-            String text = text(List.of(result), media);
+            String text = text(result, media);
             String body = version == 3
                     ? escaped(PythonJson.dumps(
                             JsonObject.of("content", parsed(text, json)).with("call_id", id)))
@@ -186,15 +205,17 @@ record Mistral(int version, boolean hasThinkTokens) implements BuiltInFormat {
                 .toList();
     }
 
-    private static String reasoningOf(JsonObject message) {
-        return message.string("reasoning", message.string("reasoning_content", ""));
-    }
-
-    private static String text(List<JsonObject> run, MediaItems media) {
+    private String text(List<JsonObject> run, MediaItems media) {
         return Messages.join(
                 "\n\n",
-                Messages.nonEmpty(run.stream()
-                        .flatMap(message -> Messages.parts(message, "content").stream())
+                Messages.nonEmpty(
+                        run.stream().map(message -> text(message, media)).toList()));
+    }
+
+    private String text(JsonObject message, MediaItems media) {
+        return Messages.join(
+                version >= 15 ? "" : "\n\n",
+                Messages.nonEmpty(Messages.parts(message, "content").stream()
                         .map(part -> Media.modality(part) == null ? part.string("text", "") : media.text(part))
                         .toList()));
     }

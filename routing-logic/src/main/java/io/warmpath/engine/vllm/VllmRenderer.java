@@ -4,6 +4,7 @@ import io.warmpath.jinja.python.TemplateException;
 import io.warmpath.prompt.json.JsonObject;
 import io.warmpath.prompt.render.ChatTemplate;
 import io.warmpath.prompt.render.ChatTemplates;
+import io.warmpath.prompt.render.KimiTools;
 import io.warmpath.prompt.render.MediaItems;
 import io.warmpath.prompt.render.Messages;
 import io.warmpath.prompt.render.ModelDescription;
@@ -27,12 +28,14 @@ final class VllmRenderer implements PromptRenderer {
 
     private final ChatTemplates templates;
     private final @Nullable BuiltInFormat builtIn;
+    private final KimiTools kimiTools;
     private final JsonObject defaults;
     private volatile @Nullable String effortWithoutThinking;
 
     VllmRenderer(ModelDescription model, Map<String, Object> defaultKwargs) {
         this.templates = model.templates();
         this.builtIn = BuiltInFormat.of(model);
+        this.kimiTools = model.kimiTools();
         this.defaults = new JsonObject();
         defaults.putAll(model.specialTokens());
         defaults.putAll(defaultKwargs);
@@ -128,7 +131,7 @@ final class VllmRenderer implements PromptRenderer {
             List<JsonObject> messages = new VllmConversation(
                             template.loopsOverMessageContent(), template.knowsDeveloperRole(), media, validated)
                     .of(request);
-            template.render(messages, variables, now, out::append);
+            template.render(messages, kimiTools.prepare(variables), now, out::append);
             return "";
         };
     }

@@ -41,20 +41,46 @@ public final class Media {
         return null;
     }
 
-    /** The media that SGLang's {@code /generate} takes in fields of their own. */
-    public static List<Object> besidePrompt(JsonObject body) {
-        List<Object> items = new ArrayList<>();
-        for (String key : List.of("image_data", "audio_data", "video_data")) {
-            Object item = body.get(key);
-            if (item != null && !List.of().equals(item)) {
-                items.add(item);
+    public static boolean isImage(JsonObject part) {
+        return "image".equals(modality(part));
+    }
+
+    /** An image part's URL or base64, wherever its API keeps that; empty if it has neither. */
+    public static String imageSource(JsonObject part) {
+        return part.get("image_url") instanceof JsonObject source
+                ? source.string("url", source.string("data", ""))
+                : part.string("image_url", "");
+    }
+
+    /** Whether a request of any API has media. */
+    public static boolean isIn(JsonObject body) {
+        return isAmong(body.list("messages"))
+                || isAmong(body.list("input"))
+                || !besidePrompt(body).isEmpty();
+    }
+
+    private static boolean isAmong(List<?> parts) {
+        return parts.stream()
+                .anyMatch(each -> each instanceof JsonObject part
+                        && (modality(part) != null || isAmong(part.list("content")) || isAmong(part.list("output"))));
+    }
+
+    /** The media that SGLang's {@code /generate} takes in fields of their own, as content parts. */
+    public static List<JsonObject> besidePrompt(JsonObject body) {
+        List<JsonObject> items = new ArrayList<>();
+        for (String modality : List.of("image", "audio", "video")) {
+            Object given = body.get(modality + "_data");
+            if (given != null) {
+                for (Object source : given instanceof List<?> list ? list : List.of(given)) {
+                    items.add(JsonObject.of("type", modality + "_url").with(modality + "_url", source));
+                }
             }
         }
         return items;
     }
 
     /** Stands for an item's content. A collision costs only a misplaced request, so the hash has no key. */
-    static long hash(@Nullable Object item) {
+    public static long hash(@Nullable Object item) {
         HashStream64 stream = Hashing.xxh3_64().hashStream();
         feed(item, stream);
         return stream.getAsLong();

@@ -7,17 +7,16 @@ import java.util.List;
 /**
  * Decides what a template sees in place of each media item during one rendering. Not thread-safe.
  *
- * <p>Only the model's processor knows an item's tokens, and each template spells its placeholder in its
- * own way. So a conversation is rendered as the engine renders it, and again with a marker for each
- * item. The two agree up to the first item, and the markers show where the others are.
+ * <p>Each template spells an item's placeholder in its own way. Unless we know the model's, a conversation is rendered
+ * as the engine renders it, and again with a marker for each item. The two agree up to the first item, and the markers
+ * show where the others are.
  */
 public final class MediaItems {
     /** A noncharacter, which no placeholder begins with and no filter changes. */
     public static final String MARKER = "\uFDD0";
 
     private final boolean marking;
-    private final List<Long> hashes = new ArrayList<>();
-    private boolean seen;
+    private final List<JsonObject> items = new ArrayList<>();
 
     private MediaItems(boolean marking) {
         this.marking = marking;
@@ -32,12 +31,12 @@ public final class MediaItems {
     }
 
     public boolean sawAny() {
-        return seen;
+        return !items.isEmpty();
     }
 
-    /** The content hash of each item that was marked, in order. */
-    public List<Long> hashes() {
-        return hashes;
+    /** In the order of the conversation. */
+    public List<JsonObject> items() {
+        return items;
     }
 
     /** The content part that stands for the item. */
@@ -47,12 +46,8 @@ public final class MediaItems {
     }
 
     /** The text that stands for the item. The engine's own placeholder is not known, and is left out. */
-    public String text(Object item) {
-        seen = true;
-        if (!marking) {
-            return "";
-        }
-        hashes.add(Media.hash(item));
-        return MARKER;
+    public String text(JsonObject item) {
+        items.add(item);
+        return marking ? MARKER : "";
     }
 }

@@ -46,6 +46,11 @@ public final class Messages {
         return parts.size() == 1 && hasType(parts.get(0), "text") ? parts.get(0).get("text") : parts;
     }
 
+    /** Under either of its names; empty if there is none. */
+    public static String reasoningOf(JsonObject message) {
+        return message.string("reasoning", message.string("reasoning_content", ""));
+    }
+
     public static boolean hasRole(JsonObject message, String role) {
         return role.equals(message.get("role"));
     }

@@ -9,16 +9,18 @@ import org.jspecify.annotations.Nullable;
  * @param sequences at least one; more in a batch
  * @param whole false when the engine puts tokens in front that the request does not show
  * @param separator a token that stands between pieces which the engine tokenizes apart, and is left out of the result
+ * @param saltsWithMedia whether the engine caches a prompt with media apart from all that have other media, or none
  */
 public record PromptPlan(
         List<Sequence> sequences,
         boolean addSpecialTokens,
         @Nullable Truncation truncation,
         boolean whole,
-        @Nullable String separator) {
+        @Nullable String separator,
+        boolean saltsWithMedia) {
     public PromptPlan(
             List<Sequence> sequences, boolean addSpecialTokens, @Nullable Truncation truncation, boolean whole) {
-        this(sequences, addSpecialTokens, truncation, whole, null);
+        this(sequences, addSpecialTokens, truncation, whole, null, false);
     }
 
     public static PromptPlan of(Sequence sequence) {
@@ -26,11 +28,15 @@ public record PromptPlan(
     }
 
     public PromptPlan wholeOnlyIf(boolean condition) {
-        return new PromptPlan(sequences, addSpecialTokens, truncation, whole && condition, separator);
+        return new PromptPlan(sequences, addSpecialTokens, truncation, whole && condition, separator, saltsWithMedia);
     }
 
     public PromptPlan separatedBy(@Nullable String token) {
-        return new PromptPlan(sequences, addSpecialTokens, truncation, whole, token);
+        return new PromptPlan(sequences, addSpecialTokens, truncation, whole, token, saltsWithMedia);
+    }
+
+    public PromptPlan saltingWithMediaIf(boolean condition) {
+        return new PromptPlan(sequences, addSpecialTokens, truncation, whole, separator, condition);
     }
 
     /**

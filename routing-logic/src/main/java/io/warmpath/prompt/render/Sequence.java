@@ -28,7 +28,7 @@ public sealed interface Sequence {
     static List<Sequence> of(JsonObject body, String field) {
         Object prompt = body.get(field);
         boolean batch = prompt instanceof List<?> list && !list.isEmpty() && !(list.get(0) instanceof Long);
-        List<Object> media = Media.besidePrompt(body);
+        List<JsonObject> media = Media.besidePrompt(body);
         List<Sequence> sequences = new ArrayList<>();
         for (Object item : batch ? body.list(field) : Collections.singletonList(prompt)) {
             if (item instanceof String text) {
@@ -53,14 +53,16 @@ public sealed interface Sequence {
         return new Ids(ids);
     }
 
-    private static Text text(String text, List<Object> items) {
+    private static Text text(String text, List<JsonObject> items) {
         return (media, now, out) -> {
             if (items.isEmpty()) {
                 out.append(text);
             } else {
                 Matcher placeholder = MEDIA_PLACEHOLDER.matcher(text);
                 int place = placeholder.find() ? placeholder.start() : 0;
-                out.append(text.substring(0, place) + media.text(items) + text.substring(place));
+                out.append(text.substring(0, place));
+                items.forEach(item -> out.append(media.text(item)));
+                out.append(text.substring(place));
             }
             return "";
         };

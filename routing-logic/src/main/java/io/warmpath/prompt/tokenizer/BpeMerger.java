@@ -83,6 +83,7 @@ final class BpeMerger {
                 }
             }
         }
+        model.spellOutPartials(out, first);
         return true;
     }
 

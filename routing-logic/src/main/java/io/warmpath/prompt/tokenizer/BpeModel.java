@@ -1,11 +1,8 @@
 package io.warmpath.prompt.tokenizer;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import java.io.ByteArrayOutputStream;
-import java.io.IOException;
 import java.util.Arrays;
 import java.util.Collections;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A byte-level BPE vocabulary and its merges, in primitive arrays. Immutable. */
@@ -17,18 +14,16 @@ final class BpeModel {
     private static final long EMPTY = -1;
     private static final int FILTER_BITS = 21;
 
-    private static final String BYTE_CHARACTERS = byteCharacters();
-
     /** -1 for a byte that has no token, which the library drops. */
-    private final int[] idOfByte = new int[256];
+    private final int[] idOfByte;
+
+    private final int firstPartialId;
 
     private final int[] rankOfBytePair = new int[1 << 16];
     /** Open addressing; each slot is left id, right id and rank. */
     private final long[] merges;
 
     private final int[] idOfRank;
-
-    private int mergeCount;
 
     /** A bit for each pair's hash. Most pairs do not merge, and this filter fits in the processor's cache. */
     private final long[] mayMerge = new long[1 << (FILTER_BITS - 6)];
@@ -42,21 +37,23 @@ final class BpeModel {
     /** Open addressing over ids by their bytes. Empty unless a pre-token that is a token skips merging. */
     private final int[] wholeTokens;
 
-    BpeModel(TokenizerFile file, boolean ignoresMerges) throws IOException {
-        Map<String, Integer> vocabulary = file.vocabulary();
-        Arrays.setAll(idOfByte, b -> vocabulary.getOrDefault(BYTE_CHARACTERS.substring(b, b + 1), -1));
-
-        merges = new long[tableSize(file.mergeCount())];
+    BpeModel(BpeVocabulary vocabulary, boolean ignoresMerges) {
+        idOfByte = vocabulary.idOfByte();
+        firstPartialId = vocabulary.firstPartialId();
+        merges = new long[tableSize(vocabulary.mergeCount())];
         Arrays.fill(merges, EMPTY);
-        idOfRank = new int[file.mergeCount()];
-        file.forEachMerge(this::addMerge);
+        idOfRank = new int[vocabulary.mergeCount()];
+        int[] ids = vocabulary.merges();
+        for (int rank = 0; rank < idOfRank.length; rank++) {
+            addMerge(rank, pair(ids[3 * rank], ids[3 * rank + 1]), ids[3 * rank + 2]);
+        }
         Arrays.setAll(rankOfBytePair, pair -> {
             int left = idOfByte[pair >>> 8];
             int right = idOfByte[pair & 0xFF];
             return left < 0 || right < 0 ? NO_MERGE : rank(left, right);
         });
 
-        byte[][] tokens = decode(vocabulary);
+        byte[][] tokens = vocabulary.tokens();
         tokenStarts = new int[tokens.length + 1];
         ByteArrayOutputStream allBytes = new ByteArrayOutputStream();
         wholeTokens = new int[ignoresMerges ? tableSize(tokens.length) : 0];
@@ -75,15 +72,10 @@ final class BpeModel {
         }
     }
 
-    /** Whether the file's ids and ranks fit these tables, and no byte needs an unknown token. */
-    static boolean fits(TokenizerFile file, JsonNode settings) {
-        Map<String, Integer> vocabulary = file.vocabulary();
-        boolean dropsUnknown = !settings.hasNonNull("unk_token")
-                && !settings.path("byte_fallback").asBoolean();
-        return file.mergeCount() < 1 << RANK_BITS
-                && Collections.max(vocabulary.values()) < 1 << ID_BITS
-                && (dropsUnknown
-                        || BYTE_CHARACTERS.chars().allMatch(c -> vocabulary.containsKey(Character.toString(c))));
+    /** Whether the file's ids and ranks fit these tables, with room for this many more of each. */
+    static boolean fits(TokenizerFile file, int more) {
+        return file.mergeCount() < (1 << RANK_BITS) - more
+                && Collections.max(file.vocabulary().values()) < (1 << ID_BITS) - more;
     }
 
     int idOfByte(byte b) {
@@ -139,11 +131,31 @@ final class BpeModel {
         }
     }
 
-    private void addMerge(int left, int right, int merged) {
-        long pair = pair(left, right);
-        merges[mergeSlot(pair)] = pair << RANK_BITS | mergeCount;
-        idOfRank[mergeCount] = merged;
-        mergeCount++;
+    /** Replaces each id from {@code first} on that is only the start of a character by the tokens of its bytes. */
+    void spellOutPartials(TokenBuffer ids, int first) {
+        int at = first;
+        while (at < ids.size() && ids.array()[at] < firstPartialId) {
+            at++;
+        }
+        if (at == ids.size()) {
+            return;
+        }
+        int[] rest = ids.copyFrom(at);
+        ids.setSize(at);
+        for (int id : rest) {
+            if (id < firstPartialId) {
+                ids.add(id);
+                continue;
+            }
+            for (int i = tokenStarts[id]; i < tokenStarts[id + 1]; i++) {
+                ids.add(idOfByte(tokenBytes[i]));
+            }
+        }
+    }
+
+    private void addMerge(int rank, long pair, int merged) {
+        merges[mergeSlot(pair)] = pair << RANK_BITS | rank;
+        idOfRank[rank] = merged;
         mayMerge[filterBit(pair) >>> 6] |= 1L << filterBit(pair);
     }
 
@@ -179,36 +191,5 @@ final class BpeModel {
     /** A power of two that leaves the table at most half full. */
     private static int tableSize(int entries) {
         return Integer.highestOneBit(entries + 1) * 4;
-    }
-
-    /** Each id's bytes; none for unused ids and for tokens that no bytes can spell. */
-    private static byte[][] decode(Map<String, Integer> vocabulary) {
-        int[] byteOf = new int[BYTE_CHARACTERS.chars().max().orElseThrow() + 1];
-        Arrays.setAll(byteOf, BYTE_CHARACTERS::indexOf);
-        byte[][] tokens = new byte[Collections.max(vocabulary.values()) + 1][];
-        Arrays.fill(tokens, new byte[0]);
-        vocabulary.forEach((token, id) -> {
-            byte[] bytes = new byte[token.length()];
-            for (int i = 0; i < bytes.length; i++) {
-                char c = token.charAt(i);
-                if (c >= byteOf.length || byteOf[c] < 0) {
-                    return;
-                }
-                bytes[i] = (byte) byteOf[c];
-            }
-            tokens[id] = bytes;
-        });
-        return tokens;
-    }
-
-    /** How vocabularies spell bytes: visible Latin-1 as itself, and the rest in order from U+0100. */
-    static String byteCharacters() {
-        StringBuilder characters = new StringBuilder();
-        char standIn = 0x100;
-        for (char b = 0; b < 256; b++) {
-            boolean visible = (b > 0x20 && b < 0x7F) || (b > 0xA0 && b != 0xAD);
-            characters.append(visible ? b : standIn++);
-        }
-        return characters.toString();
     }
 }

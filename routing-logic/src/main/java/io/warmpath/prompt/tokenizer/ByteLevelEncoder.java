@@ -7,33 +7,28 @@ import static io.warmpath.prompt.tokenizer.CharClasses.SIGN;
 import static io.warmpath.prompt.tokenizer.CharClasses.SPACE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.warmpath.prompt.tokenizer.SegmentEncoder.Position;
 import java.io.IOException;
-import java.lang.ref.SoftReference;
 import java.util.ArrayList;
 import java.util.BitSet;
-import java.util.Deque;
 import java.util.List;
-import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.function.BooleanSupplier;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The fast path: optional NFC, normalized added tokens, a {@link Scanner}, then byte-level BPE. */
+/** The fast path for byte-level BPE: optional NFC, normalized added tokens, a {@link Scanner}, then merges. */
 final class ByteLevelEncoder implements SegmentEncoder {
-    private final Supplier<PreTokenCache> newCaches;
+    private final PreTokenCaches words;
     private final boolean appliesNfc;
-    private final AddedTokenSplitter normalizedTokens;
+
     private final boolean hasCuts;
     /** The pairs of bytes that occur inside a normalized added token. */
     private final BitSet joinedBytes = new BitSet();
-    /** One for each thread that has encoded at once, the most recently used first. Freed when the heap runs short. */
-    private final Deque<SoftReference<PreTokenCache>> idleCaches = new ConcurrentLinkedDeque<>();
 
     private ByteLevelEncoder(Scanner scanner, BpeModel model, boolean appliesNfc, List<AddedToken> normalized) {
-        this.newCaches = PreTokenCache.primed(new ScanAutomaton(scanner), model);
+        this.words = new PreTokenCaches(new ScanAutomaton(scanner), model, new AddedTokenSplitter(normalized));
         this.appliesNfc = appliesNfc;
-        normalizedTokens = new AddedTokenSplitter(normalized);
+
         hasCuts = normalized.stream().noneMatch(AddedToken::dependsOnNeighbours);
         for (AddedToken token : normalized) {
             byte[] bytes = token.content().getBytes(UTF_8);
@@ -49,7 +44,8 @@ final class ByteLevelEncoder implements SegmentEncoder {
         if (scanner == null
                 || !pipeline.normalizers().stream().allMatch(step -> Pipeline.hasType(step, "NFC"))
                 || !pipeline.isPlainBpe(file)
-                || !BpeModel.fits(file, pipeline.model())) {
+                || !BpeModel.fits(file, 0)
+                || needsUnknownToken(file, pipeline.model())) {
             return null;
         }
         boolean appliesNfc = !pipeline.normalizers().isEmpty();
@@ -62,17 +58,18 @@ final class ByteLevelEncoder implements SegmentEncoder {
             }
             normalized.add(token.withContent(new String(normal, UTF_8)));
         }
-        return new ByteLevelEncoder(scanner, new BpeModel(file, pipeline.ignoresMerges()), appliesNfc, normalized);
+        return new ByteLevelEncoder(
+                scanner, new BpeModel(BpeVocabulary.byteLevel(file), pipeline.ignoresMerges()), appliesNfc, normalized);
     }
 
     @Override
     public boolean encode(
             byte[] text, int from, int to, Position position, TokenBuffer out, BooleanSupplier outOfTime) {
         if (!appliesNfc || Nfc.firstActive(text, from, to) == to) {
-            return encodeNormalized(text, from, to, out, outOfTime);
+            return words.encode(text, from, to, out, outOfTime);
         }
         byte[] normal = Nfc.normalize(text, from, to, outOfTime);
-        return normal != null && encodeNormalized(normal, 0, normal.length, out, outOfTime);
+        return normal != null && words.encode(normal, 0, normal.length, out, outOfTime);
     }
 
     /**
@@ -108,17 +105,15 @@ final class ByteLevelEncoder implements SegmentEncoder {
 
     @Override
     public int minCachedBytes() {
-        return 32;
+        return PreTokenCaches.MIN_CACHED_SEGMENT_BYTES;
     }
 
-    private boolean encodeNormalized(byte[] text, int from, int to, TokenBuffer out, BooleanSupplier outOfTime) {
-        SoftReference<PreTokenCache> reference = idleCaches.pollFirst();
-        PreTokenCache idle = reference == null ? null : reference.get();
-        PreTokenCache cache = idle != null ? idle : newCaches.get();
-        int reached = normalizedTokens.split(
-                text, from, to, out, (start, end) -> cache.encode(text, start, end, out, outOfTime) ? end : start);
-        idleCaches.addFirst(reference != null && idle != null ? reference : new SoftReference<>(cache));
-        return reached == to;
+    private static boolean needsUnknownToken(TokenizerFile file, JsonNode settings) {
+        return (settings.hasNonNull("unk_token")
+                        || settings.path("byte_fallback").asBoolean())
+                && !BpeVocabulary.BYTE_CHARACTERS
+                        .chars()
+                        .allMatch(c -> file.vocabulary().containsKey(Character.toString(c)));
     }
 
     private static int bytePairAround(byte[] text, int at) {

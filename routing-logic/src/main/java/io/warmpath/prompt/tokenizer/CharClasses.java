@@ -32,6 +32,9 @@ final class CharClasses {
     /** Property: NFC may join what follows to it. */
     static final int NFC_BASE = 4096;
 
+    /** Property: of the Han script. Most are letters, but there are signs, numbers and marks too. */
+    static final int HAN = 8192;
+
     static final int LETTER = UPPER | LOWER | CASELESS;
     static final int SPACE = BLANK | NEWLINE;
     /** {@code [^\s\p{L}\p{N}]}. */

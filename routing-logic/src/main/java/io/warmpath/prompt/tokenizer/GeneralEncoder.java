@@ -22,11 +22,10 @@ final class GeneralEncoder implements SegmentEncoder {
 
     private final NativeTokenizer atStart;
     private final NativeTokenizer elsewhere;
-    private final SpaceCuts cuts;
 
     GeneralEncoder(TokenizerFile file, Pipeline pipeline) throws IOException {
         rejectWhatWouldCrash(file, pipeline);
-        cuts = SpaceCuts.of(file, pipeline);
+
         atStart = create(file, pipeline, pipeline.preTokenizers());
         List<JsonNode> laterSteps = pipeline.preTokenizers().stream()
                 .map(GeneralEncoder::awayFromStart)
@@ -40,24 +39,24 @@ final class GeneralEncoder implements SegmentEncoder {
         if (to - from > MAX_SEGMENT_BYTES) {
             return false;
         }
-        int start = position == Position.AFTER_CUT && cuts.restoresSpace() ? from + 1 : from;
+
         NativeTokenizer library = position == Position.START_OF_TEXT ? atStart : elsewhere;
-        return library.encode(new String(text, start, to - start, UTF_8), out);
+        return library.encode(new String(text, from, to - from, UTF_8), out);
     }
 
     @Override
     public boolean canCut(byte[] text, int from, int at, int to) {
-        return cuts.allows(text, from, at, to);
+        return false;
     }
 
     @Override
     public boolean hasCuts() {
-        return cuts.exist();
+        return false;
     }
 
     @Override
     public boolean dependsOnPosition() {
-        return !elsewhere.equals(atStart) || cuts.restoresSpace();
+        return !elsewhere.equals(atStart);
     }
 
     @Override
@@ -68,7 +67,7 @@ final class GeneralEncoder implements SegmentEncoder {
     /** The library panics at some faults instead of reporting them, and a panic ends the whole process. */
     private static void rejectWhatWouldCrash(TokenizerFile file, Pipeline pipeline) throws IOException {
         if (pipeline.isPlainBpe(file)) {
-            file.forEachMerge((left, right, merged) -> {});
+            file.merges();
         }
         for (JsonNode step : pipeline.normalizers()) {
             if (Pipeline.hasType(step, "Precompiled") && !isCharsMap(step.path("precompiled_charsmap"))) {

@@ -53,11 +53,11 @@ final class PreTokenCache {
 
     private final int[] missing = new int[BATCH];
 
-    private final ScanAutomaton scanner;
+    private final PreTokenFinder scanner;
     private final BpeModel model;
     private final BpeMerger merger;
 
-    private PreTokenCache(ScanAutomaton scanner, BpeModel model, long[] shortEntries) {
+    private PreTokenCache(PreTokenFinder scanner, BpeModel model, long[] shortEntries) {
         this.scanner = scanner;
         this.model = model;
         this.shortEntries = shortEntries;
@@ -65,7 +65,7 @@ final class PreTokenCache {
     }
 
     /** Makes caches that already hold the vocabulary's commonest words, which have the lowest ids. */
-    static Supplier<PreTokenCache> primed(ScanAutomaton scanner, BpeModel model) {
+    static Supplier<PreTokenCache> primed(PreTokenFinder scanner, BpeModel model) {
         long[] entries = new long[(2 * ENTRY_LONGS) << BUCKET_BITS];
         PreTokenCache first = new PreTokenCache(scanner, model, entries);
         byte[] word = new byte[2 * Long.BYTES];

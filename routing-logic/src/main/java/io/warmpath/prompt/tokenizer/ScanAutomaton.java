@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * unfinished pre-token, and the input is the kinds of the next two bytes. If the scanner's answer to whether the
  * pre-token ends here could depend on anything further, the table says so and the scanner finds that pre-token.
  */
-final class ScanAutomaton {
+final class ScanAutomaton implements PreTokenFinder {
     /** One byte of each kind that the table knows. Others, such as an apostrophe, are always left to the scanner. */
     private static final String SAMPLES = "aA0 \t\n./";
 
@@ -61,8 +61,8 @@ final class ScanAutomaton {
         table = rows.build().toArray();
     }
 
-    /** Finds some pre-tokens and returns how many. Each runs from {@code bounds[i]} to {@code bounds[i + 1]}. */
-    int scan(byte[] text, int from, int to, int[] bounds) {
+    @Override
+    public int scan(byte[] text, int from, int to, int[] bounds) {
         // No pre-token is empty, so those that start before this limit fit.
         int limit = from + Math.min(to - from, bounds.length - 1);
         int count = 0;

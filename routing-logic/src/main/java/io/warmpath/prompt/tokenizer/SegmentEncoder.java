@@ -1,5 +1,6 @@
 package io.warmpath.prompt.tokenizer;
 
+import java.util.List;
 import java.util.function.BooleanSupplier;
 
 /** Encodes segments: stretches of text with no added token that is matched before normalization. Thread-safe. */
@@ -25,4 +26,9 @@ interface SegmentEncoder {
 
     /** Shorter segments are quicker to encode than to look up. */
     int minCachedBytes();
+
+    /** Added tokens that are not to end segments, since it finds them in the text itself. */
+    default List<AddedToken> findsItself() {
+        return List.of();
+    }
 }

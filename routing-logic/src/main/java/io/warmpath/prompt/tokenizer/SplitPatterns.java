@@ -26,6 +26,10 @@ final class SplitPatterns {
     static final String GPT_OSS =
             LOWER_WORD + CONTRACTION + "?|" + UPPER_WORD + CONTRACTION + "?|\\p{N}{1,3}" + SYMBOLS_AND_SLASHES + SPACES;
     static final String TEKKEN = LOWER_WORD + "|" + UPPER_WORD + "|\\p{N}" + SYMBOLS_AND_SLASHES + SPACES;
+    static final String KIMI = "[\\p{Han}]+|"
+            + (LOWER_WORD + CONTRACTION + "?|" + UPPER_WORD + CONTRACTION + "?")
+                    .replace("\\p{M}]", "\\p{M}&&[^\\p{Han}]]")
+            + "|\\p{N}{1,3}" + SYMBOLS + SPACES;
     static final List<String> DEEPSEEK = List.of(
             "\\p{N}{1,3}",
             "[一-龥\u3040-ゟ゠-ヿ]+",
@@ -50,6 +54,8 @@ final class SplitPatterns {
             new Scanner.GptOss(3, true),
             List.of(TEKKEN),
             new Scanner.GptOss(1, false),
+            List.of(KIMI),
+            new KimiScanner(),
             DEEPSEEK,
             new DeepSeekScanner());
 

@@ -13,14 +13,12 @@ public final class TokenDecoder implements AutoCloseable {
 
     /** @throws IOException naming the file and the cause */
     public TokenDecoder(Path folder) throws IOException {
-        TekkenFile tekken = TekkenFile.in(folder);
-        Path file = tekken == null ? folder.resolve("tokenizer.json") : tekken.path();
-        String json = new String(tekken == null ? JsonFiles.bytes(file) : tekken.asTokenizerJson(), UTF_8);
+        VocabularyFile file = VocabularyFile.in(folder);
         try {
             NativeLibrary.load();
-            handle = LIB.createTokenizerFromString(json);
+            handle = LIB.createTokenizerFromString(new String(file.json(), UTF_8));
         } catch (IOException | RuntimeException e) {
-            throw new IOException("cannot decode ids with " + file + ": " + e.getMessage(), e);
+            throw new IOException("cannot decode ids with " + file.path() + ": " + e.getMessage(), e);
         }
     }
 

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.warmpath.prompt.tokenizer.SegmentEncoder.Position;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -28,7 +29,7 @@ public final class Tokenizer {
     private final SegmentEncoder encoder;
     private final PostProcessor postProcessor;
     private final SegmentCache cache;
-    private final int tekkenVersion;
+    private final TekkenFormat tekken;
     private final Map<Position, Integer> encodingByPosition = new EnumMap<>(Position.class);
 
     private Tokenizer(
@@ -36,8 +37,8 @@ public final class Tokenizer {
             SegmentEncoder encoder,
             PostProcessor postProcessor,
             SegmentCache cache,
-            int tekkenVersion) {
-        this.tekkenVersion = tekkenVersion;
+            TekkenFormat tekken) {
+        this.tekken = tekken;
         this.addedTokens = new AddedTokenSplitter(cutAt);
         this.encoder = encoder;
         this.postProcessor = postProcessor;
@@ -49,37 +50,39 @@ public final class Tokenizer {
     }
 
     /**
-     * Reads tokenizer.json, and what tokenizer_config.json and its companions change about it, or else tekken.json.
+     * Reads tokenizer.json, and what tokenizer_config.json and its companions change about it, or else tekken.json or tiktoken.model.
      *
      * @throws IOException naming the file and the cause
      */
     public static Tokenizer load(Path folder, SegmentCache cache) throws IOException {
-        TekkenFile tekken = TekkenFile.in(folder);
-        TokenizerFile file = tekken == null
-                ? TokenizerFile.read(folder.resolve("tokenizer.json"))
-                : TokenizerFile.parse(tekken.path(), tekken.asTokenizerJson());
-        Pipeline pipeline = tekken == null ? AutoTokenizerRules.apply(folder, file) : Pipeline.asWritten(file);
+        VocabularyFile vocabulary = VocabularyFile.in(folder);
+        TokenizerFile file = TokenizerFile.parse(vocabulary.path(), vocabulary.json());
+        Pipeline pipeline =
+                vocabulary.isConverted() ? Pipeline.asWritten(file) : AutoTokenizerRules.apply(folder, file);
         PostProcessor postProcessor = PostProcessor.of(file);
-        List<AddedToken> cutAt = pipeline.addedTokens(false);
+        List<AddedToken> cutAt = new ArrayList<>(pipeline.addedTokens(false));
         SegmentEncoder encoder = ByteLevelEncoder.ifRecognised(file, pipeline);
+        if (encoder == null) {
+            encoder = SentencePieceEncoder.ifRecognised(file, pipeline);
+        }
         if (encoder == null) {
             encoder = new GeneralEncoder(file, pipeline);
             // The library searches each segment again, and would judge a single word without its neighbours.
             if (cutAt.stream().anyMatch(AddedToken::singleWord)) {
-                cutAt = List.of();
+                cutAt.clear();
             }
         }
-        return new Tokenizer(cutAt, encoder, postProcessor, cache, tekken == null ? 0 : tekken.version());
+        cutAt.removeAll(encoder.findsItself());
+        return new Tokenizer(cutAt, encoder, postProcessor, cache, vocabulary.tekken());
     }
 
-    /** That of Mistral's format, if this came from a tekken.json; else 0. */
-    public int tekkenVersion() {
-        return tekkenVersion;
+    public TekkenFormat tekken() {
+        return tekken;
     }
 
     /** Whether this tokenizer runs in Java, without the native library. */
     public boolean isFastPath() {
-        return encoder instanceof ByteLevelEncoder;
+        return !(encoder instanceof GeneralEncoder);
     }
 
     /**

@@ -75,14 +75,14 @@ enum TokenizerClass {
         };
     }
 
-    private static ObjectNode byteLevel(boolean prefixSpace, boolean useRegex) {
+    static ObjectNode byteLevel(boolean prefixSpace, boolean useRegex) {
         return step("ByteLevel")
                 .put("add_prefix_space", prefixSpace)
                 .put("trim_offsets", true)
                 .put("use_regex", useRegex);
     }
 
-    private static ObjectNode split(String patternKind, String pattern, String behavior) {
+    static ObjectNode split(String patternKind, String pattern, String behavior) {
         ObjectNode split = step("Split").put("behavior", behavior).put("invert", false);
         split.putObject("pattern").put(patternKind, pattern);
         return split;

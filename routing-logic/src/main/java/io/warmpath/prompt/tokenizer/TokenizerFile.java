@@ -13,15 +13,11 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A tokenizer.json while it is being loaded. Its vocabulary and merges are streamed, as a tree of them is huge. */
 final class TokenizerFile {
-    /** Receives merges as token ids, best first. */
-    interface MergeConsumer {
-        void accept(int left, int right, int merged);
-    }
-
     private record Span(int offset, int length) {}
 
     private final Path path;
@@ -88,7 +84,9 @@ final class TokenizerFile {
         return new IOException(path + ": " + cause);
     }
 
-    void forEachMerge(MergeConsumer consumer) throws IOException {
+    /** Three ids for each, best first: left, right and merged. */
+    int[] merges() throws IOException {
+        IntStream.Builder ids = IntStream.builder();
         Span span = Objects.requireNonNull(mergesSpan);
         try (JsonParser parser = JSON.createParser(bytes, span.offset(), span.length())) {
             parser.nextToken();
@@ -111,11 +109,12 @@ final class TokenizerFile {
                 if (left == null || right == null) {
                     throw fault("model.merges[" + index + "] is not a pair of tokens");
                 }
-                consumer.accept(idInMerge(left, index), idInMerge(right, index), idInMerge(left.concat(right), index));
+                ids.add(idInMerge(left, index)).add(idInMerge(right, index)).add(idInMerge(left.concat(right), index));
             }
         } catch (JsonProcessingException e) {
             throw fault("model.merges is not valid JSON: " + e.getOriginalMessage());
         }
+        return ids.build().toArray();
     }
 
     private int idInMerge(String token, int index) throws IOException {

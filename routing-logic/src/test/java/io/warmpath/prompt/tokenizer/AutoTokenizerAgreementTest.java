@@ -57,7 +57,7 @@ class AutoTokenizerAgreementTest {
     @ParameterizedTest
     @CsvSource({
         "smollm2, true", "gpt2, true", "qwen3, true", "llama3_1, true",
-        "gptoss, true", "deepseek_v3, true", "gemma3, false", "llama2, false"
+        "gptoss, true", "deepseek_v3, true", "gemma3, true", "llama2, true"
     })
     void realTokenizers(String name, boolean fast) throws IOException {
         Path folder = Assets.tokenizer(name);
@@ -139,21 +139,49 @@ class AutoTokenizerAgreementTest {
                         "{'tokenizer_class':'Qwen2Tokenizer','eos_token':'</s>'," + decoder + "}",
                         true),
                 arguments("Qwen 3.5's class", "gpt2", "{}", "{'tokenizer_class':'Qwen3_5Tokenizer'}", true),
-                arguments("Llama 2 as written", "llama2", tokens, AS_WRITTEN, false),
-                arguments("Llama, not legacy", "llama2", tokens, "{'tokenizer_class':'LlamaTokenizer'}", false),
+                arguments("Llama 2 as written", "llama2", tokens, AS_WRITTEN, true),
+                arguments(
+                        "Llama, legacy", "llama2", tokens, "{'tokenizer_class':'LlamaTokenizer','legacy':true}", true),
+                arguments(
+                        "Metaspace that splits",
+                        "llama2",
+                        "{'normalizer':null,'pre_tokenizer':{'type':'Metaspace','replacement':'▁','prepend_scheme':'first'}}",
+                        AS_WRITTEN,
+                        true),
+                arguments(
+                        "no byte fallback",
+                        "llama2",
+                        "{'model':{'byte_fallback':false},'added_tokens':[" + STRIPPING + "]}",
+                        AS_WRITTEN,
+                        false),
+                arguments(
+                        "general, marking only the start",
+                        "llama2",
+                        "{'model':{'byte_fallback':false},'normalizer':null,'pre_tokenizer':{'type':'Metaspace','replacement':'▁','prepend_scheme':'first'}}",
+                        AS_WRITTEN,
+                        false),
+                arguments(
+                        "line breaks beside stripping tokens",
+                        "llama2",
+                        tokens,
+                        "{'tokenizer_class':'GemmaTokenizer'}",
+                        true),
+                arguments("SentencePiece, single word", "llama2", added(STRIPPING, SINGLE_WORD), AS_WRITTEN, true),
+                arguments("Llama, not legacy", "llama2", tokens, "{'tokenizer_class':'LlamaTokenizer'}", true),
                 arguments(
                         "Llama, no prefix space",
                         "llama2",
                         "{}",
                         "{'tokenizer_class':'LlamaTokenizer','add_prefix_space':false,'add_bos_token':false}",
-                        false),
+                        true),
                 arguments("general, normalized tokens", "llama2", added(STRIPPING, NORMALIZED), AS_WRITTEN, false),
-                arguments("general, single word", "llama2", added(STRIPPING, SINGLE_WORD), AS_WRITTEN, false),
-                arguments("Gemma's class", "llama2", "{}", "{'tokenizer_class':'GemmaTokenizer'}", false),
+                arguments(
+                        "general, single word", "llama2", added(STRIPPING, SINGLE_WORD, NORMALIZED), AS_WRITTEN, false),
+                arguments("Gemma's class", "llama2", "{}", "{'tokenizer_class':'GemmaTokenizer'}", true),
                 arguments(
                         "truncation in the file",
                         "llama2",
-                        "{'truncation':{'max_length':8,'strategy':'LongestFirst','direction':'Right','stride':0}}",
+                        "{'truncation':{'max_length':8,'strategy':'LongestFirst','direction':'Right','stride':0},'model':{'byte_fallback':false}}",
                         AS_WRITTEN,
                         false),
                 arguments(
@@ -205,7 +233,8 @@ class AutoTokenizerAgreementTest {
                 SplitPatterns.QWEN_2,
                 SplitPatterns.QWEN_3_5,
                 SplitPatterns.GPT_OSS,
-                SplitPatterns.TEKKEN)) {
+                SplitPatterns.TEKKEN,
+                SplitPatterns.KIMI)) {
             preTokenizers.add(Folders.splitting(List.of(pattern)));
         }
         preTokenizers.add(preTokenizers.get(1).replace("'Isolated','invert':false", "'Removed','invert':true"));
@@ -266,7 +295,8 @@ class AutoTokenizerAgreementTest {
                 Stream.generate(() -> random.ascii(200)).limit(shortTexts / 5).toList());
         String document = new RandomText(4, List.of()).text(10 * shortTexts);
         texts.addAll(List.of(document, document + random.text(20), random.text(20) + document));
-        for (String alphabet : List.of("a", "ab", "etaoinshr", " ", " \n", "=-", "中文的是", "0123456789")) {
+        for (String alphabet :
+                List.of("a", "ab", "etaoinshr", " ", " \n", "=-", "中文的是", "中龦é▁ a", "\n", "\t\n", "0123456789")) {
             texts.add(random.run(alphabet, 3000));
         }
         int[][] expected = oracle.ask(folder, Question.IDS, texts);

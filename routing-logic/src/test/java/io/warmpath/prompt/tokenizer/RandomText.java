@@ -10,7 +10,7 @@ final class RandomText {
                     + "¦\u3000¦\u200b¦\u200d¦\0¦'¦'s¦'T¦'re¦'VE¦'m¦'lL¦'d¦'ſ¦'l¦a¦Z¦the¦ the¦ Hello¦HTTPServer¦getURL"
                     + "¦internationalization¦_¦1¦23¦4567¦²¦Ⅷ¦٣¦/¦//¦.¦,¦(¦);¦<¦>¦</¦\"¦$¦==¦—¦€¦▁¦é¦e\u0301¦\u0301"
                     + "¦\u0323¦\u0345¦\u212b¦\u0958¦ǅ¦ʰ¦ß¦Привет¦λόγος¦مرحبا¦नमस्ते¦สวัสดี¦한국어¦\u1112\u1161\u11ab"
-                    + "¦\u11a8¦中文¦龥¦龦¦，¦。¦ひらがな¦カタ¦・¦゠¦\u3099¦\u309b¦\u3040¦😀¦👍🏽¦\ufe0f¦\ufeff¦\ufffd"
+                    + "¦\u11a8¦中文¦龥¦龦¦々¦〇¦⺀¦\ud81b\udff0¦，¦。¦ひらがな¦カタ¦・¦゠¦\u3099¦\u309b¦\u3040¦😀¦👍🏽¦\ufe0f¦\ufeff¦\ufffd"
                     // From Unicode 10 to 17: the JDK, the library's patterns and its NFC each know different ones.
                     + "¦\u1df6¦\u0898¦\ua7cb¦\ud803\udd4a¦\ud807\udde0¦\ud806\udd35\ud806\udd30")
             .split("¦", -1));

@@ -111,7 +111,7 @@ class TokenizerTest {
 
     @Test
     void anEncodedLoneSurrogateLeavesTheLibrarysOtherTokensAlone() throws IOException {
-        Tokenizer general = Folders.uncached(small("llama2"));
+        Tokenizer general = Folders.uncached(general());
         byte[] text = "😀\0\uFFFD😀".getBytes(UTF_8);
         System.arraycopy(HexFormat.of().parseHex("eda080"), 0, text, 5, 3);
         TokenBuffer out = new TokenBuffer();
@@ -161,7 +161,7 @@ class TokenizerTest {
 
     @Test
     void timeRunsOutAmongCacheHitsToo() throws IOException {
-        Tokenizer tokenizer = Tokenizer.load(small("llama2"), cache);
+        Tokenizer tokenizer = Tokenizer.load(general(), cache);
         byte[] text = "<s>a".repeat(1000).getBytes(UTF_8);
 
         assertThat(tokenizer.encode(text, 0, text.length, false, new TokenBuffer(), afterChecks(10)))
@@ -201,7 +201,7 @@ class TokenizerTest {
 
     @Test
     void textPastALimitStopsTheEncoding() throws IOException {
-        Tokenizer general = Tokenizer.load(small("llama2"), cache);
+        Tokenizer general = Tokenizer.load(general(), cache);
         assertThatThrownBy(() -> general.encode("Hi<s>" + "a".repeat(GeneralEncoder.MAX_SEGMENT_BYTES + 1), false))
                 .hasMessageContaining("from byte 5 on");
         assertThatThrownBy(() -> general.encode("a".repeat(10_000_000), false)).hasMessageContaining("from byte 0 on");
@@ -213,7 +213,7 @@ class TokenizerTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"gpt2", "llama2"})
+    @ValueSource(strings = {"gpt2", "llama2", "general"})
     void onlyTheGivenRangeIsRead(String base) throws IOException {
         Tokenizer tokenizer = Folders.uncached(small(base));
         for (String text : new RandomText(3, List.of("<s>", "<|endoftext|>")).texts(300, 10)) {
@@ -239,10 +239,15 @@ class TokenizerTest {
             assertThat(tokenizer.encode(noise, 0, noise.length, false, new TokenBuffer(), () -> false))
                     .isEqualTo(noise.length);
         }
+        byte[] noise = new byte[200_000];
+        random.nextBytes(noise);
+        assertThat(Folders.uncached(small("llama2"))
+                        .encode(noise, 0, noise.length, false, new TokenBuffer(), () -> false))
+                .isEqualTo(noise.length);
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"gpt2", "llama2"})
+    @ValueSource(strings = {"gpt2", "llama2", "general"})
     void threadsDoNotDisturbEachOther(String base) throws Exception {
         Path folder = small(base);
         List<String> texts = new RandomText(5, List.of()).texts(200, 400);
@@ -270,8 +275,12 @@ class TokenizerTest {
         assertThat(loader.getResource("ai/djl/util/Ec2Utils.class")).isNull();
     }
 
+    private Path general() throws IOException {
+        return Folders.variant(temporary, "llama2", "{'model':{'ignore_merges':true}}", "{}");
+    }
+
     private Path small(String base) throws IOException {
-        return Folders.variant(temporary, base, "{}", "{}");
+        return base.equals("general") ? general() : Folders.variant(temporary, base, "{}", "{}");
     }
 
     private static BooleanSupplier afterChecks(int allowed) {

@@ -33,10 +33,18 @@ public final class ModelHub {
             Pattern.compile("(\\w[\\w.-]{0,95}/)?\\w[\\w.-]{0,95}(@\\w[\\w.-]{0,95}(/\\w[\\w.-]{0,95}){0,3})?");
     private static final String TOKENIZER = "tokenizer.json";
     private static final String TEKKEN = "tekken.json";
+    private static final String TIKTOKEN = "tiktoken.model";
+    private static final List<String> VOCABULARIES = List.of(TOKENIZER, TEKKEN, TIKTOKEN);
     /** The snapshots of version 0.1.0 lack this mark, and {@link #LATER_FILES}. */
     private static final String COMPLETE = ".complete";
 
-    private static final List<String> LATER_FILES = List.of("added_tokens.json", TEKKEN);
+    private static final List<String> LATER_FILES = List.of(
+            "added_tokens.json",
+            TEKKEN,
+            TIKTOKEN,
+            "tokenization_kimi.py",
+            "processor_config.json",
+            "preprocessor_config.json");
     private static final List<String> OPTIONAL_FILES = List.of(
             "tokenizer_config.json",
             "special_tokens_map.json",
@@ -113,7 +121,7 @@ public final class ModelHub {
     }
 
     private static Path fetch(HubClient hub, String revision, Path own, Path standard) throws IOException {
-        String commit = hub.commitOf(revision, List.of(TOKENIZER, TEKKEN));
+        String commit = hub.commitOf(revision, VOCABULARIES);
         Path snapshot = snapshot(own, commit);
         if (!Files.isDirectory(snapshot)) {
             Path partial = Files.createTempDirectory(Files.createDirectories(own.resolve("snapshots")), "partial");
@@ -159,7 +167,7 @@ public final class ModelHub {
     }
 
     private static boolean hasVocabulary(Path folder) {
-        return Files.isRegularFile(folder.resolve(TOKENIZER)) || Files.isRegularFile(folder.resolve(TEKKEN));
+        return VOCABULARIES.stream().map(folder::resolve).anyMatch(Files::isRegularFile);
     }
 
     private static void obtain(HubClient hub, String commit, String file, Path standard, Path folder)

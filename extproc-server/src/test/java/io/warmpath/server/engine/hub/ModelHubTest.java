@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
@@ -75,13 +76,17 @@ class ModelHubTest {
     }
 
     @Test
-    void aSnapshotOfTheLastReleaseGetsItsAddedTokens() throws IOException {
+    void aSnapshotOfTheLastReleaseGetsTheFilesThatItLacks() throws IOException {
         Path folder = fetch();
         Files.delete(folder.resolve(".complete"));
-        hub.files.put("added_tokens.json", "{}");
+        List<String> later = List.of(
+                "added_tokens.json", "tokenization_kimi.py", "processor_config.json", "preprocessor_config.json");
+        later.forEach(file -> hub.files.put(file, "{}"));
         assertThat(fetch()).isEqualTo(folder);
         assertThat(folder.toFile().list())
-                .containsExactlyInAnyOrder("tokenizer.json", "chat_template.jinja", "added_tokens.json", ".complete");
+                .contains("tokenizer.json", "chat_template.jinja", ".complete")
+                .containsAll(later)
+                .hasSize(7);
     }
 
     @Test
@@ -119,10 +124,11 @@ class ModelHubTest {
         }
     }
 
-    @Test
-    void aModelMayHaveOnlyMistralsVocabulary() throws IOException {
-        hub.files.put("tekken.json", hub.files.remove("tokenizer.json"));
-        assertThat(fetch().resolve("tekken.json")).hasContent("tokens");
+    @ParameterizedTest
+    @ValueSource(strings = {"tekken.json", "tiktoken.model"})
+    void aModelMayHaveOnlyAnotherKindOfVocabulary(String file) throws IOException {
+        hub.files.put(file, hub.files.remove("tokenizer.json"));
+        assertThat(fetch().resolve(file)).hasContent("tokens");
     }
 
     @Test

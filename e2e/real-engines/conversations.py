@@ -12,10 +12,10 @@ from random import Random
 import anthropic
 import httpx2
 import openai
-from anthropic.types import MessageParam, ToolParam
+from anthropic.types import Message, MessageParam, RawMessageStreamEvent, ToolParam
 from openai.types import CompletionUsage
 from openai.types.chat import ChatCompletionMessageParam, ChatCompletionToolParam
-from openai.types.responses import FunctionToolParam, ResponseInputParam
+from openai.types.responses import FunctionToolParam, Response, ResponseInputParam, ResponseStreamEvent
 
 from stack import GATEWAY, MODEL
 
@@ -43,7 +43,7 @@ class Clients:
     last: httpx2.Response
 
     def __init__(self) -> None:
-        http = httpx2.Client(event_hooks={"response": [self._remember]}, timeout=120, trust_env=False)
+        self.http = http = httpx2.Client(event_hooks={"response": [self._remember]}, timeout=120, trust_env=False)
         self.openai = openai.OpenAI(base_url=f"http://{GATEWAY}/v1", api_key="none", http_client=http, max_retries=0)
         self.anthropic = anthropic.Anthropic(
             base_url=f"http://{GATEWAY}", api_key="none", http_client=http, max_retries=0
@@ -153,6 +153,16 @@ class Completions(Conversation):
         return openai_counts(chunks[-1].usage)
 
 
+class Generate(Completions):
+    """SGLang's own API."""
+
+    def send(self, stream: bool) -> Counts:
+        body = {"text": self.prompt, "sampling_params": {"max_new_tokens": OUTPUT_TOKENS, "temperature": 0}}
+        answer = self.clients.http.post(f"http://{GATEWAY}/generate", json=body).raise_for_status().json()
+        self.prompt += answer["text"]
+        return Counts(answer["meta_info"]["prompt_tokens"], answer["meta_info"]["cached_tokens"])
+
+
 class Responses(Conversation):
     def begin(self) -> None:
         self.history: ResponseInputParam = []
@@ -183,6 +193,9 @@ class Responses(Conversation):
             stream=stream,
             extra_body=self.extra_body,
         )
+        return self.read(answer)
+
+    def read(self, answer: Response | openai.Stream[ResponseStreamEvent]) -> Counts:
         if isinstance(answer, openai.Stream):
             last = list(answer)[-1]
             assert last.type == "response.completed" or last.type == "response.incomplete", last.type
@@ -219,12 +232,18 @@ class Messages(Conversation):
             stream=stream,
             extra_body=self.extra_body,
         )
+        return self.read(answer)
+
+    def read(self, answer: Message | anthropic.Stream[RawMessageStreamEvent]) -> Counts:
         usage: anthropic.types.Usage | anthropic.types.MessageDeltaUsage
         if isinstance(answer, anthropic.Stream):
             events = list(answer)
             deltas = [event.delta for event in events if event.type == "content_block_delta"]
             reply = "".join(delta.text for delta in deltas if delta.type == "text_delta")
             usage = next(event.usage for event in events if event.type == "message_delta")
+            # SGLang counts the prompt in its first event only.
+            if usage.input_tokens is None:
+                usage = next(event.message.usage for event in events if event.type == "message_start")
         else:
             reply, usage = "".join(block.text for block in answer.content if block.type == "text"), answer.usage
         self.history.append({"role": "assistant", "content": [{"type": "text", "text": reply}]})

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# install.sh FOLDER: installs vLLM for CPU, the official clients and a small model. What is already there is kept.
+# install.sh FOLDER: installs vLLM for CPU, SGLang, llama.cpp, the official clients and a small model. What is already there is kept.
 set -euo pipefail
 folder=$1
 here=$(cd "$(dirname "$0")" && pwd)
@@ -15,6 +15,12 @@ if ! cmp -s "$here/requirements.txt" "$folder/installed.txt"; then
   mkdir -p "$packages/vllm-0.32.0+cpu.dist-info"
   printf 'Metadata-Version: 2.1\nName: vllm\nVersion: 0.32.0+cpu\n' > "$packages/vllm-0.32.0+cpu.dist-info/METADATA"
   cp "$here/requirements.txt" "$folder/installed.txt"
+fi
+
+if ! cmp -s "$here/sglang-requirements.txt" "$folder/sglang/installed.txt"; then
+  "$folder/venv/bin/uv" pip install --quiet --python "$folder/venv/bin/python" --target "$folder/sglang" \
+    --no-deps --requirements "$here/sglang-requirements.txt"
+  cp "$here/sglang-requirements.txt" "$folder/sglang/installed.txt"
 fi
 
 if [ ! -d "$folder/model" ]; then

@@ -10,9 +10,9 @@ here=$(cd "$(dirname "$0")" && pwd)
 # Checked here, because only this environment has the clients' types.
 "$folder/venv/bin/mypy" --strict --cache-dir "$folder/mypy-cache" "$here"
 mkdir -p "$output"
-rm -f "$output"/*.log
+find "$output" -name '*.log' -delete
 
-# vLLM binds its event sockets on every interface, so it gets a network with only a loopback.
+# The engines bind their event sockets on every interface, so they get a network with only a loopback.
 # The process namespace ends whatever is left when a script does.
 isolated() {
   unshare --map-root-user --net --pid --mount-proc --fork --kill-child \
@@ -20,6 +20,7 @@ isolated() {
 }
 
 isolated "$here/verify.py" "$jar" "$folder/model" "$output"
+isolated "$here/verify_caches.py" "$jar" "$folder" "$output/servers"
 if [ -x "$folder/llama.cpp/bin/llama-server" ]; then
   isolated "$here/verify_llama_cpp.py" "$jar" "$folder/llama.cpp/bin/llama-server" "$output"
 else

@@ -27,13 +27,12 @@ ENGINE_ENVIRONMENT = {
     "GLOO_SOCKET_IFNAME": "lo",
     "VLLM_CPU_OMP_THREADS_BIND": "nobind",
     "OMP_NUM_THREADS": "1",
+    # Compiling the engines' modules anew would slow the start of each of their processes.
+    "PYTHONDONTWRITEBYTECODE": "",
     "VLLM_ENABLE_RESPONSES_API_STORE": "1",
 }
-# The cache is tiny, so that a few short conversations cause evictions.
-ENGINE_FLAGS = """
-    --dtype float32 --enforce-eager --max-model-len 768 --max-num-seqs 4
-    --block-size 32 --num-gpu-blocks-override 28 --kv-cache-memory-bytes 200000000
-    --enable-prefix-caching --enable-prompt-tokens-details --enable-scale-out
+VLLM_FLAGS = """
+    --dtype float32 --enforce-eager --max-num-seqs 4 --enable-prefix-caching --enable-prompt-tokens-details
     --enable-auto-tool-choice --tool-call-parser hermes
 """.split()
 
@@ -100,30 +99,38 @@ class Service:
         self._process.wait()
 
 
+def vllm_serve(model: Path) -> list[str | Path]:
+    return [Path(sys.executable).with_name("vllm"), "serve", model, *VLLM_FLAGS]
+
+
 class Engine(Service):
-    def __init__(self, number: int, model: Path, output: Path) -> None:
+    """A vLLM or SGLang server. Its data-parallel ranks publish on the ports that follow its own."""
+
+    def __init__(
+        self, number: int, command: Sequence[str | Path], log: Path, environment: Mapping[str, str] = {}
+    ) -> None:
         port = 8000 + number
         self.address = f"127.0.0.1:{port}"
-        self.event_port = 5500 + number
-        self.replay_port = 5600 + number
-        events = {
-            "enable_kv_cache_events": True,
+        self.event_port = 5500 + 10 * number
+        self.replay_port = 5600 + 10 * number
+        events = ({"enable_kv_cache_events": True} if "serve" in command else {}) | {
             "publisher": "zmq",
             "endpoint": f"tcp://*:{self.event_port}",
             "replay_endpoint": f"tcp://*:{self.replay_port}",
             "topic": "kv",
         }
-        command: list[str | Path] = [Path(sys.executable).with_name("vllm"), "serve", model, *ENGINE_FLAGS]
-        command += ["--served-model-name", MODEL, "--chat-template", TEMPLATE]
-        command += ["--host", "127.0.0.1", "--port", str(port), "--kv-events-config", json.dumps(events)]
-        super().__init__(command, output / f"vllm-{number}.log", ENGINE_ENVIRONMENT)
+        flags = ["--served-model-name", MODEL, "--host", "127.0.0.1", "--port", str(port)]
+        super().__init__(
+            [*command, *flags, "--kv-events-config", json.dumps(events)], log, {**ENGINE_ENVIRONMENT, **environment}
+        )
 
-    def wait_until_healthy(self) -> None:
-        self.wait_until(f"vLLM answers at {self.address}", lambda: answers(self.address, "/health"))
+    def wait_until_healthy(self, path: str = "/health") -> None:
+        self.wait_until(f"the engine answers at {self.address}", lambda: answers(self.address, path))
 
-    def is_followed(self) -> bool:
+    def is_followed(self, ranks: int) -> bool:
         """Whether Warmpath holds it healthy and receives its events."""
-        return all(metric(f"warmpath_worker_{state}", worker=self.address) for state in ("healthy", "events_connected"))
+        workers = [self.address] if ranks == 1 else [f"{self.address}@{rank}" for rank in range(ranks)]
+        return all(metric(f"warmpath_worker_{state}", worker=w) for w in workers for state in ("healthy", "events_connected"))
 
 
 def write_config(engines: Sequence[Engine], model: Path, output: Path) -> Path:
@@ -159,3 +166,8 @@ def gateway_asks_warmpath() -> bool:
     with contextlib.suppress(OSError):
         fetch(GATEWAY, "/v1/completions", b"{")
     return metric("warmpath_requests_total") > before
+
+
+def await_routing(warmpath: Service, engines: Sequence[Engine], ranks: int = 1) -> None:
+    warmpath.wait_until("Envoy asks Warmpath", gateway_asks_warmpath)
+    warmpath.wait_until("Warmpath follows every engine", lambda: all(engine.is_followed(ranks) for engine in engines))

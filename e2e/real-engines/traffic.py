@@ -2,6 +2,7 @@
 
 import itertools
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
@@ -9,6 +10,8 @@ from conversations import Chat, Clients, Completions, Conversation, Counts, Mess
 
 OPEN_CONVERSATIONS = 10
 TURNS = 5
+# Time for the last request's events to arrive.
+PAUSE_SECONDS = 0.1
 KINDS: list[type[Conversation]] = [Chat, Completions, Responses, Messages]
 
 
@@ -41,9 +44,10 @@ class User:
 class Traffic:
     """Together the open conversations outgrow the engines' caches, so some return to a prefix that is partly gone."""
 
-    def __init__(self, clients: Clients, seed: int) -> None:
+    def __init__(self, clients: Clients, seed: int, kinds: Sequence[type[Conversation]] = KINDS) -> None:
         self.exchanges: list[Exchange] = []
         self._clients = clients
+        self._kinds = kinds
         self._random = Random(seed)
         self._system_prompts = [prose(self._random, 24) for _ in range(3)]
         self._numbers = itertools.count()
@@ -60,10 +64,10 @@ class Traffic:
 
     def _new_user(self) -> User:
         number = next(self._numbers)
-        generation, kind = divmod(number, len(KINDS))
+        generation, kind = divmod(number, len(self._kinds))
         salt = f"tenant {number}" if number % 5 == 4 else None
         system = self._random.choice(self._system_prompts)
-        return User(number, KINDS[kind](self._clients, system, has_tools=generation % 2 == 0, salt=salt))
+        return User(number, self._kinds[kind](self._clients, system, has_tools=generation % 2 == 0, salt=salt))
 
     def _take_turn(self, user: User) -> Exchange:
         text = prose(self._random, self._random.randint(4, 24))
@@ -72,6 +76,7 @@ class Traffic:
         else:
             user.conversation.add_question(text)
         user.turns += 1
+        time.sleep(PAUSE_SECONDS)
         sent_at = time.time()
         reported = user.conversation.send(stream=(user.number + user.turns) % 2 == 0)
         request, headers = self._clients.last.request, self._clients.last.headers

@@ -11,32 +11,17 @@ import stack
 from conversations import OUTPUT_TOKENS, Clients
 from stack import MODEL, Engine, Service
 from traffic import Exchange, Traffic
+from verdicts import Verdicts, judge_hits, judge_prompts, judge_self_check
 
 SEED = 1
 FIRST_REQUESTS = 80
 REQUESTS_AFTER_ENGINE_RESTART = 80
 REQUESTS_AFTER_WARMPATH_RESTART = 40
 STORED_RESPONSES = 4
-
-
-class Verdicts:
-    def __init__(self) -> None:
-        self.lines: list[str] = []
-        self.passed = True
-
-    def require(self, holds: bool, finding: str) -> None:
-        self.lines.append(f"{'ok  ' if holds else 'FAIL'} {finding}")
-        self.passed &= holds
-
-
-def judge_predictions(exchanges: Sequence[Exchange], verdicts: Verdicts) -> None:
-    total = len(exchanges)
-    prompt = sum(exchange.predicted.prompt == exchange.reported.prompt for exchange in exchanges)
-    cached = sum(exchange.predicted.cached == exchange.reported.cached for exchange in exchanges)
-    hits = sum(exchange.reported.cached > 0 for exchange in exchanges)
-    verdicts.require(prompt == total, f"prompt tokens exact on {prompt} of {total} requests")
-    verdicts.require(cached >= 0.99 * total, f"cached tokens exact on {cached} of {total} requests")
-    verdicts.require(0 < hits < total, f"{hits} of {total} requests hit a cache")
+# The cache is tiny, so that a few short conversations cause evictions.
+ENGINE_FLAGS = """
+    --max-model-len 768 --block-size 32 --num-gpu-blocks-override 28 --kv-cache-memory-bytes 200000000 --enable-scale-out
+""".split()
 
 
 def judge_restart(engine: Engine, before: Sequence[Exchange], after: Sequence[Exchange], verdicts: Verdicts) -> None:
@@ -61,20 +46,10 @@ def judge_stored_responses(clients: Clients, verdicts: Verdicts) -> None:
     verdicts.require(returned == STORED_RESPONSES, f"{returned} of {STORED_RESPONSES} stored responses were continued")
 
 
-def judge_self_check(verdicts: Verdicts) -> None:
-    agreed, differed = (stack.metric("warmpath_self_check_total", result=result) for result in ("agreed", "differed"))
-    verdicts.require(agreed > 0 and differed == 0, f"the self-check agreed {agreed:.0f} times, differed {differed:.0f}")
-
-
-def await_routing(warmpath: Service, engines: Sequence[Engine]) -> None:
-    warmpath.wait_until("Envoy asks Warmpath", stack.gateway_asks_warmpath)
-    warmpath.wait_until("Warmpath follows every engine", lambda: all(engine.is_followed() for engine in engines))
-
-
 def exercise(engines: Sequence[Engine], warmpath: Service, output: Path, verdicts: Verdicts) -> None:
     clients = Clients()
     traffic = Traffic(clients, SEED)
-    await_routing(warmpath, engines)
+    stack.await_routing(warmpath, engines)
     print("Counts are shown as predicted/reported.", flush=True)
     before = traffic.send(FIRST_REQUESTS)
 
@@ -83,16 +58,17 @@ def exercise(engines: Sequence[Engine], warmpath: Service, output: Path, verdict
     first_life = recording.replay(victim)
     victim.restart()
     victim.wait_until_healthy()
-    await_routing(warmpath, engines)
+    stack.await_routing(warmpath, engines)
     judge_restart(victim, before, traffic.send(REQUESTS_AFTER_ENGINE_RESTART), verdicts)
     judge_self_check(verdicts)
 
     print("Killing and restarting Warmpath", flush=True)
     warmpath.restart()
-    await_routing(warmpath, engines)
+    stack.await_routing(warmpath, engines)
     traffic.send(REQUESTS_AFTER_WARMPATH_RESTART)
 
-    judge_predictions(traffic.exchanges, verdicts)
+    judge_prompts(traffic.exchanges, verdicts)
+    judge_hits(traffic.exchanges, verdicts)
     lives = [first_life, *(recording.replay(engine) for engine in engines)]
     evicted = [sum(batch.evicted_blocks for batch in life) for life in lives]
     verdicts.require(all(evicted), f"blocks evicted by each run of an engine: {evicted}")
@@ -104,7 +80,8 @@ def main(jar: Path, model: Path, output: Path) -> bool:
     verdicts = Verdicts()
     with ExitStack() as running:
         print(f"Starting two vLLM servers. Logs are in {output}", flush=True)
-        engines = [running.enter_context(Engine(number, model, output)) for number in range(2)]
+        command = [*stack.vllm_serve(model), *ENGINE_FLAGS, "--chat-template", stack.TEMPLATE]
+        engines = [running.enter_context(Engine(n, command, output / f"vllm-{n}.log")) for n in range(2)]
         for engine in engines:
             engine.wait_until_healthy()
         config = stack.write_config(engines, model, output)

@@ -13,7 +13,7 @@ from openai.types.chat import ChatCompletionMessageParam
 
 import stack
 import tiny_model
-from verify import Verdicts
+from verdicts import Verdicts
 
 ADDRESSES = ["127.0.0.1:8100", "127.0.0.1:8101"]
 CONVERSATIONS = 6

@@ -4,7 +4,9 @@ import io.warmpath.prompt.ModelFiles;
 import io.warmpath.prompt.ParsedRequest;
 import io.warmpath.prompt.json.JsonObject;
 import io.warmpath.prompt.render.PromptRenderer;
+import io.warmpath.prompt.render.RequestFormat;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,6 +39,11 @@ public interface EngineAdapter extends PromptRenderer.Factory {
     @Nullable
     String cacheSalt(ParsedRequest request);
 
+    /** False if its KV events leave out part of that salt, and so cannot confirm the request's blocks. */
+    default boolean announcesSalt(ParsedRequest request) {
+        return true;
+    }
+
     /** False when it will compute the whole prompt, as it must to report the prompt's log probabilities. */
     boolean readsCache(ParsedRequest request);
 
@@ -52,8 +59,27 @@ public interface EngineAdapter extends PromptRenderer.Factory {
     /** Takes those pages, in order. One that could not be read is empty. */
     ServerInfo describe(List<JsonObject> pages);
 
+    /** Its rules for a server with this setup. */
+    default EngineAdapter configuredAs(ServerInfo info) {
+        return this;
+    }
+
     /** Its names for a Prometheus series or label; empty if it does not report that figure. */
     List<String> namesOf(EngineMetric metric);
+
+    /** The Prometheus series that show a feature of its cache, when they are above 0. One for speculation need only exist. */
+    default Map<String, CacheFeature> featureSeries() {
+        return Map.of();
+    }
+
+    default List<OldVersions> oldVersions() {
+        return List.of();
+    }
+
+    /** False if it chooses a data-parallel rank itself on this API, whichever the request names. */
+    default boolean followsRequestedRank(RequestFormat format) {
+        return true;
+    }
 
     /** The sentence that tells an operator how to turn its metrics on. */
     String metricsAdvice();

@@ -9,9 +9,19 @@ import org.jspecify.annotations.Nullable;
  * @param version empty if it does not say
  * @param tokenizer the hub name or folder that it loaded its tokenizer from
  * @param ranks how many data-parallel ranks take requests through this server; 0 if only its metrics tell
+ * @param lacksReasoningParser true only if it says so
  * @param publishers of KV events, by the rank that its metrics use
  */
-public record ServerInfo(String version, @Nullable String tokenizer, int ranks, Map<Integer, Publisher> publishers) {
+public record ServerInfo(
+        String version,
+        @Nullable String tokenizer,
+        int ranks,
+        boolean lacksReasoningParser,
+        Map<Integer, Publisher> publishers) {
+    public ServerInfo(String version, @Nullable String tokenizer, int ranks, Map<Integer, Publisher> publishers) {
+        this(version, tokenizer, ranks, false, publishers);
+    }
+
     public static final ServerInfo NONE = new ServerInfo("", null, 0, Map.of());
     public static final int MAX_RANKS = 256;
 

@@ -1,6 +1,7 @@
 package io.warmpath.fleet;
 
 import io.warmpath.api.Mode;
+import io.warmpath.engine.CacheFeature;
 import io.warmpath.index.events.HitRule;
 import io.warmpath.index.events.WorkerBlocks;
 import java.time.Duration;
@@ -95,8 +96,10 @@ public final class Worker {
     }
 
     private static HitRule likeliestRule(Set<CacheFeature> features) {
-        if (features.contains(CacheFeature.HIDES_GROUPS)) {
-            return HitRule.UP_TO_STORE_BOUNDARY;
+        if (features.contains(CacheFeature.HIDES_MAMBA)) {
+            return HitRule.UP_TO_STORE_END;
+        } else if (features.contains(CacheFeature.HIDES_WINDOWS)) {
+            return HitRule.UP_TO_STORE_END_OR_BRANCH;
         }
         return features.contains(CacheFeature.SPECULATES) ? HitRule.ALL_BUT_LAST_BLOCK : HitRule.WHOLE_MATCH;
     }

@@ -95,7 +95,20 @@ public record PromptHasher(
                     Encoding encoding = new Encoding(local, group.engine());
                     Prompt prompt = prompts.get(encoding);
                     if (prompt == null) {
-                        prompt = local.encoder().encode(request, group.engine(), time.now(), outOfTime);
+                        try {
+                            prompt = local.encoder().encode(request, group.engine(), time.now(), outOfTime);
+                        } catch (UnreadableRequestException e) {
+                            if (e.reason() != Reason.NO_TEMPLATE && e.reason() != Reason.TEMPLATE_ERROR) {
+                                throw e;
+                            }
+                            // The engine may have another template than ours.
+                            return ofText(
+                                    request,
+                                    group,
+                                    adapter,
+                                    bytesPerToken.bytesPerToken(model.nameIn(Map.of())),
+                                    e.reason());
+                        }
                         prompts.put(encoding, prompt);
                     }
                     return ofPrompt(prompt, request, group, adapter);
@@ -115,7 +128,7 @@ public record PromptHasher(
             }
         });
         request.release();
-        return blocks;
+        return blocks.readFrom(request.format());
     }
 
     private PromptBlocks ofPrompt(
@@ -130,8 +143,8 @@ public record PromptHasher(
                 prompt.lastKeys());
         int reusable = group.engine().readsCache(request) ? Math.max(0, prompt.length() - 1) / blockSize : 0;
         Reason degraded = prompt.outOfTime() ? Reason.DEADLINE : null;
-        return new PromptBlocks(
-                keys, prompt.matchable() / blockSize, blockSize, reusable, prompt.totalTokens(), 0, degraded);
+        int verifiable = group.engine().announcesSalt(request) ? prompt.matchable() / blockSize : 0;
+        return new PromptBlocks(keys, verifiable, blockSize, reusable, prompt.totalTokens(), 0, degraded);
     }
 
     private PromptBlocks ofText(

@@ -8,9 +8,11 @@ import io.warmpath.hashing.PromptBlocks;
 import io.warmpath.hashing.PromptBlocksByGroup;
 import io.warmpath.index.events.WorkerBlocks;
 import io.warmpath.policy.WorkerCandidate;
+import io.warmpath.prompt.render.RequestFormat;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How much of one prompt each of its workers holds, by each kind of evidence. The prompt is matched once: against the KV
@@ -111,11 +113,13 @@ public final class PrefixMatches {
     }
 
     final WorkerSnapshot workers;
+    private final @Nullable RequestFormat format;
     private final Counts[] byGroup;
     private boolean complete;
 
     public PrefixMatches(WorkerSnapshot workers, PromptBlocksByGroup prompt, Fleet fleet) {
         this.workers = workers;
+        this.format = prompt.format();
         this.byGroup = new Counts[workers.groups().size()];
         int slots = fleet.slots();
         for (int i = 0; i < byGroup.length; i++) {
@@ -148,6 +152,13 @@ public final class PrefixMatches {
             state.refresh(workers, nowNanos);
             Arrays.stream(byGroup).forEach(state::match);
         }
+    }
+
+    /** False if the worker is a rank, and its server may give this request to another. */
+    boolean reaches(Worker worker) {
+        return format == null
+                || worker.id().rank().isEmpty()
+                || worker.profile().engine().followsRequestedRank(format);
     }
 
     WorkerMatch get(int position) {

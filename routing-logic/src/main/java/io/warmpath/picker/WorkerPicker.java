@@ -108,13 +108,23 @@ public final class WorkerPicker {
         if (reservation != null) {
             noteRouted(worker, blocks);
         }
+        boolean reaches = matches.reaches(worker);
         // An engine counts what it fetches from a prefill worker as cached.
         PickResult.EventMatch byEvents =
-                worker.hasEvents() && blocks.verifiableBlocks() > 0 && !remote ? chosen.byEvents() : null;
+                worker.hasEvents() && blocks.verifiableBlocks() > 0 && !remote && reaches ? chosen.byEvents() : null;
         Mode mode = blocks.isUnhashed() ? Mode.NONE : blocks.textBytes() > 0 ? Mode.TEXT : chosen.mode();
         List<String> fallbacks = fallbacks(weighed, worker.id(), options.fallbacks());
         return new PickResult(
-                worker, mode, reason, blocks, held.hitTokens(), byEvents, remote, fallbacks, scores, reservation);
+                worker,
+                mode,
+                reason,
+                blocks,
+                reaches ? held.hitTokens() : 0,
+                byEvents,
+                remote,
+                fallbacks,
+                scores,
+                reservation);
     }
 
     /** Reserves a worker that the gateway or another replica chose. */

@@ -1,6 +1,6 @@
 package io.warmpath.selfcheck;
 
-import io.warmpath.fleet.CacheFeature;
+import io.warmpath.engine.CacheFeature;
 import io.warmpath.fleet.Worker;
 import io.warmpath.hashing.PromptBlocks;
 import io.warmpath.index.events.HitRule;
@@ -74,7 +74,7 @@ final class HitCheck {
 
     /** Whether true events could have missed this hit. Lower tiers store and evict unannounced, and so do hidden groups. */
     private boolean isBeyondEvents(int actual, double tolerance) {
-        boolean hides = worker.has(CacheFeature.HIDES_GROUPS);
+        boolean hides = worker.has(CacheFeature.HIDES_WINDOWS) || worker.has(CacheFeature.HIDES_MAMBA);
         int most = hides
                 ? Math.max(predicted.hitTokens(), predicted.heldBlocks() * worker.blockSize())
                 : predicted.hitTokens();

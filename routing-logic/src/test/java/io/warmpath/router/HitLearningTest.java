@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.warmpath.api.Decision;
 import io.warmpath.api.Mode;
 import io.warmpath.api.Placement;
-import io.warmpath.fleet.CacheFeature;
+import io.warmpath.engine.CacheFeature;
 import io.warmpath.fleet.Worker;
 import io.warmpath.index.events.HitRule;
 import java.time.Duration;
@@ -56,7 +56,7 @@ class HitLearningTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"OFFLOADS, EVENTS", "SPECULATES, TOKENS", "HIDES_GROUPS, TOKENS"})
+    @CsvSource({"OFFLOADS, EVENTS", "SPECULATES, TOKENS", "HIDES_WINDOWS, TOKENS"})
     void onlyOffloadingExplainsAHitThatNoEventPromised(CacheFeature feature, Mode mode) {
         worker.reportCacheFeatures(Set.of(feature));
         report(Bench.chat(Bench.words(2, 600), "Hello"), 512);
@@ -64,7 +64,7 @@ class HitLearningTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"HIDES_GROUPS, EVENTS", "OFFLOADS, TOKENS"})
+    @CsvSource({"HIDES_WINDOWS, EVENTS", "OFFLOADS, TOKENS"})
     void onlyHiddenGroupsExplainAMissOnTheGpu(CacheFeature feature, Mode mode) {
         worker.reportCacheFeatures(Set.of(feature));
         worker.blocks().setHitRule(HitRule.WHOLE_MATCH);

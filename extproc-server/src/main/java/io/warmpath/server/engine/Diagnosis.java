@@ -4,6 +4,7 @@ import io.warmpath.engine.EngineAdapter;
 import io.warmpath.engine.ServerInfo;
 import io.warmpath.engine.registry.Engines;
 import io.warmpath.server.config.Addresses;
+import io.warmpath.server.config.ModelConfig;
 import io.warmpath.server.config.ServerConfig;
 import io.warmpath.server.config.WorkerConfig;
 import io.warmpath.server.engine.events.EventProbe;
@@ -68,6 +69,10 @@ public final class Diagnosis {
                             LogText.of(String.join(", ", served.names()) + adapters + ", on "
                                     + (engine.name() + " " + info.version()).strip())));
         }
+        engine.oldVersions().stream()
+                .filter(old -> old.include(info.version()))
+                .forEach(
+                        old -> findings.add(Finding.warn("version", "before " + old.fixedIn() + ", " + old.problem())));
         for (RankLayout rank :
                 RankLayout.of(server, engine, info, metrics.ranks().keySet())) {
             WorkerConfig.Events events = rank.events();
@@ -82,8 +87,9 @@ public final class Diagnosis {
             }
         }
         if (served != null) {
-            findings.add(new TokenProbe(address, served, client)
-                    .run(tokens.sourceFor(config.modelOf(server.model(), served.names()), served, info)));
+            ModelConfig model = config.modelOf(server.model(), served.names());
+            findings.add(new TokenProbe(address, served, client).run(tokens.sourceFor(model, served, info)));
+            findings.add(ModelFamily.describe(tokens.architecturesOf(model, served, info), engine));
         }
         return findings;
     }

@@ -2,11 +2,13 @@ package io.warmpath.server.engine;
 
 import com.google.common.base.Splitter;
 import com.google.common.collect.Maps;
+import io.warmpath.engine.CacheFeature;
 import io.warmpath.engine.EngineAdapter;
 import io.warmpath.engine.EngineMetric;
 import io.warmpath.engine.ServerInfo;
 import io.warmpath.engine.registry.Engines;
 import java.util.Comparator;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,6 +31,7 @@ record EngineMetrics(
         double startSeconds,
         boolean cachesPrefixes,
         boolean asleep,
+        Set<CacheFeature> features,
         EngineAdapter engine) {
     private static final String START_TIME = "process_start_time_seconds";
 
@@ -39,8 +42,11 @@ record EngineMetrics(
                     .flatMap(engine -> engine.namesOf(metric).stream())
                     .toList());
 
-    private static final Set<String> WANTED = Stream.concat(
-                    Stream.of(START_TIME), NAMES.values().stream().flatMap(List::stream))
+    private static final Set<String> WANTED = Stream.of(
+                    Stream.of(START_TIME),
+                    NAMES.values().stream().flatMap(List::stream),
+                    Engines.ALL.stream().flatMap(engine -> engine.featureSeries().keySet().stream()))
+            .flatMap(names -> names)
             .collect(Collectors.toSet());
 
     static final EngineMetrics NONE = parse(new byte[0]);
@@ -86,7 +92,24 @@ record EngineMetrics(
                 .anyMatch(state ->
                         state.value() > 0 && !"awake".equals(state.labels().get("sleep_state")));
         return new EngineMetrics(
-                ranks, adaptersOf(samples), highest(List.of(START_TIME), samples), cachesPrefixes, asleep, engine);
+                ranks,
+                adaptersOf(samples),
+                highest(List.of(START_TIME), samples),
+                cachesPrefixes,
+                asleep,
+                featuresOf(engine, samples),
+                engine);
+    }
+
+    private static Set<CacheFeature> featuresOf(EngineAdapter engine, List<MetricSample> samples) {
+        Set<CacheFeature> features = EnumSet.noneOf(CacheFeature.class);
+        engine.featureSeries().forEach((name, feature) -> {
+            if (named(List.of(name), samples)
+                    .anyMatch(sample -> sample.value() > 0 || feature == CacheFeature.SPECULATES)) {
+                features.add(feature);
+            }
+        });
+        return features;
     }
 
     private static Rank rankOf(List<MetricSample> own, int ranks) {

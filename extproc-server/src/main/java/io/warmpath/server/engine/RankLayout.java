@@ -55,37 +55,45 @@ record RankLayout(int label, OptionalInt pin, WorkerConfig.@Nullable Events even
             ServerInfo.@Nullable Publisher told,
             int label,
             boolean several) {
-        WorkerConfig.Events given = server.events();
         InetAddress host = server.address().getAddress();
         // With another host, the engine dials out. We connect only to the worker's own.
-        boolean listens = told != null
-                && Math.max(told.port(), told.replayPort()) <= LAST_PORT
-                && (told.host() == null || told.host().equals(InetAddresses.toAddrString(host)));
-        WorkerConfig.Events events;
-        if (server.unset().events() && told != null && listens) {
+        if (told == null
+                || Math.max(told.port(), told.replayPort()) > LAST_PORT
+                || (told.host() != null && !told.host().equals(InetAddresses.toAddrString(host)))) {
+            return configuredEvents(server, engine, label, several);
+        }
+        InetSocketAddress published = new InetSocketAddress(host, told.port());
+        WorkerConfig.Events events = configuredEvents(server, engine, label, several);
+        if (server.unset().events()) {
+            WorkerConfig.Events given = server.events();
             events = new WorkerConfig.Events(
-                    new InetSocketAddress(host, told.port()),
+                    published,
                     false,
                     given == null || given.replay() == null
                             ? null
                             : given.ofRank(several ? label : 0).replay());
-        } else if (given == null
+        }
+        return events != null
+                        && server.unset().replay()
+                        && told.replayPort() > 0
+                        && events.endpoint().equals(published)
+                ? new WorkerConfig.Events(published, false, new InetSocketAddress(host, told.replayPort()))
+                : events;
+    }
+
+    /** By the flags and their defaults alone. */
+    private static WorkerConfig.@Nullable Events configuredEvents(
+            WorkerConfig server, EngineAdapter engine, int label, boolean several) {
+        WorkerConfig.Events given = server.events();
+        if (given == null
                 || !fits(given, several ? label : 0)
                 || (server.unset().events() && !engine.has(EngineAdapter.Trait.EXPOSES_ITS_CACHE))) {
             return null;
         } else if (server.unset().events() && label > 0) {
-            events = given.ofRank(
+            return given.ofRank(
                     EventPorts.DEFAULT_EVENT_PORT + label - given.endpoint().getPort());
-        } else {
-            events = given.ofRank(several ? label : 0);
         }
-        return server.unset().replay()
-                        && told != null
-                        && listens
-                        && told.replayPort() > 0
-                        && events.endpoint().equals(new InetSocketAddress(host, told.port()))
-                ? new WorkerConfig.Events(events.endpoint(), false, new InetSocketAddress(host, told.replayPort()))
-                : events;
+        return given.ofRank(several ? label : 0);
     }
 
     private static boolean fits(WorkerConfig.Events events, int rank) {

@@ -57,8 +57,12 @@ final class TokenProbe {
 
     /** Whether the worker gives tokens at all. It never fails. */
     CompletableFuture<Boolean> workerTokenizes() {
+        return workerTokenizes(true);
+    }
+
+    private CompletableFuture<Boolean> workerTokenizes(boolean mayUseTokenizeApi) {
         Probe probe = PROBES.get(0);
-        return worker.tokenize(WorkerId.of(address), probe.format(), ByteBuffer.wrap(bodyOf(probe)), true)
+        return worker.tokenize(WorkerId.of(address), probe.format(), ByteBuffer.wrap(bodyOf(probe)), mayUseTokenizeApi)
                 .handle((tokens, failure) -> failure == null);
     }
 
@@ -100,6 +104,13 @@ final class TokenProbe {
                 return Finding.fault(SUBJECT, "for " + probe.name() + ", " + difference, probe.fix());
             }
             answered.add(probe.name());
+        }
+        if (source instanceof TokenSource.Remote
+                && !answered.isEmpty()
+                && !workerTokenizes(false).join()) {
+            return Finding.warn(
+                    SUBJECT,
+                    "made by the engine's /tokenize, so requests that it cannot express, such as /v1/responses and /v1/messages, are compared as text. On vLLM, add --enable-scale-out.");
         }
         return summary(source instanceof TokenSource.Local, answered, problem);
     }

@@ -142,6 +142,17 @@ public final class TokenSources implements AutoCloseable {
         });
     }
 
+    /** The model's {@code architectures}, once {@link #sourceFor} has loaded its files; else empty. */
+    String architecturesOf(ModelConfig model, ModelList served, ServerInfo info) {
+        Attempt attempt = attempts.get(recipe(model, served.tokenizerNames(info)));
+        return attempt == null
+                ? ""
+                : attempt.encoder()
+                        .thenApply(encoder -> encoder.files().architectures())
+                        .exceptionally(failure -> "")
+                        .getNow("");
+    }
+
     private static Recipe recipe(ModelConfig model, List<String> namedByWorker) {
         String name = model.tokenizer();
         return new Recipe(name != null ? List.of(name) : namedByWorker, model.template(), model.templateKwargs());

@@ -243,6 +243,7 @@ final class WorkerMonitor {
             layOutRanks();
         }
         for (Ranks.Rank rank : ranks()) {
+            rank.worker().reportCacheFeatures(latest.features());
             rank.worker()
                     .adapters()
                     .reported(latest.adapters().running(), latest.adapters().slots());
@@ -336,7 +337,7 @@ final class WorkerMonitor {
         for (Ranks.Rank rank : ranks()) {
             EngineMetrics.Rank figures = figuresOf(rank);
             WorkerProfile profile = new WorkerProfile(
-                    served.engine(),
+                    served.engine().configuredAs(info),
                     served.names(),
                     served.adapters(),
                     tokens,

@@ -4,16 +4,22 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.warmpath.engine.CacheFeature;
 import io.warmpath.engine.ServerInfo;
 import io.warmpath.engine.registry.Engines;
 import io.warmpath.testing.Assets;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.zip.GZIPInputStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class EnginePagesTest {
@@ -90,5 +96,38 @@ class EnginePagesTest {
     @ValueSource(strings = {"", "<html>", "[]", "{\"data\":[]}", "{\"data\":[{\"id\":7}]}"})
     void aListWithoutModelsIsNoEvidence(String json) {
         assertThatThrownBy(() -> models(json)).isInstanceOf(IOException.class);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "vllm-window,",
+        "vllm-eagle, SPECULATES",
+        "vllm-offload, OFFLOADS",
+        "sglang-ranks,",
+        "sglang-hicache, OFFLOADS",
+        "sglang-window, HIDES_WINDOWS",
+        "sglang-mamba, HIDES_MAMBA"
+    })
+    void aRealServersMetricsShowWhatItsEventsDoNot(String layout, CacheFeature feature) throws IOException {
+        Path recording = Assets.root().resolve("extproc-server/src/test/resources/servers/" + layout + ".jsonl.gz");
+        try (InputStream lines = new GZIPInputStream(Files.newInputStream(recording))) {
+            String page = new ObjectMapper().readTree(lines).get("metrics").asText();
+            assertThat(EngineMetrics.parse(page.getBytes(UTF_8)).features())
+                    .isEqualTo(feature == null ? Set.of() : Set.of(feature));
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "0.18.1, true",
+        "v0.20.2rc1, true",
+        "0.21.0, false",
+        "0.32.0+cpu, false",
+        "1.0.0, false",
+        "0.0.0.dev0, false",
+        "'', false"
+    })
+    void onlyVllmBeforeItsHybridEventsIsOld(String version, boolean old) {
+        assertThat(Engines.VLLM.oldVersions().get(0).include(version)).isEqualTo(old);
     }
 }

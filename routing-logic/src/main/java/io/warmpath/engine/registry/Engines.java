@@ -10,7 +10,7 @@ import java.util.Optional;
 /** The supported engines. To add one, implement {@link EngineAdapter} in a package of its own and list it here. */
 public final class Engines {
     public static final EngineAdapter VLLM = new VllmAdapter();
-    public static final EngineAdapter SGLANG = new SglangAdapter();
+    public static final EngineAdapter SGLANG = new SglangAdapter(true);
     public static final List<EngineAdapter> ALL = List.of(VLLM, SGLANG);
 
     /** For a server that shows itself as none of these. */

@@ -1,7 +1,9 @@
 package io.warmpath.engine.sglang;
 
+import io.warmpath.engine.CacheFeature;
 import io.warmpath.engine.EngineAdapter;
 import io.warmpath.engine.EngineMetric;
+import io.warmpath.engine.OldVersions;
 import io.warmpath.engine.ServerInfo;
 import io.warmpath.prompt.ModelFiles;
 import io.warmpath.prompt.ParsedRequest;
@@ -15,8 +17,12 @@ import java.util.Objects;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The rules of SGLang 1.0. */
-public final class SglangAdapter implements EngineAdapter {
+/**
+ * The rules of SGLang 1.0.
+ *
+ * @param parsesReasoning whether it was started with {@code --reasoning-parser}
+ */
+public record SglangAdapter(boolean parsesReasoning) implements EngineAdapter {
     private static final Pattern BUILT_IN_CODE = Pattern.compile("DeepseekV4|KimiK3|Inkling|Ergo|Ernie5_5");
 
     @Override
@@ -33,7 +39,7 @@ public final class SglangAdapter implements EngineAdapter {
 
     @Override
     public PromptRenderer renderer(ModelDescription model, Map<String, Object> defaultKwargs) {
-        return new SglangRenderer(model, defaultKwargs);
+        return new SglangRenderer(model, defaultKwargs, parsesReasoning);
     }
 
     @Override
@@ -49,6 +55,11 @@ public final class SglangAdapter implements EngineAdapter {
         String salt = request.firstText("cache_salt");
         String extraKey = request.firstText("extra_key");
         return extraKey == null ? salt : Objects.toString(salt, "") + '\0' + extraKey;
+    }
+
+    @Override
+    public boolean announcesSalt(ParsedRequest request) {
+        return request.firstText("extra_key") == null;
     }
 
     @Override
@@ -92,7 +103,17 @@ public final class SglangAdapter implements EngineAdapter {
                             port + rank,
                             replayPort == 0 ? 0 : replayPort + rank));
         }
-        return new ServerInfo(info.string("version", ""), info.string("tokenizer_path"), ranks, Map.copyOf(publishers));
+        return new ServerInfo(
+                info.string("version", ""),
+                info.string("tokenizer_path"),
+                ranks,
+                info.containsKey("reasoning_parser") && info.get("reasoning_parser") == null,
+                Map.copyOf(publishers));
+    }
+
+    @Override
+    public EngineAdapter configuredAs(ServerInfo info) {
+        return new SglangAdapter(!info.lacksReasoningParser());
     }
 
     private static int number(JsonObject object, String key) {
@@ -114,6 +135,24 @@ public final class SglangAdapter implements EngineAdapter {
             case RANK_LABEL -> List.of("dp_rank");
             case SERVER_BLOCKS_LABEL, LORA_INFO, SLEEP_STATE, CACHE_TOKENS_LABEL -> List.of();
         };
+    }
+
+    @Override
+    public Map<String, CacheFeature> featureSeries() {
+        return Map.of(
+                "sglang:hicache_host_total_tokens", CacheFeature.OFFLOADS,
+                "sglang:max_total_num_tokens_swa", CacheFeature.HIDES_WINDOWS,
+                "sglang:mamba_available_tokens", CacheFeature.HIDES_MAMBA,
+                "sglang:mamba_evictable_tokens", CacheFeature.HIDES_MAMBA,
+                "sglang:mamba_used_tokens", CacheFeature.HIDES_MAMBA);
+    }
+
+    @Override
+    public List<OldVersions> oldVersions() {
+        return List.of(
+                new OldVersions(
+                        "0.5.23",
+                        "it may reorder the keys of tools, which changes the prompts of templates that print them as JSON. If the self-check differs, upgrade or set 'tokenizer: worker'."));
     }
 
     @Override

@@ -11,22 +11,23 @@ import java.util.List;
 /**
  * SGLang's conversion of Anthropic's {@code /v1/messages} to a chat request.
  *
- * <p>Its handling of thinking depends on {@code --reasoning-parser}, which no endpoint of ours reads. A
- * template that speaks of reasoning is taken to be served with the matching parser.
+ * <p>Without {@code --reasoning-parser} it drops earlier thinking. With one, the parser is taken to match the template.
  */
 final class SglangAnthropic {
     private final ChatTemplate template;
+    private final boolean parsesReasoning;
     private final List<JsonObject> messages = new ArrayList<>();
     /** System messages from the middle of the conversation, to be appended to the message before them. */
     private final List<String> notes = new ArrayList<>();
 
-    private SglangAnthropic(ChatTemplate template) {
+    private SglangAnthropic(ChatTemplate template, boolean parsesReasoning) {
+        this.parsesReasoning = parsesReasoning;
         this.template = template;
     }
 
-    static JsonObject toChat(JsonObject body, ChatTemplate template) {
+    static JsonObject toChat(JsonObject body, ChatTemplate template, boolean parsesReasoning) {
         JsonObject kwargs = new JsonObject();
-        if (body.has("thinking")) {
+        if (body.has("thinking") && parsesReasoning) {
             String toggle = template.mentions("enable_thinking") ? "enable_thinking" : "thinking";
             kwargs.put(toggle, !Messages.hasType(body.object("thinking"), "disabled"));
         }
@@ -34,7 +35,7 @@ final class SglangAnthropic {
         String effort = body.object("output_config").string("effort");
         kwargs.withOptional("reasoning_effort", "xhigh".equals(effort) ? "max" : effort);
         JsonObject choice = body.object("tool_choice");
-        return JsonObject.of("messages", new SglangAnthropic(template).conversation(body))
+        return JsonObject.of("messages", new SglangAnthropic(template, parsesReasoning).conversation(body))
                 .with("tools", tools(body))
                 .with("tool_choice", Messages.hasType(choice, "tool") ? Messages.tool(choice) : choice.get("type"))
                 .with("chat_template_kwargs", kwargs);
@@ -124,7 +125,7 @@ final class SglangAnthropic {
             flush(role, blocks.parts);
             return;
         }
-        String reasoning = Messages.join("\n", Messages.nonEmpty(blocks.thoughts));
+        String reasoning = parsesReasoning ? Messages.join("\n", Messages.nonEmpty(blocks.thoughts)) : "";
         JsonObject message =
                 JsonObject.of("role", role).with("tool_calls", blocks.calls.isEmpty() ? null : blocks.calls);
         if (!reasoning.isEmpty() && template.mentions("reasoning_content")) {

@@ -28,12 +28,14 @@ final class SglangRenderer implements PromptRenderer {
     private final Map<String, String> specialTokens;
     private final Map<String, Object> defaultKwargs;
     private final @Nullable ChatTemplate served;
+    private final boolean parsesReasoning;
     private final boolean takesParts;
     private final boolean hasLowEffortSwitch;
     private final boolean causalInImages;
     private final KimiTools kimiTools;
 
-    SglangRenderer(ModelDescription model, Map<String, Object> defaultKwargs) {
+    SglangRenderer(ModelDescription model, Map<String, Object> defaultKwargs, boolean parsesReasoning) {
+        this.parsesReasoning = parsesReasoning;
         this.templates = model.templates();
         this.specialTokens = model.specialTokens();
         this.causalInImages = !NOT_CAUSAL_IN_IMAGES
@@ -74,7 +76,7 @@ final class SglangRenderer implements PromptRenderer {
             case RESPONSES ->
                 chat(SglangResponses.toChat(body, served().showsLaterSystemMessage()), false)
                         .wholeOnlyIf(!body.has("previous_response_id"));
-            case MESSAGES -> chat(SglangAnthropic.toChat(body, served()), true);
+            case MESSAGES -> chat(SglangAnthropic.toChat(body, served(), parsesReasoning), true);
             case GENERATE ->
                 body.has("input_ids")
                         ? bare(body, "input_ids")

@@ -1,7 +1,9 @@
 package io.warmpath.engine.vllm;
 
+import io.warmpath.engine.CacheFeature;
 import io.warmpath.engine.EngineAdapter;
 import io.warmpath.engine.EngineMetric;
+import io.warmpath.engine.OldVersions;
 import io.warmpath.engine.ServerInfo;
 import io.warmpath.prompt.ModelFiles;
 import io.warmpath.prompt.ParsedRequest;
@@ -121,6 +123,28 @@ public final class VllmAdapter implements EngineAdapter {
             case RANK_LABEL -> List.of("engine");
             case BLOCK_SIZE, BLOCKS, BLOCKS_LABEL, LORA_SLOTS -> List.of();
         };
+    }
+
+    @Override
+    public Map<String, CacheFeature> featureSeries() {
+        return Map.of(
+                "vllm:spec_decode_num_drafts_total",
+                CacheFeature.SPECULATES,
+                "vllm:external_prefix_cache_hits_total",
+                CacheFeature.OFFLOADS);
+    }
+
+    @Override
+    public List<OldVersions> oldVersions() {
+        return List.of(
+                new OldVersions(
+                        "0.21.0",
+                        "KV events do not describe window and Mamba layers. Up to 0.18 they also turn hybrid caching off, so that Mamba models fail to start. For such a model, upgrade or leave events off."));
+    }
+
+    @Override
+    public boolean followsRequestedRank(RequestFormat format) {
+        return format != RequestFormat.RESPONSES && format != RequestFormat.EMBEDDINGS;
     }
 
     @Override

@@ -84,7 +84,7 @@ final class PageJoiner {
             long known = Objects.requireNonNull(parent);
             tail = new Tail(offloaded.keyOf(known), known, perBlock, pageSize);
         }
-        boundaries.mark(tail.key);
+        boundaries.stored(tail.key, 0, gpu);
         for (int i = tail.key == 0 ? alignAsEndOfPrompt(stored, tail, blockSize) : 0; i < pages.length; i++) {
             System.arraycopy(stored.tokens(), i * pageSize, tail.tokens, tail.pages * pageSize, pageSize);
             tail.engineHashes[++tail.pages] = pages[i];
@@ -106,7 +106,7 @@ final class PageJoiner {
                 tail.drop(perBlock, pageSize);
             }
         }
-        boundaries.mark(tail.key);
+        boundaries.stored(0, tail.key, gpu);
         tailByLastPage.put(pages[pages.length - 1], tail);
     }
 
@@ -130,7 +130,7 @@ final class PageJoiner {
                 tail.drop(tail.pages, pageSize);
                 orphans.resolveAncestors(
                         stored.engineHashes()[pages - 1], new RecentPrompts.Prefix(prompt.keys(), block + 1));
-                boundaries.mark(block == 0 ? 0 : prompt.keys()[block - 1]);
+                boundaries.stored(block == 0 ? 0 : prompt.keys()[block - 1], 0, gpu);
                 return pages;
             }
         }
@@ -165,7 +165,7 @@ final class PageJoiner {
             if (found != null) {
                 orphans.resolveAncestors(tail.engineHashes[found.alternative()], found.before());
                 tail.key = found.before().lastKey();
-                boundaries.mark(tail.key);
+                boundaries.stored(tail.key, 0, gpu);
                 tail.drop(found.alternative(), pageSize);
                 return;
             }

@@ -28,7 +28,7 @@ public final class WorkerBlocks {
         OVERFLOWED
     }
 
-    private record GpuListener(LastUse lastUse, SparseGroups sparseGroups, TierBlocks boundaries)
+    private record GpuListener(LastUse lastUse, SparseGroups sparseGroups, StoreBoundaries boundaries)
             implements TierBlocks.Listener {
         @Override
         public void entered(long key) {
@@ -38,7 +38,7 @@ public final class WorkerBlocks {
         @Override
         public void left(long key) {
             lastUse.left(key);
-            boundaries.remove(key);
+            boundaries.forget(key);
         }
 
         @Override
@@ -103,11 +103,11 @@ public final class WorkerBlocks {
         this.onHybrid = onHybrid;
         Function<HolderTable, TierBlocks> plain =
                 table -> new TierBlocks(slot, table, keys.tableSeed(), new TierBlocks.Listener() {});
-        TierBlocks marked = plain.apply(holdersOfGroup.apply(StoredBlocks.NO_GROUP));
+        this.boundaries = new StoreBoundaries(plain.apply(holdersOfGroup.apply(StoredBlocks.NO_GROUP)));
         this.sparseGroups = new SparseGroups(index -> plain.apply(holdersOfGroup.apply(index)));
         this.gpu = new TierBlocks(
-                slot, holders.apply(Tier.GPU), keys.tableSeed(), new GpuListener(lastUse, sparseGroups, marked));
-        this.boundaries = new StoreBoundaries(gpu, marked);
+                slot, holders.apply(Tier.GPU), keys.tableSeed(), new GpuListener(lastUse, sparseGroups, boundaries));
+
         this.offloaded = new OffloadedBlocks(keys, gpu, recent, holders.andThen(plain));
         this.orphans = new Orphans(gpu, recent);
         this.smallPages = new PageJoiner(keys, gpu, offloaded, boundaries, recent, orphans);
@@ -139,7 +139,7 @@ public final class WorkerBlocks {
 
     /** Whether its model has window or Mamba layers, so that a match is not always a hit. */
     public boolean isHybrid() {
-        return !sparseGroups.isEmpty() || hitRule == HitRule.UP_TO_STORE_BOUNDARY;
+        return !sparseGroups.isEmpty() || hitRule.followsStores();
     }
 
     public HitRule hitRule() {
@@ -155,8 +155,8 @@ public final class WorkerBlocks {
 
     /** How much of a match on the GPU the engine could use under a rule. */
     public int usableBlocks(long[] promptKeys, int matched, HitRule rule) {
-        return rule == HitRule.UP_TO_STORE_BOUNDARY
-                ? boundaries.lastWithin(promptKeys, matched)
+        return rule.followsStores()
+                ? boundaries.lastWithin(promptKeys, matched, rule)
                 : sparseGroups.usableBlocks(
                         promptKeys, matched, Math.max(1, blockSize()), rule == HitRule.ALL_BUT_LAST_BLOCK);
     }
@@ -349,8 +349,7 @@ public final class WorkerBlocks {
             orphans.resolved(engineHashes[i], key);
         }
         if (stored.group() == StoredBlocks.NO_GROUP) {
-            boundaries.mark(parentKey);
-            boundaries.mark(key);
+            boundaries.stored(parentKey, key, gpu);
         }
         return Outcome.INDEXED;
     }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.warmpath.api.Decision;
 import io.warmpath.api.RouteRequest;
+import io.warmpath.engine.CacheFeature;
 import io.warmpath.engine.EngineAdapter;
 import io.warmpath.engine.registry.Engines;
 import io.warmpath.fleet.Health;
@@ -24,7 +25,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /**
  * Routes the bodies that {@code e2e/real-engines/verify_caches.py} sent to vLLM's and SGLang's own servers, and feeds the router
@@ -40,17 +41,37 @@ class RecordedServerTest {
     private final EventStats counters = new EventStats();
 
     @ParameterizedTest
-    @ValueSource(strings = {"vllm-offload", "sglang-hicache-page-1", "vllm-mamba-eagle"})
-    void promptAndCachedTokensAreExact(String layout) throws IOException {
-        play(layout);
-        assertThat(IntStream.range(0, reported.size())
-                        .filter(i -> reported.get(i).prompt() > 0
-                                && !predicted.get(i).equals(reported.get(i)))
-                        .mapToObj(i -> i + ": " + predicted.get(i) + " for " + reported.get(i)))
-                .isEmpty();
+    @CsvSource({
+        "vllm-ranks,",
+        "vllm-offload,",
+        "vllm-offload-self-describing,",
+        "vllm-eagle, SPECULATES",
+        "vllm-window,",
+        "vllm-window-eagle, SPECULATES",
+        "vllm-mamba,",
+        "vllm-mamba-eagle, SPECULATES",
+        "sglang-ranks,",
+        "sglang-hicache,",
+        "sglang-hicache-page-1,"
+    })
+    void promptAndCachedTokensAreExact(String layout, CacheFeature feature) throws IOException {
+        play(layout, feature == null ? Set.of() : Set.of(feature));
+        assertThat(predicted).containsExactlyElementsOf(reported);
     }
 
-    private void play(String layout) throws IOException {
+    @ParameterizedTest
+    @CsvSource({"sglang-window, HIDES_WINDOWS", "sglang-mamba, HIDES_MAMBA"})
+    void hitsThatEventsLeaveOpenAreMostlyRight(String layout, CacheFeature feature) throws IOException {
+        play(layout, Set.of(feature));
+        assertThat(predicted)
+                .map(Counts::prompt)
+                .isEqualTo(reported.stream().map(Counts::prompt).toList());
+        assertThat(IntStream.range(0, reported.size())
+                        .filter(i -> predicted.get(i).equals(reported.get(i))))
+                .hasSizeGreaterThanOrEqualTo(reported.size() * 95 / 100);
+    }
+
+    private void play(String layout, Set<CacheFeature> features) throws IOException {
         List<JsonNode> steps = RecordedEngineTest.steps(
                 Assets.root().resolve("extproc-server/src/test/resources/servers/" + layout + ".jsonl.gz"));
         DefaultRouter router = new RouterBuilder().executor(Runnable::run).build();
@@ -60,6 +81,7 @@ class RecordedServerTest {
         EngineAdapter engine = layout.startsWith("vllm") ? Engines.VLLM : Engines.SGLANG;
         WorkerProfile profile =
                 new WorkerProfile(engine, List.of("m"), Set.of(), new TokenSource.Local(encoder), BLOCK, 1536, true);
+        worker.reportCacheFeatures(features);
         Sequencer sequencer = new Sequencer(layout, worker.blocks(), false, counters);
         for (JsonNode step : steps) {
             router.fleet().describe(worker, profile, System.nanoTime());

@@ -1,4 +1,4 @@
-package io.warmpath.fleet;
+package io.warmpath.engine;
 
 /** What an engine's metrics tell of its cache, and its KV events do not. */
 public enum CacheFeature {
@@ -8,6 +8,9 @@ public enum CacheFeature {
     /** It loads blocks from outside its GPU, which it may not announce. */
     OFFLOADS,
 
-    /** It has window or Mamba state that its events leave out. */
-    HIDES_GROUPS
+    /** It has window layers, whose state its events leave out. */
+    HIDES_WINDOWS,
+
+    /** The same for Mamba layers. */
+    HIDES_MAMBA
 }

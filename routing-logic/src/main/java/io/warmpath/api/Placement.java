@@ -41,6 +41,9 @@ public interface Placement extends AutoCloseable {
     /** The engine's own counts. A missing one is empty, not zero. */
     void usage(OptionalInt promptTokens, OptionalInt cachedTokens);
 
+    /** The engine counted this many tokens of output. With it, a response that was not streamed can time its worker. */
+    default void generated(int outputTokens) {}
+
     /** The worker keeps the response under this id. */
     void responseStored(String id);
 

@@ -34,7 +34,7 @@ final class Baseline {
         }
     }
 
-    final PrefillRateEstimator prefillRate = PrefillRateEstimator.ofModel();
+    final PrefillSpeedEstimator prefillSpeed = PrefillSpeedEstimator.ofModel();
     final Durations firstToken = new Durations();
     final Durations wholeResponse = new Durations();
     final Durations stream = new Durations();

@@ -121,7 +121,7 @@ public final class Fleet {
                 || before.contextTokens() != profile.contextTokens()) {
             if (!profile.models().isEmpty()) {
                 Baseline model = baselines.computeIfAbsent(profile.models().get(0), name -> new Baseline());
-                worker.load().prefillRate().useAsPrior(model.prefillRate);
+                worker.load().prefillSpeed().useAsPrior(model.prefillSpeed);
                 worker.outlierDetector().compareWith(model);
             }
             publish(workers());

@@ -1,12 +1,13 @@
 package io.warmpath.fleet;
 
+import io.warmpath.policy.PrefillSpeed;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.Set;
 
 /**
  * The prefill that one worker has yet to do, by our estimate. Most responses are not watched, so it drains first come
- * first served at the learned prefill rate. Not thread-safe.
+ * first served at the learned speed. Not thread-safe.
  */
 public final class PrefillQueue {
     /** Even a cached prompt waits for a step of the engine, which takes about as long as prefilling this many tokens. */
@@ -14,53 +15,56 @@ public final class PrefillQueue {
 
     /** One request's place. */
     static final class Entry {
-        private double remainingTokens;
+        private PrefillWork remaining;
+
+        private Entry(PrefillWork work) {
+            remaining = work;
+        }
     }
 
     private final Set<Entry> entries = new LinkedHashSet<>();
-    private double tokens;
+    private PrefillWork work = PrefillWork.NONE;
     private long drainedAtNanos;
 
     /** Call before any other method. */
-    void drain(double secondsPerToken, long nowNanos) {
+    void drain(PrefillSpeed speed, long nowNanos) {
         if (!entries.isEmpty() && nowNanos - drainedAtNanos <= 0) {
             return;
         }
-        double computed = (nowNanos - drainedAtNanos) / 1e9 / secondsPerToken;
+        double seconds = (nowNanos - drainedAtNanos) / 1e9;
         drainedAtNanos = nowNanos;
         for (Iterator<Entry> oldest = entries.iterator(); oldest.hasNext(); oldest.remove()) {
             Entry entry = oldest.next();
-            double done = Math.min(entry.remainingTokens, computed);
-            entry.remainingTokens -= done;
-            tokens -= done;
-            computed -= done;
-            if (entry.remainingTokens > 0) {
+            double needed = entry.remaining.seconds(speed);
+            work = work.plus(-Math.min(1, seconds / needed), entry.remaining);
+            if (seconds < needed) {
+                entry.remaining = PrefillWork.NONE.plus(1 - seconds / needed, entry.remaining);
                 return;
             }
+            seconds -= needed;
         }
-        tokens = 0;
+        work = PrefillWork.NONE;
     }
 
-    Entry add(double uncachedTokens) {
-        Entry entry = new Entry();
-        entry.remainingTokens = uncachedTokens + STEP_TOKENS;
+    Entry add(PrefillWork request) {
+        Entry entry = new Entry(request);
         entries.add(entry);
-        tokens += entry.remainingTokens;
+        work = work.plus(1, request);
         return entry;
     }
 
     void remove(Entry entry) {
         if (entries.remove(entry)) {
-            tokens = entries.isEmpty() ? 0 : tokens - entry.remainingTokens;
+            work = entries.isEmpty() ? PrefillWork.NONE : work.plus(-1, entry.remaining);
         }
     }
 
     /** Prompts and their steps. */
-    double work() {
-        return tokens;
+    PrefillWork work() {
+        return work;
     }
 
     double promptTokens() {
-        return Math.max(0, tokens - STEP_TOKENS * entries.size());
+        return Math.max(0, work.tokens() - STEP_TOKENS * entries.size());
     }
 }

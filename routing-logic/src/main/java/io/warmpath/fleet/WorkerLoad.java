@@ -1,6 +1,7 @@
 package io.warmpath.fleet;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.warmpath.policy.PrefillSpeed;
 import io.warmpath.policy.WorkerCandidate;
 
 /**
@@ -11,9 +12,13 @@ import io.warmpath.policy.WorkerCandidate;
 public final class WorkerLoad {
     /** One request on the worker. */
     public record Booking(
-            PrefillQueue.Entry place, long atNanos, double workUntilFirstToken, long expectedNanos, boolean byPeer) {}
+            PrefillQueue.Entry place,
+            long atNanos,
+            PrefillWork workUntilFirstToken,
+            long expectedNanos,
+            boolean byPeer) {}
 
-    private final PrefillRateEstimator prefillRate = PrefillRateEstimator.ofWorker();
+    private final PrefillSpeedEstimator prefillSpeed = PrefillSpeedEstimator.ofWorker();
 
     @GuardedBy("this")
     private final PrefillQueue queue = new PrefillQueue();
@@ -48,24 +53,26 @@ public final class WorkerLoad {
     @GuardedBy("this")
     private long unseenAtNanos;
 
-    PrefillRateEstimator prefillRate() {
-        return prefillRate;
+    PrefillSpeedEstimator prefillSpeed() {
+        return prefillSpeed;
     }
 
     /**
      * Books a request.
      *
+     * @param cachedTokens those before the uncached ones
      * @param placement its number among all workers' placements
      * @param isPeers whether another replica placed it
      */
-    public synchronized Booking book(double uncachedTokens, long placement, boolean isPeers, long nowNanos) {
-        double secondsPerToken = drain(nowNanos);
+    public synchronized Booking book(
+            double uncachedTokens, double cachedTokens, long placement, boolean isPeers, long nowNanos) {
+        PrefillSpeed speed = drain(nowNanos);
         active++;
         activeByPeers += isPeers ? 1 : 0;
         everBooked++;
         lastPlacement = placement;
-        PrefillQueue.Entry place = queue.add(uncachedTokens);
-        return new Booking(place, nowNanos, queue.work(), (long) (queue.work() * secondsPerToken * 1e9), isPeers);
+        PrefillQueue.Entry place = queue.add(PrefillWork.ofRequest(uncachedTokens, cachedTokens));
+        return new Booking(place, nowNanos, queue.work(), (long) (queue.work().seconds(speed) * 1e9), isPeers);
     }
 
     /**
@@ -73,17 +80,31 @@ public final class WorkerLoad {
      *
      * @param timesWorker false if it may also have waited for KV space, which says nothing about speed
      */
-    public synchronized void firstToken(Booking booking, boolean timesWorker, long nowNanos) {
+    public void firstToken(Booking booking, boolean timesWorker, long nowNanos) {
+        answered(booking, 1, timesWorker, nowNanos);
+    }
+
+    /** As {@link #firstToken}, for a response that came whole, with this many tokens. */
+    public synchronized void answered(Booking booking, int outputTokens, boolean timesWorker, long nowNanos) {
         drain(nowNanos);
         queue.remove(booking.place);
         if (timesWorker && nowNanos - booking.atNanos > 0) {
-            prefillRate.observe((nowNanos - booking.atNanos) / 1e9 / booking.workUntilFirstToken, nowNanos);
+            prefillSpeed.observe(
+                    booking.workUntilFirstToken,
+                    Math.max(0, outputTokens - 1),
+                    (nowNanos - booking.atNanos) / 1e9,
+                    nowNanos);
         }
+    }
+
+    /** How long it should take to prefill {@code newTokens} after a cached prefix, with the step that this waits for but no queue. */
+    public double prefillSeconds(double newTokens, double cachedTokens, long nowNanos) {
+        return PrefillWork.ofRequest(newTokens, cachedTokens).seconds(prefillSpeed.speed(nowNanos));
     }
 
     /** Whether it prefills clearly faster or slower than its model's other workers. */
     public boolean hasUnusualSpeed(long nowNanos) {
-        return prefillRate.standsOut(nowNanos);
+        return prefillSpeed.standsOut(nowNanos);
     }
 
     /** Call once per booking. */
@@ -94,12 +115,11 @@ public final class WorkerLoad {
         activeByPeers -= booking.byPeer ? 1 : 0;
     }
 
-    /** Returns the seconds per token. */
     @GuardedBy("this")
-    private double drain(long nowNanos) {
-        double secondsPerToken = prefillRate.secondsPerToken(nowNanos);
-        queue.drain(secondsPerToken, nowNanos);
-        return secondsPerToken;
+    private PrefillSpeed drain(long nowNanos) {
+        PrefillSpeed speed = prefillSpeed.speed(nowNanos);
+        queue.drain(speed, nowNanos);
+        return speed;
     }
 
     /** The blocks of our open requests' prompts now come to this many tokens. */
@@ -123,13 +143,13 @@ public final class WorkerLoad {
     }
 
     public synchronized WorkerCandidate.Load snapshot(long nowNanos) {
-        double secondsPerToken = drain(nowNanos);
+        PrefillSpeed speed = drain(nowNanos);
         int requests = requests(nowNanos);
 
         return new WorkerCandidate.Load(
                 queue.promptTokens(),
-                queue.work() * secondsPerToken,
-                secondsPerToken,
+                queue.work().seconds(speed),
+                speed,
                 requests,
                 pinnedTokens + unseenTokens(nowNanos),
                 everBooked,

@@ -96,7 +96,9 @@ final class PlacementState {
         WorkerReservation.Terms terms = running.hasRoomFor(asked.blocks().keys().length) ? asked : asked.withoutKeys();
         Worker worker = terms.worker();
         long[] keys = terms.blocks().keys();
-        WorkerLoad.Booking booking = worker.load().book(terms.prefillTokens(), ++placements, terms.byPeer(), nowNanos);
+        double cachedTokens = Math.max(0, terms.blocks().promptTokens() - terms.prefillTokens());
+        WorkerLoad.Booking booking =
+                worker.load().book(terms.prefillTokens(), cachedTokens, ++placements, terms.byPeer(), nowNanos);
         InFlightIndex.Entry pinned = keys.length == 0 ? null : running.add(worker.slot(), keys, keys.length);
         if (pinned != null) {
             countPinned(worker, terms.blocks().tokensPerKey());

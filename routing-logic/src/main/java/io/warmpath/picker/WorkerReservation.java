@@ -80,9 +80,14 @@ public final class WorkerReservation {
                     .observe(
                             loads.hostTokens(),
                             loads.diskTokens(),
-                            booking.workUntilFirstToken(),
+                            booking.workUntilFirstToken().tokens(),
                             (double) (nowNanos - booking.atNanos()) / prefillNanos());
         }
+    }
+
+    /** A response that was not streamed has come, with this many tokens. */
+    public void answered(int outputTokens, long nowNanos) {
+        worker.load().answered(booking, outputTokens, hadRoom, nowNanos);
     }
 
     boolean isConfirmed() {

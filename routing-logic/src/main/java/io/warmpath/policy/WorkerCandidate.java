@@ -64,7 +64,7 @@ public record WorkerCandidate(String address, Match match, Load load, Cache cach
      *
      * @param queuedTokens the prefill that the request would wait for
      * @param queueSeconds how long that would take
-     * @param secondsPerToken its learned prefill rate
+     * @param speed as learned
      * @param requests those running or waiting, whoever sent them
      * @param activeTokens the KV space that they pin, with shared prefixes counted once
      * @param placements how often it has been chosen
@@ -73,11 +73,16 @@ public record WorkerCandidate(String address, Match match, Load load, Cache cach
     public record Load(
             double queuedTokens,
             double queueSeconds,
-            double secondsPerToken,
+            PrefillSpeed speed,
             int requests,
             double activeTokens,
             long placements,
-            long lastPlacement) {}
+            long lastPlacement) {
+        /** For tokens near the start of a prompt. */
+        public double secondsPerToken() {
+            return speed.secondsPerToken();
+        }
+    }
 
     /**
      * Its KV cache.

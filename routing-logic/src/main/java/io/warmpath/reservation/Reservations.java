@@ -281,6 +281,13 @@ public record Reservations(
         }
 
         @Override
+        public synchronized void generated(int outputTokens) {
+            if (!closed && expected.timed() && !expected.streams() && prefillAddress == null) {
+                decode.answered(outputTokens, time.nanoTime());
+            }
+        }
+
+        @Override
         public synchronized void responseStored(String id) {
             if (expected.stored() && !closed) {
                 responseOwners.put(id, decode.worker.id());

@@ -41,7 +41,13 @@ final class Offered {
                         w.sharers,
                         w.byEvents),
                 new WorkerCandidate.Load(
-                        w.queued, w.queued / w.speed, 1 / w.speed, w.requests, w.active, w.placements, w.lastPlacement),
+                        w.queued,
+                        w.queued / w.speed,
+                        new PrefillSpeed(1 / w.speed, 0),
+                        w.requests,
+                        w.active,
+                        w.placements,
+                        w.lastPlacement),
                 new WorkerCandidate.Cache(16, w.capacity, w.indexed, w.tailAge));
     }
 

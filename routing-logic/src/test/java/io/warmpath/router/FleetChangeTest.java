@@ -148,7 +148,7 @@ class FleetChangeTest {
             // The idlest by its prompts would be the first, whose one slot is taken.
             bench.fleet.workers().stream()
                     .filter(worker -> !used.contains(worker))
-                    .forEach(worker -> worker.load().book(5000, 0, false, bench.time.nanoTime()));
+                    .forEach(worker -> worker.load().book(5000, 0, 0, false, bench.time.nanoTime()));
             used.add(bench.workerOf(bench.route(chat("Be brief.", "Hello").replace("\"m\"", "\"" + adapter + "\""))));
         }
         assertThat(used).hasSize(3);

@@ -100,11 +100,11 @@ class LoadTest {
     void queuedPrefillDrainsAtTheLearnedSpeed() {
         WorkerLoad load = bench.add(1, profile(Mode.TOKENS)).get(0).load();
         for (int i = 0; i < 40; i++) {
-            load.firstToken(load.book(1700, i, false, i * SECOND), true, (i + 1) * SECOND);
+            load.firstToken(load.book(1700, 0, i, false, i * SECOND), true, (i + 1) * SECOND);
         }
-        load.book(3000, 40, false, 40 * SECOND);
+        load.book(1700, 0, 40, false, 40 * SECOND);
 
-        assertThat(load.snapshot(41 * SECOND).queuedTokens()).isCloseTo(1000, within(5.0));
+        assertThat(load.snapshot(40 * SECOND + SECOND / 2).queuedTokens()).isCloseTo(700, within(5.0));
         assertThat(load.snapshot(42 * SECOND).queuedTokens()).isZero();
     }
 
@@ -113,16 +113,33 @@ class LoadTest {
         List<WorkerLoad> loads =
                 bench.add(3, profile(Mode.TOKENS)).stream().map(Worker::load).toList();
         for (int i = 0; i < 20; i++) {
-            loads.get(0).firstToken(loads.get(0).book(1700, i, false, i * SECOND), true, i * SECOND + SECOND / 4);
-            loads.get(1).firstToken(loads.get(1).book(1700, i, false, i * SECOND), true, (i + 1) * SECOND);
+            loads.get(0).firstToken(loads.get(0).book(1700, 0, i, false, i * SECOND), true, i * SECOND + SECOND / 4);
+            loads.get(1).firstToken(loads.get(1).book(1700, 0, i, false, i * SECOND), true, (i + 1) * SECOND);
         }
         Function<Long, List<Double>> paces = seconds -> loads.stream()
-                .map(load -> load.snapshot(seconds * SECOND).secondsPerToken())
+                .map(load -> load.prefillSeconds(1700, 0, seconds * SECOND) / 2000)
                 .toList();
 
         assertThat(paces.apply(20L).get(1) / paces.apply(20L).get(0)).isBetween(3.0, 4.0);
         assertThat(paces.apply(20L).get(2)).isCloseTo(0.5 / 2000, within(1e-5));
         assertThat(paces.apply(1200L).get(1) / paces.apply(1200L).get(0)).isBetween(1.0, 1.05);
+    }
+
+    @Test
+    void aResponseThatIsNotStreamedTimesItsWorker() {
+        WorkerLoad load = bench.add(1, profile(Mode.TOKENS)).get(0).load();
+        double assumed = load.prefillSeconds(5000, 0, bench.time.nanoTime());
+
+        for (int i = 0; i < 10; i++) {
+            try (Placement placement =
+                    bench.route(chat(words(i, 2000), "Hello")).placement()) {
+                bench.pass(Duration.ofSeconds(4));
+                placement.responded(200);
+                placement.generated(2);
+            }
+        }
+
+        assertThat(load.prefillSeconds(5000, 0, bench.time.nanoTime())).isGreaterThan(3 * assumed);
     }
 
     @Test

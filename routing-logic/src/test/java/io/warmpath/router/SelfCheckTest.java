@@ -117,7 +117,7 @@ class SelfCheckTest {
         List<Worker> workers = bench.add(2, profile(Mode.EVENTS));
         for (int i = 0; i < 40; i++) {
             WorkerLoad load = workers.get(i % 2).load();
-            WorkerLoad.Booking booking = load.book(1700, i, false, 0);
+            WorkerLoad.Booking booking = load.book(1700, 0, i, false, 0);
             load.firstToken(
                     booking,
                     true,
@@ -160,7 +160,7 @@ class SelfCheckTest {
         for (int i = 0; i < 100; i++) {
             // Load that stays spreads new chats over all four.
             Worker home = bench.workerOf(bench.serve(chat(words(i, 300), "Hello")));
-            home.load().book(0, i, false, bench.time.nanoTime());
+            home.load().book(0, 0, i, false, bench.time.nanoTime());
             bench.pass(Duration.ofSeconds(1));
             if (i >= 60) {
                 homes.put(i, home);

@@ -68,14 +68,22 @@ final class ResponseWatcher {
                 .flatMap(Optional::stream)
                 .filter(usage -> promptTokens(usage) > 0)
                 .findFirst()
-                .ifPresent(usage -> placement.usage(
-                        OptionalInt.of(promptTokens(usage)),
-                        count(
-                                usage,
-                                "/prompt_tokens_details/cached_tokens",
-                                "/input_tokens_details/cached_tokens",
-                                "/cache_read_input_tokens",
-                                "/cached_tokens")));
+                .ifPresent(this::report);
+    }
+
+    private void report(JsonNode usage) {
+        placement.usage(
+                OptionalInt.of(promptTokens(usage)),
+                count(
+                        usage,
+                        "/prompt_tokens_details/cached_tokens",
+                        "/input_tokens_details/cached_tokens",
+                        "/cache_read_input_tokens",
+                        "/cached_tokens"));
+        // An embedding's usage has only the prompt's count and the total.
+        boolean isAllPrompt = count(usage, "/total_tokens").equals(OptionalInt.of(promptTokens(usage)));
+        (isAllPrompt ? OptionalInt.of(0) : count(usage, "/completion_tokens", "/output_tokens"))
+                .ifPresent(placement::generated);
     }
 
     private static Stream<JsonNode> usagesIn(String text) {

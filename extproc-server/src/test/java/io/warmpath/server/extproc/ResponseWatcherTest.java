@@ -46,6 +46,14 @@ class ResponseWatcherTest {
     }
 
     @Test
+    void theOutputIsCountedWhereUsageGivesItOrLeavesNoRoomForIt() {
+        assertThat(reports("{\"usage\":{\"input_tokens\":50,\"output_tokens\":7}}", 5))
+                .endsWith("[7]");
+        assertThat(reports("{\"usage\":{\"prompt_tokens\":50,\"total_tokens\":50}}", 5))
+                .endsWith("[0]");
+    }
+
+    @Test
     void aMissingCountIsNotZero() {
         assertThat(reports("{\"usage\":{\"prompt_tokens\":50,\"prompt_tokens_details\":null}}", 5))
                 .containsExactly("[[50], .empty]");

@@ -3,8 +3,9 @@ package io.warmpath.fleet;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 
-/** What is usual among one model's workers, against which each worker's {@link OutlierDetector} judges it. Thread-safe. */
+/** What is usual among one model's workers, against which each of them is measured. Thread-safe. */
 final class Baseline {
     /** The latest durations of one kind. Thread-safe. */
     static final class Durations {
@@ -39,6 +40,19 @@ final class Baseline {
     final Durations wholeResponse = new Durations();
     final Durations stream = new Durations();
     volatile List<Worker> workers = List.of();
+
+    /** How many times its workers have filled their caches with new tokens, on average. The bits of a double. */
+    private final AtomicLong turnover = new AtomicLong();
+
+    /** One worker took in new tokens that fill this share of its cache. */
+    void tookIn(double share) {
+        double step = share / Math.max(1, workers.size());
+        turnover.updateAndGet(bits -> Double.doubleToRawLongBits(Double.longBitsToDouble(bits) + step));
+    }
+
+    double turnover() {
+        return Double.longBitsToDouble(turnover.get());
+    }
 
     /** Ejecting some workers of a model that is slow as a whole would only overload the rest. */
     boolean allAreSlowBeside(OutlierDetector self, long nanos, long nowNanos) {

@@ -122,6 +122,7 @@ public final class Fleet {
             if (!profile.models().isEmpty()) {
                 Baseline model = baselines.computeIfAbsent(profile.models().get(0), name -> new Baseline());
                 worker.load().prefillSpeed().useAsPrior(model.prefillSpeed);
+                worker.load().workingSet().fadeWith(model);
                 worker.outlierDetector().compareWith(model);
             }
             publish(workers());

@@ -23,8 +23,8 @@ final class PrefillSpeedEstimator {
     /** On most models, a token at about this depth costs twice as much as the first. */
     private static final double USUAL_DOUBLING_DEPTH = 30_000;
 
-    /** 10,000 tokens a second, the usual cost of depth, and 20 ms for a token of output. */
-    private static final Estimate ASSUMED = new Estimate(new double[] {Math.log(1e-4), 1, Math.log(0.02)});
+    /** 10,000 tokens a second at any depth, and 20 ms for a token of output. */
+    private static final Estimate ASSUMED = new Estimate(new double[] {Math.log(1e-4), 0, Math.log(0.02)});
 
     /** The weight of a prior that no samples move. */
     private static final double CERTAIN = 1e12;

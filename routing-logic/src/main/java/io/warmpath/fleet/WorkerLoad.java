@@ -19,6 +19,7 @@ public final class WorkerLoad {
             boolean byPeer) {}
 
     private final PrefillSpeedEstimator prefillSpeed = PrefillSpeedEstimator.ofWorker();
+    private final WorkingSet workingSet = new WorkingSet();
 
     @GuardedBy("this")
     private final PrefillQueue queue = new PrefillQueue();
@@ -52,6 +53,10 @@ public final class WorkerLoad {
 
     @GuardedBy("this")
     private long unseenAtNanos;
+
+    public WorkingSet workingSet() {
+        return workingSet;
+    }
 
     PrefillSpeedEstimator prefillSpeed() {
         return prefillSpeed;

@@ -61,6 +61,7 @@ final class PlacementState {
                 Epoch epoch = new Epoch(workers.get(i).incarnation(), workers.mode(i));
                 if (!epoch.equals(epochBySlot.put(workers.slot(i), epoch))) {
                     approximate.forget(workers.slot(i));
+                    workers.get(i).load().workingSet().clear();
                 }
             }
         }
@@ -76,7 +77,6 @@ final class PlacementState {
     WorkerCandidate candidate(WorkerMatch match, long nowNanos) {
         Worker worker = match.worker();
         boolean byEvents = match.mode() == Mode.EVENTS;
-        long tailAge = byEvents ? worker.blocks().tailAgeNanos() : approximate.tailAgeNanos(worker.slot());
         double indexed = byEvents
                 ? (double) worker.blocks().blocks() * worker.blockSize()
                 : approximate.keysHeldBy(worker.slot()) * match.blocks().tokensPerKey();
@@ -88,7 +88,7 @@ final class PlacementState {
                         worker.blockSize(),
                         worker.capacityTokens(),
                         (long) indexed,
-                        match.blocks().isUnhashed() ? -1 : tailAge));
+                        worker.load().workingSet().share()));
     }
 
     WorkerReservation reserve(WorkerReservation.Terms asked, Mode mode, long nowNanos) {
@@ -107,8 +107,10 @@ final class PlacementState {
         if (terms.affinity().adapter() != null) {
             worker.adapters().acquire(terms.affinity().adapter());
         }
-        return new WorkerReservation(
+        WorkerReservation reservation = new WorkerReservation(
                 placements, terms, mode, booking, hadRoom, pinned, inFlight.add(worker.slot(), keys, keys.length));
+        worker.load().workingSet().used(reservation.sampledKeys);
+        return reservation;
     }
 
     private void countPinned(Worker worker, double tokensPerKey) {
@@ -122,7 +124,7 @@ final class PlacementState {
                 blocks.verifiableBlocks() > 0 && worker.profile().eventsConnected() && !reservation.isConfirmed();
         if (reservation.mode != Mode.EVENTS || blocks.verifiableBlocks() < blocks.keys().length) {
             int capacityKeys = (int) Math.min(Integer.MAX_VALUE, worker.capacityTokens() / blocks.tokensPerKey());
-            approximate.record(worker.slot(), blocks.keys(), Math.max(1, capacityKeys), nowNanos);
+            approximate.record(worker.slot(), blocks.keys(), Math.max(1, capacityKeys));
         }
         if (!reservation.awaitsEvents) {
             reservation.inFlight.remove();
@@ -139,6 +141,7 @@ final class PlacementState {
         } else {
             reservation.inFlight.remove();
         }
+        reservation.worker.load().workingSet().used(reservation.sampledKeys);
         reservation.worker.load().release(reservation.booking, nowNanos);
         if (reservation.adapter != null) {
             reservation.worker.adapters().release(reservation.adapter);

@@ -3,6 +3,7 @@ package io.warmpath.picker;
 import io.warmpath.api.Mode;
 import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerLoad;
+import io.warmpath.fleet.WorkingSet;
 import io.warmpath.hashing.PromptBlocks;
 import io.warmpath.index.approximate.InFlightIndex;
 import io.warmpath.policy.WorkerCandidate;
@@ -36,6 +37,7 @@ public final class WorkerReservation {
     final WorkerLoad.Booking booking;
     final InFlightIndex.@Nullable Entry pinned;
     final InFlightIndex.Entry inFlight;
+    final long[] sampledKeys;
     private final boolean hadRoom;
     private final long lastVerifiableKey;
     boolean awaitsEvents;
@@ -64,6 +66,7 @@ public final class WorkerReservation {
         this.hadRoom = hadRoom;
         this.pinned = pinned;
         this.inFlight = inFlight;
+        this.sampledKeys = WorkingSet.sample(blocks.keys(), worker.capacityTokens() / tokensPerKey);
         this.lastVerifiableKey = blocks.verifiableBlocks() == 0 ? 0 : blocks.keys()[blocks.verifiableBlocks() - 1];
         this.unaccepted = terms;
     }
@@ -74,7 +77,7 @@ public final class WorkerReservation {
     }
 
     public void firstToken(long nowNanos) {
-        worker.load().firstToken(booking, hadRoom, nowNanos);
+        worker.load().firstToken(booking, timesPrefill(), nowNanos);
         if (loads != null && loads.hitTokens() > loads.gpuTokens() && prefillNanos() > 0) {
             worker.loadPrices()
                     .observe(
@@ -87,7 +90,12 @@ public final class WorkerReservation {
 
     /** A response that was not streamed has come, with this many tokens. */
     public void answered(int outputTokens, long nowNanos) {
-        worker.load().answered(booking, outputTokens, hadRoom, nowNanos);
+        worker.load().answered(booking, outputTokens, timesPrefill(), nowNanos);
+    }
+
+    /** Time spent loading offloaded blocks would pass for the cost of depth. */
+    private boolean timesPrefill() {
+        return hadRoom && (loads == null || loads.hitTokens() == loads.gpuTokens());
     }
 
     boolean isConfirmed() {

@@ -8,24 +8,25 @@ import java.util.random.RandomGenerator;
  * Minimises the delay that a placement causes, in seconds:
  *
  * <pre>
- * cost = crowding^(1 + busy) × (queue + tokenTime × ((2.5 + busy)·U + 500·use + A/4 + 3·S))  +  meanTokenTime × 0.6·U·E
+ * cost = crowding^(1 + busy) × (queue + tokenTime × (2.5·U + A/4 + 3·S))  +  meanTokenTime × 8·U·live²·(1 − busy)
  * </pre>
  *
  * <p><b>Its own wait.</b> {@code queue} is the prefill ahead of it, in seconds at the worker's learned speed, and U its
- * own uncached tokens. So a slow GPU or a sick pod gets less, with nothing to set. {@code tokenTime}, in seconds per token,
- * is the geometric mean of the worker's and the fleet's, since slowness also shows in the queue and the crowding. Decode
- * steps lengthen with {@code use}, the share of the cache that is pinned. S is the KV stokenTime that the request would lack,
- * which frees up only as others finish.
+ * own uncached tokens, each counted for more the deeper it lies. So a slow GPU or a sick pod gets less, with nothing to
+ * set. {@code tokenTime}, in seconds per token, is the geometric mean of the worker's and the fleet's, since slowness also
+ * shows in the queue and the crowding. S is the KV space that the request would lack, which frees up only as others
+ * finish.
  *
  * <p><b>The delay to others.</b> U counts more than twice, since it also holds up whoever comes next; that is what makes a hit
- * worth a somewhat longer queue. A, the KV stokenTime that it newly pins, slows every later step. {@code crowding} scales
+ * worth a somewhat longer queue. A, the KV space that it newly pins, slows every later step. {@code crowding} scales
  * all this by the worker's requests against the fleet's mean. The factor is never under a half, so an empty new pod is filled
  * only as fast as it prefills. {@code busy} is that mean over 64, and at most 2: a prefill stalls every request on its
  * worker, so the fuller the fleet, the more the others count against this request's own wait.
  *
- * <p><b>The value evicted.</b> U new tokens push out as many old ones, and the younger those are, the likelier they are
- * to be wanted again. E is the root of the fleet's mean tail age over this worker's, and 0 while it has room. Evening
- * out the ages makes the fleet behave like one LRU cache.
+ * <p><b>Idle conversations.</b> A worker with few requests may hold many conversations that are between turns. New tokens
+ * would evict them, and hold up their next turns. {@code live} is the share of the worker's cache in recent use, with
+ * this request's new tokens. Its square makes a new conversation go where there is room, and keeps an old one where it is.
+ * The term fades to 0 as the fleet gets busy, since running requests then fill the caches, and crowding counts those.
  *
  * <p><b>Hot prefixes.</b> Copying a prefix that many running requests share pays for itself over the requests to come,
  * so that part of U is discounted, the more the more share it.
@@ -34,19 +35,11 @@ import java.util.random.RandomGenerator;
  */
 final class WarmpathPolicy implements RoutingPolicy {
     private static final double PREFILL_WEIGHT = 2.5;
-    /** How much longer a step of a full cache is than one of an empty cache, in tokens of prefill. */
-    private static final double FULL_STEP_TOKENS = 500;
-
+    private static final double EVICTION_WEIGHT = 8;
     private static final double PINNING_WEIGHT = 0.25;
     private static final double SHORTAGE_WEIGHT = 3;
     /** The rest is left for the output of the requests already there. */
     private static final double USABLE_SHARE = 0.9;
-
-    private static final double EVICTION_WEIGHT = 0.6;
-    /** Keeps one burst of evictions from ruling a worker out. */
-    private static final double MAX_AGE_RATIO = 4;
-    /** Keeps one request from making a worker look twice as busy as an idle one. */
-    private static final double REQUEST_OFFSET = 2;
 
     private static final double LEAST_CROWDING = 0.5;
     private static final double REQUESTS_WHEN_BUSY = 64;
@@ -76,22 +69,20 @@ final class WarmpathPolicy implements RoutingPolicy {
     private static double cost(WorkerCandidate worker, FleetView fleet) {
         WorkerCandidate.Match match = worker.match();
         WorkerCandidate.Load load = worker.load();
-        double uncached = discountedTokens(match, fleet);
         double capacity = worker.cache().capacityTokens();
-        double pinned = load.activeTokens() + match.addedTokens();
+        double uncached = discountedTokens(match, fleet);
+        double prefill =
+                load.speed().seconds(uncached, Math.max(0, match.promptTokens() - uncached)) / load.secondsPerToken();
+        double live = Math.max(worker.kvCacheUsage(), worker.cache().recentShare()) + match.uncachedTokens() / capacity;
+        double shortage = Math.max(0, load.activeTokens() + match.addedTokens() - USABLE_SHARE * capacity);
         double busy = Math.min(MAX_BUSY, fleet.meanRequests() / REQUESTS_WHEN_BUSY);
+        double evicted = EVICTION_WEIGHT * live * live * Math.max(0, 1 - busy) * prefill;
+        double tokens = PREFILL_WEIGHT * prefill + PINNING_WEIGHT * match.addedTokens() + SHORTAGE_WEIGHT * shortage;
         double tokenTime = Math.sqrt(load.secondsPerToken() * fleet.meanSecondsPerToken());
-        double tokens = (PREFILL_WEIGHT + busy) * uncached
-                + FULL_STEP_TOKENS * pinned / capacity
-                + PINNING_WEIGHT * match.addedTokens()
-                + SHORTAGE_WEIGHT * Math.max(0, pinned - USABLE_SHARE * capacity);
-        double offset = REQUEST_OFFSET + fleet.meanRequests();
-        double crowding = (load.requests() + offset) / (fleet.meanRequests() + offset);
-        long tailAge = worker.cache().tailAgeNanos();
-        double youth =
-                tailAge < 0 ? 0 : Math.sqrt(Math.min(MAX_AGE_RATIO, fleet.meanTailAgeNanos() / Math.max(1, tailAge)));
+        double crowding = (1 + fleet.meanRequests() + load.requests()) / (1 + 2 * fleet.meanRequests());
+
         return Math.max(LEAST_CROWDING, Math.pow(crowding, 1 + busy)) * (load.queueSeconds() + tokenTime * tokens)
-                + fleet.meanSecondsPerToken() * EVICTION_WEIGHT * uncached * youth;
+                + fleet.meanSecondsPerToken() * evicted;
     }
 
     /** At least 1, so that load still counts when the prompt is unknown or empty. */
@@ -105,25 +96,18 @@ final class WarmpathPolicy implements RoutingPolicy {
     /**
      * What all the candidates for one request amount to.
      *
-     * @param meanTailAgeNanos among those that have evicted
      * @param hotTokens the longest part of the prompt that a running request shares
      * @param hotSharers the most requests that share it on one worker
      */
-    private record FleetView(
-            double meanRequests, double meanSecondsPerToken, double meanTailAgeNanos, int hotTokens, int hotSharers) {
+    private record FleetView(double meanRequests, double meanSecondsPerToken, int hotTokens, int hotSharers) {
         static FleetView of(List<WorkerCandidate> candidates) {
             double requests = 0;
             double secondsPerToken = 0;
-            double tailAges = 0;
-            int evicting = 0;
+
             WorkerCandidate.Match hottest = candidates.get(0).match();
             for (WorkerCandidate worker : candidates) {
                 requests += worker.load().requests();
                 secondsPerToken += worker.load().secondsPerToken();
-                if (worker.cache().tailAgeNanos() >= 0) {
-                    tailAges += worker.cache().tailAgeNanos();
-                    evicting++;
-                }
                 WorkerCandidate.Match match = worker.match();
                 int longer = match.runningTokens() - hottest.runningTokens();
                 if (longer > 0 || (longer == 0 && match.sharers() > hottest.sharers())) {
@@ -133,7 +117,6 @@ final class WarmpathPolicy implements RoutingPolicy {
             return new FleetView(
                     requests / candidates.size(),
                     secondsPerToken / candidates.size(),
-                    tailAges / Math.max(1, evicting),
                     hottest.runningTokens(),
                     hottest.sharers());
         }

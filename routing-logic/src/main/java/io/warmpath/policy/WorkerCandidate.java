@@ -88,7 +88,7 @@ public record WorkerCandidate(String address, Match match, Load load, Cache cach
      * Its KV cache.
      *
      * @param indexedTokens how much of it we know the content of
-     * @param tailAgeNanos how long its evicted blocks had lain unused; negative while it has evicted none
+     * @param recentShare how much of it is in recent use, by idle conversations too
      */
-    public record Cache(int blockSize, long capacityTokens, long indexedTokens, long tailAgeNanos) {}
+    public record Cache(int blockSize, long capacityTokens, long indexedTokens, double recentShare) {}
 }

@@ -24,7 +24,9 @@ final class Offered {
     long lastPlacement;
     long capacity = 1 << 20;
     long indexed;
-    long tailAge = -1;
+
+    double recent;
+    double depthCost;
 
     static WorkerCandidate worker(Consumer<Offered> changes) {
         Offered w = new Offered();
@@ -43,12 +45,12 @@ final class Offered {
                 new WorkerCandidate.Load(
                         w.queued,
                         w.queued / w.speed,
-                        new PrefillSpeed(1 / w.speed, 0),
+                        new PrefillSpeed(1 / w.speed, w.depthCost / w.speed),
                         w.requests,
                         w.active,
                         w.placements,
                         w.lastPlacement),
-                new WorkerCandidate.Cache(16, w.capacity, w.indexed, w.tailAge));
+                new WorkerCandidate.Cache(16, w.capacity, w.indexed, w.recent));
     }
 
     static WorkerCandidate idle() {

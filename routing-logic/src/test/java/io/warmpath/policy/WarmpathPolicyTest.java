@@ -8,6 +8,7 @@ import io.warmpath.settings.PolicyName;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.DoubleFunction;
 import java.util.function.IntFunction;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -49,12 +50,32 @@ class WarmpathPolicyTest {
     }
 
     @Test
-    void newBlocksGoWhereThereIsRoomOrTheTailIsOldest() {
-        WorkerCandidate young = worker(w -> w.tailAge = 10);
-        WorkerCandidate old = worker(w -> w.tailAge = 30);
+    void aNewConversationAvoidsIdleOnesEvenAtThePriceOfARequestMore() {
+        WorkerCandidate fullOfIdle = forLongPrompt(w -> w.recent = 0.9);
 
-        assertThat(winners(young, old)).containsExactly(1);
-        assertThat(winners(young, old, idle())).containsExactly(2);
+        assertThat(winners(fullOfIdle, forLongPrompt(w -> {
+                    w.recent = 0.2;
+                    w.requests = 1;
+                })))
+                .containsExactly(1);
+        assertThat(winners(fullOfIdle, forLongPrompt(w -> {
+                    w.recent = 0.85;
+                    w.requests = 1;
+                })))
+                .containsExactly(0);
+    }
+
+    @Test
+    void aDeepHitIsWorthMoreOnAWorkerThatDepthSlows() {
+        DoubleFunction<int[]> withDepthCost =
+                cost -> winners(forLongPrompt(w -> w.depthCost = cost), forLongPrompt(w -> {
+                    w.depthCost = cost;
+                    w.gpu = 9000;
+                    w.queued = 25_000;
+                }));
+
+        assertThat(withDepthCost.apply(0)).containsExactly(0);
+        assertThat(withDepthCost.apply(1e-4)).containsExactly(1);
     }
 
     @Test
@@ -76,8 +97,8 @@ class WarmpathPolicyTest {
                 queued -> winners(Stream.concat(Stream.of(forLongPrompt(w -> w.queued = queued)), busy.stream())
                         .toArray(WorkerCandidate[]::new));
 
-        // The prompt weighs 47,500 tokens: times 1.22 on a busy worker, and with the queue, times 0.5 on the new one.
-        assertThat(withQueue.apply(65_000)).containsExactly(0);
-        assertThat(withQueue.apply(72_000)).doesNotContain(0);
+        // The prompt weighs 27,500 tokens: times 1.23 on a busy worker, and with the queue, times 0.5 on the new one.
+        assertThat(withQueue.apply(39_000)).containsExactly(0);
+        assertThat(withQueue.apply(41_000)).doesNotContain(0);
     }
 }

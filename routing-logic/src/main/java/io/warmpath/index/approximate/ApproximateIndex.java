@@ -17,8 +17,6 @@ public final class ApproximateIndex {
         final Use sentinel = new Use(this, null);
         long keys;
         long runs;
-        boolean hasEvicted;
-        long evictedUseNanos;
 
         long weight() {
             return keys + runs * BlockRadixTree.RUN_OVERHEAD_KEYS;
@@ -32,7 +30,6 @@ public final class ApproximateIndex {
         Use older = this;
         Use newer = this;
         long promptNumber;
-        long nanos;
 
         Use(Cache cache, BlockRadixTree.@Nullable Run<Use> run) {
             this.cache = cache;
@@ -43,7 +40,7 @@ public final class ApproximateIndex {
         public Use copyFor(BlockRadixTree.Run<Use> upper) {
             Use copy = new Use(cache, upper);
             copy.promptNumber = promptNumber;
-            copy.nanos = nanos;
+
             copy.linkAfter(this);
             return copy;
         }
@@ -77,7 +74,6 @@ public final class ApproximateIndex {
     private final Map<Integer, Cache> caches = new HashMap<>();
     private final int maxKeys;
     private long prompts;
-    private long latestNanos;
 
     /** At least the caches' total weight, which is only added up when this passes the limit. */
     private long weightBound;
@@ -88,8 +84,8 @@ public final class ApproximateIndex {
     }
 
     /** Notes a prompt that the worker accepted, and evicts down to its capacity. */
-    public void record(int slot, long[] keys, int capacityKeys, long nowNanos) {
-        latestNanos = nowNanos;
+    public void record(int slot, long[] keys, int capacityKeys) {
+
         prompts++;
         Cache cache = caches.computeIfAbsent(slot, unused -> new Cache());
         tree.updatePath(tree.insert(keys, keys.length), run -> use(run, slot, cache));
@@ -112,12 +108,6 @@ public final class ApproximateIndex {
         }
     }
 
-    /** The age of what the worker last evicted, as of the latest prompt to any worker; negative before any eviction. */
-    public long tailAgeNanos(int slot) {
-        Cache cache = caches.get(slot);
-        return cache == null || !cache.hasEvicted ? -1 : Math.max(0, latestNanos - cache.evictedUseNanos);
-    }
-
     public long keysHeldBy(int slot) {
         Cache cache = caches.get(slot);
         return cache == null ? 0 : cache.keys;
@@ -133,7 +123,7 @@ public final class ApproximateIndex {
             use.unlink();
         }
         use.promptNumber = prompts;
-        use.nanos = latestNanos;
+
         use.linkAfter(cache.sentinel.older);
     }
 
@@ -146,8 +136,7 @@ public final class ApproximateIndex {
             }
             left -= run.length();
             cache.keys -= run.length();
-            cache.hasEvicted = true;
-            cache.evictedUseNanos = oldest.nanos;
+
             oldest.unlink();
             tree.release(run, slot);
         }

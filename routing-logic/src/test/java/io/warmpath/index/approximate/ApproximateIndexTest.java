@@ -23,7 +23,7 @@ class ApproximateIndexTest {
         Random random = new Random(seed);
         List<Map<String, Integer>> usedAt =
                 List.of(new LinkedHashMap<>(), new LinkedHashMap<>(), new LinkedHashMap<>());
-        int[] evictedUse = {-1, -1, -1};
+
         for (int now = 0; now < 6000; now++) {
             String prompt = "P".repeat(random.nextInt(20)) + Letters.random(random, 2, 12);
             assertThat(match(prompt))
@@ -36,18 +36,17 @@ class ApproximateIndexTest {
             if (random.nextInt(200) == 0) {
                 index.forget(slot);
                 cache.clear();
-                evictedUse[slot] = -1;
             }
             int capacity = 15 * seed * (slot + 1) + random.nextInt(5);
-            index.record(slot, Letters.keys(keys, prompt), capacity, now);
+            index.record(slot, Letters.keys(keys, prompt), capacity);
             for (int end = prompt.length(); end > 0; end--) {
                 cache.remove(prompt.substring(0, end));
                 cache.put(prompt.substring(0, end), now);
             }
             while (cache.size() > capacity) {
-                evictedUse[slot] = cache.remove(cache.keySet().iterator().next());
+                cache.remove(cache.keySet().iterator().next());
             }
-            assertThat(index.tailAgeNanos(slot)).isEqualTo(evictedUse[slot] < 0 ? -1 : now - evictedUse[slot]);
+            assertThat(index.keysHeldBy(slot)).isEqualTo(cache.size());
         }
         IntStream.range(0, 3).forEach(index::forget);
         assertThat(Trees.runCount(index.tree)).isZero();
@@ -94,7 +93,7 @@ class ApproximateIndexTest {
     }
 
     private void record(int slot, String prompt, int capacity) {
-        index.record(slot, Letters.keys(keys, prompt), capacity, 0);
+        index.record(slot, Letters.keys(keys, prompt), capacity);
     }
 
     private int[] match(String prompt) {

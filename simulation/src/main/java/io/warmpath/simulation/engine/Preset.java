@@ -22,7 +22,7 @@ public record Preset(String name, int cacheTokens, Timing timing, double loadTok
 
     public static final List<Preset> ALL = read();
 
-    /** @throws InvalidSettingException if there is none of that name */
+    /** Throws {@link InvalidSettingException} if there is none of that name. */
     public static Preset named(String name) {
         return ALL.stream()
                 .filter(preset -> preset.name().equalsIgnoreCase(name))

@@ -14,7 +14,7 @@ public interface Workload {
 
     Trace open(double requestsPerSecond);
 
-    /** @throws InvalidSettingException if the traffic does not come in sessions */
+    /** Throws {@link InvalidSettingException} if the traffic does not come in sessions. */
     default Sessions sessions(long seed) {
         throw new InvalidSettingException(name() + ": a closed loop needs agent sessions or generated traffic");
     }

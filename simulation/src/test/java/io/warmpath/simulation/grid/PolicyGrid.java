@@ -1,7 +1,6 @@
 package io.warmpath.simulation.grid;
 
 import io.warmpath.settings.PolicyName;
-import io.warmpath.simulation.replay.Capacity;
 import io.warmpath.simulation.replay.Outcome;
 import io.warmpath.simulation.replay.Replay;
 import io.warmpath.simulation.replay.Scenario;
@@ -11,7 +10,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -20,7 +18,6 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 
@@ -30,11 +27,14 @@ final class PolicyGrid {
 
     private record Means(PolicyName policy, double firstToken, double total, double cached) {}
 
-    private final Path traces = Path.of(Objects.requireNonNull(System.getenv("TRACES"), "TRACES"));
+    private final boolean heldOut = setting("FITTING", "").isEmpty();
+    private final GridFiles files =
+            new GridFiles(Path.of(Objects.requireNonNull(System.getenv("TRACES"), "TRACES")), heldOut);
+    private final int firstSeed = heldOut ? 101 : 1;
     private final int seeds = Integer.parseInt(setting("SEEDS", "1"));
     private final Pattern fresh = Pattern.compile(setting("FRESH", "warmpath"));
     private final boolean detail = !setting("DETAIL", "").isEmpty();
-    private final KeptLines rates = new KeptLines(Path.of("benchmarks/grid-rates.tsv"));
+
     private final KeptLines results = new KeptLines(Path.of(setting("RESULTS", "simulation/target/grid-results.tsv")));
 
     private PolicyGrid() throws IOException {}
@@ -55,22 +55,15 @@ final class PolicyGrid {
         ExecutorService cores =
                 Executors.newFixedThreadPool(Runtime.getRuntime().availableProcessors());
         try {
-            Map<String, CompletableFuture<Double>> sustained = new HashMap<>();
-            for (Cell cell : cells) {
-                sustained.computeIfAbsent(
-                        cell.setting(), key -> CompletableFuture.supplyAsync(() -> sustainedRate(cell), cores));
-            }
             Map<Cell, CompletableFuture<List<Means>>> rows = new LinkedHashMap<>();
-            Function<Cell, Double> rateOf = cell -> cell.rate(
-                    Objects.requireNonNull(sustained.get(cell.setting())).join());
             for (Cell cell : cells) {
-                rows.put(cell, CompletableFuture.supplyAsync(() -> measure(cell, rateOf.apply(cell)), cores));
+                rows.put(cell, CompletableFuture.supplyAsync(() -> measure(cell), cores));
             }
             System.out.println(
-                    "| Cell | Requests/s | Cached | First token, ms | Ratio to best other | Total, ms | Ratio to best other |");
+                    "| Cell | Load | Cached | First token, ms | Ratio to best other | Total, ms | Ratio to best other |");
             System.out.println("|---|--:|--:|--:|---|--:|---|");
             List<double[]> ratios = new ArrayList<>();
-            rows.forEach((cell, row) -> ratios.add(printRow(cell, rateOf.apply(cell), row.join())));
+            rows.forEach((cell, row) -> ratios.add(printRow(cell, row.join())));
             System.out.printf(
                     Locale.ROOT,
                     "%n%d of %d cells are over 5%% behind. Geometric mean: first token %.3f, total %.3f. Worst: %.3f, %.3f.%n",
@@ -94,37 +87,25 @@ final class PolicyGrid {
                 .orElseThrow());
     }
 
-    /** The highest rate at which lmetric gives nine requests in ten their first token within 5 seconds. */
-    private double sustainedRate(Cell cell) {
-        return Double.parseDouble(rates.get(cell.setting(), () -> {
-            Scenario scenario = cell.scenario(traces, 2.0 * cell.workers(), 1);
-            double rate = Capacity.highestRate(
-                    scenario.load().amount(),
-                    tried -> Replay.run(scenario.atLoad(tried), PolicyName.LMETRIC, () -> {})
-                            .meetsGoal());
-            return String.format(Locale.ROOT, "%.2f", rate);
-        }));
+    private List<Means> measure(Cell cell) {
+        return PolicyName.BUILT_IN.stream().map(policy -> measure(cell, policy)).toList();
     }
 
-    private List<Means> measure(Cell cell, double rate) {
-        return PolicyName.BUILT_IN.stream()
-                .map(policy -> measure(cell, rate, policy))
-                .toList();
-    }
-
-    private Means measure(Cell cell, double rate, PolicyName policy) {
+    private Means measure(Cell cell, PolicyName policy) {
         double[] means = new double[3];
-        for (int seed = 1; seed <= seeds; seed++) {
-            String[] figures = figures(cell, rate, policy, seed).split("\t", -1);
+        for (int seed = firstSeed; seed < firstSeed + seeds; seed++) {
+            String[] figures = figures(cell, policy, seed).split("\t", -1);
             Arrays.setAll(means, i -> means[i] + Double.parseDouble(figures[i]) / seeds);
         }
         return new Means(policy, means[0], means[1], means[2]);
     }
 
-    private String figures(Cell cell, double rate, PolicyName policy, int seed) {
-        String key = String.format(Locale.ROOT, "%s %.3f %s %d", cell.name(), rate, policy.label(), seed);
+    private String figures(Cell cell, PolicyName policy, int seed) {
+        Scenario scenario = cell.scenario(files, seed);
+        String key = String.format(
+                Locale.ROOT, "%s %.3f %s %d", cell.name(), scenario.load().amount(), policy.label(), seed);
         Supplier<String> replay = () -> {
-            Outcome outcome = Replay.run(cell.scenario(traces, rate, seed), policy, () -> {});
+            Outcome outcome = Replay.run(scenario, policy, () -> {});
             return outcome.overloaded()
                     ? "Infinity\tInfinity\t0"
                     : outcome.firstToken().mean() + "\t" + outcome.total().mean() + "\t" + outcome.cachedShare();
@@ -133,7 +114,7 @@ final class PolicyGrid {
     }
 
     /** Returns the two ratios. */
-    private double[] printRow(Cell cell, double rate, List<Means> row) {
+    private double[] printRow(Cell cell, List<Means> row) {
         Means ours = row.stream()
                 .filter(means -> means.policy().equals(PolicyName.WARMPATH))
                 .findFirst()
@@ -146,9 +127,9 @@ final class PolicyGrid {
         double[] ratios = {ours.firstToken() / soonest.firstToken(), ours.total() / shortest.total()};
         System.out.printf(
                 Locale.ROOT,
-                "| %-29s | %5.1f | %2.0f%% | %6.0f | %-22s | %6.0f | %-22s |%n",
+                "| %s | %s | %.0f%% | %.0f | %s | %.0f | %s |%n",
                 cell.name(),
-                rate,
+                load(cell.scenario(files, firstSeed)),
                 100 * ours.cached(),
                 ours.firstToken(),
                 ratio(ratios[0], soonest),
@@ -157,13 +138,11 @@ final class PolicyGrid {
         for (Means other : detail ? others : List.<Means>of()) {
             System.out.printf(
                     Locale.ROOT,
-                    "| %29s |       | %2.0f%% | %6.0f | %22s | %6.0f | %22s |%n",
+                    "| %s | | %.0f%% | %.0f | | %.0f | |%n",
                     other.policy().label(),
                     100 * other.cached(),
                     other.firstToken(),
-                    "",
-                    other.total(),
-                    "");
+                    other.total());
         }
         return ratios;
     }
@@ -174,5 +153,12 @@ final class PolicyGrid {
                 ratio > ALLOWED_RATIO ? "**%.2f** %s" : "%.2f %s",
                 ratio,
                 best.policy().label());
+    }
+
+    private static String load(Scenario scenario) {
+        return String.format(
+                Locale.ROOT,
+                scenario.isClosedLoop() ? "%.0f agents" : "%.1f/s",
+                scenario.load().amount());
     }
 }

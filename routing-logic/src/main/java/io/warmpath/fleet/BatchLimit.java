@@ -17,10 +17,16 @@ public final class BatchLimit {
     /** The limit rises by one with each scrape that does not confirm it, and is forgotten after this many. */
     private static final int SCRAPES_REMEMBERED = 60;
 
+    private static final double SAME_WITHIN_SHARE = 0.03;
+
     private volatile int requests = Integer.MAX_VALUE;
 
     @GuardedBy("this")
     private int scrapesLeft;
+
+    /** How many ran when requests last seemed to wait for a seat. */
+    @GuardedBy("this")
+    private int blockedAt;
 
     public int requests() {
         return requests;
@@ -29,7 +35,12 @@ public final class BatchLimit {
     /** {@code load} is the worker's by our own account, at the time of the scrape. */
     public synchronized void scraped(int running, int waiting, double cacheShare, WorkerCandidate.Load load) {
         double mostAwaitingPrefill = load.queueSeconds() / (PrefillQueue.STEP_TOKENS * load.secondsPerToken());
-        if (waiting > USUALLY_WAITING + mostAwaitingPrefill && running > 0 && cacheShare < FULL_CACHE_SHARE) {
+        boolean blocked =
+                waiting > USUALLY_WAITING + mostAwaitingPrefill && running > 0 && cacheShare < FULL_CACHE_SHARE;
+        // A burst also leaves requests waiting, but not twice behind as many running ones.
+        boolean confirmed = blocked && Math.abs(running - blockedAt) <= SAME_WITHIN_SHARE * running;
+        blockedAt = blocked ? running : blockedAt;
+        if (confirmed) {
             requests = running;
             scrapesLeft = SCRAPES_REMEMBERED;
         } else if (scrapesLeft > 0) {

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One request's goal for its first token. It predicts that token, says which workers can take the request now, and keeps
@@ -37,8 +38,8 @@ public final class FirstTokenGoal implements Gate {
     /** The rest is for output that the last scrape has not shown. */
     private static final double USABLE_CACHE_SHARE = 0.97;
 
-    /** How wrong the speed of a worker that gets no requests could be. */
-    private static final double WORST_ERROR = 4;
+    /** No probe is sent that would be late even at this speed. */
+    private static final double BEST_TOKENS_PER_SECOND = 40_000;
 
     final Duration goal;
     private final long startNanos;
@@ -46,12 +47,14 @@ public final class FirstTokenGoal implements Gate {
     private final double backlogSeconds;
     private final QueueMeter meter;
     private final PredictionError error;
+    private final Probes probes;
 
     /** Before the deadline by as much as predictions have lately been off. */
     private final long aimNanos;
 
     private double leastSeconds;
     private boolean isProbe;
+    private volatile @Nullable Choice choice;
     private volatile long predictedNanos;
     private boolean missed;
 
@@ -64,6 +67,7 @@ public final class FirstTokenGoal implements Gate {
         this.backlogSeconds = BACKLOG_SHARE * Math.min(goal.toNanos(), tightest.toNanos()) / 1e9;
         this.meter = queue.meter;
         this.error = queue.predictionError;
+        this.probes = queue.model.probes;
         this.aimNanos = startNanos + (long) (goal.toNanos() * (1 - error.share(nowNanos)));
     }
 
@@ -92,14 +96,10 @@ public final class FirstTokenGoal implements Gate {
     }
 
     /** Whether it is worth sending a request that seems too slow, to find out if the workers are faster than we think. */
-    boolean couldProbe(List<Worker> workers, long nowNanos) {
-        return nowNanos - latestStartNanos() < goal.toNanos() * (WORST_ERROR - 1)
-                && nowNanos - deadlineNanos() < 0
-                && workers.stream().anyMatch(worker -> worker.load().requests(nowNanos) == 0);
-    }
-
-    void becomeProbe() {
-        isProbe = true;
+    boolean becomesProbe(List<Worker> workers, int cachedTokens, long nowNanos) {
+        isProbe = (promptTokens - cachedTokens) / BEST_TOKENS_PER_SECOND < (deadlineNanos() - nowNanos) / 1e9
+                && workers.stream().limit(ModelWorkers.LARGE).anyMatch(worker -> probes.isDue(worker, nowNanos));
+        return isProbe;
     }
 
     private boolean predict(double waitSeconds, double workerSeconds, long nowNanos) {
@@ -108,7 +108,8 @@ public final class FirstTokenGoal implements Gate {
     }
 
     private double prefillSeconds(WorkerCandidate.Load load, double uncachedTokens) {
-        return (uncachedTokens + PrefillQueue.STEP_TOKENS) * load.secondsPerToken();
+        return load.speed().seconds(uncachedTokens, Math.max(0, promptTokens - uncachedTokens))
+                + PrefillQueue.STEP_TOKENS * load.secondsPerToken();
     }
 
     @Override
@@ -144,19 +145,31 @@ public final class FirstTokenGoal implements Gate {
                 List<WorkerCandidate> onTime =
                         candidates.stream().filter(this::isOnTime).toList();
                 WorkerCandidate chosen = onTime.isEmpty()
-                        ? Collections.min(candidates, Comparator.comparingDouble(this::seconds))
+                        ? Collections.min(
+                                candidates,
+                                Comparator.comparing((WorkerCandidate worker) -> !isToBeProbed(worker))
+                                        .thenComparingDouble(this::seconds))
                         : onTime.get(policy.choose(onTime, random));
                 missed = !isOnTime(chosen) && !isProbe;
+                choice = new Choice(workerOf(chosen), nowNanos);
+                if (isProbe) {
+                    probes.sent(workerOf(chosen), nowNanos);
+                }
                 return candidates.indexOf(chosen);
+            }
+
+            private Worker workerOf(WorkerCandidate candidate) {
+                return Objects.requireNonNull(byAddress.get(candidate.address()));
+            }
+
+            private boolean isToBeProbed(WorkerCandidate worker) {
+                return isProbe && probes.isDue(workerOf(worker), nowNanos);
             }
 
             private boolean isOnTime(WorkerCandidate worker) {
                 return predict(0, seconds(worker), nowNanos)
                         && hasSpace(
-                                Objects.requireNonNull(byAddress.get(worker.address())),
-                                worker.load(),
-                                worker.match().addedTokens(),
-                                USABLE_CACHE_SHARE);
+                                workerOf(worker), worker.load(), worker.match().addedTokens(), USABLE_CACHE_SHARE);
             }
 
             private double seconds(WorkerCandidate worker) {
@@ -177,6 +190,12 @@ public final class FirstTokenGoal implements Gate {
         return missed;
     }
 
+    /** Whether the chosen worker's speed is in doubt, so that this request's first token should be timed. */
+    public boolean needsTiming() {
+        Choice chosen = choice;
+        return chosen != null && (isProbe || probes.isUnderrated(chosen.worker()));
+    }
+
     /** The latest prediction, from the request's arrival. */
     Duration predicted() {
         return Duration.ofNanos(predictedNanos);
@@ -184,7 +203,17 @@ public final class FirstTokenGoal implements Gate {
 
     /** The request's first token has been seen. May be called on any thread. */
     public void observed(long nowNanos) {
+        Choice chosen = choice;
+        if (chosen != null) {
+            probes.observed(
+                    chosen.worker(),
+                    nowNanos - chosen.atNanos(),
+                    startNanos + predictedNanos - chosen.atNanos(),
+                    nowNanos);
+        }
         error.observe((double) (nowNanos - startNanos - predictedNanos) / goal.toNanos(), nowNanos);
         meter.firstToken(predictedNanos, nowNanos - startNanos, goal.toNanos());
     }
+
+    private record Choice(Worker worker, long atNanos) {}
 }

@@ -35,8 +35,6 @@ public final class FlowController {
 
     private static final long SHORTEST_SLEEP_NANOS = Duration.ofMillis(1).toNanos();
 
-    private static final long PROBE_INTERVAL_NANOS = Duration.ofSeconds(10).toNanos();
-
     /** Then other timers get a turn. */
     private static final int DISPATCHES_AT_ONCE = 64;
 
@@ -103,8 +101,7 @@ public final class FlowController {
         }
         FirstTokenGoal goal = setGoal(request, queue);
         if (goal != null && !goal.isPossible(workers, request.cachedTokens, now)) {
-            if (goal.couldProbe(workers, now) && model.probes.tryPass(PROBE_INTERVAL_NANOS, now)) {
-                goal.becomeProbe();
+            if (goal.becomesProbe(workers, request.cachedTokens, now)) {
                 queue.dispatch(request, workers, false, now);
             } else {
                 request.rejection = queue.rejection(goal);

@@ -3,7 +3,6 @@ package io.warmpath.flowcontrol;
 import io.warmpath.settings.AdmissionSettings;
 import io.warmpath.settings.ClassProfile;
 import io.warmpath.settings.PolicyClass;
-import io.warmpath.time.Throttle;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -20,8 +19,7 @@ final class ModelQueues {
     /** The shortest first-token goal of any of its classes. */
     final Optional<Duration> tightestGoal;
 
-    /** Limits the requests that are let through to learn whether the workers are faster than we think. */
-    final Throttle probes = new Throttle();
+    final Probes probes = new Probes();
 
     private final ClassProfile profile;
     private final List<ClassQueue> queues;

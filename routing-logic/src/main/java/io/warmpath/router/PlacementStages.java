@@ -194,6 +194,7 @@ record PlacementStages(
     }
 
     private @Nullable Sample sample(RequestContext request, PickResult pick, FlowController.Grant grant) {
+        FirstTokenGoal goal = grant.goal();
         boolean waited = grant.queued() || request.heldEntry != null;
         Sample sample = waited || request.candidates == null
                 ? null
@@ -203,8 +204,8 @@ record PlacementStages(
                         request.format,
                         request.authenticated ? request.body : null);
         // Queues and predictions rest on the workers' speed, which therefore has to be fresh.
-        return sample == null && (waited || grant.goal() != null) && request.expected.streams()
-                ? selfCheck.timing(pick.worker())
+        return sample == null && (waited || goal != null) && request.expected.streams()
+                ? selfCheck.timing(pick.worker(), goal != null && goal.needsTiming())
                 : sample;
     }
 

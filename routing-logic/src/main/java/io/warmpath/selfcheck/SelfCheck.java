@@ -90,9 +90,11 @@ public final class SelfCheck {
      * For a request that has waited in a queue: a sample that only times its worker. The queue moves at the learned
      * speed, which therefore has to be fresh, and the long prompts that wait are the best measure of it.
      */
-    public @Nullable Sample timing(Worker worker) {
+    public @Nullable Sample timing(Worker worker, boolean evenIfNotDue) {
         WorkerChecks checks = of(worker);
-        return checks.timings.tryPass(EAGER_NANOS, time.nanoTime()) ? new Sample(worker, checks, null) : null;
+        return checks.timings.tryPass(EAGER_NANOS, time.nanoTime()) || evenIfNotDue
+                ? new Sample(worker, checks, null)
+                : null;
     }
 
     /** Works on a copy, and tokenizes again, so that the request neither waits nor keeps its bytes. */

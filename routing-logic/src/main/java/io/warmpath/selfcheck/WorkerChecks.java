@@ -48,8 +48,8 @@ public final class WorkerChecks {
             betterRules = List.of();
             return;
         }
-        Optional<HitRule> twice =
-                explaining.stream().filter(betterRules::contains).findFirst();
+        List<HitRule> before = betterRules;
+        Optional<HitRule> twice = explaining.stream().filter(before::contains).findFirst();
         twice.ifPresent(worker.blocks()::setHitRule);
         betterRules = twice.isPresent() ? List.of() : explaining;
     }

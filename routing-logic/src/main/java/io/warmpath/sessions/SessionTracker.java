@@ -246,7 +246,7 @@ public final class SessionTracker {
             Turn previous = turn.previous;
             if (previous != null && found < WARM_SHARE * previous.promptTokens) {
                 int lost = previous.promptTokens - found;
-                turn.model.thrashing.recomputed(lost, lost * load.secondsPerToken());
+                turn.model.thrashing.recomputed(lost, load.speed().seconds(lost, found));
             }
         }
     }
@@ -312,13 +312,20 @@ public final class SessionTracker {
                     model.name,
                     model.running,
                     model.idle.size(),
-                    (long) workersOf(model).stream()
-                            .mapToDouble(footprint::tokensOn)
-                            .sum(),
+                    footprintOf(model),
                     model.pauses.keepNanos() / 1e9,
                     model.thrashing.recomputedTokens(),
                     model.thrashing.keepsThrashing()));
         }
         return all;
+    }
+
+    @GuardedBy("this")
+    private long footprintOf(ModelSessions model) {
+        double tokens = 0;
+        for (Worker worker : workersOf(model)) {
+            tokens += footprint.tokensOn(worker);
+        }
+        return (long) tokens;
     }
 }

@@ -28,7 +28,7 @@ public record AdmissionSettings(
         boolean fleetWide) {
     public static final AdmissionSettings OFF = of(null, 8192);
     public static final Duration LONGEST_GOAL = Duration.ofHours(1);
-    public static final Duration DEFAULT_SESSION_WAIT = Duration.ofSeconds(300);
+    public static final Duration DEFAULT_SESSION_WAIT = Duration.ofMinutes(5);
 
     /** With policy classes alone. */
     public AdmissionSettings(

@@ -25,7 +25,7 @@ import java.util.stream.Stream;
 final class Agents {
     static final int CACHE_TOKENS = 100_000;
     static final int PROMPT_TOKENS = 20_000;
-    static final Duration LONGEST_WAIT = Duration.ofSeconds(300);
+    static final Duration LONGEST_WAIT = Duration.ofMinutes(5);
     static final AdmissionSettings ADMITTING = AdmissionSettings.OFF.withSessionWait(LONGEST_WAIT);
 
     final Bench bench;

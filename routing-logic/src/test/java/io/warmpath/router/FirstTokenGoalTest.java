@@ -13,6 +13,7 @@ import io.warmpath.fleet.TokenSource;
 import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerProfile;
 import io.warmpath.flowcontrol.QueueMeter;
+import io.warmpath.policy.WorkerCandidate;
 import io.warmpath.settings.AdmissionSettings;
 import io.warmpath.settings.PolicyClass;
 import io.warmpath.settings.PolicyName;
@@ -79,6 +80,41 @@ class FirstTokenGoalTest {
     }
 
     @Test
+    void workersThatOnceStalledGetTheirRequestsBack() {
+        queues = new Queues(2, WITH_GOAL);
+        for (int i = 0; i < 20; i++) {
+            Placement stalled = queues.bench
+                    .router
+                    .submit(RouteRequest.ofTokens(queues.prompt(700)), new AdmissionHints(null, Duration.ofMinutes(1)))
+                    .join()
+                    .placement();
+            stalled.responded(200);
+            queues.passSeconds(5);
+            stalled.firstOutput();
+            stalled.close();
+        }
+
+        assertThat(queues.bench.fleet.workers())
+                .allMatch(worker ->
+                        worker.load().snapshot(queues.bench.time.nanoTime()).secondsPerToken() * 1000 > 1);
+        List<Boolean> accepted = new ArrayList<>();
+        for (int i = 0; i < 100; i++) {
+            Placement placement = queues.submit(700).join().placement();
+            accepted.add(placement != null);
+            passMillis(100);
+            if (placement != null) {
+                placement.responded(200);
+                if (placement.wantsResponseWatched()) {
+                    placement.firstOutput();
+                }
+                placement.close();
+            }
+        }
+
+        assertThat(accepted).containsOnly(true);
+    }
+
+    @Test
     void underOverloadTheLowestPriorityIsRefusedMostlyAtOnceAndTheWorkerStaysBusy() {
         Map<Integer, List<CompletableFuture<Decision>>> byPriority =
                 Map.of(-1, new ArrayList<>(), 0, new ArrayList<>());
@@ -129,7 +165,10 @@ class FirstTokenGoalTest {
         queues.occupy();
         passMillis(100);
         Worker worker = queues.bench.fleet.workers().get(0);
-        worker.batchLimit().scraped(2, 5, 0.1, worker.load().snapshot(queues.bench.time.nanoTime()));
+        WorkerCandidate.Load load = worker.load().snapshot(queues.bench.time.nanoTime());
+        worker.batchLimit().scraped(2, 5, 0.1, load);
+        assertThat(worker.batchLimit().requests()).isEqualTo(Integer.MAX_VALUE);
+        worker.batchLimit().scraped(2, 5, 0.1, load);
 
         CompletableFuture<Decision> next = queues.submit(100);
         assertThat(next).isNotDone();

@@ -124,8 +124,8 @@ class FleetAdmissionTest {
         PolicyClass.Limits two = new PolicyClass.Limits(2, PolicyClass.Limits.UNSET, PolicyClass.Limits.UNSET);
         List<Queues> both = withClasses(fleetWide, Queues.rules("only", Queues.ONE_AT_A_TIME, two));
         both.get(0).occupy();
-        both.get(0).submit(100);
-        both.get(0).submit(100);
+        assertThat(both.get(0).submit(100)).isNotDone();
+        assertThat(both.get(0).submit(100)).isNotDone();
         passMillis(100);
 
         assertThat(both.get(1).submit(100).isDone()).isEqualTo(fleetWide);
@@ -144,7 +144,7 @@ class FleetAdmissionTest {
             int replica = i % 2;
             int[] prompt = new int[1000];
             Arrays.fill(prompt, -1 - i);
-            both.get(replica).submit(prompt, hints[replica]).thenAccept(decision -> {
+            var unused = both.get(replica).submit(prompt, hints[replica]).thenAccept(decision -> {
                 served[replica]++;
                 running.add(decision.placement());
             });

@@ -96,11 +96,11 @@ class QueueWaitTest {
         assertThat(queues.submit(10_000)).isDone();
         CompletableFuture<Decision> waiter = queues.submit(100);
 
-        // At the assumed 10,000 tokens a second, and a sixth longer for their mean depth of 5,000.
-        IntStream.range(0, 1166).forEach(i -> queues.bench.pass(Duration.ofMillis(1)));
+        // At the assumed 10,000 tokens a second.
+        IntStream.range(0, 999).forEach(i -> queues.bench.pass(Duration.ofMillis(1)));
         assertThat(waiter).isNotDone();
         IntStream.range(0, 3).forEach(i -> queues.bench.pass(Duration.ofMillis(1)));
-        assertThat(waiter.getNow(null).waited()).isBetween(Duration.ofMillis(1166), Duration.ofMillis(1168));
+        assertThat(waiter.getNow(null).waited()).isBetween(Duration.ofMillis(1000), Duration.ofMillis(1002));
     }
 
     @Test

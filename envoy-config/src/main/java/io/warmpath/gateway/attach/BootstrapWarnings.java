@@ -5,14 +5,13 @@ import io.warmpath.gateway.FilterOptions;
 import io.warmpath.gateway.GatewayWarnings;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** What in a user's bootstrap keeps Warmpath from some requests, or hides its stats. */
 final class BootstrapWarnings {
+    private static final String ENVOYS_IDLE_TIMEOUT = "300s";
     private static final Pattern WHOLE_SECONDS = Pattern.compile("(\\d{1,9})(?:\\.\\d+)?s");
 
     private BootstrapWarnings() {}
@@ -30,17 +29,16 @@ final class BootstrapWarnings {
                 .forEach(upgrade ->
                         warn.accept(upgrade, "this upgrade has filters of its own, so Warmpath does not place it."));
         long waitSeconds = options.longestWait().toSeconds();
-        new TreeMap<>(Map.of("request_timeout", "0s", "stream_idle_timeout", "300s")).forEach((key, envoysDefault) -> {
-            YamlNode timeout = manager.at(key);
-            Matcher whole = WHOLE_SECONDS.matcher(timeout.exists() ? timeout.text : envoysDefault);
-            long seconds = whole.matches() ? Long.parseLong(whole.group(1)) : 0;
-            if (seconds > 0 && seconds <= waitSeconds) {
-                warn.accept(
-                        timeout.exists() ? timeout : manager,
-                        "a request can wait " + waitSeconds + " s in Warmpath, and gets 408 when this listener's " + key
-                                + " of " + seconds + " s runs out. Raise it.");
-            }
-        });
+        YamlNode idle = manager.at("stream_idle_timeout");
+        Matcher whole = WHOLE_SECONDS.matcher(idle.exists() ? idle.text : ENVOYS_IDLE_TIMEOUT);
+        long idleSeconds = whole.matches() ? Long.parseLong(whole.group(1)) : 0;
+        if (idleSeconds > 0 && idleSeconds <= waitSeconds) {
+            warn.accept(
+                    idle.exists() ? idle : manager,
+                    "a request can wait " + waitSeconds
+                            + " s in Warmpath, and fails when this listener's stream_idle_timeout of " + idleSeconds
+                            + " s runs out. Raise that, or the route's idle_timeout.");
+        }
         if (manager.at("proxy_100_continue").text.equals("true")) {
             warn.accept(
                     manager.at("proxy_100_continue"),

@@ -114,7 +114,7 @@ class BootstrapFileTest {
                 usual.envoyVersion(),
                 usual.maxBodyBytes(),
                 usual.routingDeadline(),
-                Duration.ofSeconds(300),
+                Duration.ofMinutes(5),
                 List.of(),
                 null,
                 false,
@@ -124,10 +124,11 @@ class BootstrapFileTest {
                 .attach(GATEWAY.processor(), null, waiting)
                 .warnings();
 
-        assertThat(warningsWith.apply("request_timeout: 60.5s"))
-                .anyMatch(warning -> warning.contains("request_timeout of 60 s"))
-                .anyMatch(warning -> warning.contains("stream_idle_timeout of 300 s"));
-        assertThat(warningsWith.apply("stream_idle_timeout: 0s")).noneMatch(warning -> warning.contains("408"));
+        assertThat(warningsWith.apply("")).anyMatch(warning -> warning.contains("stream_idle_timeout of 300 s"));
+        assertThat(warningsWith.apply("stream_idle_timeout: 60.5s"))
+                .anyMatch(warning -> warning.contains("stream_idle_timeout of 60 s"));
+        assertThat(warningsWith.apply("stream_idle_timeout: 0s"))
+                .noneMatch(warning -> warning.contains("idle_timeout"));
     }
 
     @Test

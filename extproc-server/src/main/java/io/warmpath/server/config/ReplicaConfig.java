@@ -18,7 +18,7 @@ public record ReplicaConfig(
         @Nullable Sentinel sentinel,
         @Nullable String user,
         @Nullable TlsFiles tls) {
-    /** @param primary the name under which the sentinels watch the server */
+    /** The sentinels watch the server under the name {@code primary}. */
     public record Sentinel(String primary, @Nullable String user) {}
 
     static @Nullable ReplicaConfig read(Setting section, Path file) {

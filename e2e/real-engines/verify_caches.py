@@ -12,7 +12,7 @@ import recording
 import stack
 from cache_layouts import BLOCK_TOKENS, LAYOUTS, Layout
 from coding_agents import ClaudeCode, Codex
-from conversations import Clients, Generate
+from conversations import Clients, Conversation, Generate
 from traffic import KINDS, Traffic
 from verdicts import Verdicts, judge_hits, judge_prompts, judge_self_check
 
@@ -21,7 +21,7 @@ REQUESTS = 120
 
 
 def exercise(layout: Layout, engine: stack.Engine, record: Path, verdicts: Verdicts) -> None:
-    kinds = [*KINDS, ClaudeCode, Codex, *([Generate] if layout.engine == "sglang" else [])]
+    kinds: list[type[Conversation]] = [*KINDS, ClaudeCode, Codex, *([Generate] if layout.engine == "sglang" else [])]
     exchanges = Traffic(Clients(), SEED, kinds).send(REQUESTS)
     ranks = [recording.replay(engine, rank) for rank in range(layout.ranks)]
     # vLLM chooses the rank of these itself.

@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param accessLog the file for a line about each request; null for none
  * @param failsClosed whether requests fail when Warmpath cannot be asked
  * @param closesUnguardedPaths whether the gateway refuses the paths that vLLM serves without its API key
+ * @param retriesErrors whether a route that we generate tries the next worker after a 502 or 503
  */
 public record FilterOptions(
         BodyMode bodyMode,
@@ -28,7 +29,8 @@ public record FilterOptions(
         List<String> tenantNamespaces,
         @Nullable Path accessLog,
         boolean failsClosed,
-        boolean closesUnguardedPaths) {
+        boolean closesUnguardedPaths,
+        boolean retriesErrors) {
     private static final Duration LONGEST_MESSAGE_TIMEOUT = Duration.ofHours(1);
 
     /** For a Warmpath with its default settings. */
@@ -43,7 +45,23 @@ public record FilterOptions(
                 List.of(),
                 null,
                 false,
+                false,
                 false);
+    }
+
+    public FilterOptions retryingErrors(boolean retries) {
+        return new FilterOptions(
+                bodyMode,
+                steering,
+                envoyVersion,
+                maxBodyBytes,
+                routingDeadline,
+                longestWait,
+                tenantNamespaces,
+                accessLog,
+                failsClosed,
+                closesUnguardedPaths,
+                retries);
     }
 
     /** Leaves room for a wait for one of Warmpath's threads, the decision itself, and the transfer of a large body. */

@@ -33,9 +33,9 @@ final class Routes {
             """;
 
     private static final String RETRIES = """
-            # Only what no worker can have started is retried, on the next worker that Warmpath named.
+            # A retry goes to the next worker that Warmpath named, and never follows a byte to the client.
             retry_policy:
-              retry_on: connect-failure,reset-before-request
+              ${conditions}
               num_retries: 2
               host_selection_retry_max_attempts: 5
               retry_host_predicate:
@@ -44,8 +44,13 @@ final class Routes {
                   '@type': type.googleapis.com/envoy.extensions.retry.host.previous_hosts.v3.PreviousHostsPredicate
             """;
 
-    private static final String ON_PASTED_ROUTE =
-            "idle_timeout: 3600s  # an answer that is not streamed is silent until it is complete\n" + RETRIES;
+    private static final String ON_NO_START =
+            "retry_on: connect-failure,reset-before-request  # what no worker can have started";
+
+    private static final String ALSO_ON_ERRORS = """
+            retry_on: connect-failure,reset-before-request,retriable-status-codes
+            retriable_status_codes: [502, 503]
+            """;
 
     private static final String STEERED = """
             # Matches only once Warmpath has named a worker. Without Warmpath, a request keeps the route that it had.
@@ -120,7 +125,7 @@ final class Routes {
     }
 
     static String toPaste(GatewayDescription gateway) {
-        StringBuilder routes = new StringBuilder(steered(gateway, ON_PASTED_ROUTE));
+        StringBuilder routes = new StringBuilder(steered(gateway, onPastedRoute(gateway)));
         for (Backend backend : gateway.backends()) {
             String host = backend.host();
             if (host != null) {
@@ -133,13 +138,24 @@ final class Routes {
         return routes + (others.backends().isEmpty() ? "" : routeToPaste("llm", "", others));
     }
 
+    private static String retries(GatewayDescription gateway) {
+        return YamlText.of(RETRIES)
+                .with("conditions", gateway.options().retriesErrors() ? ALSO_ON_ERRORS : ON_NO_START)
+                .fill();
+    }
+
+    private static String onPastedRoute(GatewayDescription gateway) {
+        return "idle_timeout: 3600s  # an answer that is not streamed is silent until it is complete\n"
+                + retries(gateway);
+    }
+
     private static String routeToPaste(String name, String match, Host host) {
-        return host.modelRoutes(match, ON_PASTED_ROUTE)
+        return host.modelRoutes(match, onPastedRoute(host.gateway()))
                 + YamlText.of(TO_PASTE)
                         .with("name", name)
                         .with("host", match)
                         .with("maxBody", host.gateway().options().maxBodyBytes())
-                        .with("throughWarmpath", host.throughWarmpath(ON_PASTED_ROUTE))
+                        .with("throughWarmpath", host.throughWarmpath(onPastedRoute(host.gateway())))
                         .fill();
     }
 
@@ -162,7 +178,7 @@ final class Routes {
         return YamlText.of(VIRTUAL_HOST)
                 .with("name", name)
                 .with("domains", domains)
-                .with("retries", RETRIES)
+                .with("retries", retries(host.gateway()))
                 .with("steered", steered(host.gateway(), ""))
                 .with("open", open)
                 .with("notFound", NOT_FOUND)

@@ -139,7 +139,7 @@ public final class WarmpathServer implements AutoCloseable {
                     this::config,
                     pools::named,
                     secret,
-                    client::admits,
+                    client,
                     budget,
                     new BodyGate(time, config.limits().heldBytes()),
                     scanner,

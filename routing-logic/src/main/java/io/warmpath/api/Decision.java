@@ -20,8 +20,15 @@ public interface Decision {
             return Outcome.ROUTE;
         }
         return switch (reason()) {
-            case UNKNOWN_MODEL, NO_HEALTHY_WORKER, TOO_LARGE, UNKNOWN_CLASS, REJECTED, UNSALTABLE, ROUTER_BUSY ->
-                Outcome.REFUSE;
+            case UNKNOWN_MODEL,
+                    NO_HEALTHY_WORKER,
+                    TOO_LARGE,
+                    UNKNOWN_CLASS,
+                    REJECTED,
+                    UNSALTABLE,
+                    ROUTER_BUSY,
+                    PREFILL_FAILED,
+                    UNCHECKABLE -> Outcome.REFUSE;
             default -> Outcome.PASS_THROUGH;
         };
     }

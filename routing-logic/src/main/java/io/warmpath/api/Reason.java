@@ -59,7 +59,11 @@ public enum Reason {
     /** The stream ended before the decision: the client left, or the gateway stopped waiting. */
     UNDECIDED,
     /** Only a worker could tokenize the prompt, and the client lacks the workers' key. Placed by load. */
-    UNAUTHENTICATED;
+    UNAUTHENTICATED,
+    /** Refuse with 503: the decode worker cannot do without a prefill worker, and those that were tried failed. */
+    PREFILL_FAILED,
+    /** Refuse with 400: an engine could read this body and we cannot, so it might name a host to transfer from. */
+    UNCHECKABLE;
 
     private final String label = name().toLowerCase(Locale.ROOT);
 

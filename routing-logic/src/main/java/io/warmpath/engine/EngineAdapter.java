@@ -18,8 +18,7 @@ public interface EngineAdapter extends PromptRenderer.Factory {
     enum Trait {
         /** It takes {@code base:adapter} for a LoRA adapter, and any other model name for its own model. */
         ACCEPTS_UNLISTED_MODELS,
-        /** With prefill and decode on separate workers, the prefill is over when the response's headers arrive. */
-        PREFILL_ENDS_BEFORE_DECODE,
+
         SERVES_GENERATE,
         /** A request names a rank by its position among this server's, while metrics and ports use its global number. */
         COUNTS_RANKS_PER_SERVER,
@@ -79,6 +78,11 @@ public interface EngineAdapter extends PromptRenderer.Factory {
     /** False if it chooses a data-parallel rank itself on this API, whichever the request names. */
     default boolean followsRequestedRank(RequestFormat format) {
         return true;
+    }
+
+    /** Null if we know no way to move its KV state. A sidecar still may. */
+    default @Nullable KvTransfer kvTransfer() {
+        return null;
     }
 
     /** The sentence that tells an operator how to turn its metrics on. */

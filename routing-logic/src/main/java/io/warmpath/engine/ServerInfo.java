@@ -17,9 +17,10 @@ public record ServerInfo(
         @Nullable String tokenizer,
         int ranks,
         boolean lacksReasoningParser,
-        Map<Integer, Publisher> publishers) {
+        Map<Integer, Publisher> publishers,
+        Disaggregation disaggregation) {
     public ServerInfo(String version, @Nullable String tokenizer, int ranks, Map<Integer, Publisher> publishers) {
-        this(version, tokenizer, ranks, false, publishers);
+        this(version, tokenizer, ranks, false, publishers, Disaggregation.UNKNOWN);
     }
 
     public static final ServerInfo NONE = new ServerInfo("", null, 0, Map.of());

@@ -61,13 +61,16 @@ public record ModelWorkers(
         return snapshot;
     }
 
-    /** A decode worker can do without a prefill worker, so only healthy ones are worth a try. */
+    /** Where a decode worker can do without a prefill worker, only one that is healthy and not ejected is worth a try. */
     public WorkerSnapshot eligiblePrefillers(long nowNanos) {
         return prefillers.isEmpty()
                 ? WorkerSnapshot.EMPTY
                 : eligibleAmong(
                         prefillers.stream()
-                                .filter(worker -> worker.health(nowNanos) == Health.HEALTHY)
+                                .filter(worker -> worker.needsOtherRole()
+                                        ? worker.health(nowNanos) != Health.FAILING
+                                        : worker.health(nowNanos) == Health.HEALTHY
+                                                && !worker.outlierDetector().isAvoided(nowNanos))
                                 .toList(),
                         nowNanos);
     }

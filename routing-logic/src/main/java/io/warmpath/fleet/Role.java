@@ -4,6 +4,6 @@ package io.warmpath.fleet;
 public enum Role {
     /** Takes requests from the gateway, and prefills those that no other worker has. */
     DECODE,
-    /** Is only ever named to a decode worker's sidecar. */
+    /** Gets requests only from us, or from a decode worker's sidecar. */
     PREFILL
 }

@@ -2,6 +2,8 @@ package io.warmpath.fleet;
 
 import io.warmpath.api.Mode;
 import io.warmpath.engine.CacheFeature;
+import io.warmpath.engine.Disaggregation;
+import io.warmpath.engine.KvTransfer;
 import io.warmpath.index.events.HitRule;
 import io.warmpath.index.events.WorkerBlocks;
 import java.time.Duration;
@@ -27,6 +29,8 @@ public final class Worker {
     private final WorkerBlocks blocks;
     private final WorkerLoad load = new WorkerLoad();
     private final LoadPrices loadPrices = new LoadPrices();
+    private final TransferTime handoverTime = new TransferTime();
+    private final TransferTime pullTime = new TransferTime();
     private final BatchLimit batchLimit = new BatchLimit();
     private final LoadedAdapters adapters = new LoadedAdapters();
     private final OutlierDetector outlierDetector;
@@ -34,6 +38,7 @@ public final class Worker {
     private volatile boolean draining;
     private volatile boolean polled = true;
     private volatile Set<CacheFeature> cacheFeatures = Set.of();
+    private volatile Disaggregation disaggregation = Disaggregation.UNKNOWN;
     private volatile boolean tokensDisagree;
     private volatile boolean cacheDisagrees;
     private volatile @Nullable Observed<WorkerProfile> profile;
@@ -80,6 +85,32 @@ public final class Worker {
 
     public LoadPrices loadPrices() {
         return loadPrices;
+    }
+
+    /** From a prefill worker. */
+    public TransferTime handoverTime() {
+        return handoverTime;
+    }
+
+    /** From a peer's CPU memory. */
+    public TransferTime pullTime() {
+        return pullTime;
+    }
+
+    public Disaggregation disaggregation() {
+        return disaggregation;
+    }
+
+    public void reportDisaggregation(Disaggregation setup) {
+        disaggregation = setup;
+    }
+
+    /** Whether it can serve a request only together with a worker of the other role. */
+    public boolean needsOtherRole() {
+        KvTransfer transfer = profile().engine().kvTransfer();
+        return transfer != null
+                && transfer.legsRunTogether()
+                && disaggregation.mode() != Disaggregation.Mode.PREFILL_AND_DECODE;
     }
 
     public boolean has(CacheFeature feature) {

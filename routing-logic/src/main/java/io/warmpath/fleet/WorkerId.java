@@ -13,9 +13,14 @@ public record WorkerId(String address, OptionalInt rank) {
 
     /** Whether the list names its server, as {@code ip:port} or by its IP address alone. */
     public boolean isAmong(Set<String> endpoints) {
-        String host = address.substring(0, Math.max(0, address.lastIndexOf(':')));
-        return endpoints.contains(address)
-                || endpoints.contains(host.replace("[", "").replace("]", ""));
+        return endpoints.contains(address) || endpoints.contains(host());
+    }
+
+    /** Without the brackets of an IPv6 address. */
+    public String host() {
+        return address.substring(0, Math.max(0, address.lastIndexOf(':')))
+                .replace("[", "")
+                .replace("]", "");
     }
 
     @Override

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param subset the only addresses that the gateway permits; null permits all
  * @param owner the worker that keeps the stored response to which the request refers
  * @param contextTokens the least context length that the request needs
+ * @param awaitsPrefiller whether it also needs one of the prefill workers to be free
  * @param healthyOnly whether the request would rather wait than try a worker that is not known to be healthy
  */
 public record WorkerSelector(
@@ -20,9 +21,29 @@ public record WorkerSelector(
         @Nullable Set<String> subset,
         @Nullable Worker owner,
         int contextTokens,
-        boolean healthyOnly) {
+        boolean healthyOnly,
+        boolean awaitsPrefiller) {
+    public WorkerSelector(
+            Fleet fleet,
+            @Nullable String model,
+            @Nullable Set<String> subset,
+            @Nullable Worker owner,
+            boolean healthyOnly) {
+        this(fleet, model, subset, owner, 0, healthyOnly, false);
+    }
+
     public WorkerSelector withContext(int tokens) {
-        return new WorkerSelector(fleet, model, subset, owner, tokens, healthyOnly);
+        return new WorkerSelector(fleet, model, subset, owner, tokens, healthyOnly, awaitsPrefiller);
+    }
+
+    public WorkerSelector withPrefiller() {
+        return new WorkerSelector(fleet, model, subset, owner, contextTokens, healthyOnly, true);
+    }
+
+    /** Empty if it waits for none. */
+    public WorkerSnapshot awaitedPrefillers(long nowNanos) {
+        ModelWorkers served = awaitsPrefiller && model != null ? fleet.workersFor(model) : null;
+        return served == null ? WorkerSnapshot.EMPTY : served.eligiblePrefillers(nowNanos);
     }
 
     /** Whether any worker of its model will do. */

@@ -66,7 +66,15 @@ final class ClassQueue {
         forgetStalePeers(nowNanos);
         return !queued.hasRequestsFor(request.selector)
                 && !queued.waitsElsewhere()
-                && saturation.and(request.gate).nanosUntilAnyFree(workers, nowNanos) == 0;
+                && nanosUntilFree(request, workers, nowNanos) == 0;
+    }
+
+    private long nanosUntilFree(QueuedRequest request, List<Worker> workers, long nowNanos) {
+        Gate gate = saturation.and(request.gate);
+        List<Worker> prefillers = request.selector.awaitedPrefillers(nowNanos);
+        return Math.max(
+                gate.nanosUntilAnyFree(workers, nowNanos),
+                prefillers.isEmpty() ? 0 : gate.nanosUntilAnyFree(prefillers, nowNanos));
     }
 
     /** Has the request pick its worker, which can still end in a rejection if it has a goal. */
@@ -140,7 +148,7 @@ final class ClassQueue {
         forgetStalePeers(nowNanos);
         nanosUntilReady = Gate.UNKNOWN;
         return queued.head(head -> {
-            long nanos = saturation.and(head.gate).nanosUntilAnyFree(head.selector.select(nowNanos), nowNanos);
+            long nanos = nanosUntilFree(head, head.selector.select(nowNanos), nowNanos);
             nanosUntilReady = Math.min(nanosUntilReady, nanos);
             return nanos == 0;
         });

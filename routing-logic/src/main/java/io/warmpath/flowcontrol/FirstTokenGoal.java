@@ -3,26 +3,21 @@ package io.warmpath.flowcontrol;
 import io.warmpath.fleet.ModelWorkers;
 import io.warmpath.fleet.PrefillQueue;
 import io.warmpath.fleet.Worker;
-import io.warmpath.policy.RoutingPolicy;
+import io.warmpath.picker.FirstTokenLimit;
 import io.warmpath.policy.WorkerCandidate;
 import java.time.Duration;
-import java.util.Collections;
-import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-import java.util.random.RandomGenerator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One request's goal for its first token. It predicts that token, says which workers can take the request now, and keeps
- * the policy from choosing one that would be late. Guarded by the flow-control lock until the request is dispatched.
+ * One request's goal for its first token. It says which workers can take the request now, and which would be
+ * late. Guarded by the flow-control lock until the request is dispatched.
  *
  * <p>An engine serves its queue in order, so whatever waits there is beyond the reach of priorities. A request is
  * therefore held here until a worker has KV space and a seat in its batch for it, and only a short queue of prefill.
  */
-public final class FirstTokenGoal implements Gate {
+public final class FirstTokenGoal implements Gate, FirstTokenLimit {
     /** A worker's part of a prediction is stretched by this much, for its error. */
     private static final double MARGIN = 1.25;
 
@@ -76,9 +71,9 @@ public final class FirstTokenGoal implements Gate {
     }
 
     /** Whether the request could be on time, if it had the longest hit on the fastest worker and nothing ahead of it. */
-    boolean isPossible(List<Worker> workers, int cachedTokens, long nowNanos) {
-        leastSeconds = workers.stream()
-                .limit(ModelWorkers.LARGE)
+    boolean isPossible(List<Worker> workers, List<Worker> prefillers, int cachedTokens, long nowNanos) {
+        leastSeconds = Stream.of(workers, prefillers)
+                .flatMap(role -> role.stream().limit(ModelWorkers.LARGE))
                 .mapToDouble(worker -> prefillSeconds(worker.load().snapshot(nowNanos), promptTokens - cachedTokens))
                 .min()
                 .orElse(0);
@@ -127,62 +122,25 @@ public final class FirstTokenGoal implements Gate {
                 || (fits && load.requests() < worker.batchLimit().requests());
     }
 
-    /**
-     * A policy that chooses as the given one does, but only among the workers that would be on time. If there is none, it
-     * takes the soonest, and the goal is {@link #isMissed missed}.
-     *
-     * @param workers those that the candidates will stand for
-     * @param remotePrefillTokens from how many uncached tokens another worker does the prefill
-     */
-    public RoutingPolicy constrain(
-            RoutingPolicy policy, List<Worker> workers, double remotePrefillTokens, long nowNanos) {
-        // The ranks of one server have the same limits.
-        Map<String, Worker> byAddress = new HashMap<>();
-        workers.forEach(worker -> byAddress.put(worker.id().address(), worker));
-        return new RoutingPolicy() {
-            @Override
-            public int choose(List<WorkerCandidate> candidates, RandomGenerator random) {
-                List<WorkerCandidate> onTime =
-                        candidates.stream().filter(this::isOnTime).toList();
-                WorkerCandidate chosen = onTime.isEmpty()
-                        ? Collections.min(
-                                candidates,
-                                Comparator.comparing((WorkerCandidate worker) -> !isToBeProbed(worker))
-                                        .thenComparingDouble(this::seconds))
-                        : onTime.get(policy.choose(onTime, random));
-                missed = !isOnTime(chosen) && !isProbe;
-                choice = new Choice(workerOf(chosen), nowNanos);
-                if (isProbe) {
-                    probes.sent(workerOf(chosen), nowNanos);
-                }
-                return candidates.indexOf(chosen);
-            }
+    @Override
+    public boolean isMetBy(Worker worker, WorkerCandidate candidate, double seconds, long nowNanos) {
+        return predict(0, seconds, nowNanos)
+                && hasSpace(worker, candidate.load(), candidate.match().addedTokens(), USABLE_CACHE_SHARE);
+    }
 
-            private Worker workerOf(WorkerCandidate candidate) {
-                return Objects.requireNonNull(byAddress.get(candidate.address()));
-            }
+    @Override
+    public boolean isToBeProbed(Worker worker, long nowNanos) {
+        return isProbe && probes.isDue(worker, nowNanos);
+    }
 
-            private boolean isToBeProbed(WorkerCandidate worker) {
-                return isProbe && probes.isDue(workerOf(worker), nowNanos);
-            }
-
-            private boolean isOnTime(WorkerCandidate worker) {
-                return predict(0, seconds(worker), nowNanos)
-                        && hasSpace(
-                                workerOf(worker), worker.load(), worker.match().addedTokens(), USABLE_CACHE_SHARE);
-            }
-
-            private double seconds(WorkerCandidate worker) {
-                double uncached = worker.match().uncachedTokens();
-                return worker.load().queueSeconds()
-                        + prefillSeconds(worker.load(), uncached >= remotePrefillTokens ? 0 : uncached);
-            }
-
-            @Override
-            public boolean choosesFromSample() {
-                return policy.choosesFromSample();
-            }
-        };
+    @Override
+    public boolean accepts(Worker worker, WorkerCandidate candidate, double seconds, long nowNanos) {
+        missed = !isMetBy(worker, candidate, seconds, nowNanos) && !isProbe;
+        choice = new Choice(worker, nowNanos);
+        if (isProbe) {
+            probes.sent(worker, nowNanos);
+        }
+        return !missed;
     }
 
     /** Whether the last choice found no worker that would be on time. */

@@ -100,7 +100,7 @@ public final class FlowController {
             queue.meter.misnamed();
         }
         FirstTokenGoal goal = setGoal(request, queue);
-        if (goal != null && !goal.isPossible(workers, request.cachedTokens, now)) {
+        if (goal != null && !goal.isPossible(workers, request.prefillers, request.cachedTokens, now)) {
             if (goal.becomesProbe(workers, request.cachedTokens, now)) {
                 queue.dispatch(request, workers, false, now);
             } else {

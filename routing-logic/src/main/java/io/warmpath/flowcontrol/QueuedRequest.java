@@ -3,10 +3,12 @@ package io.warmpath.flowcontrol;
 import com.dynatrace.hash4j.hashing.Hashing;
 import io.warmpath.api.QueueHints;
 import io.warmpath.api.Rejection;
+import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerSelector;
 import io.warmpath.settings.PolicyClass;
 import java.time.Duration;
 import java.util.Comparator;
+import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -39,6 +41,9 @@ public final class QueuedRequest {
 
     /** What it waits for, beside its class's thresholds. */
     Gate gate = Gate.OPEN;
+
+    /** The prefill workers that could compute its prompt when it asked. */
+    List<Worker> prefillers = List.of();
 
     /** In place of its class's limit on its wait. */
     @Nullable
@@ -109,7 +114,8 @@ public final class QueuedRequest {
     }
 
     /** Lets it have a first-token goal: the one that it asks for, or else its class's. Call before it asks to be admitted. */
-    public void timedFrom(long startNanos, @Nullable Duration asked) {
+    public void timedFrom(long startNanos, @Nullable Duration asked, List<Worker> eligiblePrefillers) {
+        prefillers = eligiblePrefillers;
         goalStartNanos = startNanos;
         askedGoal = asked;
     }

@@ -19,4 +19,8 @@ public record AffinityKey(@Nullable Long session, @Nullable String adapter) {
                         .getAsLong();
         return new AffinityKey(digest, adapter);
     }
+
+    AffinityKey withoutSession() {
+        return new AffinityKey(null, adapter);
+    }
 }

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param cachedTokens those that the engine should report as cached, offloaded ones included
  * @param byEvents null where events predict nothing
- * @param prefillsElsewhere whether a prefill worker is to compute the prompt for this worker
+ * @param prefixSource the peer from which it is to pull a part of the prompt
  * @param scores of this worker and of the other that held most; of all workers in an explanation
  * @param reservation null in an explanation
  */
@@ -23,7 +23,7 @@ public record PickResult(
         PromptBlocks blocks,
         int cachedTokens,
         @Nullable EventMatch byEvents,
-        boolean prefillsElsewhere,
+        @Nullable Worker prefixSource,
         List<String> fallbacks,
         List<WorkerScore> scores,
         @Nullable WorkerReservation reservation) {

@@ -2,37 +2,35 @@ package io.warmpath.picker;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.warmpath.api.Mode;
-import io.warmpath.api.Reason;
-import io.warmpath.fleet.ModelWorkers;
+import io.warmpath.fleet.Role;
 import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerId;
 import io.warmpath.fleet.WorkerSnapshot;
 import io.warmpath.hashing.PromptBlocks;
 import io.warmpath.index.MemoryBudget;
-import io.warmpath.log.FaultLog;
 import io.warmpath.picker.PrefixMatches.WorkerMatch;
-import io.warmpath.policy.RoutingPolicy;
+import io.warmpath.picker.WorkerChooser.Choice;
 import io.warmpath.policy.WorkerCandidate;
+import io.warmpath.settings.PrefillSettings;
 import io.warmpath.time.TimeSource;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
-import java.util.Objects;
-import java.util.OptionalInt;
-import java.util.function.Predicate;
-import java.util.function.ToDoubleFunction;
 import java.util.random.RandomGenerator;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Picks a worker and reserves it in one atomic step, so that simultaneous requests see each other. Thread-safe. Its
  * lock is the picker lock of docs/architecture.md.
  */
 public final class WorkerPicker {
-    private static final Logger LOG = LoggerFactory.getLogger(WorkerPicker.class);
+    /** A worker as it was reserved under the lock. The rest of a {@link PickResult} is worked out after it. */
+    private record Taken(
+            Choice choice,
+            boolean computes,
+            @Nullable PeerPull pull,
+            List<WorkerScore> scores,
+            @Nullable WorkerReservation reservation) {}
 
     private final TimeSource time;
     private final Object lock = new Object();
@@ -44,12 +42,12 @@ public final class WorkerPicker {
     private final AffinityFilter affinity;
 
     @GuardedBy("lock")
-    private final RandomGenerator random;
+    private final WorkerChooser chooser;
 
     public WorkerPicker(RandomGenerator random, TimeSource time, MemoryBudget memory) {
         this.state = new PlacementState(memory);
         this.affinity = new AffinityFilter(memory.ids());
-        this.random = random;
+        this.chooser = new WorkerChooser(state, affinity, random);
         this.time = time;
     }
 
@@ -64,67 +62,111 @@ public final class WorkerPicker {
                 .orElse(0);
     }
 
-    public PickResult pick(PrefixMatches matches, PickOptions options) {
-        List<WorkerMatch> weighed;
-        WorkerMatch chosen;
-        WorkerCandidate.Match held;
-        Reason reason;
-        boolean remote;
-        List<WorkerScore> scores;
-        WorkerReservation reservation = null;
+    /**
+     * Picks the decode worker and, where that is called for, a prefill worker. Null, with nothing reserved, if the request
+     * would miss its goal.
+     *
+     * @param onPrefillers null if no prefill worker can take the request
+     */
+    public @Nullable Picks pick(PrefixMatches matches, @Nullable PrefixMatches onPrefillers, PickOptions options) {
+        Taken decode;
+        Taken prefill = null;
         synchronized (lock) {
             long now = time.nanoTime();
-            matches.completeFrom(state, now);
-            WorkerId sessionWorker = affinity.sessionWorker(options.affinity());
-            weighed = weighsOnlySome(matches, options)
-                    ? CandidateSampler.of(matches, sessionWorker, options.isFree(), random)
-                    : matches.all();
-            List<WorkerMatch> filtered =
-                    withoutSaturated(affinity.narrow(weighed, options.affinity(), now), options.isFree());
-            List<WorkerCandidate> candidates = candidates(filtered, now);
-            OptionalInt byPolicy = choose(options.policy(), candidates);
-            int position =
-                    byPolicy.isPresent() ? byPolicy.getAsInt() : RoutingPolicy.LEAST_REQUEST.choose(candidates, random);
-            chosen = filtered.get(position);
-            held = candidates.get(position).match();
-            reason = byPolicy.isPresent() ? reasonFor(chosen, held, sessionWorker) : Reason.INTERNAL_ERROR;
-            double uncached = held.uncachedTokens();
-            remote = uncached >= options.remotePrefillTokens();
-            if (options.explainOnly()) {
-                scores = scoreAll(chosen, weighed, options.policy(), now);
-            } else {
-                scores = scoreWithRival(chosen, candidates.get(position), weighed, now);
-                affinity.placed(options.affinity(), chosen.worker());
-                reservation = state.reserve(
-                        new WorkerReservation.Terms(
-                                chosen.worker(), chosen.blocks(), remote ? 0 : uncached, options.affinity(), false),
-                        chosen.mode(),
-                        now);
-                reservation.loads = remote ? null : held;
+            Choice prefiller = onPrefillers == null ? null : choosePrefiller(onPrefillers, options, now);
+            PrefillChoice ways = new PrefillChoice(prefiller, options, now);
+            Choice chosen = chooser.choose(matches, options, ways::firstTokenSeconds, now);
+            FirstTokenLimit goal = options.goal();
+            if (goal != null
+                    && !goal.accepts(
+                            chosen.worker(),
+                            chosen.candidate(),
+                            ways.firstTokenSeconds(chosen.worker(), chosen.candidate()),
+                            now)) {
+                return null;
             }
+            if (onPrefillers != null && prefiller != null && ways.isRemote(chosen.worker(), chosen.candidate())) {
+                prefill = take(prefiller, onPrefillers, options.forPrefill(), true, now);
+            }
+            decode = take(chosen, matches, options, prefill == null, now);
         }
+        return new Picks(
+                result(decode, matches, options.fallbacks()),
+                prefill == null || onPrefillers == null ? null : result(prefill, onPrefillers, 0));
+    }
+
+    /** For a request whose first prefill worker has failed. */
+    public PickResult pickPrefiller(PrefixMatches onPrefillers, PickOptions options) {
+        Taken taken;
+        synchronized (lock) {
+            long now = time.nanoTime();
+            taken = take(choosePrefiller(onPrefillers, options, now), onPrefillers, options.forPrefill(), true, now);
+        }
+        return result(taken, onPrefillers, 0);
+    }
+
+    @GuardedBy("lock")
+    private Choice choosePrefiller(PrefixMatches onPrefillers, PickOptions options, long nowNanos) {
+        return chooser.choose(
+                onPrefillers,
+                options.forPrefill(),
+                (worker, candidate) -> PrefillChoice.secondsAlone(candidate),
+                nowNanos);
+    }
+
+    @GuardedBy("lock")
+    private Taken take(Choice choice, PrefixMatches matches, PickOptions options, boolean computes, long nowNanos) {
+        Worker worker = choice.worker();
+        PrefillSettings settings = options.prefill();
+        // A sidecar writes the prefill leg itself.
+        boolean mayPull = computes && settings.peerPort() > 0 && (settings.direct() || worker.role() == Role.DECODE);
+        PeerPull pull = mayPull ? PeerPull.cheapest(choice, nowNanos) : null;
+        if (options.explainOnly()) {
+            return new Taken(choice, computes, pull, chooser.scoreAll(choice, options.policy(), nowNanos), null);
+        }
+        List<WorkerScore> scores = chooser.scoreWithRival(choice, nowNanos);
+        WorkerCandidate.Match held = choice.candidate().match();
+        double pulled = pull == null ? 0 : pull.tokens();
+        PromptBlocks blocks = choice.match().blocks();
+        boolean willHold = matches.reaches(worker) && worker.disaggregation().cachesPrefixes();
+        affinity.placed(options.affinity(), worker);
+        WorkerReservation reservation = state.reserve(
+                new WorkerReservation.Terms(
+                        worker,
+                        willHold ? blocks : blocks.withoutKeys(),
+                        computes ? Math.max(0, held.uncachedTokens() - pulled) : 0,
+                        options.affinity(),
+                        false),
+                choice.match().mode(),
+                nowNanos);
+        reservation.loads = computes ? held : null;
+        reservation.fetchedTokens = computes ? pulled : held.uncachedTokens();
+        return new Taken(choice, computes, pull, scores, reservation);
+    }
+
+    private static PickResult result(Taken taken, PrefixMatches matches, int fallbacks) {
+        WorkerMatch chosen = taken.choice().match();
         Worker worker = chosen.worker();
         PromptBlocks blocks = chosen.blocks();
-        if (reservation != null) {
+        PeerPull pull = taken.pull();
+        boolean reaches = matches.reaches(worker);
+        if (taken.reservation() != null) {
             noteRouted(worker, blocks);
         }
-        boolean reaches = matches.reaches(worker);
-        // An engine counts what it fetches from a prefill worker as cached.
-        PickResult.EventMatch byEvents =
-                worker.hasEvents() && blocks.verifiableBlocks() > 0 && !remote && reaches ? chosen.byEvents() : null;
-        Mode mode = blocks.isUnhashed() ? Mode.NONE : blocks.textBytes() > 0 ? Mode.TEXT : chosen.mode();
-        List<String> fallbacks = fallbacks(weighed, worker.id(), options.fallbacks());
+        // An engine counts what it fetches from another worker as cached.
+        boolean eventsTell =
+                worker.hasEvents() && blocks.verifiableBlocks() > 0 && taken.computes() && pull == null && reaches;
         return new PickResult(
                 worker,
-                mode,
-                reason,
+                blocks.isUnhashed() ? Mode.NONE : blocks.textBytes() > 0 ? Mode.TEXT : chosen.mode(),
+                taken.choice().reason(),
                 blocks,
-                reaches ? held.hitTokens() : 0,
-                byEvents,
-                remote,
-                fallbacks,
-                scores,
-                reservation);
+                reaches ? taken.choice().candidate().match().hitTokens() + (pull == null ? 0 : pull.tokens()) : 0,
+                eventsTell ? chosen.byEvents() : null,
+                pull == null ? null : pull.source(),
+                fallbacks(taken.choice().weighed(), worker.id(), fallbacks),
+                taken.scores(),
+                taken.reservation());
     }
 
     /** Reserves a worker that the gateway or another replica chose. */
@@ -161,91 +203,6 @@ public final class WorkerPicker {
         synchronized (lock) {
             state.release(reservation, time.nanoTime());
         }
-    }
-
-    /** Weighing only some workers could miss the few workers that have an adapter loaded. */
-    private static boolean weighsOnlySome(PrefixMatches matches, PickOptions options) {
-        return matches.workers.size() > ModelWorkers.LARGE
-                && options.policy().choosesFromSample()
-                && options.affinity().adapter() == null
-                && !options.explainOnly();
-    }
-
-    /** A saturated worker stays a candidate only if it holds more of the prompt than any free worker. */
-    private static List<WorkerMatch> withoutSaturated(List<WorkerMatch> matches, Predicate<Worker> isFree) {
-        List<WorkerMatch> kept = new ArrayList<>(matches.size());
-        int mostOnFree = 0;
-        for (WorkerMatch match : matches) {
-            if (isFree.test(match.worker())) {
-                kept.add(match);
-                mostOnFree = Math.max(mostOnFree, match.cachedTokens());
-            }
-        }
-        if (kept.isEmpty() || kept.size() == matches.size()) {
-            return matches;
-        }
-        for (WorkerMatch match : matches) {
-            if (match.cachedTokens() > mostOnFree) {
-                kept.add(match);
-            }
-        }
-        return kept;
-    }
-
-    @GuardedBy("lock")
-    private List<WorkerCandidate> candidates(List<WorkerMatch> matches, long nowNanos) {
-        List<WorkerCandidate> candidates = new ArrayList<>(matches.size());
-        for (WorkerMatch match : matches) {
-            candidates.add(state.candidate(match, nowNanos));
-        }
-        return Collections.unmodifiableList(candidates);
-    }
-
-    /** Empty if the policy fails, as one from outside our jar may. */
-    @GuardedBy("lock")
-    private OptionalInt choose(RoutingPolicy policy, List<WorkerCandidate> candidates) {
-        try {
-            return OptionalInt.of(Objects.checkIndex(policy.choose(candidates, random), candidates.size()));
-        } catch (Throwable e) {
-            FaultLog.report(LOG, "The policy failed, so the worker with the fewest requests is taken", e);
-            return OptionalInt.empty();
-        }
-    }
-
-    private static Reason reasonFor(WorkerMatch chosen, WorkerCandidate.Match held, @Nullable WorkerId sessionWorker) {
-        Reason byCache = held.hitTokens() > 0 ? Reason.PREFIX : Reason.LOAD;
-        return Objects.requireNonNullElse(
-                chosen.blocks().degradedReason(),
-                chosen.worker().id().equals(sessionWorker) ? Reason.SESSION : byCache);
-    }
-
-    @GuardedBy("lock")
-    private List<WorkerScore> scoreWithRival(
-            WorkerMatch chosen, WorkerCandidate asChosen, List<WorkerMatch> matches, long nowNanos) {
-        WorkerMatch rival = null;
-        for (WorkerMatch match : matches) {
-            if (match.worker() != chosen.worker() && (rival == null || match.cachedTokens() > rival.cachedTokens())) {
-                rival = match;
-            }
-        }
-        WorkerScore first = WorkerScore.of(chosen, asChosen, Double.NaN, true);
-        return rival == null
-                ? List.of(first)
-                : List.of(first, WorkerScore.of(rival, state.candidate(rival, nowNanos), Double.NaN, false));
-    }
-
-    @GuardedBy("lock")
-    private List<WorkerScore> scoreAll(
-            WorkerMatch chosen, List<WorkerMatch> matches, RoutingPolicy policy, long nowNanos) {
-        List<WorkerCandidate> candidates = candidates(matches, nowNanos);
-        ToDoubleFunction<WorkerCandidate> cost = policy.costAmong(candidates);
-        return IntStream.range(0, matches.size())
-                .mapToObj(i -> WorkerScore.of(
-                        matches.get(i),
-                        candidates.get(i),
-                        cost.applyAsDouble(candidates.get(i)),
-                        matches.get(i).worker() == chosen.worker()))
-                .toList();
     }
 
     /** The least busy other servers that have the chosen rank, for the proxy to try if the connection is refused. */

@@ -45,6 +45,9 @@ public final class WorkerReservation {
     /** The match whose offloaded tokens the worker will load; null if that is not known. */
     WorkerCandidate.@Nullable Match loads;
 
+    /** Those that it gets from another worker: a prefill worker or, if it computes the rest, a peer. */
+    double fetchedTokens;
+
     /** Null once the worker has answered, so that a long response does not keep its prompt's hashes. */
     public @Nullable Terms unaccepted;
 
@@ -78,13 +81,25 @@ public final class WorkerReservation {
 
     public void firstToken(long nowNanos) {
         worker.load().firstToken(booking, timesPrefill(), nowNanos);
-        if (loads != null && loads.hitTokens() > loads.gpuTokens() && prefillNanos() > 0) {
+        if (fetchedTokens > 0 && hadRoom) {
+            worker.pullTime()
+                    .observe(fetchedTokens, (nowNanos - booking.atNanos() - booking.expectedNanos()) / 1e9, nowNanos);
+        } else if (loads != null && loads.hitTokens() > loads.gpuTokens() && prefillNanos() > 0) {
             worker.loadPrices()
                     .observe(
                             loads.hostTokens(),
                             loads.diskTokens(),
                             booking.workUntilFirstToken().tokens(),
                             (double) (nowNanos - booking.atNanos()) / prefillNanos());
+        }
+    }
+
+    /** In place of {@link #firstToken}, if a prefill worker computed the prompt. */
+    public void firstTokenAfterHandover(long prefillEndNanos, long nowNanos) {
+        worker.load().firstToken(booking, false, nowNanos);
+        if (hadRoom) {
+            long queuedNanos = Math.max(0, booking.atNanos() + booking.expectedNanos() - prefillEndNanos);
+            worker.handoverTime().observe(fetchedTokens, (nowNanos - prefillEndNanos - queuedNanos) / 1e9, nowNanos);
         }
     }
 
@@ -95,7 +110,7 @@ public final class WorkerReservation {
 
     /** Time spent loading offloaded blocks would pass for the cost of depth. */
     private boolean timesPrefill() {
-        return hadRoom && (loads == null || loads.hitTokens() == loads.gpuTokens());
+        return hadRoom && fetchedTokens == 0 && (loads == null || loads.hitTokens() == loads.gpuTokens());
     }
 
     boolean isConfirmed() {

@@ -17,14 +17,19 @@ final class ResponseProgress {
     private boolean answered;
     private boolean failed;
 
-    ResponseProgress(WorkerReservation reservation, Reservations.Expectation expected, long nowNanos) {
+    ResponseProgress(
+            WorkerReservation reservation,
+            Reservations.Expectation expected,
+            boolean awaitsOtherWorker,
+            long nowNanos) {
         this.detector = reservation.worker.outlierDetector();
         this.expected = expected;
         this.startNanos = nowNanos;
         this.suspect = expected.timed()
                 && detector.wantsWatched(reservation.worker.load().ownRequests(), nowNanos)
                 && expected.streams();
-        this.wait = detector.await(expected.streams(), expected.timed() ? reservation.prefillNanos() : -1, nowNanos);
+        this.wait = detector.await(
+                expected.streams(), expected.timed() && !awaitsOtherWorker ? reservation.prefillNanos() : -1, nowNanos);
     }
 
     /** A stream's headers come before its prefill, so they show no progress. */

@@ -1,7 +1,9 @@
 package io.warmpath.router;
+import io.warmpath.fleet.Worker;
 
 import com.dynatrace.hash4j.hashing.Hashing;
 import io.warmpath.api.Reason;
+import io.warmpath.engine.Disaggregation;
 import io.warmpath.fleet.Fleet;
 import io.warmpath.fleet.WorkerSelector;
 import io.warmpath.fleet.WorkerSnapshot;
@@ -23,6 +25,7 @@ import io.warmpath.settings.ClassProfile;
 import io.warmpath.time.TimeSource;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.OptionalInt;
 import java.util.function.Consumer;
 import java.util.function.IntSupplier;
 import java.util.stream.Collectors;
@@ -123,8 +126,26 @@ record AdmissionStages(
             boolean refuse = request.subset != null || !request.served.workers().isEmpty();
             request.whyUnplaced = refuse ? Reason.NO_HEALTHY_WORKER : Reason.STALE_VIEW;
             return null;
+        } else if (lacksPrefiller(request, workers)) {
+            request.whyUnplaced = Reason.NO_HEALTHY_WORKER;
+            return null;
         }
         return new Eligible(selector, workers, prompt);
+    }
+
+    /** A decode worker's own refusal would be a 400. Behind a sidecar, clients may bring prefill workers that we do not know. */
+    private boolean lacksPrefiller(RequestContext request, WorkerSnapshot workers) {
+        Worker first = workers.get(0);
+        if (!first.needsOtherRole()) {
+            return false;
+        }
+        boolean isSplit = !request.served.prefillers().isEmpty()
+                || (request.settings().steering().prefill().direct()
+                        && first.disaggregation().mode() == Disaggregation.Mode.DECODE_ONLY);
+        return isSplit
+                && request.canBeSplitOn(first)
+                && request.prefillers(fleet, time.nanoTime()).isEmpty()
+                && workers.stream().allMatch(Worker::needsOtherRole);
     }
 
     /** A tenant cannot name another's session. */
@@ -170,8 +191,11 @@ record AdmissionStages(
         }
         // A body that was left unread would pile up in the transport, where nothing counts it, so it may not wait.
         boolean unread = request.bodyBytes == 0 && prompt.degradedReason() != null;
+        WorkerSnapshot prefillers = request.prefillers(fleet, time.nanoTime());
         QueuedRequest entry = new QueuedRequest(
-                eligible.selector(),
+                !prefillers.isEmpty() && mustPrefillRemotely(request, eligible)
+                        ? eligible.selector().withPrefiller()
+                        : eligible.selector(),
                 request.hints,
                 prompt.promptTokens(),
                 unread ? Long.MAX_VALUE : request.queuedBytes(),
@@ -179,10 +203,18 @@ record AdmissionStages(
                 pickAndReserve,
                 resume);
         if (canHaveGoal(request, prompt)) {
-            entry.timedFrom(request.arrivalNanos, request.askedGoal);
+            entry.timedFrom(request.arrivalNanos, request.askedGoal, prefillers);
         }
         request.queueEntry = entry;
-        Duration longest = flowControl.admit(scope, entry, eligible.workers(), () -> picker.mostCachedTokens(matches));
+        Duration longest = flowControl.admit(
+                scope,
+                entry,
+                eligible.workers(),
+                () -> Math.max(
+                        picker.mostCachedTokens(matches),
+                        prefillers.isEmpty()
+                                ? 0
+                                : picker.mostCachedTokens(new PrefixMatches(prefillers, request.blocks, fleet))));
         if (longest == null) {
             return State.ANSWERING;
         }
@@ -190,6 +222,17 @@ record AdmissionStages(
         request.advanceTo(State.QUEUED);
         request.waitsIn(flowControl, entry, longest);
         return null;
+    }
+
+    /** By cost, a request does not wait for saturated prefill workers, but leaves its prompt to the decode worker. */
+    private boolean mustPrefillRemotely(RequestContext request, Eligible eligible) {
+        OptionalInt threshold = request.settings().steering().prefill().remoteTokens();
+        return eligible.workers().get(0).needsOtherRole()
+                || (threshold.isPresent()
+                        && eligible.prompt().promptTokens()
+                                        - picker.mostCachedTokens(
+                                                new PrefixMatches(eligible.workers(), request.blocks, fleet))
+                                >= threshold.getAsInt());
     }
 
     /**

@@ -6,16 +6,19 @@ import io.warmpath.api.Rejection;
 import io.warmpath.fleet.Fleet;
 import io.warmpath.fleet.Health;
 import io.warmpath.fleet.ModelWorkers;
+import io.warmpath.fleet.Role;
 import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerSnapshot;
 import io.warmpath.flowcontrol.FirstTokenGoal;
 import io.warmpath.flowcontrol.FlowController;
 import io.warmpath.flowcontrol.QueuedRequest;
 import io.warmpath.hashing.PromptBlocks;
+import io.warmpath.hashing.PromptBlocksByGroup;
 import io.warmpath.log.FaultLog;
 import io.warmpath.picker.AffinityKey;
 import io.warmpath.picker.PickOptions;
 import io.warmpath.picker.PickResult;
+import io.warmpath.picker.Picks;
 import io.warmpath.picker.PrefixMatches;
 import io.warmpath.picker.WorkerPicker;
 import io.warmpath.policy.RoutingPolicy;
@@ -29,6 +32,7 @@ import io.warmpath.sessions.Turn;
 import io.warmpath.settings.RoutingSettings;
 import io.warmpath.time.TimeSource;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -45,7 +49,6 @@ record PlacementStages(
         TimeSource time) {
     private static final Logger LOG = LoggerFactory.getLogger(PlacementStages.class);
 
-    /** The decode worker first, then a prefill worker if enough of the prompt is uncached. Each is picked by its own cache and load. */
     void pickAndReserve(RequestContext request, FlowController.Grant grant) {
         request.grant = grant;
         try {
@@ -54,85 +57,61 @@ record PlacementStages(
                     ? new PrefixMatches(grant.workers(), request.blocks, fleet)
                     : Objects.requireNonNull(request.matches);
             WorkerSnapshot prefillers = request.prefillers(fleet, time.nanoTime());
-            PickOptions options = options(request, grant, prefillers);
-            PickResult decode = pickOnTime(matches, grant.workers(), options, grant);
-            request.decode = decode;
-            if (decode != null && decode.prefillsElsewhere()) {
-                request.prefill = pickOnTime(
-                        new PrefixMatches(prefillers, request.blocks, fleet), prefillers, options.forPrefill(), grant);
-                if (request.prefill == null) {
-                    request.decode = null;
-                    picker.release(Objects.requireNonNull(decode.reservation()));
-                }
-            }
+            PickOptions options = options(request, grant);
+            Picks picks = picker.pick(
+                    matches,
+                    prefillers.isEmpty() ? null : new PrefixMatches(prefillers, request.blocks, fleet),
+                    options);
+            request.options = options;
+            request.picks = picks;
             Turn turn = request.turn;
-            if (turn != null && decode != null && request.decode != null) {
-                sessions.placed(turn, decode.worker(), decode.blocks());
+            if (turn != null && picks != null) {
+                sessions.placed(turn, picks.decode().worker(), picks.decode().blocks());
                 if (turn.name != null && request.settings().admission().admitsSessions()) {
                     reservations.listener().share(new ReplicaEvent.SessionNamed(turn.name, turn.anchor));
                 }
                 sessions.expectsHit(
-                        turn,
-                        decode.worker(),
-                        Objects.requireNonNullElse(request.prefill, decode).cachedTokens());
+                        turn, picks.decode().worker(), picks.computing().cachedTokens());
             }
         } catch (RuntimeException e) {
             FaultLog.report(LOG, "Picking a worker failed", e);
         }
     }
 
-    private static PickOptions options(RequestContext request, FlowController.Grant grant, WorkerSnapshot prefillers) {
+    private static PickOptions options(RequestContext request, FlowController.Grant grant) {
         RoutingSettings settings = request.settings();
+        RoutingPolicy policy = request.config.policyOf(request.served);
         return new PickOptions(
-                request.config.policyOf(request.served),
+                policy,
+                Objects.requireNonNullElse(request.config.prefillPolicy(), policy),
                 AffinityKey.of(
                         request.served.model(),
                         request.session,
                         settings.affinity().loadedAdapters() ? request.served.adapter() : null),
-                grant.isFree().and(request.hasRoom),
+                grant.isFree().and(worker -> worker.role() == Role.PREFILL || request.hasRoom.test(worker)),
                 settings.steering().fallbacks(),
-                prefillers.isEmpty()
-                        ? Double.POSITIVE_INFINITY
-                        : settings.steering().remotePrefillTokens(),
+                grant.goal(),
+                settings.steering().prefill(),
                 request.explainOnly);
     }
 
-    /** Null, with nothing reserved, if no worker would meet the request's goal. */
-    private @Nullable PickResult pickOnTime(
-            PrefixMatches matches, WorkerSnapshot workers, PickOptions options, FlowController.Grant grant) {
-        FirstTokenGoal goal = grant.goal();
-        if (goal == null) {
-            return picker.pick(matches, options);
-        }
-        RoutingPolicy onTime =
-                goal.constrain(options.policy(), workers, options.remotePrefillTokens(), time.nanoTime());
-        PickResult pick = picker.pick(
-                matches,
-                new PickOptions(
-                        onTime,
-                        options.affinity(),
-                        options.isFree(),
-                        options.fallbacks(),
-                        options.remotePrefillTokens(),
-                        false));
-        if (!goal.isMissed()) {
-            return pick;
-        }
-        picker.release(Objects.requireNonNull(pick.reservation()));
-        // A session's worker may be the only one that is late.
-        return options.affinity().session() == null
-                ? null
-                : pickOnTime(
-                        matches,
-                        workers,
-                        new PickOptions(
-                                options.policy(),
-                                new AffinityKey(null, options.affinity().adapter()),
-                                options.isFree(),
-                                options.fallbacks(),
-                                options.remotePrefillTokens(),
-                                false),
-                        grant);
+    private Reservations.Exchange exchange(RequestContext request) {
+        String model = request.served.model();
+        PromptBlocksByGroup blocks = request.blocks;
+        PickOptions options = Objects.requireNonNull(request.options).admitted();
+        return new Reservations.Exchange(options.prefill(), failed -> {
+            ModelWorkers current = fleet.workersFor(model);
+            List<Worker> others = current == null
+                    ? List.of()
+                    : current.eligiblePrefillers(time.nanoTime()).stream()
+                            .filter(worker ->
+                                    !worker.id().address().equals(failed.id().address()))
+                            .toList();
+            return others.isEmpty()
+                    ? null
+                    : picker.pickPrefiller(
+                            new PrefixMatches(new WorkerSnapshot(others, time.nanoTime()), blocks, fleet), options);
+        });
     }
 
     State answer(RequestContext request) {
@@ -147,27 +126,28 @@ record PlacementStages(
         ModelWorkers served = request.served;
         QueuedRequest entry = request.queueEntry;
         Duration waited = request.waited();
-        PickResult decode = request.decode;
-        PickResult prefill = request.prefill;
+        Picks picks = request.picks;
         FlowController.Grant grant = request.grant;
-        if (decode == null || grant == null) {
+        if (picks == null || grant == null) {
             Rejection rejection = entry == null ? null : entry.rejection();
             Reason why = rejection != null
                     ? Reason.REJECTED
                     : Objects.requireNonNullElse(request.whyUnplaced, Reason.INTERNAL_ERROR);
             return RoutingDecision.unplaced(why, served.model(), served.baseModel(), waited, rejection);
         }
+        PickResult decode = picks.decode();
+        PickResult prefill = picks.prefill();
         Placement placement = request.explainOnly
                 ? null
                 : reservations.open(
                         served.baseModel(),
                         request.expected,
-                        decode,
-                        prefill,
+                        picks,
+                        exchange(request),
                         sample(request, decode, grant),
                         request.settings().steering().shadow() ? request.matches : null,
                         new Progress(request.turn, grant.goal()));
-        PickResult computing = prefill != null ? prefill : decode;
+        PickResult computing = picks.computing();
         return new RoutingDecision(
                 reasonFor(request, computing),
                 computing.mode(),
@@ -204,7 +184,8 @@ record PlacementStages(
                         request.format,
                         request.authenticated ? request.body : null);
         // Queues and predictions rest on the workers' speed, which therefore has to be fresh.
-        return sample == null && (waited || goal != null) && request.expected.streams()
+        boolean transfers = !request.served.prefillers().isEmpty() || pick.prefixSource() != null;
+        return sample == null && (waited || goal != null || transfers) && request.expected.streams()
                 ? selfCheck.timing(pick.worker(), goal != null && goal.needsTiming())
                 : sample;
     }

@@ -5,6 +5,7 @@ import io.warmpath.api.Decision;
 import io.warmpath.api.QueueHints;
 import io.warmpath.api.Reason;
 import io.warmpath.api.RouteRequest;
+import io.warmpath.engine.KvTransfer;
 import io.warmpath.fleet.Fleet;
 import io.warmpath.fleet.ModelWorkers;
 import io.warmpath.fleet.TokenSource;
@@ -15,7 +16,8 @@ import io.warmpath.flowcontrol.FlowController;
 import io.warmpath.flowcontrol.QueuedRequest;
 import io.warmpath.hashing.PromptBlocks;
 import io.warmpath.hashing.PromptBlocksByGroup;
-import io.warmpath.picker.PickResult;
+import io.warmpath.picker.PickOptions;
+import io.warmpath.picker.Picks;
 import io.warmpath.picker.PrefixMatches;
 import io.warmpath.prompt.ParsedRequest;
 import io.warmpath.prompt.render.RequestFormat;
@@ -75,6 +77,7 @@ final class RequestContext {
     final RoutingConfig config;
     final boolean explainOnly;
     final boolean authenticated;
+    final String path;
     final @Nullable RequestFormat format;
     final @Nullable Set<String> subset;
     final Consumer<Duration> onWait;
@@ -133,8 +136,8 @@ final class RequestContext {
     volatile @Nullable QueuedRequest queueEntry;
     volatile @Nullable Reason whyUnplaced;
     volatile FlowController.@Nullable Grant grant;
-    volatile @Nullable PickResult decode;
-    volatile @Nullable PickResult prefill;
+    volatile @Nullable Picks picks;
+    volatile @Nullable PickOptions options;
     volatile @Nullable PrefixMatches matches;
 
     RequestContext(
@@ -147,6 +150,7 @@ final class RequestContext {
         this.config = config;
         this.explainOnly = explainOnly;
         this.authenticated = request.isAuthenticated();
+        this.path = request.path();
         this.format = RequestFormat.forPath(request.path());
         this.subset = request.subset();
         this.onWait = request.onWait();
@@ -164,7 +168,8 @@ final class RequestContext {
         this.askedGoal = more.firstTokenGoal();
         this.conversation = more.conversation() != null ? more.conversation() : request.session();
         this.hints = request.hints();
-        this.expected = new Reservations.Expectation(tokens != null, format == RequestFormat.RESPONSES, false, false);
+        this.expected =
+                new Reservations.Expectation(tokens != null, format == RequestFormat.RESPONSES, tokens != null, false);
         this.blocks = PromptBlocksByGroup.unhashed(Reason.LOAD, bodyBytes);
     }
 
@@ -177,15 +182,28 @@ final class RequestContext {
     }
 
     WorkerSelector selector(Fleet fleet) {
-        return new WorkerSelector(fleet, modelIsUnlisted ? null : served.model(), subset, responseOwner, 0, false);
+        return new WorkerSelector(fleet, modelIsUnlisted ? null : served.model(), subset, responseOwner, false);
     }
 
-    /** In shadow mode, no worker is asked to prefill. */
     WorkerSnapshot prefillers(Fleet fleet, long nowNanos) {
         ModelWorkers current = fleet.workersFor(served.model());
-        return current == null || !expected.decodes() || settings().steering().shadow()
+        return current == null
+                        || current.prefillers().isEmpty()
+                        || !canBeSplitOn(current.prefillers().get(0))
                 ? WorkerSnapshot.EMPTY
                 : current.eligiblePrefillers(nowNanos);
+    }
+
+    /** Whether a prefill worker of this worker's engine could compute the prompt. In shadow mode, none is asked to. */
+    boolean canBeSplitOn(Worker worker) {
+        boolean direct = settings().steering().prefill().direct();
+        KvTransfer transfer = worker.profile().engine().kvTransfer();
+        if (settings().steering().shadow() || whyUnhashed == Reason.NO_BODY || (direct && !authenticated)) {
+            return false;
+        } else if (path.isEmpty() || (!direct && !worker.needsOtherRole())) {
+            return expected.decodes();
+        }
+        return transfer != null && transfer.splitsApi(path) && (responseId == null || worker.needsOtherRole());
     }
 
     /** Tells the caller of a wait, and leaves the queue if the caller cancels. */

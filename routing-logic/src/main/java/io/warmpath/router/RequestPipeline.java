@@ -249,7 +249,7 @@ record RequestPipeline(
         }
         QueueHints tenantOnly = new QueueHints(null, null, request.hints.tenant(), null, null);
         QueuedRequest entry = new QueuedRequest(
-                new WorkerSelector(fleet, model, null, null, 0, true),
+                new WorkerSelector(fleet, model, null, null, true),
                 tenantOnly,
                 0,
                 request.queuedBytes(),

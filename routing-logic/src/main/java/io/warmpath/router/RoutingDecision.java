@@ -42,6 +42,11 @@ public record RoutingDecision(
                 reason, Mode.NONE, model, baseModel, 0, 0, null, policyClass, waited, rejection, List.of(), "");
     }
 
+    /** For a request that turns out not to be able to use its placement. */
+    public RoutingDecision refusedFor(Reason why) {
+        return unplaced(why, model, baseModel, waited, null);
+    }
+
     public static RoutingDecision ofUnknownModel(String name) {
         return new RoutingDecision(
                 Reason.UNKNOWN_MODEL, Mode.NONE, "", "", 0, 0, null, "", Duration.ZERO, null, List.of(), name);

@@ -31,6 +31,12 @@ public record RoutingSettings(
         return new RoutingSettings(policy, policyByModel, affinity, selfCheck, deadline, share, steering);
     }
 
+    public RoutingSettings withPrefill(PrefillSettings prefill) {
+        SteeringSettings changed =
+                new SteeringSettings(steering.shadow(), steering.fallbacks(), prefill, steering.waitByModel());
+        return new RoutingSettings(policy, policyByModel, affinity, selfCheck, deadline, admission, changed);
+    }
+
     /** One policy with its defaults, and no self-check. */
     public static RoutingSettings of(PolicyName policy, AdmissionSettings admission) {
         return new RoutingSettings(

@@ -8,10 +8,9 @@ import java.util.Map;
  *
  * @param shadow whether the gateway chooses, and we only compare
  * @param fallbacks how many further workers are named
- * @param remotePrefillTokens the fewest uncached tokens that are worth a trip to a prefill worker
  * @param waitByModel the declared models, and how long a request may wait for one's first worker
  */
 public record SteeringSettings(
-        boolean shadow, int fallbacks, int remotePrefillTokens, Map<String, Duration> waitByModel) {
-    public static final SteeringSettings DEFAULTS = new SteeringSettings(false, 2, 512, Map.of());
+        boolean shadow, int fallbacks, PrefillSettings prefill, Map<String, Duration> waitByModel) {
+    public static final SteeringSettings DEFAULTS = new SteeringSettings(false, 2, PrefillSettings.SIDECAR, Map.of());
 }

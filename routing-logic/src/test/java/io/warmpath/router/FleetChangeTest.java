@@ -16,6 +16,7 @@ import io.warmpath.fleet.WorkerId;
 import io.warmpath.fleet.WorkerProfile;
 import io.warmpath.settings.PolicyClass;
 import io.warmpath.settings.PolicyName;
+import io.warmpath.settings.PrefillSettings;
 import io.warmpath.settings.RoutingSettings;
 import io.warmpath.settings.SteeringSettings;
 import java.time.Duration;
@@ -156,7 +157,8 @@ class FleetChangeTest {
 
     @Test
     void aRequestGivesUpOnAModelThatNeverGetsAWorker() {
-        Bench declaring = new Bench(new SteeringSettings(false, 2, 512, Map.of("m", Duration.ofSeconds(90))));
+        Bench declaring =
+                new Bench(new SteeringSettings(false, 2, PrefillSettings.SIDECAR, Map.of("m", Duration.ofSeconds(90))));
         CompletableFuture<Decision> leaves = declaring.submit(Bench.CHAT, chat("Be brief.", "Hello"));
         CompletableFuture<Decision> stays = declaring.submit(Bench.CHAT, chat("Be brief.", "Hello"));
         leaves.cancel(false);

@@ -18,6 +18,7 @@ import io.warmpath.settings.AffinitySettings;
 import io.warmpath.settings.PolicyClass;
 import io.warmpath.settings.PolicyName;
 import io.warmpath.settings.PolicySettings;
+import io.warmpath.settings.PrefillSettings;
 import io.warmpath.settings.RoutingSettings;
 import io.warmpath.settings.SteeringSettings;
 import io.warmpath.time.TimeSource;
@@ -89,7 +90,7 @@ class InterleavingTest {
                 false,
                 Duration.ofMillis(500),
                 oneAtATime(queueLimit),
-                new SteeringSettings(false, 2, 512, Map.of("m", Duration.ofSeconds(2))));
+                new SteeringSettings(false, 2, PrefillSettings.SIDECAR, Map.of("m", Duration.ofSeconds(2))));
     }
 
     private static final class Schedule implements TimeSource, ReservationListener, QueueMeter {

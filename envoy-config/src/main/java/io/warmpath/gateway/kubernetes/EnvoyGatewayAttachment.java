@@ -62,10 +62,15 @@ final class EnvoyGatewayAttachment {
             circuitBreaker: {maxConnections: ${max}, maxPendingRequests: ${max}, maxParallelRequests: ${max}, maxParallelRetries: ${max}}
             timeout:
               http: {requestTimeout: 0s, connectionIdleTimeout: 4s}  # engines close an idle connection after 5 s
-            retry:  # only what no worker can have started
+            retry:
               numRetries: 2
-              retryOn: {triggers: [connect-failure, reset-before-request]}
+              retryOn: ${conditions}
             """;
+
+    private static final String ON_NO_START =
+            "{triggers: [connect-failure, reset-before-request]}  # what no worker can have started";
+    private static final String ALSO_ON_ERRORS =
+            "{triggers: [connect-failure, reset-before-request, retriable-status-codes], httpStatusCodes: [502, 503]}";
 
     private static final String FOR_LONG_ANSWERS =
             "timeout: {http: {streamIdleTimeout: 1h}}  # an answer that is not streamed is silent until it is complete\n";
@@ -226,7 +231,10 @@ final class EnvoyGatewayAttachment {
         });
         if (!rules.isEmpty()) {
             String more = request.assumed()
-                    ? YamlText.of(FOR_ENGINES).with("max", Clusters.MAX_STREAMS).fill()
+                    ? YamlText.of(FOR_ENGINES)
+                            .with("max", Clusters.MAX_STREAMS)
+                            .with("conditions", request.options().retriesErrors() ? ALSO_ON_ERRORS : ON_NO_START)
+                            .fill()
                     : "";
             plan.add(
                     Kind.BACKEND_POLICY,

@@ -118,6 +118,7 @@ class BootstrapFileTest {
                 List.of(),
                 null,
                 false,
+                false,
                 false);
         Function<String, List<String>> warningsWith = key -> new BootstrapFile(
                         BOOTSTRAP.replace("route_config:", key + "\n          route_config:"), "envoy.yaml", "llm")

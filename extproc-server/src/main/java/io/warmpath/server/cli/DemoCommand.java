@@ -28,6 +28,12 @@ final class DemoCommand extends Subcommand {
     private int seconds = 20;
 
     @Option(
+            names = "--prefill-workers",
+            paramLabel = "N",
+            description = "In Warmpath's run, let this many of the workers only prefill. Default: none.")
+    private int prefillWorkers;
+
+    @Option(
             names = "--tokenizer",
             paramLabel = "NAME|DIR",
             description = "A Hugging Face name or a folder. Default: ${DEFAULT-VALUE}.")
@@ -37,6 +43,7 @@ final class DemoCommand extends Subcommand {
     public Integer call() throws IOException, InterruptedException {
         Flags.requireWithin("--seconds", seconds, 1, MAX_SECONDS);
         Flags.requireWithin("--port", port, 0, 65535);
+        Flags.requireWithin("--prefill-workers", prefillWorkers, 0, Demo.Options.MOST_PREFILL_WORKERS);
         // The server's log lines about its workers would bury the demo's output.
         Logs.warningsOnly();
 
@@ -52,7 +59,7 @@ final class DemoCommand extends Subcommand {
                 "demo-stop");
         Runtime.getRuntime().addShutdownHook(onSignal);
         try {
-            Demo.run(new Demo.Options(tokenizer, Duration.ofSeconds(seconds), port, stay), out());
+            Demo.run(new Demo.Options(tokenizer, Duration.ofSeconds(seconds), port, stay, prefillWorkers), out());
         } catch (IOException | InterruptedException | RuntimeException e) {
             // Ctrl-C reaches Envoy and pip too, and a failure for that reason needs no report.
             if (!isExiting(onSignal)) {

@@ -10,6 +10,7 @@ import io.warmpath.gateway.GatewayWarnings;
 import io.warmpath.gateway.SteeringMethod;
 import io.warmpath.server.config.Addresses;
 import io.warmpath.server.config.ServerConfig;
+import io.warmpath.settings.InvalidSettingException;
 import java.nio.file.Path;
 import java.util.LinkedHashSet;
 import java.util.Optional;
@@ -58,6 +59,11 @@ final class EnvoyConfigCommand extends Subcommand {
             description = "Log each request with its decision, as JSON. Try /dev/stdout.")
     private @Nullable Path accessLog;
 
+    @Option(
+            names = "--retry-errors",
+            description = "Try the next worker after a 502 or 503, if no byte has reached the client.")
+    private boolean retryErrors;
+
     @Mixin
     private PlainGatewayOptions plain = new PlainGatewayOptions();
 
@@ -69,7 +75,12 @@ final class EnvoyConfigCommand extends Subcommand {
         Target chosen = Flags.choice("--target", target, Target.class);
         ServerConfig config = source.read();
         FilterOptions options = filter.options(
-                config, Optional::empty, Flags.choice("--steering", steering, SteeringMethod.class), accessLog);
+                        config, Optional::empty, Flags.choice("--steering", steering, SteeringMethod.class), accessLog)
+                .retryingErrors(retryErrors);
+        if (retryErrors && (chosen == Target.ISTIO || chosen == Target.INFERENCE_POOL)) {
+            throw new InvalidSettingException(
+                    "--retry-errors: on Istio, retries belong to your route. See docs/envoy.md#retries");
+        }
         boolean isPlain = chosen == Target.BOOTSTRAP || chosen == Target.FILTER;
         Set<String> warnings = new LinkedHashSet<>();
         config.workers().stream()

@@ -63,7 +63,8 @@ final class FilterFlags {
                 failClosed
                         || (config.tenants().saltRequired()
                                 && !config.routing().steering().shadow()),
-                closeUnguardedPaths);
+                closeUnguardedPaths,
+                false);
     }
 
     /** What will go wrong while Warmpath is down. */

@@ -27,6 +27,7 @@ import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -54,9 +55,10 @@ final class ReplayCommand extends Subcommand {
     @Option(
             names = "--workers",
             paramLabel = "N[,KEY=VALUE...]",
-            description = "A group of like workers; repeat it for a mixed fleet. Default: " + DEFAULT_WORKERS
-                    + ". Keys: cache (tokens), prefill (tokens a second), decode (ms a token, when idle),"
-                    + " batch (tokens), block (tokens), join (seconds after the start).")
+            description =
+                    "A group of like workers; repeat it for a mixed fleet. Default: " + DEFAULT_WORKERS
+                            + ". Keys: cache (tokens), prefill (tokens a second), decode (ms a token, when idle),"
+                            + " batch (tokens), block (tokens), join (seconds after the start), preset, role (decode or prefill), and more in docs/replay.md.")
     private List<String> workerGroups = new ArrayList<>();
 
     @Option(names = "--rate", paramLabel = "N", description = "Requests a second. Default: the trace's own.")
@@ -93,6 +95,18 @@ final class ReplayCommand extends Subcommand {
     private @Nullable String goal;
 
     @Option(
+            names = "--try-splits",
+            description =
+                    "With --goal, also find whether to split the workers into prefill and decode, and in what ratio.")
+    private boolean trySplits;
+
+    @Option(
+            names = "--remote-prefill-tokens",
+            paramLabel = "N",
+            description = "The fewest uncached tokens that go to a prefill worker. Default: decide by cost.")
+    private @Nullable Integer remotePrefillTokens;
+
+    @Option(
             names = "--policy-classes",
             paramLabel = "FILE",
             description = "Queue requests by the trace's policy_class, as serve would.")
@@ -122,6 +136,7 @@ final class ReplayCommand extends Subcommand {
         Comparison comparison;
         try (lines) {
             comparison = Comparison.run(scenario, compared, progress);
+            comparison = trySplits ? comparison.withSplits(progress) : comparison;
         }
         out().append(TextReport.of(comparison)).flush();
         if (json != null) {
@@ -146,11 +161,26 @@ final class ReplayCommand extends Subcommand {
         OfferedLoad load = agents != null
                 ? new OfferedLoad.AgentCount(agents)
                 : new OfferedLoad.Rate(rate == null ? workload.naturalRate() : rate);
-        Scenario scenario = new Scenario(workload, load, workers, stated, seed);
+        Scenario scenario = splitting(new Scenario(workload, load, workers, stated, seed));
         Scenario queued = policyClasses == null ? scenario : scenario.queuedBy(profile(policyClasses));
         return queued.admitting(queued.admission()
                 .withSessionWait(admission.admitSessions ? AdmissionSettings.DEFAULT_SESSION_WAIT : null)
                 .withFirstTokenGoal(admission.firstTokenGoal()));
+    }
+
+    private Scenario splitting(Scenario scenario) {
+        if (trySplits && (goal == null || scenario.workers().size() < 2)) {
+            throw new InvalidSettingException("--try-splits: needs --goal, and at least two workers");
+        }
+        if (remotePrefillTokens == null) {
+            return scenario;
+        }
+        Flags.requireWithin("--remote-prefill-tokens", remotePrefillTokens, 1, Integer.MAX_VALUE);
+        if (!trySplits && scenario.prefillers() == 0) {
+            throw new InvalidSettingException(
+                    "--remote-prefill-tokens: needs --try-splits, or workers with role=prefill");
+        }
+        return scenario.prefilling(scenario.prefill().withRemoteTokens(OptionalInt.of(remotePrefillTokens)));
     }
 
     private void checkLoad() {

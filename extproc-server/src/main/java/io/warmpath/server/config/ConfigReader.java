@@ -94,7 +94,11 @@ public final class ConfigReader {
                         "prefer_loaded_adapters",
                         "shadow",
                         "fallbacks",
-                        "remote_prefill_tokens");
+                        "prefill_exchange",
+                        "remote_prefill_tokens",
+                        "prefill_policy",
+                        "prefill_timeout_ms",
+                        "peer_pull_port");
         ServerConfig.Limits limits = limits(top.apply("limits"));
         AdmissionConfig admission = AdmissionConfig.read(top.apply("admission"), file, flags, limits.heldBytes());
         RoutingSettings settings = routing(routing, policies, waits, admission.settings(), flags.serving());
@@ -129,9 +133,10 @@ public final class ConfigReader {
                 List.copyOf(warnings));
         if (config.longestWait().compareTo(LONGEST_WAIT_IN_ALL) > 0) {
             throw top.apply("admission")
-                    .error("max_session_wait_ms, max_wait_ms and a model's wait_for_worker_ms add up to "
-                            + config.longestWait().toSeconds() + " s, but Envoy can hold a request for "
-                            + LONGEST_WAIT_IN_ALL.toSeconds() + " s at most");
+                    .error(
+                            "max_session_wait_ms, max_wait_ms, a model's wait_for_worker_ms and two prefill timeouts add up to "
+                                    + config.longestWait().toSeconds() + " s, but Envoy can hold a request for "
+                                    + LONGEST_WAIT_IN_ALL.toSeconds() + " s at most");
         }
         return config;
     }
@@ -159,8 +164,7 @@ public final class ConfigReader {
                 new SteeringSettings(
                         keys.apply("shadow").flag(false) || flags.shadow(),
                         keys.apply("fallbacks").number(0, 8, SteeringSettings.DEFAULTS.fallbacks()),
-                        keys.apply("remote_prefill_tokens")
-                                .number(1, Integer.MAX_VALUE, SteeringSettings.DEFAULTS.remotePrefillTokens()),
+                        PrefillConfig.read(keys, given != null),
                         Map.copyOf(waits)));
     }
 

@@ -77,11 +77,13 @@ public record ServerConfig(
         return List.copyOf(fixed.keySet());
     }
 
-    /** The longest that a request can wait for a first worker, then for room, and then in its class. */
+    /** The longest that a request can wait for a first worker, then for room, in its class, and for its prefill. */
     public Duration longestWait() {
         Duration forWorker = routing.steering().waitByModel().values().stream()
                 .max(Comparator.naturalOrder())
                 .orElse(Duration.ZERO);
-        return forWorker.plus(routing.admission().longestWaitInAll());
+        return forWorker
+                .plus(routing.admission().longestWaitInAll())
+                .plus(routing.steering().prefill().longestExchange());
     }
 }

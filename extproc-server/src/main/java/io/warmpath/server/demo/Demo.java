@@ -22,8 +22,11 @@ public final class Demo {
      * @param length of each of the two runs
      * @param port where Envoy listens in Warmpath's run; 0 for any
      * @param stay whether that run's servers keep running until the thread is interrupted
+     * @param prefillWorkers how many of that run's workers only prefill
      */
-    public record Options(String tokenizer, Duration length, int port, boolean stay) {}
+    public record Options(String tokenizer, Duration length, int port, boolean stay, int prefillWorkers) {
+        public static final int MOST_PREFILL_WORKERS = Stack.WORKERS - 1;
+    }
 
     private final Options options;
     private final Report report;
@@ -63,7 +66,7 @@ public final class Demo {
         try (Stack stack = new Stack(envoyBinary, tokenizer)) {
             stack.startWorkers();
             Duration length = options.length().compareTo(LONGEST_WARM_UP) < 0 ? options.length() : LONGEST_WARM_UP;
-            send(stack.startEnvoy(stack.startWarmpath(), 0), length, (passed, results) -> {});
+            send(stack.startEnvoy(stack.startWarmpath(options.prefillWorkers()), 0), length, (passed, results) -> {});
         }
     }
 
@@ -76,10 +79,13 @@ public final class Demo {
     }
 
     private void compareWith(Results roundRobin) throws IOException, InterruptedException {
-        report.heading("Warmpath");
+        report.heading(
+                options.prefillWorkers() == 0
+                        ? "Warmpath"
+                        : "Warmpath, with " + options.prefillWorkers() + " of the workers for prefill");
         try (Stack stack = new Stack(envoyBinary, tokenizer)) {
             stack.startWorkers();
-            WarmpathServer warmpath = stack.startWarmpath();
+            WarmpathServer warmpath = stack.startWarmpath(options.prefillWorkers());
             Stack.Gateway gateway = stack.startEnvoy(warmpath, options.port());
             report.comparison(roundRobin, send(gateway, options.length(), report::progress));
             if (!options.stay()) {

@@ -34,6 +34,8 @@ final class Stack implements AutoCloseable {
     private final List<SimulatedWorker> workers = new ArrayList<>();
     private final Deque<Runnable> stops = new ArrayDeque<>();
 
+    private List<SimulatedWorker> decoders = workers;
+
     Stack(Path envoyBinary, Path tokenizer) {
         this.envoyBinary = envoyBinary;
         this.tokenizer = tokenizer;
@@ -54,15 +56,17 @@ final class Stack implements AutoCloseable {
         }
     }
 
-    WarmpathServer startWarmpath() throws IOException, InterruptedException {
+    /** The first {@code prefillers} workers then only prefill. */
+    WarmpathServer startWarmpath(int prefillers) throws IOException, InterruptedException {
         StringBuilder yaml = new StringBuilder("""
                 server: {port: 0, health_port: 0, metrics_port: 0, drain_seconds: 2}
-                routing: {decision_headers: true}
+                routing: {decision_headers: true, prefill_exchange: %s}
                 workers:
-                """);
+                """.formatted(prefillers > 0 ? "direct" : "sidecar"));
+        decoders = List.copyOf(workers.subList(prefillers, WORKERS));
         for (SimulatedWorker worker : workers) {
             yaml.append("- {address: '" + worker.name() + "', kv_events: " + worker.eventPort() + ", kv_replay: "
-                    + worker.replayPort() + "}\n");
+                    + worker.replayPort() + (decoders.contains(worker) ? "" : ", role: prefill") + "}\n");
         }
         WarmpathServer warmpath = WarmpathServer.start(() -> ConfigReader.read(yaml.toString(), "demo.yaml"));
         stops.push(warmpath::close);
@@ -91,7 +95,7 @@ final class Stack implements AutoCloseable {
 
     private GatewayDescription describe(int port) throws IOException {
         return GatewayDescription.of(
-                workers.stream().map(SimulatedWorker::address).toList(), loopback(port == 0 ? freePort() : port));
+                decoders.stream().map(SimulatedWorker::address).toList(), loopback(port == 0 ? freePort() : port));
     }
 
     private static int freePort() throws IOException {

@@ -1,8 +1,10 @@
 package io.warmpath.server.engine;
 
+import io.warmpath.engine.Disaggregation;
 import io.warmpath.engine.EngineAdapter;
 import io.warmpath.engine.ServerInfo;
 import io.warmpath.engine.registry.Engines;
+import io.warmpath.fleet.Role;
 import io.warmpath.server.config.Addresses;
 import io.warmpath.server.config.ModelConfig;
 import io.warmpath.server.config.ServerConfig;
@@ -73,6 +75,20 @@ public final class Diagnosis {
                 .filter(old -> old.include(info.version()))
                 .forEach(
                         old -> findings.add(Finding.warn("version", "before " + old.fixedIn() + ", " + old.problem())));
+        Disaggregation.Mode mode = info.disaggregation().mode();
+        if (mode != Disaggregation.Mode.UNKNOWN
+                && (mode == Disaggregation.Mode.PREFILL_ONLY) != (server.role() == Role.PREFILL)) {
+            findings.add(
+                    mode == Disaggregation.Mode.PREFILL_ONLY
+                            ? Finding.fault(
+                                    "role",
+                                    "it only prefills, but would get the gateway's requests",
+                                    "Give it 'role: prefill'.")
+                            : Finding.fault(
+                                    "role",
+                                    "it has 'role: prefill', but was not started for that",
+                                    "Add --disaggregation-mode prefill."));
+        }
         for (RankLayout rank :
                 RankLayout.of(server, engine, info, metrics.ranks().keySet())) {
             WorkerConfig.Events events = rank.events();

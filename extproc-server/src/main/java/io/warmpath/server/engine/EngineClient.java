@@ -15,6 +15,7 @@ import java.net.http.HttpResponse;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -37,7 +38,7 @@ public final class EngineClient implements AutoCloseable {
 
     /** A worker's whole answer. */
     @SuppressWarnings("ArrayRecordComponent") // read once, never compared
-    record Answer(int status, byte[] body, boolean allowsAnyOrigin) {
+    public record Answer(int status, byte[] body, boolean allowsAnyOrigin) {
         boolean needsKey() {
             return status == 401 || status == 403;
         }
@@ -48,6 +49,11 @@ public final class EngineClient implements AutoCloseable {
             }
             return body;
         }
+    }
+
+    static {
+        // Engines close a connection that has been idle for 5 s, and would lose a request that is sent just then.
+        System.getProperties().putIfAbsent("jdk.httpclient.keepalive.timeout", "4");
     }
 
     private final ExecutorService threads = Executors.newFixedThreadPool(THREADS, Threads.named("engine-http"));
@@ -79,17 +85,29 @@ public final class EngineClient implements AutoCloseable {
 
     CompletableFuture<Answer> get(String address, String path) {
         // Engines say whether they allow other origins only to a request that has one.
-        return send(request(address, path)
-                .header("origin", "http://warmpath.invalid")
-                .build());
+        return send(
+                request(address, path)
+                        .header("origin", "http://warmpath.invalid")
+                        .build(),
+                TIMEOUT);
     }
 
     CompletableFuture<Answer> post(String address, String path, ByteBuffer json) {
-        return send(request(address, path)
-                .header("content-type", "application/json")
-                .POST(HttpRequest.BodyPublishers.ofByteArray(
-                        json.array(), json.arrayOffset() + json.position(), json.remaining()))
-                .build());
+        return send(
+                request(address, path)
+                        .header("content-type", "application/json")
+                        .POST(HttpRequest.BodyPublishers.ofByteArray(
+                                json.array(), json.arrayOffset() + json.position(), json.remaining()))
+                        .build(),
+                TIMEOUT);
+    }
+
+    /** Posts a client's request, with the given headers alone and so without our key. Cancelling the answer hangs up. */
+    public CompletableFuture<Answer> relay(
+            String address, String path, List<Map.Entry<String, String>> headers, Upload body, Duration timeout) {
+        HttpRequest.Builder request = HttpRequest.newBuilder(URI.create(scheme + address + path));
+        headers.forEach(header -> request.header(header.getKey(), header.getValue()));
+        return send(request.POST(body.publisher()).build(), timeout);
     }
 
     private HttpRequest.Builder request(String address, String path) {
@@ -99,9 +117,9 @@ public final class EngineClient implements AutoCloseable {
 
     /** The client's own timeout ends at the headers, so this one covers the body too. */
     @SuppressWarnings("FutureReturnValueIgnored") // the outcome is passed on through the answer
-    private CompletableFuture<Answer> send(HttpRequest request) {
+    private CompletableFuture<Answer> send(HttpRequest request, Duration timeout) {
         CompletableFuture<Answer> answer =
-                new CompletableFuture<Answer>().orTimeout(TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
+                new CompletableFuture<Answer>().orTimeout(timeout.toMillis(), TimeUnit.MILLISECONDS);
         CompletableFuture<?> exchange = http.sendAsync(request, head -> boundedBody(head, answer));
         exchange.exceptionally(failure -> {
             answer.completeExceptionally(failure);
@@ -135,8 +153,12 @@ public final class EngineClient implements AutoCloseable {
         });
     }
 
+    public static boolean timedOut(Throwable failure) {
+        return unwrapped(failure) instanceof TimeoutException;
+    }
+
     /** Whether nothing listens there, as opposed to a silence whose cause may be on our side. */
-    static boolean wasRefused(Throwable failure) {
+    public static boolean wasRefused(Throwable failure) {
         return unwrapped(failure) instanceof ConnectException;
     }
 

@@ -346,6 +346,7 @@ final class WorkerMonitor {
                     rank.events() != null && rank.events().connected(),
                     served.contextTokens(),
                     loadsAdapters);
+            rank.worker().reportDisaggregation(info.disaggregation());
             fleet.describe(rank.worker(), profile, listedAtNanos);
         }
         announce(LogText.of(String.join(", ", served.names())));

@@ -2,6 +2,7 @@ package io.warmpath.server.extproc;
 
 import com.google.protobuf.ByteString;
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.OptionalLong;
 
 /** The one owner of a request's bytes, and of the budget for them and for what is made of them. Not thread-safe. */
@@ -52,6 +53,13 @@ final class BodyBuffer {
     /** An edited copy takes the body's place, within what was charged for routing it. */
     void replace(ByteBuffer edited) {
         body = ZeroCopyMarshaller.view(edited);
+    }
+
+    /** The same, for pieces that lie mostly in the body's own array. */
+    void replace(List<ByteBuffer> pieces) {
+        body = ByteString.copyFrom(pieces.stream()
+                .map(piece -> ZeroCopyMarshaller.view(piece.slice()))
+                .toList());
     }
 
     /** The router has let go, and only the bytes themselves remain. */

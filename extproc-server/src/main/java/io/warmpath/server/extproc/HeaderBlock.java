@@ -69,7 +69,7 @@ record HeaderBlock(
         return null;
     }
 
-    private static String text(HeaderValue header) {
+    static String text(HeaderValue header) {
         return header.getRawValue().isEmpty()
                 ? header.getValue()
                 : header.getRawValue().toStringUtf8();

@@ -35,6 +35,20 @@ record LocalReply(
                     503, "server_error", "router_busy", "The router has no room to read this request now.", null),
             Reason.NO_HEALTHY_WORKER,
             new LocalReply(503, "server_error", "no_healthy_worker", "No healthy worker can take this request.", null),
+            Reason.PREFILL_FAILED,
+            new LocalReply(
+                    503,
+                    "server_error",
+                    "prefill_failed",
+                    "No prefill worker could compute this request's prompt.",
+                    null),
+            Reason.UNCHECKABLE,
+            new LocalReply(
+                    400,
+                    "invalid_request_error",
+                    "unreadable_body",
+                    "The body must be JSON in UTF-8, and within the router's limits on nesting and size.",
+                    null),
             Reason.TOO_LARGE,
             new LocalReply(413, "invalid_request_error", "request_too_large", "The request body is too large.", null),
             Reason.UNKNOWN_CLASS,
@@ -44,6 +58,20 @@ record LocalReply(
                     "unknown_policy_class",
                     "The requested policy class does not exist.",
                     null));
+
+    static LocalReply of(Reason why) {
+        return Objects.requireNonNull(BY_REASON.get(why));
+    }
+
+    /** The decode worker may not find the same fault, and would then wait for a prefill that never comes. */
+    static LocalReply refusedByPrefiller(int status, String answer) {
+        return new LocalReply(
+                status,
+                "invalid_request_error",
+                "prefill_refused",
+                "The prefill worker refused this request: " + Ascii.truncate(answer, 4 * MAX_QUOTED_CHARACTERS, "..."),
+                null);
+    }
 
     /** For a decision whose outcome is to refuse. */
     static LocalReply of(RoutingDecision decision, int rejectStatus) {
@@ -58,7 +86,7 @@ record LocalReply(
         }
         Rejection rejection = decision.rejection();
         if (rejection == null) {
-            return Objects.requireNonNull(BY_REASON.get(decision.reason()));
+            return of(decision.reason());
         }
         String cause = switch (rejection.kind()) {
             case WAIT_MS -> "no worker came free within " + rejection.limit() + " ms";
@@ -98,7 +126,8 @@ record LocalReply(
                     .put("current", rejection.current())
                     .put("limit", rejection.limit());
         } else if (status == 503) {
-            headers.addSetHeaders(Steering.header("retry-after", Integer.toString(NO_WORKER_RETRY_SECONDS)));
+            headers.addSetHeaders(Steering.header(
+                    "retry-after", Integer.toString(code.equals("prefill_failed") ? 1 : NO_WORKER_RETRY_SECONDS)));
         }
         return Replies.immediate(status, body, headers, "warmpath_" + code);
     }

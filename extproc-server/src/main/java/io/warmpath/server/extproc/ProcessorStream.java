@@ -113,11 +113,11 @@ final class ProcessorStream extends ServerCall.Listener<ProcessingRequest> {
             case REQUEST_HEADERS -> request.onHeaders(message);
             case REQUEST_BODY -> request.onBody(message.getRequestBody());
             case REQUEST_TRAILERS -> request.onTrailers();
-            case RESPONSE_HEADERS ->
+            case RESPONSE_HEADERS -> {
+                HeaderBlock headers = HeaderBlock.ofResponse(message.getResponseHeaders());
                 response.onHeaders(
-                        HeaderBlock.ofResponse(message.getResponseHeaders()),
-                        request.decision(),
-                        request.onResponseFrom(Steering.servedBy(message)));
+                        headers, request.decision(), request.onResponse(headers, Steering.servedBy(message)));
+            }
             case RESPONSE_BODY -> response.onBody(message.getResponseBody());
             case RESPONSE_TRAILERS -> response.onTrailers();
             case REQUEST_NOT_SET -> {} // a kind that a later Envoy added; a reply would be spurious
@@ -170,6 +170,7 @@ final class ProcessorStream extends ServerCall.Listener<ProcessingRequest> {
         if (handlers != null
                 && awaitsMessage
                 && handlers.request().isAnswered()
+                && !handlers.request().hasOpenPrefillLeg()
                 && !handlers.response().isWatching()
                 && !handlers.modes().echoesRequest()
                 && !handlers.modes().echoesResponse()) {

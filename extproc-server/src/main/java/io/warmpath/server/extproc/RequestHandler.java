@@ -11,6 +11,7 @@ import io.warmpath.api.Decision;
 import io.warmpath.api.Placement;
 import io.warmpath.api.Reason;
 import io.warmpath.api.RouteRequest;
+import io.warmpath.reservation.SplitPlacement;
 import io.warmpath.router.RoutingDecision;
 import io.warmpath.server.config.PoolConfig;
 import io.warmpath.server.config.ServerConfig;
@@ -18,9 +19,11 @@ import io.warmpath.server.observe.Answerer;
 import io.warmpath.server.observe.Decided;
 import io.warmpath.server.pools.RoutedPool;
 import io.warmpath.server.security.BodyEdit;
+import io.warmpath.settings.PrefillSettings;
 import io.warmpath.time.Throttle;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
@@ -58,6 +61,7 @@ final class RequestHandler {
     private final BodyBuffer buffer;
     private final RequestReporter reporter;
     private final boolean shadow;
+    private final PrefillSettings prefill;
 
     private State state = State.RECEIVING;
     private RequestReader reader;
@@ -77,6 +81,8 @@ final class RequestHandler {
     private long routingSinceNanos;
     private @Nullable CompletableFuture<Decision> pending;
     private @Nullable Decision decision;
+    private LegHeaders legHeaders = LegHeaders.NONE;
+    private @Nullable PrefillExchange exchange;
 
     /** Decisions come back through {@code onStream}, which serialises them with the other calls. */
     RequestHandler(
@@ -95,6 +101,7 @@ final class RequestHandler {
         this.buffer = new BodyBuffer(context.budget());
         this.reporter = new RequestReporter(context.observer(), config);
         this.shadow = config.routing().steering().shadow();
+        this.prefill = config.routing().steering().prefill();
         this.reader = RequestReader.of(context, config, HeaderBlock.UNSEEN, RequestAttributes.UNSEEN);
     }
 
@@ -102,8 +109,9 @@ final class RequestHandler {
         requestSeen = true;
         HeaderBlock headers = HeaderBlock.of(message.getRequestHeaders(), options::engineTarget);
         reader = RequestReader.of(
-                context, config, headers, RequestAttributes.of(message, options, config, context.admitsToWorkers()));
+                context, config, headers, RequestAttributes.of(message, options, config, context.workers()::admits));
         reporter.sawHeaders(message.getRequestHeaders());
+        legHeaders = prefill.direct() ? LegHeaders.of(message.getRequestHeaders()) : LegHeaders.NONE;
         pool = reader.attributes().pool();
         owesHeadersReply = true;
         long length = headers.contentLength().orElse(ASSUMED_BODY_BYTES);
@@ -332,10 +340,12 @@ final class RequestHandler {
         endTurn();
         buffer.routed();
         if (!modes.echoesRequest()) {
-            if (!edited && !Steering.takesRankInBody(reader.headers().path())) {
+            if (!edited
+                    && !prefill.editsBodies()
+                    && !Steering.takesRankInBody(reader.headers().path())) {
                 context.observer().metrics().releasedEarly(buffer.release());
             }
-            outbox.send(Replies.extendTimer(longest));
+            outbox.send(Replies.extendTimer(longest.plus(prefill.longestExchange())));
         }
     }
 
@@ -347,7 +357,7 @@ final class RequestHandler {
 
     private void refuse(Reason why) {
         startRouting();
-        answer(RoutingDecision.unplaced(why));
+        answer(describe(RoutingDecision.unplaced(why)));
     }
 
     private void decided(RoutingDecision made) {
@@ -366,8 +376,51 @@ final class RequestHandler {
                 && made.placement() == null
                 && made.outcome() != Decision.Outcome.REFUSE) {
             refuse(Reason.NO_HEALTHY_WORKER); // the picker protocol has no way to leave the choice to the gateway
+        } else if (prefill.editsBodies()
+                && !shadow
+                && made.outcome() != Decision.Outcome.REFUSE
+                && (bodyEnded || endedByTrailers)) {
+            exchange = new PrefillExchange(
+                    context, prefill, reader.headers().path(), legHeaders, made, new Exchanging(made), onStream);
+            legHeaders = LegHeaders.NONE;
+            exchange.start(buffer.open());
         } else {
-            answer(made);
+            if (prefill.direct() && made.placement() instanceof SplitPlacement withoutBody) {
+                withoutBody.doWithoutPrefill();
+            }
+            answer(describe(made));
+        }
+    }
+
+    /** What a {@link PrefillExchange} may do with the request. Its time does not count as the decision's. */
+    private final class Exchanging implements PrefillExchange.Gateway {
+        private final RoutingDecision made;
+        private final Decided decided;
+
+        Exchanging(RoutingDecision made) {
+            this.made = made;
+            this.decided = describe(made);
+        }
+
+        @Override
+        public void hold() {
+            waits(Duration.ZERO);
+        }
+
+        @Override
+        public void forward(@Nullable List<ByteBuffer> body) {
+            if (body != null) {
+                edited = true;
+                buffer.replace(body);
+            }
+            answer(decided);
+        }
+
+        @Override
+        public void refuse(Reason why, LocalReply reply) {
+            releaseWorker();
+            RoutingDecision refusal = made.refusedFor(why);
+            sendRefusal(new Decided(refusal, decided.pool(), decided.ids(), decided.routingNanos()), reply);
         }
     }
 
@@ -403,22 +456,27 @@ final class RequestHandler {
                 Math.max(0, nanos));
     }
 
-    private void answer(RoutingDecision made) {
-        endTurn();
-        Decided decided = describe(made);
-        count(decided);
+    private void answer(Decided decided) {
+        RoutingDecision made = decided.decision();
         if (shadow || made.outcome() != Decision.Outcome.REFUSE) {
+            endTurn();
+            count(decided);
             state = State.STEERED;
             steer(decided, shadow ? null : made.placement());
         } else {
-            state = State.REFUSED;
-            outbox.send(LocalReply.of(made, config.rejectStatus())
-                    .reply(
-                            reporter.responseHeaders(made, Answerer.WARMPATH),
-                            reader.headers().hasOrigin())
-                    .setDynamicMetadata(DecisionMetadata.of(decided, null))
-                    .build());
+            sendRefusal(decided, LocalReply.of(made, config.rejectStatus()));
         }
+    }
+
+    private void sendRefusal(Decided decided, LocalReply reply) {
+        endTurn();
+        count(decided);
+        state = State.REFUSED;
+        outbox.send(reply.reply(
+                        reporter.responseHeaders(decided.decision(), Answerer.WARMPATH),
+                        reader.headers().hasOrigin())
+                .setDynamicMetadata(DecisionMetadata.of(decided, null))
+                .build());
     }
 
     private void steer(Decided decided, @Nullable Placement placement) {
@@ -428,7 +486,7 @@ final class RequestHandler {
         String destinations = placement == null ? null : Steering.destinations(placement, withFallbacks);
         HeaderMutation changes = placement == null || destinations == null
                 ? unsteered
-                : Steering.requestHeaders(placement, destinations, options.rewritesHost());
+                : Steering.requestHeaders(placement, destinations, options.rewritesHost(), prefill.direct());
         if (placement != null
                 && placement.rank().isPresent()
                 && bodyEnded
@@ -459,7 +517,11 @@ final class RequestHandler {
     }
 
     /** Moves the placement to whoever answered, and returns what to add to the response. */
-    HeaderMutation onResponseFrom(String address) {
+    HeaderMutation onResponse(HeaderBlock headers, String address) {
+        // The decode worker's own error says more than a failure of the prefill leg would.
+        if (exchange != null && headers.status() >= 400) {
+            exchange.close();
+        }
         return decision == null ? HeaderMutation.getDefaultInstance() : reporter.answeredBy(address, decision);
     }
 
@@ -472,6 +534,10 @@ final class RequestHandler {
 
     boolean isRouting() {
         return state == State.ROUTING || state == State.AWAITING_TURN;
+    }
+
+    boolean hasOpenPrefillLeg() {
+        return exchange != null && exchange.hasOpenLeg();
     }
 
     boolean isRefused() {
@@ -494,6 +560,9 @@ final class RequestHandler {
         endTurn();
         if (pending != null) {
             pending.cancel(false);
+        }
+        if (exchange != null) {
+            exchange.close();
         }
         buffer.release();
         releaseWorker();

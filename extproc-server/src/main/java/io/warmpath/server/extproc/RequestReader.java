@@ -42,7 +42,10 @@ record RequestReader(
     /** Whether a refusal is better than passing the body on unread. */
     boolean mustReadBody() {
         return !config.routing().steering().shadow()
-                && (config.tenants().saltRequired() || attributes.modelRewrite() != null || models.dependsOnModel());
+                && (config.tenants().saltRequired()
+                        || config.routing().steering().prefill().editsBodies()
+                        || attributes.modelRewrite() != null
+                        || models.dependsOnModel());
     }
 
     /** Whether more than a cache hit depends on the body. */

@@ -20,7 +20,7 @@ final class Steering {
     static final String DESTINATION = "x-gateway-destination-endpoint";
     private static final String SERVED = DESTINATION + "-served";
     private static final String PREFILLER = "x-prefiller-host-port";
-    private static final String RANK = "x-data-parallel-rank";
+    static final String RANK = "x-data-parallel-rank";
 
     /** Removes every header through which a client could choose where its request, or a part of it, is run. */
     static final HeaderMutation STRIP = HeaderMutation.newBuilder()
@@ -39,11 +39,14 @@ final class Steering {
         return STRIP.getRemoveHeadersList().stream().anyMatch(name -> HeaderBlock.valueOf(name, headers) != null);
     }
 
-    static HeaderMutation requestHeaders(Placement placement, String destinations, boolean rewritesHost) {
+    static HeaderMutation requestHeaders(
+            Placement placement, String destinations, boolean rewritesHost, boolean direct) {
         HeaderMutation.Builder headers = STRIP.toBuilder().addSetHeaders(header(DESTINATION, destinations));
         placement.rank().ifPresent(rank -> headers.addSetHeaders(header(RANK, Integer.toString(rank))));
         String prefiller = placement.prefillAddress();
-        if (prefiller != null) {
+        if (direct) {
+            headers.addAllRemoveHeaders(LegHeaders.OVERRIDES);
+        } else if (prefiller != null) {
             headers.addSetHeaders(header(PREFILLER, prefiller));
         }
         if (rewritesHost) {
@@ -96,6 +99,10 @@ final class Steering {
             headers.addSetHeaders(header("x-warmpath-worker", placement.address()))
                     .addSetHeaders(header("x-warmpath-prompt-tokens", Integer.toString(decision.promptTokens())))
                     .addSetHeaders(header("x-warmpath-cached-tokens", Integer.toString(decision.cachedTokens())));
+            String prefiller = placement.prefillAddress();
+            if (prefiller != null) {
+                headers.addSetHeaders(header("x-warmpath-prefill-worker", prefiller));
+            }
         }
         return headers.build();
     }

@@ -22,6 +22,9 @@ public final class RequestMetrics {
     private final Counter promptTokens;
     private final Counter cachedTokens;
     private final Counter remotePrefills;
+    private final Counter prefillLegs;
+    private final Counter peerPulls;
+    private final Counter transferFieldsRemoved;
     private final Counter servedElsewhere;
     private final Counter servedByUnknown;
     private final Counter shadowPromptTokens;
@@ -40,6 +43,11 @@ public final class RequestMetrics {
         promptTokens = counter("prompt_tokens_total", "Prompt tokens placed; estimated in text mode.", "model");
         cachedTokens = counter("cached_tokens_total", "Prompt tokens expected to hit the cache.", "model");
         remotePrefills = counter("remote_prefills_total", "Requests that were given a prefill worker.", "model");
+        prefillLegs = counter(
+                "prefill_legs_total", "Prefill legs that Warmpath was to send, by how they ended.", "model", "result");
+        peerPulls = counter("peer_pulls_total", "Workers that were told to pull a prefix from a peer.", "model");
+        transferFieldsRemoved = counter(
+                "transfer_fields_removed_total", "Bodies that lost a client's own transfer or bootstrap fields.");
         servedElsewhere = counter(
                 "served_elsewhere_total", "Requests that the gateway sent to another worker than ours.", "model");
         servedByUnknown = counter("served_by_unknown_total", "Responses whose worker the gateway did not name.");
@@ -92,6 +100,18 @@ public final class RequestMetrics {
 
     void servedElsewhere(String model) {
         servedElsewhere.labels(model).inc();
+    }
+
+    public void prefillLeg(String model, LegResult result) {
+        prefillLegs.labels(model, result.label()).inc();
+    }
+
+    public void peerPull(String model) {
+        peerPulls.labels(model).inc();
+    }
+
+    public void transferFieldsRemoved() {
+        transferFieldsRemoved.inc();
     }
 
     void servedByUnknown() {

@@ -9,6 +9,7 @@ import io.warmpath.fleet.Worker;
 import io.warmpath.prompt.RecentConversations;
 import io.warmpath.prompt.tokenizer.SegmentCache;
 import io.warmpath.router.ModelDemand;
+import io.warmpath.router.RoleLoad;
 import io.warmpath.selfcheck.CheckWindow;
 import io.warmpath.selfcheck.WorkerChecks;
 import io.warmpath.server.engine.FleetMonitor;
@@ -74,6 +75,20 @@ public final class StateMetrics extends Collector {
             pool.router()
                     .sessionStats()
                     .forEach(stats -> addSessions(page.with("pool", pool.name(), "model", stats.model()), stats));
+            for (RoleLoad load : RoleLoad.of(pool.router().fleet(), System.nanoTime())) {
+                MetricsPage role = page.with(
+                        "pool",
+                        pool.name(),
+                        "model",
+                        load.model(),
+                        "role",
+                        load.role().name().toLowerCase(Locale.ROOT));
+                role.gauge("role_requests", "Requests on one role's workers, through this replica.", load.requests());
+                role.gauge(
+                        "role_prefill_queue_seconds",
+                        "The prefill that one role's workers have yet to do.",
+                        load.queuedSeconds());
+            }
             for (ModelDemand demand : pool.router().demand()) {
                 MetricsPage model = page.with("pool", pool.name(), "model", demand.model());
                 model.gauge("model_demand", help, demand.running(), "state", "running");

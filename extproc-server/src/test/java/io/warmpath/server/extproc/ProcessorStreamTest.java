@@ -15,6 +15,7 @@ import io.warmpath.router.DefaultRouter;
 import io.warmpath.router.RouterBuilder;
 import io.warmpath.server.config.ConfigReader;
 import io.warmpath.server.config.ServerConfig;
+import io.warmpath.server.engine.EngineClient;
 import io.warmpath.server.observe.Observer;
 import io.warmpath.server.pools.RoutedPool;
 import io.warmpath.server.security.Secret;
@@ -46,6 +47,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 @ParameterizedClass
 @EnumSource(names = {"BUFFERED", "FULL_DUPLEX_STREAMED"})
 class ProcessorStreamTest {
+    private static final EngineClient ENGINES = new EngineClient(Map.of(), null);
     private static final String WORKER = "10.0.0.1:8000";
     private static final String PATH = "/v1/completions";
     private static final String BODY = "{\"model\":\"m\",\"stream\":true,\"prompt\":\"Hello\"}";
@@ -114,7 +116,7 @@ class ProcessorStreamTest {
                         Map.of("m", JsonNodeFactory.instance.objectNode().put("id", "m")),
                         true),
                 new Secret(Map.of("WARMPATH_SECRET", "a secret that is long enough")),
-                key -> true,
+                ENGINES,
                 budget,
                 new BodyGate(time, 64 << 20),
                 routerWork::add,

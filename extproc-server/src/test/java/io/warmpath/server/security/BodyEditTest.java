@@ -26,7 +26,7 @@ class BodyEditTest {
             { "z":"é€😀", "model" : "old" , "a":1.0e0 }       | { "z":"é€😀", "model" : "new" , "a":1.0e0 ,"cache_salt":"<>"}
             {"cache_salt":"own","model":null}                 | {"cache_salt":"<own>","model":"new"}
             {"model":12.5,"cache_salt":[1,{"a":"]"}]}         | {"model":"new","cache_salt":"<>"}
-            {"cache_salt":"a","cache\\u005fsalt":"b\\"c"}     | {"cache_salt":"a","cache\\u005fsalt":"<b\\"c>","model":"new"}
+            {"cache_salt":"a","cache\\u005fsalt":"b\\"c"}     | {"cache_salt":"<b\\"c>","cache\\u005fsalt":"<b\\"c>","model":"new"}
             {"x":{"model":"inner","cache_salt":"inner"},"n":NaN} | {"x":{"model":"inner","cache_salt":"inner"},"n":NaN,"model":"new","cache_salt":"<>"}
             """)
     void onlyTheFieldsThatTheEngineReadsChange(String body, String expected) {

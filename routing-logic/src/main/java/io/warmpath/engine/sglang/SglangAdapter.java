@@ -1,8 +1,10 @@
 package io.warmpath.engine.sglang;
 
 import io.warmpath.engine.CacheFeature;
+import io.warmpath.engine.Disaggregation;
 import io.warmpath.engine.EngineAdapter;
 import io.warmpath.engine.EngineMetric;
+import io.warmpath.engine.KvTransfer;
 import io.warmpath.engine.OldVersions;
 import io.warmpath.engine.ServerInfo;
 import io.warmpath.prompt.ModelFiles;
@@ -23,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  * @param parsesReasoning whether it was started with {@code --reasoning-parser}
  */
 public record SglangAdapter(boolean parsesReasoning) implements EngineAdapter {
+    private static final KvTransfer KV_TRANSFER = new SglangKvTransfer();
     private static final Pattern BUILT_IN_CODE = Pattern.compile("DeepseekV4|KimiK3|Inkling|Ergo|Ernie5_5");
 
     @Override
@@ -108,7 +111,20 @@ public record SglangAdapter(boolean parsesReasoning) implements EngineAdapter {
                 info.string("tokenizer_path"),
                 ranks,
                 info.containsKey("reasoning_parser") && info.get("reasoning_parser") == null,
-                Map.copyOf(publishers));
+                Map.copyOf(publishers),
+                disaggregation(info, ranks));
+    }
+
+    private static Disaggregation disaggregation(JsonObject info, int ranks) {
+        Disaggregation.Mode mode = switch (info.string("disaggregation_mode", "")) {
+            case "null" -> Disaggregation.Mode.PREFILL_AND_DECODE;
+            case "prefill" -> Disaggregation.Mode.PREFILL_ONLY;
+            case "decode" -> Disaggregation.Mode.DECODE_ONLY;
+            default -> Disaggregation.Mode.UNKNOWN;
+        };
+        boolean caches =
+                mode != Disaggregation.Mode.DECODE_ONLY || info.flag("disaggregation_decode_enable_radix_cache", false);
+        return new Disaggregation(mode, number(info, "disaggregation_bootstrap_port"), Math.max(1, ranks), caches);
     }
 
     @Override
@@ -153,6 +169,11 @@ public record SglangAdapter(boolean parsesReasoning) implements EngineAdapter {
                 new OldVersions(
                         "0.5.23",
                         "it may reorder the keys of tools, which changes the prompts of templates that print them as JSON. If the self-check differs, upgrade or set 'tokenizer: worker'."));
+    }
+
+    @Override
+    public KvTransfer kvTransfer() {
+        return KV_TRANSFER;
     }
 
     @Override

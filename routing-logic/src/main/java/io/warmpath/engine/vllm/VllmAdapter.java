@@ -3,6 +3,7 @@ package io.warmpath.engine.vllm;
 import io.warmpath.engine.CacheFeature;
 import io.warmpath.engine.EngineAdapter;
 import io.warmpath.engine.EngineMetric;
+import io.warmpath.engine.KvTransfer;
 import io.warmpath.engine.OldVersions;
 import io.warmpath.engine.ServerInfo;
 import io.warmpath.prompt.ModelFiles;
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The rules of vLLM 0.32. */
 public final class VllmAdapter implements EngineAdapter {
+    private static final KvTransfer KV_TRANSFER = new VllmKvTransfer();
     private static final Pattern BUILT_IN_CODE = Pattern.compile("DeepseekV4|KimiK3|Inkling|DeepseekV32|MoonshotKimia");
     private static final Pattern MISTRAL = Pattern.compile("(?i)mi(n?is|s|x)tral|pixtral|voxtral");
 
@@ -32,9 +34,7 @@ public final class VllmAdapter implements EngineAdapter {
 
     @Override
     public boolean has(Trait trait) {
-        return trait == Trait.PREFILL_ENDS_BEFORE_DECODE
-                || trait == Trait.COUNTS_RANKS_PER_SERVER
-                || trait == Trait.EXPOSES_ITS_CACHE;
+        return trait == Trait.COUNTS_RANKS_PER_SERVER || trait == Trait.EXPOSES_ITS_CACHE;
     }
 
     @Override
@@ -145,6 +145,11 @@ public final class VllmAdapter implements EngineAdapter {
     @Override
     public boolean followsRequestedRank(RequestFormat format) {
         return format != RequestFormat.RESPONSES && format != RequestFormat.EMBEDDINGS;
+    }
+
+    @Override
+    public KvTransfer kvTransfer() {
+        return KV_TRANSFER;
     }
 
     @Override

@@ -4,10 +4,9 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.math.BigInteger;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,7 +33,7 @@ public final class JsonReader {
     private int position;
 
     /** Where the outermost object's values lie, if that is asked. */
-    private @Nullable Map<String, Layout.Span> spans;
+    private @Nullable List<JsonSplicer.Field> fields;
 
     private KnownElements.@Nullable Finder finder;
 
@@ -66,19 +65,15 @@ public final class JsonReader {
     }
 
     /** Reads a document that must be an object, to find its values' places. */
-    public static Layout layOut(byte[] utf8, int offset, int length) throws JsonException {
-        JsonReader reader = pastByteOrderMark(utf8, offset, length);
-        Map<String, Layout.Span> found = new HashMap<>();
-        reader.spans = found;
-        if (reader.peekPastSpace() != '{') {
+    public static Layout layOut(ByteBuffer utf8) throws JsonException {
+        int offset = utf8.arrayOffset() + utf8.position();
+        JsonReader reader = pastByteOrderMark(utf8.array(), offset, utf8.remaining());
+        List<JsonSplicer.Field> found = new ArrayList<>();
+        reader.fields = found;
+        if (reader.peekPastSpace() != '{' || !(reader.document() instanceof JsonObject values)) {
             throw reader.expected("an object");
         }
-        reader.document();
-        int closingBrace = offset + length - 1;
-        while (utf8[closingBrace] != '}') {
-            closingBrace--;
-        }
-        return new Layout(found, closingBrace);
+        return new Layout(values, new JsonSplicer(utf8.array(), offset, offset + utf8.remaining(), found));
     }
 
     private static JsonReader pastByteOrderMark(byte[] utf8, int offset, int length) {
@@ -137,6 +132,7 @@ public final class JsonReader {
             if (peekPastSpace() != '"') {
                 throw expected("a key");
             }
+            int keyStart = position;
             String key = string();
             if (!takePastSpace(':')) {
                 throw expected("':'");
@@ -146,8 +142,8 @@ public final class JsonReader {
             KnownElements known = isList && depth == 1 && finder != null ? finder.find(key, in, from + 1, end) : null;
             Object value = known == null ? value(depth) : list(depth + 1, known);
             object.put(key, value);
-            if (spans != null && depth == 1) {
-                spans.put(key, new Layout.Span(value, from, position));
+            if (fields != null && depth == 1) {
+                fields.add(new JsonSplicer.Field(key, keyStart, from, position));
             }
         } while (takePastSpace(','));
         if (!takePastSpace('}')) {

@@ -22,7 +22,7 @@ import java.util.Set;
  *
  * Requests may be submitted and cancelled at any point, also within a pass. Each pass spends its token budget on the
  * running sequences, oldest first, then admits waiting ones until one does not fit. When a running sequence finds no block,
- * the newest is preempted, and later computes again what it has lost. A sequence that loads offloaded blocks holds up no
+ * the newest is preempted, and later computes again what it has lost. A sequence that loads or fetches blocks holds up no
  * other. The same calls and seed give the same results. Not thread-safe.
  */
 public final class EngineModel {
@@ -44,6 +44,7 @@ public final class EngineModel {
     private long clockNanos;
 
     private long linkFreeAtNanos;
+    private long lastLoadedAtNanos;
 
     /** Engines with different seeds give one block different hashes, as real ones may. */
     public EngineModel(EngineSpec spec, long hashSeed) {
@@ -81,9 +82,9 @@ public final class EngineModel {
             }
             schedule(running.get(next), batch);
         }
-        boolean onlyLoads = batch.tokens() == 0 && linkFreeAtNanos > clockNanos;
+        boolean onlyLoads = batch.tokens() == 0 && lastLoadedAtNanos > clockNanos;
         long nanos = onlyLoads
-                ? Math.min(LOAD_POLL_NANOS, linkFreeAtNanos - clockNanos)
+                ? Math.min(LOAD_POLL_NANOS, lastLoadedAtNanos - clockNanos)
                 : spec.timing().passNanos(batch, cache.usage());
         clockNanos += nanos;
         return nanos;
@@ -164,10 +165,15 @@ public final class EngineModel {
         queue.remove(first);
         running.add(first);
         if (first.loadedTokens > 0) {
-            linkFreeAtNanos = Math.max(clockNanos, linkFreeAtNanos)
-                    + Math.round(first.loadedTokens * spec.offload().loadTokenNanos());
-            first.loadedAtNanos = linkFreeAtNanos;
+            EngineSpec.Link link = first.handover != null
+                    ? first.handover
+                    : new EngineSpec.Link(0, spec.offload().loadTokenNanos());
+            linkFreeAtNanos =
+                    Math.max(clockNanos, linkFreeAtNanos) + Math.round(first.loadedTokens * link.tokenNanos());
+            first.loadedAtNanos = linkFreeAtNanos + link.fixedNanos();
+            lastLoadedAtNanos = Math.max(lastLoadedAtNanos, first.loadedAtNanos);
         }
+        first.handover = null; // after a preemption, the prefill worker has let go
         if (!resumes) {
             first.cachedTokens = first.computedTokens;
             promptTokens += first.promptTokens;

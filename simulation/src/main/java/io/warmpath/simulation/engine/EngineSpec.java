@@ -14,6 +14,11 @@ public record EngineSpec(int blockSize, int blocks, int maxSequences, int batchT
         public static final Offload NONE = new Offload(0, 0);
     }
 
+    /** What carries KV state from a prefill worker. Transfers take turns on it, but their fixed times overlap. */
+    public record Link(long fixedNanos, double tokenNanos) {
+        public static final Link DEFAULT = new Link(10_000_000, 4096);
+    }
+
     public static final EngineSpec DEFAULT = new EngineSpec(16, 4096, 256, 2048, Timing.GPU);
 
     public EngineSpec {

@@ -76,7 +76,12 @@ final class PrefixCache {
         sequence.heldBlocks = hits;
         sequence.storedBlocks = hits;
         sequence.computedTokens = hits * spec.blockSize();
-        sequence.loadedTokens = host == null ? 0 : host.match(sequence.hashes, hits, reusableBlocks) * spec.blockSize();
+        if (sequence.handover != null) {
+            sequence.loadedTokens = sequence.pendingTokens() - 1;
+        } else {
+            sequence.loadedTokens =
+                    host == null ? 0 : host.match(sequence.hashes, hits, reusableBlocks) * spec.blockSize();
+        }
         extend(sequence, sequence.loadedTokens);
         return true;
     }

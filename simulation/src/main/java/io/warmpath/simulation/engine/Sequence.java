@@ -27,6 +27,9 @@ public final class Sequence {
     int loadedTokens;
 
     long loadedAtNanos;
+    /** Null unless a prefill worker has computed its prompt. */
+    EngineSpec.@Nullable Link handover;
+
     int computedTokens;
     int producedTokens;
 
@@ -49,6 +52,12 @@ public final class Sequence {
         this.promptTokens = promptTokens;
         this.salt = salt;
         this.onToken = onToken;
+    }
+
+    /** Call before it is submitted. What its engine lacks of the prompt then comes over this link. */
+    public Sequence handedOver(EngineSpec.Link link) {
+        handover = link;
+        return this;
     }
 
     /** Prompt tokens found in the cache, on the GPU or offloaded. Settled by the time of the first token. */

@@ -5,8 +5,8 @@ import io.warmpath.settings.PolicyName;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Several policies' results on one scenario. */
-public record Comparison(Scenario scenario, List<Result> results) {
+/** Several policies' results on one scenario. The splits, if any were tried, are under the first policy. */
+public record Comparison(Scenario scenario, List<Result> results, List<Split> splits) {
     /** The sizing is null if the scenario has no goal. */
     public record Result(
             PolicyName policy, Outcome outcome, @Nullable Sizing sizing) {}
@@ -17,7 +17,14 @@ public record Comparison(Scenario scenario, List<Result> results) {
                 scenario,
                 policies.parallelStream()
                         .map(policy -> result(scenario, policy, progress))
-                        .toList());
+                        .toList(),
+                List.of());
+    }
+
+    /** The scenario must have a goal. */
+    public Comparison withSplits(Progress progress) {
+        return new Comparison(
+                scenario, results, Split.compare(scenario, results.get(0).policy(), progress));
     }
 
     private static Result result(Scenario scenario, PolicyName policy, Progress progress) {

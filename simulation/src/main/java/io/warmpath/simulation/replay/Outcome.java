@@ -30,6 +30,7 @@ public final class Outcome {
     private long cachedTokens;
     private long pooledTokens;
     private long withinGoal;
+    private long remotePrefills;
     private long tooLong;
     private long failed;
     private long preemptions;
@@ -91,6 +92,11 @@ public final class Outcome {
         promptTokens += request.prompt().tokens();
         cachedTokens += answer.cachedTokens();
         pooledTokens += answer.pooledTokens();
+    }
+
+    void prefilledBy(int worker) {
+        remotePrefills++;
+        requestsByWorker[worker]++;
     }
 
     void rejected(String policyClass) {
@@ -155,7 +161,14 @@ public final class Outcome {
 
     /** The busiest worker's requests over the mean. */
     public double imbalance() {
-        return (double) Collections.max(requestsByWorker()) * requestsByWorker.length / (double) total.count();
+        return (double) Collections.max(requestsByWorker())
+                * requestsByWorker.length
+                / (double) (total.count() + remotePrefills);
+    }
+
+    /** The requests whose prompt a prefill worker computed. */
+    public double remotePrefillShare() {
+        return (double) remotePrefills / (double) total.count();
     }
 
     public double cachedShare() {

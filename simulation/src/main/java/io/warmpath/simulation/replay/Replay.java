@@ -4,7 +4,10 @@ import io.warmpath.api.Decision;
 import io.warmpath.api.Placement;
 import io.warmpath.api.Reason;
 import io.warmpath.api.RouteRequest;
+import io.warmpath.fleet.OutlierDetector;
+import io.warmpath.fleet.Worker;
 import io.warmpath.index.MemoryBudget;
+import io.warmpath.reservation.SplitPlacement;
 import io.warmpath.router.DefaultRouter;
 import io.warmpath.router.RouterBuilder;
 import io.warmpath.settings.InvalidSettingException;
@@ -71,7 +74,7 @@ public final class Replay {
         SplittableRandom random = new SplittableRandom(scenario.seed());
         this.router = new RouterBuilder()
                 .memory(MemoryBudget.UNLIMITED)
-                .settings(RoutingSettings.of(policy, scenario.admission()))
+                .settings(RoutingSettings.of(policy, scenario.admission()).withPrefill(scenario.prefill()))
                 .time(agenda)
                 .random(random.split(), random.split())
                 .build();
@@ -153,19 +156,11 @@ public final class Replay {
             clients.ended(request);
             return;
         }
-        Placement placement = decision.placement();
-        Integer slot = placement == null ? null : connect(placement);
-        if (placement == null || slot == null || workers[slot].answersWithError()) {
-            if (placement != null) {
-                placement.responded(slot == null ? 503 : 500);
-            }
+        if (decision.placement() instanceof SplitPlacement placement) {
+            new Exchange(request, decision, placement, measured, sentNanos).sendNextLeg();
+        } else {
             failed(request, measured);
-            return;
         }
-        workers[slot].submit(
-                request,
-                new Exchange(request, decision, slot, measured, pooled == null ? 0 : pooled.serve(request), sentNanos));
-        placement.responded(200);
     }
 
     /** The slot of the worker that takes the connection, after the fallbacks that Envoy would try; null for none. */
@@ -192,25 +187,78 @@ public final class Replay {
     /** One request, from its placement to its last token. */
     private final class Exchange implements VirtualWorker.Client {
         private final TraceRequest request;
-        private final Placement placement;
-        private final int slot;
+        private final SplitPlacement placement;
         private final boolean watched;
         private final boolean measured;
-        private final int pooledTokens;
         private final Decision decision;
         private final long sentNanos;
+        private int slot;
+        private int pooledTokens;
         private long firstTokenNanos;
 
-        Exchange(
-                TraceRequest request, Decision decision, int slot, boolean measured, int pooledTokens, long sentNanos) {
+        /** Empty unless a prefill worker has computed the prompt. */
+        private OptionalInt cachedOnPrefiller = OptionalInt.empty();
+
+        Exchange(TraceRequest request, Decision decision, SplitPlacement placement, boolean measured, long sentNanos) {
             this.request = request;
             this.decision = decision;
             this.sentNanos = sentNanos;
-            this.placement = Objects.requireNonNull(decision.placement());
-            this.slot = slot;
+            this.placement = placement;
             this.watched = placement.wantsResponseWatched();
             this.measured = measured;
-            this.pooledTokens = pooledTokens;
+        }
+
+        /** The legs run one after the other, as on vLLM. */
+        void sendNextLeg() {
+            Worker prefiller = placement.prefillWorker();
+            if (prefiller == null) {
+                sendDecodeLeg();
+                return;
+            }
+            VirtualWorker worker = workers[
+                    Objects.requireNonNull(slotByAddress.get(prefiller.id().address()))];
+            if (worker.refusesConnections()) {
+                prefillFailed(OutlierDetector.Failure.UNREACHABLE);
+            } else if (worker.answersWithError()) {
+                prefillFailed(OutlierDetector.Failure.ERROR_STATUS);
+            } else {
+                worker.submit(request, false, new PrefillLeg());
+            }
+        }
+
+        private void prefillFailed(OutlierDetector.Failure how) {
+            placement.prefillFailed(how, true);
+            sendNextLeg();
+        }
+
+        private void sendDecodeLeg() {
+            Integer connected = connect(placement);
+            if (connected == null || workers[connected].answersWithError()) {
+                placement.responded(connected == null ? 503 : 500);
+                failed(request, measured);
+                return;
+            }
+            slot = connected;
+            pooledTokens = pooled == null ? 0 : pooled.serve(request);
+            workers[slot].submit(request, cachedOnPrefiller.isPresent(), this);
+            placement.responded(200);
+        }
+
+        private final class PrefillLeg implements VirtualWorker.Client {
+            @Override
+            public void onToken(Sequence sequence) {
+                cachedOnPrefiller = OptionalInt.of(sequence.cachedTokens());
+                if (measured) {
+                    outcome.prefilledBy(Objects.requireNonNull(slotByAddress.get(placement.prefillAddress())));
+                }
+                placement.prefillEnded();
+                agenda.after(0, Exchange.this::sendNextLeg);
+            }
+
+            @Override
+            public void onBroken() {
+                prefillFailed(OutlierDetector.Failure.UNREACHABLE);
+            }
         }
 
         @Override
@@ -245,7 +293,7 @@ public final class Replay {
                         request,
                         decision,
                         slot,
-                        cachedTokens,
+                        cachedOnPrefiller.orElse(cachedTokens),
                         pooledTokens,
                         firstTokenNanos,
                         agenda.nanoTime() - sentNanos));

@@ -1,10 +1,12 @@
 package io.warmpath.simulation.replay;
 
+import io.warmpath.fleet.Role;
 import io.warmpath.settings.AdmissionSettings;
 import io.warmpath.settings.ClassProfile;
 import io.warmpath.settings.InvalidSettingException;
+import io.warmpath.settings.PrefillSettings;
 import io.warmpath.simulation.trace.Workload;
-import java.time.Duration;
+import java.util.Comparator;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -15,7 +17,8 @@ public record Scenario(
         List<WorkerSpec> workers,
         Goal goal,
         long seed,
-        AdmissionSettings admission) {
+        AdmissionSettings admission,
+        PrefillSettings prefill) {
     public static final int MAX_WORKERS = 1024;
 
     /** For the whole fleet. A replay's memory grows with the number of blocks. */
@@ -25,8 +28,8 @@ public record Scenario(
     private static final int REQUESTS_PER_AGENT = 100;
 
     public Scenario {
-        if (workers.stream().noneMatch(worker -> worker.joinsAt().isZero())) {
-            throw new InvalidSettingException("at least one worker must be there from the start");
+        if (workers.stream().noneMatch(worker -> worker.joinsAt().isZero() && worker.role() == Role.DECODE)) {
+            throw new InvalidSettingException("at least one worker that decodes must be there from the start");
         }
         if (workers.size() > MAX_WORKERS) {
             throw new InvalidSettingException("a replay has at most " + MAX_WORKERS + " workers");
@@ -39,7 +42,7 @@ public record Scenario(
 
     /** With no policy classes. */
     public Scenario(Workload workload, OfferedLoad load, List<WorkerSpec> workers, Goal goal, long seed) {
-        this(workload, load, workers, goal, seed, AdmissionSettings.OFF);
+        this(workload, load, workers, goal, seed, AdmissionSettings.OFF, PrefillSettings.DIRECT);
     }
 
     /** Adds policy classes. A fractional prefill threshold is relative to the first worker's batch size. */
@@ -48,21 +51,43 @@ public record Scenario(
     }
 
     public Scenario admitting(AdmissionSettings settings) {
-        return new Scenario(workload, load, workers, goal, seed, settings);
+        return new Scenario(workload, load, workers, goal, seed, settings, prefill);
+    }
+
+    public Scenario prefilling(PrefillSettings settings) {
+        return new Scenario(workload, load, workers, goal, seed, admission, settings);
     }
 
     /** At another rate, or with another number of agents. */
     public Scenario atLoad(double amount) {
-        return new Scenario(workload, load.nearest(amount), workers, goal, seed, admission);
+        return new Scenario(workload, load.nearest(amount), workers, goal, seed, admission, prefill);
     }
 
     /** The same traffic on a fleet of another size, with the same mix of workers, all there from the start. */
     public Scenario onWorkers(int count) {
+        // Decode workers first, so that a fleet of any size has one.
+        List<WorkerSpec> mix =
+                workers.stream().sorted(Comparator.comparing(WorkerSpec::role)).toList();
         List<WorkerSpec> resized = IntStream.range(0, count)
-                .mapToObj(i ->
-                        new WorkerSpec(workers.get(i * workers.size() / count).engine(), Duration.ZERO))
+                .mapToObj(i -> mix.get(i * mix.size() / count))
+                .map(worker -> worker.steadyAs(worker.role()))
                 .toList();
-        return new Scenario(workload, load, resized, goal, seed, admission);
+        return new Scenario(workload, load, resized, goal, seed, admission, prefill);
+    }
+
+    /** The same workers, all there from the start, of which this many only prefill. Those that did before go first. */
+    public Scenario withPrefillers(int count) {
+        List<WorkerSpec> ordered =
+                workers.stream().sorted(Comparator.comparing(WorkerSpec::role)).toList();
+        List<WorkerSpec> split = IntStream.range(0, ordered.size())
+                .mapToObj(i -> ordered.get(i).steadyAs(i < ordered.size() - count ? Role.DECODE : Role.PREFILL))
+                .toList();
+        return new Scenario(workload, load, split, goal, seed, admission, prefill);
+    }
+
+    public int prefillers() {
+        return (int)
+                workers.stream().filter(worker -> worker.role() == Role.PREFILL).count();
     }
 
     /** The largest count to give {@link #onWorkers}. */

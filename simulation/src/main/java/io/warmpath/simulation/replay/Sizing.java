@@ -16,18 +16,27 @@ import java.util.function.Function;
 public record Sizing(double highestLoad, OptionalInt fewestWorkers, SortedMap<Double, Double> withinGoalByLoad) {
     /** The outcome is the scenario's own, which both searches start from. */
     static Sizing search(Scenario scenario, Outcome outcome, Function<Scenario, Outcome> replay) {
+        SortedMap<Double, Double> shares = withinGoal(scenario, outcome);
+        double highest = highestLoad(scenario, shares, replay);
+        OptionalInt fewestWorkers = Capacity.fewestWorkers(scenario.workers().size(), scenario.mostWorkers(), count -> {
+            Scenario resized = scenario.onWorkers(count);
+            return (resized.equals(scenario) ? outcome : replay.apply(resized)).meetsGoal();
+        });
+        return new Sizing(highest, fewestWorkers, shares);
+    }
+
+    static SortedMap<Double, Double> withinGoal(Scenario scenario, Outcome outcome) {
+        return new TreeMap<>(Map.of(scenario.load().amount(), outcome.withinGoalShare()));
+    }
+
+    /** Adds each load that it tries to {@code shares}. */
+    static double highestLoad(Scenario scenario, SortedMap<Double, Double> shares, Function<Scenario, Outcome> replay) {
         OfferedLoad load = scenario.load();
-        SortedMap<Double, Double> shares = new TreeMap<>(Map.of(load.amount(), outcome.withinGoalShare()));
         Function<Double, Double> shareAt =
                 amount -> replay.apply(scenario.atLoad(amount)).withinGoalShare();
         double highest = Capacity.highestRate(
                 load.amount(),
                 amount -> shares.computeIfAbsent(load.nearest(amount).amount(), shareAt) >= Goal.SHARE);
-        OptionalInt fewestWorkers = Capacity.fewestWorkers(scenario.workers().size(), scenario.mostWorkers(), count -> {
-            Scenario resized = scenario.onWorkers(count);
-            return (resized.equals(scenario) ? outcome : replay.apply(resized)).meetsGoal();
-        });
-        boolean found = highest > 0 && Double.isFinite(highest);
-        return new Sizing(found ? load.nearest(highest).amount() : highest, fewestWorkers, shares);
+        return highest > 0 && Double.isFinite(highest) ? load.nearest(highest).amount() : highest;
     }
 }

@@ -3,6 +3,7 @@ package io.warmpath.simulation.replay;
 import io.warmpath.engine.registry.Engines;
 import io.warmpath.fleet.Fleet;
 import io.warmpath.fleet.Health;
+import io.warmpath.fleet.Role;
 import io.warmpath.fleet.TokenSource;
 import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerId;
@@ -51,7 +52,7 @@ final class VirtualWorker {
         this.agenda = agenda;
         this.fleet = fleet;
         this.random = random;
-        this.known = fleet.add(WorkerId.of(address));
+        this.known = fleet.add(WorkerId.of(address), spec.role());
         this.engine = new EngineModel(spec.engine(), random.nextLong());
         this.profile = new WorkerProfile(
                 Engines.VLLM,
@@ -114,15 +115,18 @@ final class VirtualWorker {
         return earlierPreemptions + engine.preemptions();
     }
 
-    void submit(TraceRequest request, Client client) {
+    /** A prefill worker stops at the first token. */
+    void submit(TraceRequest request, boolean handedOver, Client client) {
         clients.add(client);
-        engine.submit(new Sequence(
-                new TraceTokens(request), request.prompt().tokens(), request.outputTokens(), null, sequence -> {
-                    if (sequence.finished()) {
+        int outputTokens = spec.role() == Role.PREFILL ? 1 : request.outputTokens();
+        Sequence sequence =
+                new Sequence(new TraceTokens(request), request.prompt().tokens(), outputTokens, null, running -> {
+                    if (running.finished()) {
                         clients.remove(client);
                     }
-                    client.onToken(sequence);
-                }));
+                    client.onToken(running);
+                });
+        engine.submit(handedOver ? sequence.handedOver(spec.link()) : sequence);
         if (!busy) {
             startPass();
         }

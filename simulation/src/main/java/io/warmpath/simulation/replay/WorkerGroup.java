@@ -1,5 +1,6 @@
 package io.warmpath.simulation.replay;
 
+import io.warmpath.fleet.Role;
 import io.warmpath.settings.InvalidSettingException;
 import io.warmpath.simulation.engine.EngineSpec;
 import io.warmpath.simulation.engine.Preset;
@@ -16,8 +17,21 @@ import java.util.Map;
 /** Reads a group of identical workers, written {@code COUNT[,KEY=VALUE]...}. */
 public final class WorkerGroup {
     private static final List<String> KEYS = List.of(
-            "cache", "prefill", "decode", "batch", "block", "join", "preset", "depth", "offload", "load", "crash",
-            "down", "errors");
+            "cache",
+            "prefill",
+            "decode",
+            "batch",
+            "block",
+            "join",
+            "preset",
+            "depth",
+            "offload",
+            "load",
+            "crash",
+            "down",
+            "errors",
+            "role",
+            "transfer");
     private static final int MAX_TOKENS = 100_000_000;
     private static final int MAX_SECONDS = 86_400;
     private static final int MAX_SEQUENCES = 256;
@@ -58,7 +72,18 @@ public final class WorkerGroup {
                 timing(preset.timing()),
                 offload(preset, block));
         int join = whole("join", 0, 0, MAX_SECONDS);
-        return new WorkerSpec(engine, Duration.ofSeconds(join), faults(join));
+        EngineSpec.Link link = new EngineSpec.Link(
+                EngineSpec.Link.DEFAULT.fixedNanos(),
+                1e9 / number("transfer", 1e9 / preset.loadTokenNanos(), 100, MAX_TOKENS));
+        return new WorkerSpec(engine, Duration.ofSeconds(join), faults(join), role(), link);
+    }
+
+    private Role role() {
+        String name = values.getOrDefault("role", "decode");
+        return Arrays.stream(Role.values())
+                .filter(role -> role.name().equalsIgnoreCase(name))
+                .findFirst()
+                .orElseThrow(() -> new InvalidSettingException("role: expected decode or prefill, not '" + name + "'"));
     }
 
     private Timing timing(Timing usual) {

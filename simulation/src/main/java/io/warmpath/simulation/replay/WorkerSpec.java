@@ -1,5 +1,6 @@
 package io.warmpath.simulation.replay;
 
+import io.warmpath.fleet.Role;
 import io.warmpath.simulation.engine.EngineSpec;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -8,8 +9,9 @@ import org.jspecify.annotations.Nullable;
  * One worker of a simulated fleet.
  *
  * @param joinsAt when it starts, with an empty cache
+ * @param link over which it fetches from prefill workers
  */
-public record WorkerSpec(EngineSpec engine, Duration joinsAt, Faults faults) {
+public record WorkerSpec(EngineSpec engine, Duration joinsAt, Faults faults, Role role, EngineSpec.Link link) {
     public static final WorkerSpec DEFAULT = WorkerGroup.parse("1").get(0);
 
     /**
@@ -24,6 +26,11 @@ public record WorkerSpec(EngineSpec engine, Duration joinsAt, Faults faults) {
     }
 
     public WorkerSpec(EngineSpec engine, Duration joinsAt) {
-        this(engine, joinsAt, Faults.NONE);
+        this(engine, joinsAt, Faults.NONE, Role.DECODE, EngineSpec.Link.DEFAULT);
+    }
+
+    /** There from the start, and without faults. */
+    WorkerSpec steadyAs(Role part) {
+        return new WorkerSpec(engine, Duration.ZERO, Faults.NONE, part, link);
     }
 }

@@ -1,5 +1,6 @@
 package io.warmpath.simulation.report;
 
+import io.warmpath.fleet.Role;
 import io.warmpath.settings.PolicyName;
 import io.warmpath.simulation.replay.Comparison;
 import io.warmpath.simulation.replay.Scenario;
@@ -77,7 +78,9 @@ public final class HtmlReport {
                 .distinct()
                 .map(worker -> "%s: a cache of %s, prefill at %s tokens a second, and %s ms a token when idle%s."
                         .formatted(
-                                Figures.count(Collections.frequency(workers, worker), "worker"),
+                                Figures.count(
+                                        Collections.frequency(workers, worker),
+                                        worker.role() == Role.PREFILL ? "prefill worker" : "worker"),
                                 Figures.count(worker.engine().contextTokens(), "token"),
                                 Figures.number(worker.engine().timing().prefillTokensPerSecond()),
                                 Figures.number(worker.engine().timing().emptyDecodeMillis()),

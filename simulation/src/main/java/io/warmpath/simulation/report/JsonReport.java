@@ -10,6 +10,7 @@ import io.warmpath.simulation.replay.Latencies;
 import io.warmpath.simulation.replay.Outcome;
 import io.warmpath.simulation.replay.Scenario;
 import io.warmpath.simulation.replay.Sizing;
+import io.warmpath.simulation.replay.Split;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.util.OptionalInt;
@@ -43,6 +44,14 @@ public final class JsonReport {
                 .results()
                 .forEach(result -> write(
                         scenario, result, policies.putObject(result.policy().label())));
+        for (Split split : comparison.splits()) {
+            report.withArrayProperty("splits")
+                    .addObject()
+                    .put("prefill_workers", split.prefillers())
+                    .put("within_goal_share", figure(split.outcome().withinGoalShare()))
+                    .put("highest_rate", scenario.isClosedLoop() ? null : figure(split.highestLoad()))
+                    .put("most_agents", scenario.isClosedLoop() ? whole(split.highestLoad()) : null);
+        }
         return report.toPrettyString() + "\n";
     }
 
@@ -70,6 +79,7 @@ public final class JsonReport {
                 .put("sent_per_second", figure(outcome.sentPerSecond()))
                 .put("turns_per_second", figure(outcome.turnsPerSecond()))
                 .put("longest_wait_ms", figure(outcome.longestWaitMillis()))
+                .put("remote_prefill_share", figure(outcome.remotePrefillShare()))
                 .put("cached_share", figure(outcome.cachedShare()))
                 .put("pooled_share", figure(outcome.pooledShare()));
         write(outcome.firstToken(), policy.putObject("first_token_ms"));

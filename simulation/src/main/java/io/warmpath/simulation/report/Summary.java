@@ -6,7 +6,9 @@ import io.warmpath.simulation.replay.Comparison.Result;
 import io.warmpath.simulation.replay.OfferedLoad;
 import io.warmpath.simulation.replay.Replay;
 import io.warmpath.simulation.replay.Scenario;
+import io.warmpath.simulation.replay.Split;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -19,6 +21,9 @@ final class Summary {
             "Cached: prompt tokens found in a cache. Pooled: what one cache of the fleet's whole size finds.",
             "First token, Per token and Total are means. Busiest: one worker's requests over the mean.");
 
+    /** Above the precision of the search. */
+    private static final double WORTH_SPLITTING = 1.05;
+
     private Summary() {}
 
     static String setting(Scenario scenario) {
@@ -29,7 +34,10 @@ final class Summary {
                         scenario.load() instanceof OfferedLoad.AgentCount count
                                 ? "from " + Figures.count(count.agents(), "agent")
                                 : "at " + Figures.number(scenario.load().amount()) + " a second",
-                        Figures.count(scenario.workers().size(), "simulated worker"));
+                        Figures.count(scenario.workers().size(), "simulated worker")
+                                + (scenario.prefillers() == 0
+                                        ? ""
+                                        : ", " + scenario.prefillers() + " of them for prefill"));
     }
 
     static List<String> findings(Comparison comparison) {
@@ -39,6 +47,9 @@ final class Summary {
             if (ours.policy().equals(PolicyName.WARMPATH)) {
                 yardsticks(results).forEach(other -> findings.addAll(gain(ours, other)));
             }
+        }
+        if (!comparison.splits().isEmpty()) {
+            findings.add(adviceOnSplits(comparison));
         }
         List<String> overloaded = results.stream()
                 .filter(result -> result.outcome().overloaded())
@@ -75,6 +86,21 @@ final class Summary {
                     .formatted(comparison.scenario().isClosedLoop() ? "most agents" : "highest rate"));
         }
         return findings;
+    }
+
+    private static String adviceOnSplits(Comparison comparison) {
+        Scenario scenario = comparison.scenario();
+        Split whole = comparison.splits().get(0);
+        Split best = Collections.max(comparison.splits(), Comparator.comparingDouble(Split::highestLoad));
+        if (best.highestLoad() <= WORTH_SPLITTING * whole.highestLoad()) {
+            return "Do not split this fleet: no split meets the goal at over 5% more load.";
+        }
+        return "Split this fleet into %d for prefill and %d for decode. The highest load within the goal is then %s, against %s unsplit."
+                .formatted(
+                        best.prefillers(),
+                        scenario.workers().size() - best.prefillers(),
+                        Table.highestLoad(scenario, best.highestLoad()),
+                        Table.highestLoad(scenario, whole.highestLoad()));
     }
 
     /** Round-robin, which is what a fleet has without a router, and the other policy with the soonest first tokens. */

@@ -8,7 +8,9 @@ import io.warmpath.simulation.replay.OfferedLoad;
 import io.warmpath.simulation.replay.Outcome;
 import io.warmpath.simulation.replay.Scenario;
 import io.warmpath.simulation.replay.Sizing;
+import io.warmpath.simulation.replay.Split;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
@@ -26,6 +28,9 @@ record Table(String title, List<List<String>> rows) {
         }
         if (comparison.scenario().goal().isStated()) {
             tables.add(sizings(comparison.scenario(), results));
+        }
+        if (!comparison.splits().isEmpty()) {
+            tables.add(splits(comparison));
         }
         return tables;
     }
@@ -82,19 +87,50 @@ record Table(String title, List<List<String>> rows) {
                 sized(
                         (scenario.isClosedLoop() ? "Most agents on " : "Highest rate on ")
                                 + Figures.count(scenario.workers().size(), "worker"),
-                        sizing -> highestLoad(scenario, sizing)),
+                        sizing -> highestLoad(scenario, sizing.highestLoad())),
                 sized(
                         "Workers needed " + (scenario.isClosedLoop() ? "for " : "at ")
                                 + load(scenario, scenario.load().amount()),
                         Table::workersNeeded));
     }
 
-    private static String highestLoad(Scenario scenario, Sizing sizing) {
-        if (Double.isInfinite(sizing.highestLoad())) {
+    private static Table splits(Comparison comparison) {
+        Scenario scenario = comparison.scenario();
+        List<List<String>> rows = new ArrayList<>();
+        rows.add(List.of(
+                "Prefill + decode",
+                "Sent to prefill",
+                "First token",
+                "Per token",
+                "Within goal",
+                scenario.isClosedLoop() ? "Most agents" : "Highest rate"));
+        for (Split split : comparison.splits()) {
+            Outcome outcome = split.outcome();
+            List<String> row = new ArrayList<>(
+                    List.of(split.prefillers() + " + " + (scenario.workers().size() - split.prefillers())));
+            row.addAll(
+                    outcome.overloaded()
+                            ? Collections.nCopies(4, "-")
+                            : List.of(
+                                    Figures.percent(outcome.remotePrefillShare()),
+                                    Figures.number(outcome.firstToken().mean()),
+                                    Figures.number(outcome.perToken().mean()),
+                                    Figures.percent(outcome.withinGoalShare())));
+            row.add(highestLoad(scenario, split.highestLoad()));
+            rows.add(row);
+        }
+        return new Table(
+                "Splits of the same workers, under "
+                        + comparison.results().get(0).policy().label(),
+                rows);
+    }
+
+    static String highestLoad(Scenario scenario, double highest) {
+        if (Double.isInfinite(highest)) {
             OfferedLoad most = scenario.load().nearest(scenario.load().amount() * Capacity.RATE_RANGE);
             return "over " + load(scenario, most.amount());
         }
-        return sizing.highestLoad() == 0 ? "none found" : load(scenario, sizing.highestLoad());
+        return highest == 0 ? "none found" : load(scenario, highest);
     }
 
     private static String load(Scenario scenario, double amount) {

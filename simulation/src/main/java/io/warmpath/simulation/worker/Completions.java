@@ -3,8 +3,10 @@ package io.warmpath.simulation.worker;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.sun.net.httpserver.HttpExchange;
 import io.warmpath.prompt.render.RequestFormat;
+import io.warmpath.simulation.engine.EngineSpec;
 import io.warmpath.simulation.engine.Sequence;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -22,6 +24,9 @@ final class Completions {
     private static final List<String> REPLY =
             List.of(" This", " reply", " comes", " from", " a", " simulated", " worker", ".");
     private static final int DEFAULT_OUTPUT_TOKENS = 16;
+
+    /** A decode worker takes the time that a transfer would, but contacts no other worker. */
+    private static final String TRANSFER = "kv_transfer_params";
 
     private final WorkerOptions options;
     private final Prompts prompts;
@@ -45,6 +50,10 @@ final class Completions {
         Semaphore produced = new Semaphore(0);
         Sequence sequence =
                 new Sequence(prompt.ids(), replyTokens(outputTokens), prompt.salt(), unused -> produced.release());
+        JsonNode transfer = request.path(TRANSFER);
+        if (transfer.path("do_remote_prefill").asBoolean()) {
+            sequence.handedOver(EngineSpec.Link.DEFAULT);
+        }
         ResponseBodies bodies = new ResponseBodies(format, options.model(), prompt.ids().length, outputTokens);
         engine.submit(sequence);
         try {
@@ -63,7 +72,11 @@ final class Completions {
                 String text = IntStream.range(0, outputTokens)
                         .mapToObj(Completions::word)
                         .collect(Collectors.joining());
-                Json.send(exchange, 200, bodies.whole(text, sequence.cachedTokens()));
+                ObjectNode whole = bodies.whole(text, sequence.cachedTokens());
+                if (transfer.path("do_remote_decode").asBoolean()) {
+                    whole.putObject(TRANSFER).put("do_remote_prefill", true).put("do_remote_decode", false);
+                }
+                Json.send(exchange, 200, whole);
             }
         } finally {
             engine.cancel(sequence);

@@ -16,7 +16,7 @@ from conversations import Clients, Conversation, Generate
 from traffic import KINDS, Traffic
 from verdicts import Verdicts, judge_hits, judge_prompts, judge_self_check
 
-SEED = 2
+SEED = 3
 REQUESTS = 120
 
 

@@ -5,7 +5,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that placing a request needs of its prompt, as one group of workers sees it. It holds no text and no tokens.
+ * All that placing a request needs of its prompt, as one group of workers sees it. It holds no text.
  *
  * @param keys the hash of each full block
  * @param verifiableBlocks how many leading blocks KV events could confirm; the rest stand for media or text
@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param reusableBlocks the most blocks that can hit, since the last token is always computed
  * @param textBytes the length of the text that was hashed, or 0 if tokens were hashed
  * @param degradedReason why the blocks cover less than the prompt, if they do
+ * @param lastTokens those after the last full block, if they are known
  */
 @SuppressWarnings("ArrayRecordComponent") // never compared, and too hot to copy
 public record PromptBlocks(
@@ -22,7 +23,21 @@ public record PromptBlocks(
         int reusableBlocks,
         int promptTokens,
         int textBytes,
-        @Nullable Reason degradedReason) {
+        @Nullable Reason degradedReason,
+        int[] lastTokens) {
+    private static final int[] NO_TOKENS = {};
+
+    public PromptBlocks(
+            long[] keys,
+            int verifiableBlocks,
+            double tokensPerKey,
+            int reusableBlocks,
+            int promptTokens,
+            int textBytes,
+            @Nullable Reason degradedReason) {
+        this(keys, verifiableBlocks, tokensPerKey, reusableBlocks, promptTokens, textBytes, degradedReason, NO_TOKENS);
+    }
+
     /** For a prompt that was not hashed. Its size is guessed, so that it still counts as load. */
     static PromptBlocks unhashed(Reason why, int bodyBytes) {
         return new PromptBlocks(

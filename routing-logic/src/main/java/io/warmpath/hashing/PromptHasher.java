@@ -15,6 +15,7 @@ import io.warmpath.prompt.UnreadableRequestException;
 import io.warmpath.prompt.render.Media;
 import io.warmpath.time.TimeSource;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -144,7 +145,15 @@ public record PromptHasher(
         int reusable = group.engine().readsCache(request) ? Math.max(0, prompt.length() - 1) / blockSize : 0;
         Reason degraded = prompt.outOfTime() ? Reason.DEADLINE : null;
         int verifiable = group.engine().announcesSalt(request) ? prompt.matchable() / blockSize : 0;
-        return new PromptBlocks(keys, verifiable, blockSize, reusable, prompt.totalTokens(), 0, degraded);
+        return new PromptBlocks(
+                keys,
+                verifiable,
+                blockSize,
+                reusable,
+                prompt.totalTokens(),
+                0,
+                degraded,
+                Arrays.copyOfRange(prompt.ids(), keys.length * blockSize, prompt.length()));
     }
 
     private PromptBlocks ofText(

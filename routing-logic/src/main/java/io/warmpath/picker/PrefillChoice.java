@@ -18,9 +18,6 @@ import org.jspecify.annotations.Nullable;
  * @param prefiller null if there is none
  */
 record PrefillChoice(@Nullable Choice prefiller, PickOptions options, long nowNanos) {
-    private static final double STALL_WEIGHT = Double.parseDouble(System.getProperty("sw", "1"));
-    private static final double QUEUE_WEIGHT = Double.parseDouble(System.getProperty("qw", "1"));
-
     boolean isRemote(Worker worker, WorkerCandidate decode) {
         if (prefiller == null || worker.disaggregation().mode() == Disaggregation.Mode.PREFILL_AND_DECODE) {
             return false;
@@ -40,8 +37,7 @@ record PrefillChoice(@Nullable Choice prefiller, PickOptions options, long nowNa
         if (goal != null && !goal.isMetBy(worker, decode, Math.max(alone, split), nowNanos)) {
             return split < alone;
         }
-        return split + QUEUE_WEIGHT * other.requests() * prefillSeconds(other)
-                < alone + STALL_WEIGHT * decode.requests() * prefillSeconds(decode);
+        return split + other.requests() * prefillSeconds(other) < alone + decode.requests() * prefillSeconds(decode);
     }
 
     double firstTokenSeconds(Worker worker, WorkerCandidate decode) {

@@ -181,7 +181,12 @@ public final class WorkerPicker {
     }
 
     private static void noteRouted(Worker worker, PromptBlocks prompt) {
-        worker.blocks().routed(prompt.keys(), prompt.verifiableBlocks(), prompt.isExact() ? prompt.promptTokens() : 0);
+        worker.blocks()
+                .routed(
+                        prompt.keys(),
+                        prompt.verifiableBlocks(),
+                        prompt.isExact() ? prompt.promptTokens() : 0,
+                        prompt.lastTokens());
     }
 
     /** The worker took the request, so it will hold the prompt. Returns false if that was known already. */

@@ -8,14 +8,15 @@ import java.util.random.RandomGenerator;
  * Minimises the delay that a placement causes, in seconds:
  *
  * <pre>
- * cost = crowding^(1 + busy) × (queue + tokenTime × (2.5·U + A/4 + 3·S))  +  meanTokenTime × 8·U·live²·(1 − busy)
+ * cost = crowding^(1 + busy) × (queue + tokenTime × ((2.5 + busy)·U + 1500·F + A/4 + 3·S))
+ *        + meanTokenTime × 8·U·live²·(1 − busy)
  * </pre>
  *
  * <p><b>Its own wait.</b> {@code queue} is the prefill ahead of it, in seconds at the worker's learned speed, and U its
  * own uncached tokens, each counted for more the deeper it lies. So a slow GPU or a sick pod gets less, with nothing to
  * set. {@code tokenTime}, in seconds per token, is the geometric mean of the worker's and the fleet's, since slowness also
  * shows in the queue and the crowding. S is the KV space that the request would lack, which frees up only as others
- * finish.
+ * finish. F is the share of the cache that is pinned, which each of its decode steps has to read.
  *
  * <p><b>The delay to others.</b> U counts more than twice, since it also holds up whoever comes next; that is what makes a hit
  * worth a somewhat longer queue. A, the KV space that it newly pins, slows every later step. {@code crowding} scales
@@ -38,6 +39,9 @@ final class WarmpathPolicy implements RoutingPolicy {
     private static final double EVICTION_WEIGHT = 8;
     private static final double PINNING_WEIGHT = 0.25;
     private static final double SHORTAGE_WEIGHT = 3;
+
+    /** What decoding beside a full cache costs more than beside an empty one, in tokens of prefill. */
+    private static final double FULL_CACHE_TOKENS = 1500;
     /** The rest is left for the output of the requests already there. */
     private static final double USABLE_SHARE = 0.9;
 
@@ -74,10 +78,14 @@ final class WarmpathPolicy implements RoutingPolicy {
         double prefill =
                 load.speed().seconds(uncached, Math.max(0, match.promptTokens() - uncached)) / load.secondsPerToken();
         double live = Math.max(worker.kvCacheUsage(), worker.cache().recentShare()) + match.uncachedTokens() / capacity;
-        double shortage = Math.max(0, load.activeTokens() + match.addedTokens() - USABLE_SHARE * capacity);
+        double pinned = load.activeTokens() + match.addedTokens();
+        double shortage = Math.max(0, pinned - USABLE_SHARE * capacity);
         double busy = Math.min(MAX_BUSY, fleet.meanRequests() / REQUESTS_WHEN_BUSY);
         double evicted = EVICTION_WEIGHT * live * live * Math.max(0, 1 - busy) * prefill;
-        double tokens = PREFILL_WEIGHT * prefill + PINNING_WEIGHT * match.addedTokens() + SHORTAGE_WEIGHT * shortage;
+        double tokens = (PREFILL_WEIGHT + busy) * prefill
+                + FULL_CACHE_TOKENS * pinned / capacity
+                + PINNING_WEIGHT * match.addedTokens()
+                + SHORTAGE_WEIGHT * shortage;
         double tokenTime = Math.sqrt(load.secondsPerToken() * fleet.meanSecondsPerToken());
         double crowding = (1 + fleet.meanRequests() + load.requests()) / (1 + 2 * fleet.meanRequests());
 

@@ -1,10 +1,10 @@
 package io.warmpath.router;
-import io.warmpath.fleet.Worker;
 
 import com.dynatrace.hash4j.hashing.Hashing;
 import io.warmpath.api.Reason;
 import io.warmpath.engine.Disaggregation;
 import io.warmpath.fleet.Fleet;
+import io.warmpath.fleet.Worker;
 import io.warmpath.fleet.WorkerSelector;
 import io.warmpath.fleet.WorkerSnapshot;
 import io.warmpath.flowcontrol.FlowController;

@@ -2,7 +2,10 @@ package io.warmpath.e2e.harness;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import com.sun.net.httpserver.HttpExchange;
 import java.io.IOException;
 import java.util.Arrays;
@@ -38,6 +41,20 @@ public final class Call {
             body = exchange.getRequestBody().readAllBytes();
         }
         return body;
+    }
+
+    public String text() throws IOException {
+        return new String(body(), UTF_8);
+    }
+
+    public JsonNode json() throws IOException {
+        return new ObjectMapper().readTree(body());
+    }
+
+    /** Writes to a stream until that fails. */
+    public void awaitHangUp() throws Exception {
+        startStream();
+        Eventually.eventually(() -> assertThatIOException().isThrownBy(() -> send(" ")));
     }
 
     public void assertBodyIs(byte[] expected) throws IOException {

@@ -67,6 +67,7 @@ public final class ScriptedWorkers implements AutoCloseable {
     private volatile int contextTokens = 1 << 20;
     private volatile int cacheBlocks = 32_768;
     private volatile int sglangPageSize;
+    private volatile String serverInfo;
     private final Map<String, String> keeperByResponse = new ConcurrentHashMap<>();
     private volatile boolean behindProxy;
     private volatile Script script = SUCCEED;
@@ -111,11 +112,22 @@ public final class ScriptedWorkers implements AutoCloseable {
         return this;
     }
 
+    /** What they answer at SGLang's {@code /server_info}. */
+    public ScriptedWorkers withServerInfo(String json) {
+        serverInfo = json;
+        return this;
+    }
+
+    /** Their items in the {@code workers} list, as prefill workers. */
+    public String prefillEntries() {
+        return declaredEntries().replace("}\n", ", role: prefill}\n");
+    }
+
     public void keepResponse(String worker, String id) {
         keeperByResponse.put("/v1/responses/" + id, worker);
     }
 
-    /** Polls then look forwarded too, so only chats count as calls. */
+    /** Polls then look forwarded too, so only requests to generate count as calls. */
     public void behindProxy() {
         behindProxy = true;
     }
@@ -224,7 +236,11 @@ public final class ScriptedWorkers implements AutoCloseable {
 
     private void handle(String name, HttpExchange exchange) throws IOException {
         Call call = new Call(name, exchange);
-        if (behindProxy ? !call.target().equals(Client.CHAT) : call.header("x-forwarded-for") == null) {
+        if (behindProxy
+                ? call.header("content-type") == null
+                        || call.target().endsWith("/tokenize")
+                        || call.target().endsWith("/render")
+                : call.header("x-forwarded-for") == null) {
             answerPoll(call);
             return;
         }
@@ -249,6 +265,7 @@ public final class ScriptedWorkers implements AutoCloseable {
         switch (call.target()) {
             case "/health" -> call.reply(condition == Condition.UNWELL ? 503 : 200, "");
             case "/v1/models" -> listModels(call);
+            case "/server_info" -> call.reply(serverInfo == null ? 404 : 200, serverInfo == null ? "{}" : serverInfo);
             case "/metrics" -> {
                 scrapes.get(call.worker()).increment();
                 String page = IntStream.range(0, ranks)

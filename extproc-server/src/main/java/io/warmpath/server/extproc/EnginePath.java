@@ -11,6 +11,7 @@ import java.util.regex.Pattern;
  */
 final class EnginePath {
     private static final String V1 = "/v1/";
+    private static final String TOKEN_API = "/inference/v1/generate";
     private static final List<String> ENDINGS = List.of("/chat/completions", "/completions", "/embeddings");
     /** Other APIs use these words too, as in {@code /v1/threads/ID/messages}. */
     private static final Pattern WITHOUT_V1 = Pattern.compile("/(messages|generate|responses(/resp_[^/]+(/\\w+)?)?)$");
@@ -32,6 +33,9 @@ final class EnginePath {
             if (path.endsWith(ending)) {
                 return "/v1" + ending;
             }
+        }
+        if (path.endsWith(TOKEN_API)) {
+            return TOKEN_API;
         }
         int version = path.lastIndexOf(V1);
         if (version >= 0) {

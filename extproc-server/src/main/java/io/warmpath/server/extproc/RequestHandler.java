@@ -382,7 +382,6 @@ final class RequestHandler {
                 && (bodyEnded || endedByTrailers)) {
             exchange = new PrefillExchange(
                     context, prefill, reader.headers().path(), legHeaders, made, new Exchanging(made), onStream);
-            legHeaders = LegHeaders.NONE;
             exchange.start(buffer.open());
         } else {
             if (prefill.direct() && made.placement() instanceof SplitPlacement withoutBody) {
@@ -487,6 +486,10 @@ final class RequestHandler {
         HeaderMutation changes = placement == null || destinations == null
                 ? unsteered
                 : Steering.requestHeaders(placement, destinations, options.rewritesHost(), prefill.direct());
+        if (prefill.direct() && !shadow) {
+            changes = legHeaders.forDecodeLeg(changes, placement != null && placement.prefillAddress() != null);
+            legHeaders = LegHeaders.NONE;
+        }
         if (placement != null
                 && placement.rank().isPresent()
                 && bodyEnded

@@ -44,9 +44,7 @@ final class Steering {
         HeaderMutation.Builder headers = STRIP.toBuilder().addSetHeaders(header(DESTINATION, destinations));
         placement.rank().ifPresent(rank -> headers.addSetHeaders(header(RANK, Integer.toString(rank))));
         String prefiller = placement.prefillAddress();
-        if (direct) {
-            headers.addAllRemoveHeaders(LegHeaders.OVERRIDES);
-        } else if (prefiller != null) {
+        if (prefiller != null && !direct) {
             headers.addSetHeaders(header(PREFILLER, prefiller));
         }
         if (rewritesHost) {

@@ -35,8 +35,6 @@ final class VllmKvTransfer implements KvTransfer {
             List.of("max_tokens"),
             RequestFormat.RESPONSES.path(),
             List.of("max_output_tokens"),
-            "/cohere/v2/chat",
-            List.of("max_tokens"),
             TOKEN_API,
             List.of("max_tokens"));
 

@@ -3,6 +3,7 @@ package io.warmpath.index.events;
 import io.warmpath.index.BlockHasher;
 import io.warmpath.index.LruMap;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 
@@ -20,6 +21,11 @@ final class PageJoiner {
     /** Each try searches all recent prompts, so a run that none contains is given up until another prompt is routed. */
     private static final int TRIES_PER_PROMPT = 4;
 
+    /** A longer event has whole blocks that {@link #align} can look for. */
+    private static final int SHORT_EVENT_BLOCKS = 4;
+
+    private static final int FEWEST_COMPARED_TOKENS = 4;
+
     /** The pages after the last whole block of a run of stores. */
     private static final class Tail {
         final int[] tokens;
@@ -32,6 +38,10 @@ final class PageJoiner {
 
         long extras;
         int pages;
+
+        /** All of the run that has come while {@link #key} was 0. */
+        int unalignedPages;
+
         int tries;
         long triedAtPrompt;
 
@@ -88,6 +98,7 @@ final class PageJoiner {
         for (int i = tail.key == 0 ? alignAsEndOfPrompt(stored, tail, blockSize) : 0; i < pages.length; i++) {
             System.arraycopy(stored.tokens(), i * pageSize, tail.tokens, tail.pages * pageSize, pageSize);
             tail.engineHashes[++tail.pages] = pages[i];
+            tail.unalignedPages += tail.key == 0 ? 1 : 0;
             tail.extras = 31 * tail.extras + (stored.extras() == null ? 0 : stored.extras()[i]);
             long loadedKey = tail.key == 0 ? offloaded.keyOf(pages[i]) : 0;
             if (loadedKey != 0) {
@@ -111,30 +122,56 @@ final class PageJoiner {
     }
 
     /**
-     * An engine stores the new part of a prompt once it has computed it, so the event's length tells where it begins.
+     * An engine stores the new part of a prompt once it has computed it, so the event's length tells where it begins. With Mamba
+     * layers it waits for the output too. A short event is therefore also tried as one that runs past its prompt.
      *
-     * @return how many pages that has used up; 0 if no prompt ends so
+     * @return how many pages that has used up
      */
     private int alignAsEndOfPrompt(StoredBlocks stored, Tail tail, int blockSize) {
         int pageSize = stored.blockSize();
-        for (RecentPrompts.Prefix prompt : recent.latest()) {
-            int start = prompt.tokens() / pageSize * pageSize - stored.tokens().length;
-            int block = start / blockSize;
-            if (start > 0
-                    && block < prompt.length()
-                    && !gpu.holds(prompt.keys()[block])
-                    && continues(prompt, start, stored.tokens(), blockSize)) {
-                int pages = ((block + 1) * blockSize - start) / pageSize;
-                tail.key = prompt.keys()[block];
-                tail.extras = 0;
-                tail.drop(tail.pages, pageSize);
-                orphans.resolveAncestors(
-                        stored.engineHashes()[pages - 1], new RecentPrompts.Prefix(prompt.keys(), block + 1));
-                boundaries.stored(block == 0 ? 0 : prompt.keys()[block - 1], 0, gpu);
-                return pages;
+        int[] tokens = stored.tokens();
+        int fewest = tokens.length < SHORT_EVENT_BLOCKS * blockSize
+                ? Math.min(tokens.length, FEWEST_COMPARED_TOKENS)
+                : tokens.length;
+        List<RecentPrompts.Prefix> prompts = recent.latest();
+        for (int inPrompt = tokens.length; inPrompt >= fewest; inPrompt -= pageSize) {
+            for (RecentPrompts.Prefix prompt : prompts) {
+                int start = prompt.tokens() / pageSize * pageSize - inPrompt;
+                int block = start / blockSize;
+                if (start > 0
+                        && (block == prompt.length() || (block < prompt.length() && !gpu.holds(prompt.keys()[block])))
+                        && holdsBlocksBefore(prompt, start - tail.unalignedPages * pageSize, blockSize)
+                        && (inPrompt == tokens.length
+                                || comparableTokens(prompt, start, blockSize) >= FEWEST_COMPARED_TOKENS)
+                        && (block < prompt.length() || gpu.holds(prompt.lastKey()))
+                        && continues(prompt, start, tokens, blockSize)) {
+                    return beginWithin(prompt, start, stored, tail, blockSize);
+                }
             }
         }
         return 0;
+    }
+
+    private int beginWithin(RecentPrompts.Prefix prompt, int start, StoredBlocks stored, Tail tail, int blockSize) {
+        int block = start / blockSize;
+        boundaries.stored(block == 0 ? 0 : prompt.keys()[block - 1], 0, gpu);
+        tail.extras = 0;
+        if (block == prompt.length()) {
+            tail.key = prompt.lastKey();
+            tail.pages = start % blockSize / stored.blockSize();
+            System.arraycopy(prompt.lastTokens(), 0, tail.tokens, 0, start % blockSize);
+            return 0;
+        }
+        int pages = ((block + 1) * blockSize - start) / stored.blockSize();
+        tail.key = prompt.keys()[block];
+        tail.drop(tail.pages, stored.blockSize());
+        orphans.resolveAncestors(stored.engineHashes()[pages - 1], new RecentPrompts.Prefix(prompt.keys(), block + 1));
+        return pages;
+    }
+
+    /** Of a block that is cut, only the prompt's last can be compared, since its tokens are kept. */
+    private static int comparableTokens(RecentPrompts.Prefix prompt, int start, int blockSize) {
+        return prompt.tokens() - Math.max(start, Math.min(prompt.length(), start / blockSize + 1) * blockSize);
     }
 
     /** Whether tokens from this position on can be the rest of the prompt. */
@@ -147,8 +184,18 @@ final class PageJoiner {
                 return false;
             }
         }
-        // The same text under another salt has the same contents, but its start is not on the worker.
-        return first == 1 || gpu.holds(keys[first - 2]);
+        int lastBlockAt = prompt.length() * blockSize;
+        int[] last = prompt.lastTokens();
+        int from = Math.max(start, lastBlockAt);
+        int to = Math.min(lastBlockAt + last.length, start + tokens.length);
+        return from < to
+                ? Arrays.equals(last, from - lastBlockAt, to - lastBlockAt, tokens, from - start, to - start)
+                : start < lastBlockAt;
+    }
+
+    /** The same text under another salt has the same contents, but its start is not on the worker. */
+    private boolean holdsBlocksBefore(RecentPrompts.Prefix prompt, int runStart, int blockSize) {
+        return runStart > 0 && (runStart < blockSize || gpu.holds(prompt.keys()[runStart / blockSize - 1]));
     }
 
     /** Tries each page of the first block's length as the start of a block. */

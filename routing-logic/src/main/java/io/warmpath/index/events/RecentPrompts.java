@@ -24,11 +24,12 @@ final class RecentPrompts {
      * The first {@code length} keys of a prompt.
      *
      * @param tokens the whole prompt's length, or 0 if that is not known exactly
+     * @param lastTokens those after its last full block, if they are known
      */
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
-    record Prefix(long[] keys, int length, int tokens) {
+    record Prefix(long[] keys, int length, int tokens, int[] lastTokens) {
         Prefix(long[] keys, int length) {
-            this(keys, length, 0);
+            this(keys, length, 0, new int[0]);
         }
 
         long lastKey() {

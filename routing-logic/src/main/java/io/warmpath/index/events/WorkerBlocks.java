@@ -170,11 +170,12 @@ public final class WorkerBlocks {
      * Notes that a prompt is being sent to the worker. The array is kept for a while and must not change.
      *
      * @param tokens its length, or 0 if that is not known exactly
+     * @param lastTokens those after its last full block, if they are known
      */
-    public void routed(long[] promptKeys, int count, int tokens) {
+    public void routed(long[] promptKeys, int count, int tokens, int... lastTokens) {
         if (count > 0) {
             lastUse.used(promptKeys, count);
-            recent.add(new RecentPrompts.Prefix(promptKeys, count, tokens), space.recentKeysPerWorker());
+            recent.add(new RecentPrompts.Prefix(promptKeys, count, tokens, lastTokens), space.recentKeysPerWorker());
         }
     }
 

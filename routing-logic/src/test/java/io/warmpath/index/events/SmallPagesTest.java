@@ -105,4 +105,20 @@ class SmallPagesTest {
 
         assertThat(matched(index, branch)).isEqualTo(8);
     }
+
+    @ParameterizedTest
+    @ValueSource(ints = {62, 68})
+    void aBranchInsideAPromptsLastBlockIsContinuedByItsOutput(int firstEventsEnd) {
+        KvEventIndex index = new KvEventIndex(hasher, () -> 0, MemoryBudget.UNLIMITED);
+        WorkerBlocks worker = index.addWorker(0);
+        store(worker, tokens(1, 320), 0, 320, 1, null);
+        int[] answered = tokens(2, 69);
+        System.arraycopy(tokens(1, 320), 0, answered, 0, 50);
+
+        worker.routed(keys(answered), 3, 62, Arrays.copyOfRange(answered, 48, 62));
+        store(worker, answered, 50, firstEventsEnd, 10_000, 50L);
+        store(worker, answered, firstEventsEnd, 69, 10_000, 9_999L + firstEventsEnd);
+
+        assertThat(matched(index, answered)).isEqualTo(4);
+    }
 }

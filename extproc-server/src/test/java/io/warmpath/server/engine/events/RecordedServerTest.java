@@ -56,7 +56,7 @@ class RecordedServerTest {
     })
     void promptAndCachedTokensAreExact(String layout, CacheFeature feature) throws IOException {
         play(layout, feature == null ? Set.of() : Set.of(feature));
-        assertThat(predicted).containsExactlyElementsOf(reported);
+        assertThat(mispredicted()).isEmpty();
     }
 
     @ParameterizedTest
@@ -66,9 +66,14 @@ class RecordedServerTest {
         assertThat(predicted)
                 .map(Counts::prompt)
                 .isEqualTo(reported.stream().map(Counts::prompt).toList());
-        assertThat(IntStream.range(0, reported.size())
-                        .filter(i -> predicted.get(i).equals(reported.get(i))))
-                .hasSizeGreaterThanOrEqualTo(reported.size() * 95 / 100);
+        assertThat(mispredicted()).hasSizeLessThanOrEqualTo(reported.size() * 5 / 100);
+    }
+
+    private List<String> mispredicted() {
+        return IntStream.range(0, reported.size())
+                .filter(i -> !predicted.get(i).equals(reported.get(i)))
+                .mapToObj(i -> "request " + (i + 1) + ": " + predicted.get(i) + " for " + reported.get(i))
+                .toList();
     }
 
     private void play(String layout, Set<CacheFeature> features) throws IOException {

@@ -39,21 +39,22 @@ class Layout:
     # False where the events leave out part of the cache.
     predictable: bool = True
 
-    def start(self, tokenizer: Path, sglang: Path, output: Path) -> stack.Engine:
+    def start(self, installed: Path, output: Path, number: int = 0) -> stack.Engine:
         model = output / "model"
         model.mkdir(parents=True, exist_ok=True)
         (model / "config.json").write_text(json.dumps({**LLAMA, **self.config}))
         shutil.copy(stack.TEMPLATE, model / "chat_template.jinja")
         for name in ("tokenizer.json", "tokenizer_config.json"):
-            shutil.copy(tokenizer / name, model)
+            shutil.copy(installed / "model" / name, model)
         flags = [*(flag.replace("MODEL", str(model)) for flag in self.flags), "--data-parallel-size", str(self.ranks)]
         if self.engine == "vllm":
             environment = {"PYTHONPATH": str(HERE), "VLLM_ENABLE_V1_MULTIPROCESSING": "0"}
-            return stack.Engine(0, [*stack.vllm_serve(model), *flags], output / "engine.log", environment)
+            return stack.Engine(number, [*stack.vllm_serve(model), *flags], output / "engine.log", environment)
         cores = "|".join("0" * self.ranks)
-        environment = {"PYTHONPATH": str(sglang), "SGLANG_USE_CPU_ENGINE": "1", "SGLANG_CPU_OMP_THREADS_BIND": cores}
+        packages = f"{installed / 'sglang'}:{installed / 'nixl'}"
+        environment = {"PYTHONPATH": packages, "SGLANG_USE_CPU_ENGINE": "1", "SGLANG_CPU_OMP_THREADS_BIND": cores}
         command: list[str | Path] = [sys.executable, HERE / "sglang_without_model.py", "--model-path", model, *flags]
-        return stack.Engine(0, command, output / "engine.log", environment)
+        return stack.Engine(number, command, output / "engine.log", environment)
 
 
 def vllm(*layers: str, eagle: bool = False, offload: Mapping[str, object] | None = None, ranks: int = 1) -> Layout:
@@ -74,7 +75,9 @@ def vllm(*layers: str, eagle: bool = False, offload: Mapping[str, object] | None
     return Layout("vllm", flags, ranks=ranks, offloads=offload is not None)
 
 
-def sglang(page: int, hicache: bool = False, config: Mapping[str, object] = {}, ranks: int = 1) -> Layout:
+def sglang(
+    page: int, hicache: bool = False, config: Mapping[str, object] = {}, ranks: int = 1, more_flags: Sequence[str] = ()
+) -> Layout:
     flags = f"""
         --device cpu --load-format dummy --attention-backend torch_native --disable-overlap-schedule
         --enable-metrics --enable-cache-report --tool-call-parser qwen --max-running-requests 4
@@ -82,7 +85,7 @@ def sglang(page: int, hicache: bool = False, config: Mapping[str, object] = {}, 
     """.split()
     flags += ["--enable-hierarchical-cache"] if hicache else []
     flags += ["--max-mamba-cache-size", "32"] if "mamba_num_heads" in config else []
-    return Layout("sglang", flags, config, ranks, offloads=hicache, predictable=not config)
+    return Layout("sglang", [*flags, *more_flags], config, ranks, offloads=hicache, predictable=not config)
 
 
 WINDOW_LAYERS: dict[str, object] = {

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# install.sh FOLDER: installs vLLM for CPU, SGLang, llama.cpp, the official clients and a small model. What is already there is kept.
+# install.sh FOLDER: installs vLLM for CPU, SGLang, NIXL, llama.cpp, the official clients and a small model. What is already there is kept.
 set -euo pipefail
 folder=$1
 here=$(cd "$(dirname "$0")" && pwd)
@@ -17,11 +17,13 @@ if ! cmp -s "$here/requirements.txt" "$folder/installed.txt"; then
   cp "$here/requirements.txt" "$folder/installed.txt"
 fi
 
-if ! cmp -s "$here/sglang-requirements.txt" "$folder/sglang/installed.txt"; then
-  "$folder/venv/bin/uv" pip install --quiet --python "$folder/venv/bin/python" --target "$folder/sglang" \
-    --no-deps --requirements "$here/sglang-requirements.txt"
-  cp "$here/sglang-requirements.txt" "$folder/sglang/installed.txt"
-fi
+for part in sglang nixl; do
+  if ! cmp -s "$here/$part-requirements.txt" "$folder/$part/installed.txt"; then
+    "$folder/venv/bin/uv" pip install --quiet --python "$folder/venv/bin/python" --target "$folder/$part" \
+      --no-deps --requirements "$here/$part-requirements.txt"
+    cp "$here/$part-requirements.txt" "$folder/$part/installed.txt"
+  fi
+done
 
 if [ ! -d "$folder/model" ]; then
   # One file for each call: given several, the client lists the repository, which a mirror may refuse.

@@ -21,6 +21,7 @@ isolated() {
 
 isolated "$here/verify.py" "$jar" "$folder/model" "$output"
 isolated "$here/verify_caches.py" "$jar" "$folder" "$output/servers"
+isolated "$here/verify_handover.py" "$jar" "$folder" "$output/handover"
 if [ -x "$folder/llama.cpp/bin/llama-server" ]; then
   isolated "$here/verify_llama_cpp.py" "$jar" "$folder/llama.cpp/bin/llama-server" "$output"
 else

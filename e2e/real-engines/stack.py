@@ -51,11 +51,11 @@ def answers(address: str, path: str) -> bool:
     return True
 
 
-def metric(name: str, **labels: str) -> float:
-    """The sum of those of Warmpath's series that have this name and these labels."""
+def metric(name: str, address: str = STATUS, **labels: str) -> float:
+    """The sum of those series, by default Warmpath's, that have this name and these labels."""
     return sum(
         float(line.rpartition(" ")[2])
-        for line in fetch(STATUS, "/metrics").splitlines()
+        for line in fetch(address, "/metrics").splitlines()
         if line.startswith((name + "{", name + " ")) and all(f'{k}="{v}"' in line for k, v in labels.items())
     )
 

@@ -42,7 +42,7 @@ def exercise(layout: Layout, engine: stack.Engine, record: Path, verdicts: Verdi
 def verify(name: str, jar: Path, installed: Path, output: Path) -> Verdicts:
     verdicts, layout, folder = Verdicts(), LAYOUTS[name], output / name
     with ExitStack() as running:
-        engine = running.enter_context(layout.start(installed / "model", installed / "sglang", folder))
+        engine = running.enter_context(layout.start(installed, folder))
         engine.wait_until_healthy("/ready" if layout.engine == "sglang" else "/health")
         # The engine is left to name its tokenizer, its ranks and their ports.
         config = folder / "warmpath.yaml"

@@ -60,11 +60,11 @@ class DemoIT {
     }
 
     @Test
-    void withoutStayItEndsAfterTheTable() throws Exception {
-        Jar.Result result = Jar.run("demo", TOKENIZER, "--seconds=1");
+    void withoutStayItEndsAfterTheTableOnASplitFleetToo() throws Exception {
+Jar.Result result = Jar.run("demo", TOKENIZER, "--seconds=1", "--prefill-workers=1");
 
         assertThat(result.status()).as(result.err()).isZero();
-        assertThat(result.out()).contains("Cache hits", "--stay");
+        assertThat(result.out()).contains("Cache hits", "--stay", "1 of the workers for prefill");
     }
 
     @Test

@@ -110,7 +110,10 @@ final class PrefillSpeedEstimator {
         return current(nowNanos).speed;
     }
 
-    boolean standsOut(long nowNanos) {
+    /** Whether any worker of its model has been timed. */
+boolean isMeasured() { return prior() != ASSUMED; }
+
+boolean standsOut(long nowNanos) {
         return model != null && Math.abs(current(nowNanos).terms[0] - prior().terms[0]) > LOG_OF_USUAL_SPREAD;
     }
 

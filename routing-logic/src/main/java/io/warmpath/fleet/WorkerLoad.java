@@ -107,7 +107,10 @@ public final class WorkerLoad {
         return PrefillWork.ofRequest(newTokens, cachedTokens).seconds(prefillSpeed.speed(nowNanos));
     }
 
-    /** Whether it prefills clearly faster or slower than its model's other workers. */
+    /** False while its speed is only assumed. */
+public boolean hasMeasuredSpeed() { return prefillSpeed.isMeasured(); }
+
+/** Whether it prefills clearly faster or slower than its model's other workers. */
     public boolean hasUnusualSpeed(long nowNanos) {
         return prefillSpeed.standsOut(nowNanos);
     }

@@ -162,10 +162,16 @@ class SplitFleetTest {
     }
 
     @Test
-    void aPrefillWorkerThatIsSlowerThanAssumedIsSoonGivenLongEnough() {
-        start(ALWAYS, 1, 1);
-        Duration first = place(1000).prefillPatience();
-        SplitPlacement late = place(1000);
+    void patienceFollowsTheMeasuredSpeedAndGrowsAfterAPrefillWasGivenUp() {
+start(ALWAYS, 1, 1);
+SplitPlacement unmeasured = place(1000);
+assertThat(unmeasured.prefillPatience()).isEqualTo(ALWAYS.timeout());
+bench.pass(Duration.ofMillis(130));
+unmeasured.prefillEnded();
+
+SplitPlacement late = place(1000);
+Duration first = late.prefillPatience();
+assertThat(first).isBetween(Duration.ofMillis(1600), Duration.ofMillis(1700));
         bench.pass(late.prefillPatience());
         late.prefillFailed(Failure.STALL, true);
 

@@ -41,15 +41,15 @@ record Comparison(List<Result> results) {
         }
     }
 
-    static List<Result> run(IntStream seeds, int seconds, BodyMode mode) throws Exception {
+    static List<Result> run(IntStream seeds, int seconds, BodyMode mode, int prefillers) throws Exception {
         List<Trial> with = new ArrayList<>();
         List<Trial> alone = new ArrayList<>();
         ScheduledExecutorService clock = Executors.newScheduledThreadPool(2);
         ExecutorService clients = Executors.newCachedThreadPool();
         try {
             for (int seed : seeds.toArray()) {
-                with.add(new Trial(Schedule.of(seed, seconds), "with"));
-                alone.add(new Trial(Schedule.of(seed, seconds), "alone"));
+                with.add(new Trial(Schedule.of(seed, seconds, prefillers), "with"));
+                alone.add(new Trial(Schedule.of(seed, seconds, prefillers), "alone"));
             }
             try (Deployment steered = deploy(with);
                     Deployment unsteered = deploy(alone)) {
@@ -63,7 +63,8 @@ record Comparison(List<Result> results) {
                                 alone.stream().map(trial -> trial.play(plain, clock, clients)))
                         .toList()
                         .forEach(CompletableFuture::join);
-                assertThat(steered.server().log()).doesNotContain("\tat ");
+                assertThat(steered.metrics().sumOrZero("warmpath_prefill_legs_total", "result", "ok") > 0).isEqualTo(prefillers > 0);
+assertThat(steered.server().log()).doesNotContain("\tat ");
             }
             return IntStream.range(0, with.size())
                     .mapToObj(i -> new Result(
@@ -80,7 +81,8 @@ record Comparison(List<Result> results) {
     }
 
     private static Deployment deploy(List<Trial> trials) throws Exception {
-        return new Deployment(trials.stream().map(Trial::poolEntry).collect(joining("", "pools:\n", "")));
+        boolean isSplit = trials.get(0).schedule.prefillersPerModel() > 0;
+return new Deployment.Setup(trials.stream().map(Trial::poolEntry).collect(joining("", "pools:\n", ""))).routing(isSplit ? "prefill_exchange: direct, remote_prefill_tokens: 1" : "").start();
     }
 
     void assertWarmpathIsNeverWorse() {

@@ -11,7 +11,7 @@ class NeverWorseIT {
     @Test
     void underSeededFaultsWarmpathFailsFewerRequestsThanEnvoyAlone() throws Exception {
         int first = Integer.getInteger("faults.seed", 1);
-        new Comparison(Comparison.run(IntStream.range(first, first + 6), 60, BodyMode.BUFFERED))
+        new Comparison(Comparison.run(IntStream.range(first, first + 6), 60, BodyMode.BUFFERED, 0))
                 .assertWarmpathIsNeverWorse();
     }
 }

@@ -28,8 +28,8 @@ final class Trial implements AutoCloseable {
     Trial(Schedule schedule, String arm) throws IOException {
         this.schedule = schedule;
         this.pool = arm + "-" + schedule.seed();
-        for (int i = 0; i < schedule.models() * schedule.workersPerModel(); i++) {
-            workers.add(new FaultyWorker("model-" + i % schedule.models(), schedule.seed() * 100L + i));
+        for (int i = 0; i < schedule.models() * (schedule.workersPerModel() + schedule.prefillersPerModel()); i++) {
+workers.add(new FaultyWorker("model-" + i % schedule.models(), i >= schedule.models() * schedule.workersPerModel(), schedule.seed() * 100L + i));
         }
     }
 
@@ -39,7 +39,7 @@ final class Trial implements AutoCloseable {
                         pool,
                         pool,
                         workers.stream()
-                                .map(worker -> worker.server.declaredEntries().indent(4))
+                                .map(worker -> worker.entry().indent(4))
                                 .collect(joining()));
     }
 

@@ -1,4 +1,7 @@
 package io.warmpath.e2e.soak;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.Parameter;
 
 import static io.warmpath.e2e.harness.Eventually.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -39,7 +42,10 @@ import org.junit.jupiter.api.Timeout;
 
 /** Traffic in both body modes under a steady rain of faults, for {@code -Dsoak.minutes}. */
 @Tag("soak")
+@ParameterizedClass(name = "with {0} prefill workers")
+@ValueSource(ints = {0, 2})
 class SoakIT {
+private static final int DECODERS = 4;
     private static final Duration LENGTH = Duration.ofMinutes(Long.getLong("soak.minutes", 20));
     private static final long LEVEL_BYTES = 24 << 20;
 
@@ -50,25 +56,29 @@ class SoakIT {
     private final Map<String, LongAdder> counts = new ConcurrentSkipListMap<>();
     private final List<CuttableLink> links = new ArrayList<>();
     private final List<Client> clients = new ArrayList<>();
-    private SimulatedWorkers engines;
+    
+@Parameter
+int prefillers;
+
+private SimulatedWorkers engines;
     private ScriptedWorkers echoes;
     private Deployment deployment;
 
     @BeforeEach
     void start() throws Exception {
         engines =
-                new SimulatedWorkers(Workers.MODEL, 4, null, EngineSpec.DEFAULT.withTiming(Timing.GPU.faster(20, 20)));
+                new SimulatedWorkers(Workers.MODEL, DECODERS + prefillers, null, EngineSpec.DEFAULT.withTiming(Timing.GPU.faster(20, 20)));
         echoes = new ScriptedWorkers("echo", 2);
         StringBuilder entries = new StringBuilder();
         for (SimulatedWorker engine : engines.all()) {
             links.add(new CuttableLink(engine.eventPort()));
-            entries.append("- {address: '%s', kv_events: %d, kv_replay: %d}\n"
-                    .formatted(engine.name(), links.get(links.size() - 1).port(), engine.replayPort()));
+            entries.append("- {address: '%s', kv_events: %d, kv_replay: %d, role: %s}\n"
+.formatted(engine.name(), links.get(links.size() - 1).port(), engine.replayPort(), links.size() > DECODERS ? "prefill" : "decode"));
         }
         // Echoes have a pool of their own, so that Envoy sends them nothing else when Warmpath knows too little to
         // steer.
-        deployment = new Deployment("workers:\n" + entries + "pools:\n  echo:\n    host: test\n    workers:\n"
-                + echoes.entries().indent(4) + "limits: {segment_cache_mib: 4}\n");
+        deployment = new Deployment.Setup("workers:\n" + entries + "pools:\n  echo:\n    host: test\n    workers:\n"
+                + echoes.entries().indent(4) + "limits: {segment_cache_mib: 4}\n").routing(prefillers == 0 ? "" : "prefill_exchange: direct, remote_prefill_tokens: 150").start();
         for (BodyMode mode : BodyMode.values()) {
             clients.add(deployment.client(mode));
         }
@@ -107,10 +117,12 @@ class SoakIT {
             deployment.server().awaitIdle();
             memory.add(deployment.server().memory());
         }
-        System.out.println("Soak: " + counts + "; memory after each quarter: " + memory);
+        deployment.metrics().page().lines().filter(line -> line.startsWith("warmpath_prefill_legs_total")).forEach(System.out::println);
+System.out.println("Soak: " + counts + "; memory after each quarter: " + memory);
 
         assertIndexEqualsCaches();
-        deployment.assertLeftClean();
+assertThat(deployment.metrics().sumOrZero("warmpath_prefill_legs_total", "result", "ok") > 0).isEqualTo(prefillers > 0);
+deployment.assertLeftClean();
         assertThat(memory.get(3).bytesAbove(memory.get(1))).isLessThan(LEVEL_BYTES);
         assertThat(deployment.metrics().sum("warmpath_kv_event_faults_total", "kind", "restart"))
                 .isPositive();
@@ -192,10 +204,11 @@ class SoakIT {
     }
 
     private void hangUp(RandomGenerator random) throws Exception {
-        String body = toEcho(random, 20_000);
-        Connection connection = anyClient(random).startUpload(Client.CHAT, body.getBytes(UTF_8).length);
+        // A split request is also left during its prefill.
+String body = prefillers > 0 && random.nextBoolean() ? new Conversation(Workers.MODEL, "Answer briefly.", 20_000).body() : toEcho(random, 20_000);
+Connection connection = anyClient(random).startUpload(Client.CHAT, body.getBytes(UTF_8).length);
         connection.write(random.nextBoolean() ? body : body.substring(0, random.nextInt(body.length())));
-        Thread.sleep(random.nextInt(10));
+        Thread.sleep(random.nextInt(prefillers > 0 ? 80 : 10));
         connection.abort();
         count("hang-ups");
     }
@@ -250,7 +263,9 @@ class SoakIT {
         for (int pass = 0; pass < 2; pass++) {
             for (String prompt : prompts) {
                 Reply reply = clients.get(0).chat(prompt).ok();
-                assertThat(reply.predictedCachedTokens()).isEqualTo(reply.engineCachedTokens());
+                // A decode worker counts what it was handed as cached.
+if (reply.decision("prefill-worker") == null) { assertThat(reply.predictedCachedTokens()).isEqualTo(reply.engineCachedTokens()); }
+else { assertThat(reply.engineCachedTokens()).isEqualTo(reply.enginePromptTokens() - 1); }
                 Thread.sleep(100);
             }
         }

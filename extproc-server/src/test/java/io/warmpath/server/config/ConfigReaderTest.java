@@ -1,4 +1,5 @@
 package io.warmpath.server.config;
+import io.warmpath.settings.PrefillSettings;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -77,6 +78,9 @@ class ConfigReaderTest {
             routing:;  policy: {name: lmetric, k: 1}  | w.yaml:3: routing.policy.k: unknown key; allowed here: name
             routing:;  policy: {threshold_percent: 1} | w.yaml:3: routing.policy: needs a 'name'
             routing:;  policy: {name: kv-cost, router_temperature: NaN} | expected a number from 0 to 1000, not 'NaN'
+            routing:;  prefill_exchange: nixl         | w.yaml:3: routing.prefill_exchange: expected sidecar or direct, not 'nixl'
+            routing:;  prefill_timeout_ms: 5000       | w.yaml:3: routing.prefill_timeout_ms: has no effect without
+            routing:;  remote_prefill_tokens: often   | w.yaml:3: routing.remote_prefill_tokens: expected auto or a whole number
             server:;  port: 70000                     | w.yaml:3: server.port: expected a whole number from 0 to 65535
             server:;  port: 9090                      | must differ
             limits: 7                                 | w.yaml:2: limits: expected lines of 'key: value'
@@ -165,4 +169,13 @@ class ConfigReaderTest {
                 """, "w.yaml");
         assertThat(config.aliases().resolve(name)).isEqualTo(model);
     }
+
+@ParameterizedTest
+@CsvSource({"'', false, 512", "remote_prefill_tokens: Auto, false, 0", "prefill_exchange: Direct, true, 0", "'prefill_exchange: direct, remote_prefill_tokens: 64', true, 64"})
+void onlyTheDirectExchangeDecidesByCostUnasked(String keys, boolean direct, int tokens) {
+PrefillSettings prefill = ConfigReader.read("workers: [10.0.0.1:8000]\nrouting: {" + keys + "}", "w.yaml").routing().steering().prefill();
+
+assertThat(prefill.direct()).isEqualTo(direct);
+assertThat(prefill.remoteTokens().orElse(0)).isEqualTo(tokens);
+}
 }

@@ -1,4 +1,5 @@
 package io.warmpath.server.extproc;
+import org.junit.jupiter.api.Test;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -23,4 +24,7 @@ class EnginePathTest {
         assertThat(new StreamOptions(null, null, false, rewrite, true).engineTarget(sent))
                 .isEqualTo(expected);
     }
+
+@Test
+void theTokenApiKeepsTheWordBeforeItsVersion() { assertThat(EnginePath.of("/team/inference/v1/generate")).isEqualTo("/inference/v1/generate"); }
 }

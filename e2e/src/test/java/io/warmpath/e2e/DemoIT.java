@@ -61,7 +61,7 @@ class DemoIT {
 
     @Test
     void withoutStayItEndsAfterTheTableOnASplitFleetToo() throws Exception {
-Jar.Result result = Jar.run("demo", TOKENIZER, "--seconds=1", "--prefill-workers=1");
+        Jar.Result result = Jar.run("demo", TOKENIZER, "--seconds=1", "--prefill-workers=1");
 
         assertThat(result.status()).as(result.err()).isZero();
         assertThat(result.out()).contains("Cache hits", "--stay", "1 of the workers for prefill");

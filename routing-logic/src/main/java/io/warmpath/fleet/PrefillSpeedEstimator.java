@@ -111,9 +111,11 @@ final class PrefillSpeedEstimator {
     }
 
     /** Whether any worker of its model has been timed. */
-boolean isMeasured() { return prior() != ASSUMED; }
+    boolean isMeasured() {
+        return prior() != ASSUMED;
+    }
 
-boolean standsOut(long nowNanos) {
+    boolean standsOut(long nowNanos) {
         return model != null && Math.abs(current(nowNanos).terms[0] - prior().terms[0]) > LOG_OF_USUAL_SPREAD;
     }
 

@@ -108,9 +108,11 @@ public final class WorkerLoad {
     }
 
     /** False while its speed is only assumed. */
-public boolean hasMeasuredSpeed() { return prefillSpeed.isMeasured(); }
+    public boolean hasMeasuredSpeed() {
+        return prefillSpeed.isMeasured();
+    }
 
-/** Whether it prefills clearly faster or slower than its model's other workers. */
+    /** Whether it prefills clearly faster or slower than its model's other workers. */
     public boolean hasUnusualSpeed(long nowNanos) {
         return prefillSpeed.standsOut(nowNanos);
     }

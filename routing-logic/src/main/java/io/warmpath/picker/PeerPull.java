@@ -21,7 +21,7 @@ record PeerPull(Worker source, int tokens) {
             if (from < to
                     && peer != choice.worker()
                     && match.mode() == Mode.EVENTS
-                    && match.blocks() == blocks
+                    && match.blocks().keys() == blocks.keys()
                     && peer.blocks().hasOffloaded()) {
                 int tokens = blocks.cachedTokens(from + peer.blocks().hostMatch(blocks.keys(), from, to)) - hitTokens;
                 longest = tokens > (longest == null ? 0 : longest.tokens) ? new PeerPull(peer, tokens) : longest;

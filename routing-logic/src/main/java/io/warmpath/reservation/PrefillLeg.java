@@ -31,7 +31,9 @@ final class PrefillLeg {
 
     Duration patience(Duration most) {
         Duration patience = LEAST_PATIENCE.plusNanos(PATIENCE_FACTOR * reserved.prefillNanos());
-        return reserved.prefillNanos() < 0 || !worker.load().hasMeasuredSpeed() || patience.compareTo(most) > 0 ? most : patience;
+        return reserved.prefillNanos() < 0 || !worker.load().hasMeasuredSpeed() || patience.compareTo(most) > 0
+                ? most
+                : patience;
     }
 
     void accepted(long nowNanos) {

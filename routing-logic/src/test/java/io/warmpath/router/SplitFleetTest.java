@@ -163,15 +163,15 @@ class SplitFleetTest {
 
     @Test
     void patienceFollowsTheMeasuredSpeedAndGrowsAfterAPrefillWasGivenUp() {
-start(ALWAYS, 1, 1);
-SplitPlacement unmeasured = place(1000);
-assertThat(unmeasured.prefillPatience()).isEqualTo(ALWAYS.timeout());
-bench.pass(Duration.ofMillis(130));
-unmeasured.prefillEnded();
+        start(ALWAYS, 1, 1);
+        SplitPlacement unmeasured = place(1000);
+        assertThat(unmeasured.prefillPatience()).isEqualTo(ALWAYS.timeout());
+        bench.pass(Duration.ofMillis(130));
+        unmeasured.prefillEnded();
 
-SplitPlacement late = place(1000);
-Duration first = late.prefillPatience();
-assertThat(first).isBetween(Duration.ofMillis(1600), Duration.ofMillis(1700));
+        SplitPlacement late = place(1000);
+        Duration first = late.prefillPatience();
+        assertThat(first).isBetween(Duration.ofMillis(1600), Duration.ofMillis(1700));
         bench.pass(late.prefillPatience());
         late.prefillFailed(Failure.STALL, true);
 

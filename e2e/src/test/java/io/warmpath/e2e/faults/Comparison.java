@@ -63,8 +63,9 @@ record Comparison(List<Result> results) {
                                 alone.stream().map(trial -> trial.play(plain, clock, clients)))
                         .toList()
                         .forEach(CompletableFuture::join);
-                assertThat(steered.metrics().sumOrZero("warmpath_prefill_legs_total", "result", "ok") > 0).isEqualTo(prefillers > 0);
-assertThat(steered.server().log()).doesNotContain("\tat ");
+                assertThat(steered.metrics().sumOrZero("warmpath_prefill_legs_total", "result", "ok") > 0)
+                        .isEqualTo(prefillers > 0);
+                assertThat(steered.server().log()).doesNotContain("\tat ");
             }
             return IntStream.range(0, with.size())
                     .mapToObj(i -> new Result(
@@ -82,7 +83,9 @@ assertThat(steered.server().log()).doesNotContain("\tat ");
 
     private static Deployment deploy(List<Trial> trials) throws Exception {
         boolean isSplit = trials.get(0).schedule.prefillersPerModel() > 0;
-return new Deployment.Setup(trials.stream().map(Trial::poolEntry).collect(joining("", "pools:\n", ""))).routing(isSplit ? "prefill_exchange: direct, remote_prefill_tokens: 1" : "").start();
+        return new Deployment.Setup(trials.stream().map(Trial::poolEntry).collect(joining("", "pools:\n", "")))
+                .routing(isSplit ? "prefill_exchange: direct, remote_prefill_tokens: 1" : "")
+                .start();
     }
 
     void assertWarmpathIsNeverWorse() {

@@ -20,20 +20,22 @@ final class FaultyWorker implements AutoCloseable {
     final ScriptedWorkers server;
     final AtomicInteger misplaced = new AtomicInteger();
     private final boolean prefills;
-private final Random random;
+    private final Random random;
     private volatile Fault fault = Fault.NONE;
     private volatile double share;
 
     FaultyWorker(String model, boolean prefills, long seed) throws IOException {
-this.prefills = prefills;
+        this.prefills = prefills;
         server = new ScriptedWorkers(model, 1);
         random = new Random(seed);
         server.answerWith(this::answer);
     }
 
-    String entry() { return prefills ? server.prefillEntries() : server.declaredEntries(); }
+    String entry() {
+        return prefills ? server.prefillEntries() : server.declaredEntries();
+    }
 
-synchronized void suffer(Fault next, double failingShare) throws IOException {
+    synchronized void suffer(Fault next, double failingShare) throws IOException {
         String name = server.names().get(0);
         if (fault == Fault.CRASH || fault == Fault.RESTART) {
             server.start(name);
@@ -74,10 +76,10 @@ synchronized void suffer(Fault next, double failingShare) throws IOException {
     }
 
     private void generate(Call call, boolean streams, long firstTokenMillis) throws IOException {
-if (prefills) {
-Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(firstTokenMillis));
-call.reply(200, "{\"kv_transfer_params\":{\"do_remote_prefill\":true}}");
-} else if (streams) {
+        if (prefills) {
+            Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(firstTokenMillis));
+            call.reply(200, "{\"kv_transfer_params\":{\"do_remote_prefill\":true}}");
+        } else if (streams) {
             call.startStream();
             Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(firstTokenMillis));
             call.send(TOKEN);

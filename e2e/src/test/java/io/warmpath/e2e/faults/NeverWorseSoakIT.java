@@ -19,13 +19,13 @@ class NeverWorseSoakIT {
         new Comparison(results).assertWarmpathIsNeverWorse();
     }
 
-
-/** Envoy alone sends nothing to prefill workers, so their faults cost it nothing. */
-@Test
-@Timeout(900)
-void onSplitFleetsInBothBodyModes() throws Exception {
-List<Comparison.Result> results = new ArrayList<>(Comparison.run(IntStream.range(41, 47), 100, BodyMode.BUFFERED, 2));
-results.addAll(Comparison.run(IntStream.range(47, 53), 100, BodyMode.DUPLEX, 2));
-new Comparison(results).assertWarmpathIsNeverWorse();
-}
+    /** Envoy alone sends nothing to prefill workers, so their faults cost it nothing. */
+    @Test
+    @Timeout(900)
+    void onSplitFleetsInBothBodyModes() throws Exception {
+        List<Comparison.Result> results =
+                new ArrayList<>(Comparison.run(IntStream.range(41, 47), 100, BodyMode.BUFFERED, 2));
+        results.addAll(Comparison.run(IntStream.range(47, 53), 100, BodyMode.DUPLEX, 2));
+        new Comparison(results).assertWarmpathIsNeverWorse();
+    }
 }

@@ -5,7 +5,13 @@ import java.util.List;
 import java.util.SplittableRandom;
 
 /** One seed's faults and requests. Odd seeds have one model on four workers, and even seeds two models on three each. Prefill workers are further ones. */
-record Schedule(int seed, int models, int workersPerModel, int prefillersPerModel, List<Episode> episodes, List<Request> requests) {
+record Schedule(
+        int seed,
+        int models,
+        int workersPerModel,
+        int prefillersPerModel,
+        List<Episode> episodes,
+        List<Request> requests) {
     static final int REQUESTS_PER_SECOND = 8;
     private static final int CALM_MILLIS = 4000;
     private static final int CONVERSATIONS = 12;
@@ -25,8 +31,12 @@ record Schedule(int seed, int models, int workersPerModel, int prefillersPerMode
             List<Fault> faults = List.of(Fault.values());
             Fault fault = faults.get(1 + (4 * seed + episodes.size()) % (faults.size() - 1));
             long lasts = fault == Fault.RESTART ? 2000 : random.nextInt(8000, 20_000);
-            episodes.add(
-                    new Episode(random.nextInt(models * (perModel + prefillers)), fault, at, at + lasts, random.nextDouble(0.4, 1)));
+            episodes.add(new Episode(
+                    random.nextInt(models * (perModel + prefillers)),
+                    fault,
+                    at,
+                    at + lasts,
+                    random.nextDouble(0.4, 1)));
             at += lasts + random.nextInt(500, 2000);
         }
         List<Request> requests = new ArrayList<>();

@@ -29,7 +29,10 @@ final class Trial implements AutoCloseable {
         this.schedule = schedule;
         this.pool = arm + "-" + schedule.seed();
         for (int i = 0; i < schedule.models() * (schedule.workersPerModel() + schedule.prefillersPerModel()); i++) {
-workers.add(new FaultyWorker("model-" + i % schedule.models(), i >= schedule.models() * schedule.workersPerModel(), schedule.seed() * 100L + i));
+            workers.add(new FaultyWorker(
+                    "model-" + i % schedule.models(),
+                    i >= schedule.models() * schedule.workersPerModel(),
+                    schedule.seed() * 100L + i));
         }
     }
 
@@ -38,9 +41,7 @@ workers.add(new FaultyWorker("model-" + i % schedule.models(), i >= schedule.mod
                 .formatted(
                         pool,
                         pool,
-                        workers.stream()
-                                .map(worker -> worker.entry().indent(4))
-                                .collect(joining()));
+                        workers.stream().map(worker -> worker.entry().indent(4)).collect(joining()));
     }
 
     List<String> names() {

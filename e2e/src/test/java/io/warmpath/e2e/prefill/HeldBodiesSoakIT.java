@@ -51,7 +51,7 @@ class HeldBodiesSoakIT {
             long grown = fleets.deployment.server().memory().bytesAbove(before);
             System.out.printf(
                     "%s, %s: %d MiB more, with %d MiB of requests open%n",
-                    engine, mode, grown >> 20, (long) REQUESTS * BODY_BYTES >> 20);
+                    engine, mode, grown >> 20, ((long) REQUESTS * BODY_BYTES) >> 20);
             assertThat(grown).isLessThan((long) REQUESTS * BODY_BYTES / 4);
             fleets.deployment.assertLeftClean();
         }

@@ -1,7 +1,4 @@
 package io.warmpath.e2e.soak;
-import org.junit.jupiter.params.provider.ValueSource;
-import org.junit.jupiter.params.ParameterizedClass;
-import org.junit.jupiter.params.Parameter;
 
 import static io.warmpath.e2e.harness.Eventually.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -39,13 +36,16 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Traffic in both body modes under a steady rain of faults, for {@code -Dsoak.minutes}. */
 @Tag("soak")
 @ParameterizedClass(name = "with {0} prefill workers")
 @ValueSource(ints = {0, 2})
 class SoakIT {
-private static final int DECODERS = 4;
+    private static final int DECODERS = 4;
     private static final Duration LENGTH = Duration.ofMinutes(Long.getLong("soak.minutes", 20));
     private static final long LEVEL_BYTES = 24 << 20;
 
@@ -56,29 +56,35 @@ private static final int DECODERS = 4;
     private final Map<String, LongAdder> counts = new ConcurrentSkipListMap<>();
     private final List<CuttableLink> links = new ArrayList<>();
     private final List<Client> clients = new ArrayList<>();
-    
-@Parameter
-int prefillers;
 
-private SimulatedWorkers engines;
+    @Parameter
+    int prefillers;
+
+    private SimulatedWorkers engines;
     private ScriptedWorkers echoes;
     private Deployment deployment;
 
     @BeforeEach
     void start() throws Exception {
-        engines =
-                new SimulatedWorkers(Workers.MODEL, DECODERS + prefillers, null, EngineSpec.DEFAULT.withTiming(Timing.GPU.faster(20, 20)));
+        engines = new SimulatedWorkers(
+                Workers.MODEL, DECODERS + prefillers, null, EngineSpec.DEFAULT.withTiming(Timing.GPU.faster(20, 20)));
         echoes = new ScriptedWorkers("echo", 2);
         StringBuilder entries = new StringBuilder();
         for (SimulatedWorker engine : engines.all()) {
             links.add(new CuttableLink(engine.eventPort()));
             entries.append("- {address: '%s', kv_events: %d, kv_replay: %d, role: %s}\n"
-.formatted(engine.name(), links.get(links.size() - 1).port(), engine.replayPort(), links.size() > DECODERS ? "prefill" : "decode"));
+                    .formatted(
+                            engine.name(),
+                            links.get(links.size() - 1).port(),
+                            engine.replayPort(),
+                            links.size() > DECODERS ? "prefill" : "decode"));
         }
         // Echoes have a pool of their own, so that Envoy sends them nothing else when Warmpath knows too little to
         // steer.
         deployment = new Deployment.Setup("workers:\n" + entries + "pools:\n  echo:\n    host: test\n    workers:\n"
-                + echoes.entries().indent(4) + "limits: {segment_cache_mib: 4}\n").routing(prefillers == 0 ? "" : "prefill_exchange: direct, remote_prefill_tokens: 150").start();
+                        + echoes.entries().indent(4) + "limits: {segment_cache_mib: 4}\n")
+                .routing(prefillers == 0 ? "" : "prefill_exchange: direct, remote_prefill_tokens: 150")
+                .start();
         for (BodyMode mode : BodyMode.values()) {
             clients.add(deployment.client(mode));
         }
@@ -117,12 +123,18 @@ private SimulatedWorkers engines;
             deployment.server().awaitIdle();
             memory.add(deployment.server().memory());
         }
-        deployment.metrics().page().lines().filter(line -> line.startsWith("warmpath_prefill_legs_total")).forEach(System.out::println);
-System.out.println("Soak: " + counts + "; memory after each quarter: " + memory);
+        deployment
+                .metrics()
+                .page()
+                .lines()
+                .filter(line -> line.startsWith("warmpath_prefill_legs_total"))
+                .forEach(System.out::println);
+        System.out.println("Soak: " + counts + "; memory after each quarter: " + memory);
 
         assertIndexEqualsCaches();
-assertThat(deployment.metrics().sumOrZero("warmpath_prefill_legs_total", "result", "ok") > 0).isEqualTo(prefillers > 0);
-deployment.assertLeftClean();
+        assertThat(deployment.metrics().sumOrZero("warmpath_prefill_legs_total", "result", "ok") > 0)
+                .isEqualTo(prefillers > 0);
+        deployment.assertLeftClean();
         assertThat(memory.get(3).bytesAbove(memory.get(1))).isLessThan(LEVEL_BYTES);
         assertThat(deployment.metrics().sum("warmpath_kv_event_faults_total", "kind", "restart"))
                 .isPositive();
@@ -205,8 +217,10 @@ deployment.assertLeftClean();
 
     private void hangUp(RandomGenerator random) throws Exception {
         // A split request is also left during its prefill.
-String body = prefillers > 0 && random.nextBoolean() ? new Conversation(Workers.MODEL, "Answer briefly.", 20_000).body() : toEcho(random, 20_000);
-Connection connection = anyClient(random).startUpload(Client.CHAT, body.getBytes(UTF_8).length);
+        String body = prefillers > 0 && random.nextBoolean()
+                ? new Conversation(Workers.MODEL, "Answer briefly.", 20_000).body()
+                : toEcho(random, 20_000);
+        Connection connection = anyClient(random).startUpload(Client.CHAT, body.getBytes(UTF_8).length);
         connection.write(random.nextBoolean() ? body : body.substring(0, random.nextInt(body.length())));
         Thread.sleep(random.nextInt(prefillers > 0 ? 80 : 10));
         connection.abort();
@@ -264,8 +278,11 @@ Connection connection = anyClient(random).startUpload(Client.CHAT, body.getBytes
             for (String prompt : prompts) {
                 Reply reply = clients.get(0).chat(prompt).ok();
                 // A decode worker counts what it was handed as cached.
-if (reply.decision("prefill-worker") == null) { assertThat(reply.predictedCachedTokens()).isEqualTo(reply.engineCachedTokens()); }
-else { assertThat(reply.engineCachedTokens()).isEqualTo(reply.enginePromptTokens() - 1); }
+                if (reply.decision("prefill-worker") == null) {
+                    assertThat(reply.predictedCachedTokens()).isEqualTo(reply.engineCachedTokens());
+                } else {
+                    assertThat(reply.engineCachedTokens()).isEqualTo(reply.enginePromptTokens() - 1);
+                }
                 Thread.sleep(100);
             }
         }

@@ -1,6 +1,6 @@
 package io.warmpath.server.config;
-import com.google.common.primitives.Ints;
 
+import com.google.common.primitives.Ints;
 import io.warmpath.settings.InvalidSettingException;
 import io.warmpath.settings.PolicySettings;
 import io.warmpath.settings.PrefillSettings;
@@ -29,7 +29,9 @@ final class PrefillConfig {
         PolicySettings own = policy.isSet() ? PolicyReader.read(policy) : null;
         return new PrefillSettings(
                 usual.direct(),
-                tokens.isSet() ? tokens.parsed("auto or a whole number", PrefillConfig::remoteTokens) : usual.remoteTokens(),
+                tokens.isSet()
+                        ? tokens.parsed("auto or a whole number", PrefillConfig::remoteTokens)
+                        : usual.remoteTokens(),
                 policyIsOverridden ? null : own,
                 Duration.ofMillis(timeout.number(
                         1, LONGEST_TIMEOUT_MILLIS, (int) usual.timeout().toMillis())),
@@ -44,11 +46,11 @@ final class PrefillConfig {
         };
     }
 
-private static OptionalInt remoteTokens(String text) {
-Integer tokens = Ints.tryParse(text);
-if (!text.equalsIgnoreCase("auto") && (tokens == null || tokens < 1)) {
-throw new InvalidSettingException("expected auto or a whole number from 1, not '" + text + "'");
-}
-return tokens == null ? OptionalInt.empty() : OptionalInt.of(tokens);
-}
+    private static OptionalInt remoteTokens(String text) {
+        Integer tokens = Ints.tryParse(text);
+        if (!text.equalsIgnoreCase("auto") && (tokens == null || tokens < 1)) {
+            throw new InvalidSettingException("expected auto or a whole number from 1, not '" + text + "'");
+        }
+        return tokens == null ? OptionalInt.empty() : OptionalInt.of(tokens);
+    }
 }

@@ -221,15 +221,18 @@ class ReplayCommandTest {
         assertThat(Files.readAllLines(trace)).hasSize(4);
     }
 
-@ParameterizedTest
-@CsvSource({"'2000,10', Split this fleet into", "2000, Do not split"})
-void itSaysWhetherToSplitAFleet(String goal, String advice) throws IOException {
-Path trace = Files.write(folder.resolve("long.jsonl"), IntStream.range(0, 400).mapToObj(i -> """
+    @ParameterizedTest
+    @CsvSource({"'2000,10', Split this fleet into", "2000, Do not split"})
+    void itSaysWhetherToSplitAFleet(String goal, String advice) throws IOException {
+        Path trace = Files.write(
+                folder.resolve("long.jsonl"),
+                IntStream.range(0, 400).mapToObj(i -> """
 {"timestamp": %d, "input_length": 8000, "output_length": 30, "block_size": 8192, "hash_ids": [%d]}""".formatted(i * 300, i)).toList());
 
-String page = replayWithReports(trace, "--workers 4,block=1024 --policy warmpath --try-splits --goal " + goal);
+        String page = replayWithReports(trace, "--workers 4,block=1024 --policy warmpath --try-splits --goal " + goal);
 
-assertThat(List.of(page, printed.toString())).allMatch(report -> report.contains(advice) && report.contains("1 + 3"));
-assertThat(json().path("splits").findValuesAsText("prefill_workers")).containsExactly("0", "1", "2", "3");
-}
+        assertThat(List.of(page, printed.toString()))
+                .allMatch(report -> report.contains(advice) && report.contains("1 + 3"));
+        assertThat(json().path("splits").findValuesAsText("prefill_workers")).containsExactly("0", "1", "2", "3");
+    }
 }

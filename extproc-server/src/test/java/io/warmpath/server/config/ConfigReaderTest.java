@@ -1,5 +1,4 @@
 package io.warmpath.server.config;
-import io.warmpath.settings.PrefillSettings;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -8,6 +7,7 @@ import io.warmpath.settings.AffinitySettings;
 import io.warmpath.settings.InvalidSettingException;
 import io.warmpath.settings.PolicyName;
 import io.warmpath.settings.PolicySettings;
+import io.warmpath.settings.PrefillSettings;
 import io.warmpath.settings.RoutingSettings;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -170,12 +170,20 @@ class ConfigReaderTest {
         assertThat(config.aliases().resolve(name)).isEqualTo(model);
     }
 
-@ParameterizedTest
-@CsvSource({"'', false, 512", "remote_prefill_tokens: Auto, false, 0", "prefill_exchange: Direct, true, 0", "'prefill_exchange: direct, remote_prefill_tokens: 64', true, 64"})
-void onlyTheDirectExchangeDecidesByCostUnasked(String keys, boolean direct, int tokens) {
-PrefillSettings prefill = ConfigReader.read("workers: [10.0.0.1:8000]\nrouting: {" + keys + "}", "w.yaml").routing().steering().prefill();
+    @ParameterizedTest
+    @CsvSource({
+        "'', false, 512",
+        "remote_prefill_tokens: Auto, false, 0",
+        "prefill_exchange: Direct, true, 0",
+        "'prefill_exchange: direct, remote_prefill_tokens: 64', true, 64"
+    })
+    void onlyTheDirectExchangeDecidesByCostUnasked(String keys, boolean direct, int tokens) {
+        PrefillSettings prefill = ConfigReader.read("workers: [10.0.0.1:8000]\nrouting: {" + keys + "}", "w.yaml")
+                .routing()
+                .steering()
+                .prefill();
 
-assertThat(prefill.direct()).isEqualTo(direct);
-assertThat(prefill.remoteTokens().orElse(0)).isEqualTo(tokens);
-}
+        assertThat(prefill.direct()).isEqualTo(direct);
+        assertThat(prefill.remoteTokens().orElse(0)).isEqualTo(tokens);
+    }
 }

@@ -1,8 +1,8 @@
 package io.warmpath.server.extproc;
-import org.junit.jupiter.api.Test;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -25,6 +25,8 @@ class EnginePathTest {
                 .isEqualTo(expected);
     }
 
-@Test
-void theTokenApiKeepsTheWordBeforeItsVersion() { assertThat(EnginePath.of("/team/inference/v1/generate")).isEqualTo("/inference/v1/generate"); }
+    @Test
+    void theTokenApiKeepsTheWordBeforeItsVersion() {
+        assertThat(EnginePath.of("/team/inference/v1/generate")).isEqualTo("/inference/v1/generate");
+    }
 }

@@ -1,18 +1,18 @@
 package io.warmpath.simulation.replay;
-import io.warmpath.settings.PrefillSettings;
-import java.util.OptionalInt;
-import java.util.function.Function;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import io.warmpath.settings.PolicyName;
+import io.warmpath.settings.PrefillSettings;
 import io.warmpath.simulation.trace.Trace;
 import io.warmpath.simulation.trace.TraceFile;
 import io.warmpath.simulation.trace.TraceRequest;
 import io.warmpath.testing.Assets;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.Random;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
@@ -163,19 +163,23 @@ class ReplayTest {
         assertThat((double) cached / (double) prompt).isBetween(0.648, 0.6512);
     }
 
-@Test
-void aSplitRequestIsPrefilledThenFetchedAndFallsBackOnItsDecodeWorker() {
-Function<String, Outcome> withPrefiller = keys -> run(new ListedWorkload().at(0, 11, 1, 2, 3, 4).on("1,transfer=25500", "1,role=prefill" + keys)
-.prefilling(PrefillSettings.DIRECT.withRemoteTokens(OptionalInt.of(1))), PolicyName.WARMPATH);
+    @Test
+    void aSplitRequestIsPrefilledThenFetchedAndFallsBackOnItsDecodeWorker() {
+        Function<String, Outcome> withPrefiller = keys -> run(
+                new ListedWorkload()
+                        .at(0, 11, 1, 2, 3, 4)
+                        .on("1,transfer=25500", "1,role=prefill" + keys)
+                        .prefilling(PrefillSettings.DIRECT.withRemoteTokens(OptionalInt.of(1))),
+                PolicyName.WARMPATH);
 
-Outcome split = withPrefiller.apply("");
-// 15 ms of prefill, 10 ms and 255 tokens over the link, and a pass for the last token.
-assertThat(split.firstToken().mean()).isCloseTo(15.008 + 10 + 10 + 4.043, within(1e-3));
-assertThat(split.requestsByWorker()).containsExactly(1L, 1L);
-assertThat(split.cachedShare()).isZero();
+        Outcome split = withPrefiller.apply("");
+        // 15 ms of prefill, 10 ms and 255 tokens over the link, and a pass for the last token.
+        assertThat(split.firstToken().mean()).isCloseTo(15.008 + 10 + 10 + 4.043, within(1e-3));
+        assertThat(split.requestsByWorker()).containsExactly(1L, 1L);
+        assertThat(split.cachedShare()).isZero();
 
-Outcome alone = withPrefiller.apply(",errors=100");
-assertThat(alone.firstToken().mean()).isCloseTo(15.008, within(1e-6));
-assertThat(alone.remotePrefillShare()).isZero();
-}
+        Outcome alone = withPrefiller.apply(",errors=100");
+        assertThat(alone.firstToken().mean()).isCloseTo(15.008, within(1e-6));
+        assertThat(alone.remotePrefillShare()).isZero();
+    }
 }

@@ -53,6 +53,7 @@ class Layout:
         cores = "|".join("0" * self.ranks)
         packages = f"{installed / 'sglang'}:{installed / 'nixl'}"
         environment = {"PYTHONPATH": packages, "SGLANG_USE_CPU_ENGINE": "1", "SGLANG_CPU_OMP_THREADS_BIND": cores}
+        environment["SGLANG_HOST_IP"] = "127.0.0.1"
         command: list[str | Path] = [sys.executable, HERE / "sglang_without_model.py", "--model-path", model, *flags]
         return stack.Engine(number, command, output / "engine.log", environment)
 

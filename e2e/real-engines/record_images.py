@@ -4,6 +4,8 @@ Each family's processor and vLLM's render server run on a small vocabulary with 
 holds the model's files, then transformers' counts by image size, then vLLM's tokens for whole requests.
 """
 
+# mypy: disable-error-code="import-not-found"
+
 import base64
 import gzip
 import io

@@ -30,7 +30,7 @@ def requests(last_api: str) -> Iterator[tuple[str, dict[str, object]]]:
             text = " ".join(draw.choices(WORDS, k=70)) + ". Which word comes first?"
             greedy: dict[str, object] = {"temperature": 0, "max_tokens": OUTPUT_TOKENS}
             bodies: dict[str, dict[str, object]] = {
-                "/v1/completions": {"prompt": text, **greedy},
+                "/v1/completions": {"prompt": text, "min_tokens": OUTPUT_TOKENS, **greedy},
                 "/v1/responses": {"input": text, "temperature": 0, "max_output_tokens": 16, "store": False},
                 "/inference/v1/generate": {"token_ids": draw.sample(range(1000, 9000), 80), "sampling_params": greedy},
                 "/generate": {"text": text, "sampling_params": {"max_new_tokens": OUTPUT_TOKENS}},

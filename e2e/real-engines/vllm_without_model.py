@@ -3,7 +3,7 @@
 `--additional-config '{"layers": [...]}'` gives the kinds of layer that it claims to have: full, window or mamba.
 """
 
-# mypy: disable-error-code="no-untyped-call, override"
+# mypy: disable-error-code="import-not-found, misc, no-untyped-call, override"
 
 import torch
 from vllm.distributed.kv_transfer.kv_connector.v1.offloading.common import (

@@ -111,3 +111,21 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations: {summary: 'Most requests have paths whose prompts Warmpath cannot read. The log names one.'}
+  - interval: 1m
+    input_series:
+      - {series: 'warmpath_worker_failures_total{worker="a", cause="stall"}', values: 0+1x20 20+30x20}
+      - {series: 'warmpath_worker_responses_total{worker="a", outcome="answered"}', values: 0+100x41}
+      - {series: 'warmpath_recorded_requests_total{result="dropped"}', values: 0x20 0+5x20}
+    alert_rule_test:
+      - {alertname: WarmpathWorkerFailing, eval_time: 20m, exp_alerts: []}
+      - {alertname: WarmpathRecordingLosing, eval_time: 20m, exp_alerts: []}
+      - alertname: WarmpathWorkerFailing
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {worker: a, severity: warning}
+            exp_annotations: {summary: 'A worker fails over a tenth of its requests. Read its log.'}
+      - alertname: WarmpathRecordingLosing
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {result: dropped, severity: warning}
+            exp_annotations: {summary: 'The recording is losing requests, perhaps to a full disk. They are still served.'}

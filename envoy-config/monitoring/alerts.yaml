@@ -56,3 +56,15 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations: {summary: 'A replica cannot reach Valkey, and routes without the others.'}
+      - alert: WarmpathWorkerFailing
+        expr: >-
+          sum by (worker) (rate(warmpath_worker_failures_total[5m]))
+          / sum by (worker) (rate(warmpath_worker_responses_total[5m])) > 0.1
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: 'A worker fails over a tenth of its requests. Read its log.'}
+      - alert: WarmpathRecordingLosing
+        expr: rate(warmpath_recorded_requests_total{result="dropped"}[5m]) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations: {summary: 'The recording is losing requests, perhaps to a full disk. They are still served.'}

@@ -37,6 +37,7 @@ class LayeringTest {
         "io.warmpath.fleet..",
         "io.warmpath.policy..",
         "io.warmpath.flowcontrol..",
+        "io.warmpath.gain..",
         "io.warmpath.hashing..",
         "io.warmpath.picker..",
         "io.warmpath.reservation..",

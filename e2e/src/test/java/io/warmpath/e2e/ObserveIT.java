@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.sun.net.httpserver.HttpServer;
 import io.warmpath.e2e.harness.Client;
 import io.warmpath.e2e.harness.Conversation;
@@ -20,6 +21,7 @@ import io.warmpath.e2e.harness.ScriptedWorkers;
 import io.warmpath.e2e.harness.SimulatedWorkers;
 import io.warmpath.e2e.harness.Workers;
 import io.warmpath.gateway.BodyMode;
+import io.warmpath.simulation.engine.EngineSpec;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -32,6 +34,8 @@ import java.util.concurrent.LinkedBlockingQueue;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** What an operator sees of decisions: in Envoy, in the log, in traces, through {@code explain}, and in shadow mode. */
 class ObserveIT {
@@ -211,6 +215,51 @@ class ObserveIT {
                     .isGreaterThan(hits + 3000);
             assertThat(metrics.sum("warmpath_worker_set_aside")).isZero();
             shadow.assertLeftClean();
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(BodyMode.class)
+    void watchedResponsesAreMeasuredHereAndInEnvoy(BodyMode mode) throws Exception {
+        try (SimulatedWorkers engines = new SimulatedWorkers(Workers.MODEL, 1, null, EngineSpec.DEFAULT);
+                Deployment measured = new Deployment("workers:\n" + engines.entries(""))) {
+            measured.awaitUsable(engines.names());
+            Envoy gateway = measured.envoy(yaml -> yaml, "--envoy-version=" + Envoy.version(), "--body-mode=" + mode);
+            ObjectNode body = new Conversation().request().put("stream", true).put("max_tokens", 20);
+            body.putObject("stream_options").put("include_usage", true);
+            eventually(() -> {
+                gateway.client().chat(body.toString()).ok();
+                assertThat(measured.metrics().sumOrZero("warmpath_sampled_cached_tokens_total", "model", "chat"))
+                        .isPositive();
+            });
+            measured.server().awaitIdle();
+
+            Metrics ours = measured.metrics();
+            long answered = ours.sum("warmpath_responses_total", "model", "chat", "outcome", "answered");
+            assertThat(answered)
+                    .isEqualTo(ours.sum("warmpath_requests_total"))
+                    .isEqualTo(ours.sum("warmpath_worker_responses_total"));
+            // No step of this engine takes less than 6 ms.
+            assertThat(ours.values("warmpath_worker_sampled_per_token_seconds_sum")
+                            .get(0))
+                    .isGreaterThan(0.003);
+            assertThat(ours.sum("warmpath_worker_prefill_tokens_per_second")).isPositive();
+            eventually(() -> assertThat(measured.metrics().sumOrZero("warmpath_worker_cached_tokens_total"))
+                    .isEqualTo(engines.all().get(0).stats().cachedTokens()));
+            assumeTrue(Envoy.version().minor() >= 37, "this Envoy has no custom stats");
+            eventually(() -> {
+                Metrics theirs = gateway.prometheus();
+                assertThat(theirs.sum("envoy_warmpath_responses", "model", "chat", "status", "200"))
+                        .isEqualTo(answered);
+                assertThat(theirs.sum("envoy_warmpath_sampled_first_token_ms_count"))
+                        .isPositive()
+                        .isEqualTo(ours.sum("warmpath_sampled_first_token_seconds_count"));
+                assertThat(theirs.sum("envoy_warmpath_sampled_per_token_us_count"))
+                        .isEqualTo(ours.sum("warmpath_sampled_per_token_seconds_count"));
+                assertThat(theirs.sum("envoy_warmpath_sampled_cached_tokens"))
+                        .isEqualTo(ours.sum("warmpath_sampled_cached_tokens_total"));
+            });
+            assertThat(gateway.log()).doesNotContain("[error]", "[warning]");
         }
     }
 }

@@ -26,13 +26,50 @@ public final class AccessLogs {
                   value_format: <prompt_tokens>
                 - stat: {name: cached_tokens, tags: [{name: model, value_format: <model>}]}
                   value_format: <cached_tokens>
+                - stat:
+                    name: responses
+                    tags:
+                    - {name: model, value_format: <model>}
+                    - {name: class, value_format: <policy_class>}
+                    - {name: status, value_format: '%RESPONSE_CODE%'}
+                  value_fixed: 1
                 histograms:
+                - stat: {name: response_ms, tags: ${tags}}
+                  unit: Milliseconds
+                  value_format: '%DURATION%'
                 - stat: {name: routing_us, tags: [{name: model, value_format: <model>}]}
                   unit: Microseconds
                   value_format: <routing_us>
                 - stat: {name: queue_ms, tags: [{name: model, value_format: <model>}]}
                   unit: Milliseconds
                   value_format: <queue_ms>
+            """;
+
+    /** One logger for each figure that a watched response may show or lack. */
+    private static final String SAMPLE = """
+            - name: envoy.access_loggers.stats
+              filter:
+                metadata_filter:
+                  matcher: {filter: envoy.lb, path: [{key: warmpath_sample}, {key: ${key}}], value: {present_match: true}}
+                  match_if_key_not_found: false
+              typed_config:
+                '@type': type.googleapis.com/envoy.extensions.access_loggers.stats.v3.Config
+                ${prefix}
+            """;
+
+    private static final String SAMPLED_TIME = """
+            histograms:
+            - stat: {name: sampled_${key}, tags: ${tags}}
+              unit: ${unit}
+              value_format: '%DYNAMIC_METADATA(envoy.lb:warmpath_sample:${key})%'
+            """;
+
+    private static final String SAMPLED_TOKENS = """
+            counters:
+            - stat: {name: sampled_prompt_tokens, tags: ${tags}}
+              value_format: '%DYNAMIC_METADATA(envoy.lb:warmpath_sample:prompt_tokens)%'
+            - stat: {name: sampled_cached_tokens, tags: ${tags}}
+              value_format: '%DYNAMIC_METADATA(envoy.lb:warmpath_sample:cached_tokens)%'
             """;
 
     private static final String LINES = """
@@ -89,9 +126,18 @@ public final class AccessLogs {
 
     private static String stats(EnvoyVersion version) {
         String prefix = version.hasStatsScopes() ? "stats_scope: {prefix: warmpath}" : "stat_prefix: warmpath";
-        return YamlText.of(STATS)
+        String all = STATS
+                + sampled("first_token_ms", SAMPLED_TIME.replace("${unit}", "Milliseconds"))
+                + sampled("per_token_us", SAMPLED_TIME.replace("${unit}", "Microseconds"))
+                + sampled("cached_tokens", SAMPLED_TOKENS);
+        return YamlText.of(all)
                 .with("prefix", prefix)
+                .with("tags", "[{name: model, value_format: <model>}, {name: class, value_format: <policy_class>}]")
                 .fill()
                 .replaceAll("<(\\w+)>", "'%DYNAMIC_METADATA(envoy.lb:warmpath:$1)%'");
+    }
+
+    private static String sampled(String key, String stats) {
+        return (SAMPLE + stats.indent(4)).replace("${key}", key);
     }
 }

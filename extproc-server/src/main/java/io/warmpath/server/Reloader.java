@@ -11,6 +11,7 @@ import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -25,13 +26,16 @@ final class Reloader implements AutoCloseable {
     private final Pools pools;
     private final Gauge refused;
     private final FileWatch watch;
+    private final Consumer<@Nullable String> onRefusal;
 
     Reloader(
             AtomicReference<ServerConfig> inForce,
             Supplier<ServerConfig> reader,
             Consumer<ServerConfig> check,
             Pools pools,
-            CollectorRegistry registry) {
+            CollectorRegistry registry,
+            Consumer<@Nullable String> onRefusal) {
+        this.onRefusal = onRefusal;
         this.inForce = inForce;
         this.started = Objects.requireNonNull(inForce.get());
         this.reader = reader;
@@ -49,19 +53,24 @@ final class Reloader implements AutoCloseable {
             ServerConfig next = reader.get();
             check.accept(next);
             apply(next, before);
-            refused.set(0);
+            report(null);
             Logs.use(next.observe().logFormat());
             next.warnings().forEach(LOG::warn);
             next.needingRestart(started)
                     .forEach(part -> LOG.warn("The change to '{}' takes effect at the next start", part));
             LOG.info("Reloaded the configuration");
         } catch (InvalidSettingException e) {
-            refused.set(1);
+            report(e.getMessage());
             LOG.error("Kept the old configuration: {}", e.getMessage());
         } catch (RuntimeException e) {
-            refused.set(1);
+            report(e.toString());
             LOG.error("Kept the old configuration", e);
         }
+    }
+
+    private void report(@Nullable String refusal) {
+        refused.set(refusal == null ? 0 : 1);
+        onRefusal.accept(refusal);
     }
 
     /** A port for events shows that it is taken only when it is bound. */

@@ -7,6 +7,7 @@ import io.warmpath.prompt.RecentConversations;
 import io.warmpath.prompt.tokenizer.SegmentCache;
 import io.warmpath.router.RouterBuilder;
 import io.warmpath.server.config.Addresses;
+import io.warmpath.server.config.RecordConfig;
 import io.warmpath.server.config.ReplicaConfig;
 import io.warmpath.server.config.ServerConfig;
 import io.warmpath.server.config.TlsFiles;
@@ -22,21 +23,21 @@ import io.warmpath.server.extproc.GrpcListeners;
 import io.warmpath.server.extproc.ProcessorContext;
 import io.warmpath.server.extproc.ProcessorService;
 import io.warmpath.server.extproc.ResetReports;
-import io.warmpath.server.observe.Explanations;
 import io.warmpath.server.observe.Logs;
 import io.warmpath.server.observe.Observer;
-import io.warmpath.server.observe.QueueMetrics;
-import io.warmpath.server.observe.SessionMetrics;
 import io.warmpath.server.observe.StateMetrics;
-import io.warmpath.server.observe.StatusAccess;
-import io.warmpath.server.observe.StatusListener;
-import io.warmpath.server.observe.StatusPage;
 import io.warmpath.server.pools.Pools;
 import io.warmpath.server.pools.WorkerPool;
+import io.warmpath.server.recording.Recorder;
 import io.warmpath.server.replicas.ReplicaLink;
 import io.warmpath.server.runtime.Threads;
 import io.warmpath.server.security.Secret;
 import io.warmpath.server.security.Tls;
+import io.warmpath.server.status.Explanations;
+import io.warmpath.server.status.ServerState;
+import io.warmpath.server.status.StatusAccess;
+import io.warmpath.server.status.StatusListener;
+import io.warmpath.server.status.StatusPage;
 import io.warmpath.time.SystemTime;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -84,6 +85,7 @@ public final class WarmpathServer implements AutoCloseable {
     private final GrpcListeners grpc;
     private final StatusListener status;
     private volatile boolean closing;
+    private volatile @Nullable String refusedConfig;
 
     /**
      * Starts listening. Readiness follows once the workers are known.
@@ -95,7 +97,7 @@ public final class WarmpathServer implements AutoCloseable {
         return new WarmpathServer(reader, reader.get());
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // the sweep is supervised
+    @SuppressWarnings("FutureReturnValueIgnored") // the tasks are supervised
     private WarmpathServer(Supplier<ServerConfig> reader, ServerConfig config) throws IOException {
         inForce = new AtomicReference<>(config);
         Logs.use(config.observe().logFormat());
@@ -123,13 +125,22 @@ public final class WarmpathServer implements AutoCloseable {
             pools.apply(config);
             engines.timer()
                     .scheduleWithFixedDelay(
-                            () -> FaultLog.supervise(
-                                    LOG,
-                                    "Dropping old series failed",
-                                    () -> observer.metrics().sweep(models())),
+                            () -> FaultLog.supervise(LOG, "Dropping old series failed", () -> observer.sweep(models())),
                             SWEEP_MINUTES,
                             SWEEP_MINUTES,
                             TimeUnit.MINUTES);
+            engines.timer()
+                    .scheduleWithFixedDelay(
+                            () -> FaultLog.supervise(
+                                    LOG,
+                                    "Counting the engines' hits failed",
+                                    () -> observer.gain()
+                                            .readEngines(pools.all().stream()
+                                                    .flatMap(pool -> pool.router().fleet().workers().stream()))),
+                            1,
+                            1,
+                            TimeUnit.SECONDS);
+            Recorder recorder = recorder(config.observe().recording(), observer);
 
             ByteBudget budget = new ByteBudget(config.limits().heldBytes());
             // Its queue is bounded by the budget, since each task holds a body.
@@ -144,28 +155,41 @@ public final class WarmpathServer implements AutoCloseable {
                     new BodyGate(time, config.limits().heldBytes()),
                     scanner,
                     config.limits().maxBodyBytes(),
-                    observer));
-            registry.register(
-                    new StateMetrics(pools, replicas, budget::held, processor::openStreams, segments, conversations));
+                    observer,
+                    recorder));
+            registry.register(new StateMetrics(
+                    pools, observer, replicas, budget::held, processor::openStreams, segments, conversations));
+            ServerState state = new ServerState(
+                    this::config, pools, observer, this::phase, () -> refusedConfig, replicas, recorder);
             status = new StatusListener(
                     new InetSocketAddress(
                             config.server().bind(), config.server().metricsPort()),
                     new StatusListener.Pages(
                             registry,
-                            () -> settled.getCount() == 0 && !closing,
+                            () -> phase() == ServerState.Phase.SERVING,
                             new StatusAccess(environment),
-                            new StatusPage(this::config, pools, observer),
-                            new Explanations(this::config, pools, secret, observer)));
+                            new StatusPage(state),
+                            new Explanations(state, secret)));
             stops.push(status::close);
             grpc = new GrpcListeners(
                     processor,
-                    new ResetReports(pools::reportReset),
+                    new ResetReports((address, requestId) -> {
+                        pools.reportReset(address);
+                        observer.recent().brokenOff(requestId, address);
+                    }),
                     config.server(),
                     tls(config.server().tls()));
             stops.push(() -> drain(config.server().drain()));
 
             TokenSources.await(namedFiles);
-            stops.push(new Reloader(inForce, reader, next -> check(next, tokens), pools, registry)::close);
+            stops.push(
+                    new Reloader(
+                            inForce,
+                            reader,
+                            next -> check(next, tokens),
+                            pools,
+                            registry,
+                            refusal -> refusedConfig = refusal)::close);
             Thread starting = Threads.named("start").newThread(() -> becomeReady(replicas));
             stops.push(starting::interrupt);
             starting.start();
@@ -177,6 +201,22 @@ public final class WarmpathServer implements AutoCloseable {
 
     private ServerConfig config() {
         return Objects.requireNonNull(inForce.get());
+    }
+
+    private ServerState.Phase phase() {
+        if (closing) {
+            return ServerState.Phase.DRAINING;
+        }
+        return settled.getCount() == 0 ? ServerState.Phase.SERVING : ServerState.Phase.STARTING;
+    }
+
+    private @Nullable Recorder recorder(@Nullable RecordConfig settings, Observer observer) {
+        if (settings == null) {
+            return null;
+        }
+        Recorder recorder = new Recorder(settings, this::config, pools, observer, secret, registry);
+        stops.push(recorder::close);
+        return recorder;
     }
 
     private void check(ServerConfig config, TokenSources tokens) {
@@ -247,8 +287,7 @@ public final class WarmpathServer implements AutoCloseable {
         long indexBytes = config().limits().indexBytes();
         ResponseProbe probe = new ResponseProbe(client);
         EngineTokenizer tokenizer = new EngineTokenizer(client);
-        QueueMetrics meters = new QueueMetrics(registry);
-        SessionMetrics sessionMeters = new SessionMetrics(registry);
+
         return (pool, settings, poolCount) -> new RouterBuilder()
                 .memory(new MemoryBudget(indexBytes / poolCount))
                 .responseProbe(probe)
@@ -258,9 +297,11 @@ public final class WarmpathServer implements AutoCloseable {
                 .executorBySize((bodyBytes, stages) -> (bodyBytes <= SMALL_BODY_BYTES ? small : large).execute(stages))
                 .workerTokenizer(tokenizer)
                 .conversations(conversations)
-                .sessionMeters(sessionMeters)
+                .sessionMeters(observer.sessions())
                 .warnings(LOG::warn)
-                .observers(meters, observer.listener(replicas == null ? null : event -> replicas.share(pool, event)))
+                .observers(
+                        observer.queues(),
+                        observer.listener(pool, replicas == null ? null : event -> replicas.share(pool, event)))
                 .build();
     }
 

@@ -6,6 +6,9 @@ public enum EngineMetric {
     WAITING_REQUESTS,
     /** The share of the KV cache that running requests pin. */
     KV_CACHE_USAGE,
+    /** Counters of the tokens that were looked up in the prefix cache, and of those that were found. */
+    PROMPT_TOKENS,
+    CACHED_TOKENS,
     BLOCK_SIZE,
     BLOCKS,
     LORA_SLOTS,

@@ -78,6 +78,8 @@ public final class Fleet {
         worker.setDraining(true);
         worker.blocks().close();
         publish(workers().stream().filter(other -> other != worker).toList());
+        // Its slot remembers its load, which must not lead on to its model's workers.
+        worker.load().workingSet().fadeWith(new Baseline());
         slots.vacate(worker, nanoClock.getAsLong());
     }
 

@@ -326,8 +326,8 @@ public final class OutlierDetector {
         return failureRate(nowNanos) > NEARLY_ALL;
     }
 
-    /** Takes no lock, since other workers' detectors ask under their own. */
-    double failureRate(long nowNanos) {
+    /** Over about its last ten requests. Takes no lock, since other workers' detectors ask under their own. */
+    public double failureRate(long nowNanos) {
         Rate last = failureRate;
         return last.share() == 0
                 ? 0

@@ -63,6 +63,9 @@ final class PrefillSpeedEstimator {
     @GuardedBy("this")
     private Estimate fittedPrior = ASSUMED;
 
+    @GuardedBy("this")
+    private double highestDepthCost;
+
     private PrefillSpeedEstimator(double kept, double... priorWeights) {
         this.kept = kept;
         this.priorWeights = priorWeights;
@@ -96,8 +99,12 @@ final class PrefillSpeedEstimator {
         for (int i = 0; i < slopes.length; i++) {
             target += slopes[i] * before.terms[i];
         }
+        // Samples that were made linear around too low a depth cost weigh far too much, and would hold the fit back.
+        double depthCost = Math.max(highestDepthCost, before.terms[1]);
+        double stillLinear = Math.pow((1 + 2 * highestDepthCost) / (1 + 2 * depthCost), 2);
+        highestDepthCost = depthCost;
         // A response that was nearly all output must not push out what is known of prefill.
-        samples.add(slopes, target, Math.pow(kept, slopes[0]) * faded(nowNanos));
+        samples.add(slopes, target, Math.pow(kept, slopes[0]) * stillLinear * faded(nowNanos));
         sampledAtNanos = nowNanos;
         PrefillSpeedEstimator shared = model;
         if (shared != null) {

@@ -32,6 +32,7 @@ public final class Worker {
     private final TransferTime handoverTime = new TransferTime();
     private final TransferTime pullTime = new TransferTime();
     private final BatchLimit batchLimit = new BatchLimit();
+    private final EngineHits engineHits = new EngineHits();
     private final LoadedAdapters adapters = new LoadedAdapters();
     private final OutlierDetector outlierDetector;
     private volatile long incarnation = INCARNATIONS.incrementAndGet();
@@ -137,6 +138,10 @@ public final class Worker {
 
     public BatchLimit batchLimit() {
         return batchLimit;
+    }
+
+    public EngineHits engineHits() {
+        return engineHits;
     }
 
     public LoadedAdapters adapters() {

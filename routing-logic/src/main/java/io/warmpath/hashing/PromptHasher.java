@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 /** Hashes a prompt for each group of its workers, from wherever that group's tokens come. Thread-safe. */
 public record PromptHasher(
         BlockHasher hasher, WorkerTokenizer workerTokenizer, BytesPerTokenEstimator bytesPerToken, TimeSource time) {
-    private static final int TEXT_BLOCK_BYTES = 64;
+    static final int TEXT_BLOCK_BYTES = 64;
 
     /** For a prompt of tokens on workers in text mode, which have no block size in common. */
     private static final int ASSUMED_BLOCK_SIZE = 16;

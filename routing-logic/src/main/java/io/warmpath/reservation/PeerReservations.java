@@ -36,6 +36,7 @@ public final class PeerReservations {
     private final SessionTracker sessions;
     private final FlowController sessionQueues;
     private final FlowController classQueues;
+    private final ReservationListener listener;
     private final TimeSource time;
 
     @GuardedBy("this")
@@ -48,7 +49,9 @@ public final class PeerReservations {
             SessionTracker sessions,
             FlowController sessionQueues,
             FlowController classQueues,
+            ReservationListener listener,
             TimeSource time) {
+        this.listener = listener;
         this.sessions = sessions;
         this.sessionQueues = sessionQueues;
         this.classQueues = classQueues;
@@ -117,6 +120,10 @@ public final class PeerReservations {
     }
 
     private void follow(ReplicaEvent.Placed placed, Worker worker, Replica replica) {
+        worker.profile().models().stream()
+                .findFirst()
+                .map(fleet::workersFor)
+                .ifPresent(served -> listener.placedByPeer(served, placed.blocks()));
         Turn turn = sessions.arrived(worker, placed.blocks(), null);
         if (turn != null) {
             replica.turns.put(placed.number(), turn);

@@ -62,6 +62,9 @@ final class Reservation implements SplitPlacement {
     private ResponseProgress progress;
 
     @GuardedBy("this")
+    private OptionalInt cachedElsewhere = OptionalInt.empty();
+
+    @GuardedBy("this")
     private boolean awaitsFirstToken;
 
     @GuardedBy("this")
@@ -122,6 +125,17 @@ final class Reservation implements SplitPlacement {
     @Override
     public synchronized Worker decodeWorker() {
         return decode.worker;
+    }
+
+    @Override
+    public synchronized @Nullable PromptBlocks prompt() {
+        WorkerReservation.Terms terms = decode.unaccepted;
+        return terms == null ? null : terms.blocks();
+    }
+
+    @Override
+    public synchronized OptionalInt cachedElsewhere() {
+        return cachedElsewhere;
     }
 
     @Override
@@ -232,6 +246,7 @@ final class Reservation implements SplitPlacement {
                 progress.failed(OutlierDetector.Failure.UNREACHABLE, time.nanoTime());
             }
             reserveInstead(served, terms, cached);
+            cachedElsewhere = OptionalInt.of(cached);
             sample = null;
             watcher.movedTo(served, blocks);
         }

@@ -1,5 +1,9 @@
 package io.warmpath.reservation;
 
+import io.warmpath.fleet.ModelWorkers;
+import io.warmpath.hashing.PromptBlocks;
+import io.warmpath.picker.PickResult;
+
 /** Hears what becomes of a router's reservations. It may be called under the router's locks, so it must be quick. */
 public interface ReservationListener {
     ReservationListener NONE = new ReservationListener() {};
@@ -11,6 +15,11 @@ public interface ReservationListener {
 
     /** Something that other replicas should know. */
     default void share(ReplicaEvent event) {}
+
+    /** A request was placed. The pick is that of the worker that computes its prompt. */
+    default void placed(ModelWorkers served, PickResult pick) {}
+
+    default void placedByPeer(ModelWorkers served, PromptBlocks prompt) {}
 
     /** The gateway reached another worker than the one that it was told. */
     default void servedElsewhere(String baseModel) {}

@@ -3,12 +3,21 @@ package io.warmpath.reservation;
 import io.warmpath.api.Placement;
 import io.warmpath.fleet.OutlierDetector;
 import io.warmpath.fleet.Worker;
+import io.warmpath.hashing.PromptBlocks;
 import java.time.Duration;
+import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
-/** What every {@link Placement} also offers, to a caller that sends the prefill leg itself. */
+/** What every {@link Placement} also offers, to the server and to replay, which send the prefill leg themselves. */
 public interface SplitPlacement extends Placement {
     Worker decodeWorker();
+
+    /** Null once the worker has accepted the request, since the hashes take memory. */
+    @Nullable
+    PromptBlocks prompt();
+
+    /** What was expected in the cache of the worker that the gateway used instead; empty if it used ours. */
+    OptionalInt cachedElsewhere();
 
     /** Null unless a prefill is under way. */
     @Nullable

@@ -74,7 +74,8 @@ public final class DefaultRouter implements ManagedRouter {
         sessionQueue = new SessionQueue(admission, time, built.sessionMeters, queuedBytes);
         scaleFromZero = new ScaleFromZeroQueue(fleet, built.settings, time, built.meters);
         selfCheck = new SelfCheck(time, task -> executor.execute(Integer.MAX_VALUE, task), built.workerTokenizer);
-        peers = new PeerReservations(fleet, picker, responseOwners, sessions, sessionQueue.queues, flowControl, time);
+        peers = new PeerReservations(
+                fleet, picker, responseOwners, sessions, sessionQueue.queues, flowControl, built.listener, time);
         listener = built.listener;
         shareQueues(admission);
         pipeline = new RequestPipeline(

@@ -148,6 +148,9 @@ record PlacementStages(
                         request.settings().steering().shadow() ? request.matches : null,
                         new Progress(request.turn, grant.goal()));
         PickResult computing = picks.computing();
+        if (!request.explainOnly) {
+            reservations.listener().placed(served, computing);
+        }
         return new RoutingDecision(
                 reasonFor(request, computing),
                 computing.mode(),
@@ -163,7 +166,8 @@ record PlacementStages(
                         ? decode.scores()
                         : Stream.concat(decode.scores().stream(), prefill.scores().stream())
                                 .toList(),
-                "");
+                "",
+                request.turn == null ? 0 : request.turn.conversation);
     }
 
     private Reason reasonFor(RequestContext request, PickResult pick) {

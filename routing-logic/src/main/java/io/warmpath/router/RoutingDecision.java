@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param baseModel the model behind an adapter or an alias, of which there are few
  * @param scores of the chosen worker and of the other that held most; of all workers in an explanation
  * @param unknownModel the client's own text, for its 404 and never for a log or a label; otherwise empty
+ * @param conversation the same for all turns of one; 0 if the prompt is too short to tell
  */
 public record RoutingDecision(
         Reason reason,
@@ -29,7 +30,8 @@ public record RoutingDecision(
         Duration waited,
         @Nullable Rejection rejection,
         List<WorkerScore> scores,
-        String unknownModel)
+        String unknownModel,
+        long conversation)
         implements Decision {
     public static RoutingDecision unplaced(Reason reason) {
         return unplaced(reason, "", "", Duration.ZERO, null);
@@ -39,7 +41,7 @@ public record RoutingDecision(
             Reason reason, String model, String baseModel, Duration waited, @Nullable Rejection rejection) {
         String policyClass = rejection == null ? "" : rejection.policyClass();
         return new RoutingDecision(
-                reason, Mode.NONE, model, baseModel, 0, 0, null, policyClass, waited, rejection, List.of(), "");
+                reason, Mode.NONE, model, baseModel, 0, 0, null, policyClass, waited, rejection, List.of(), "", 0);
     }
 
     /** For a request that turns out not to be able to use its placement. */
@@ -49,6 +51,6 @@ public record RoutingDecision(
 
     public static RoutingDecision ofUnknownModel(String name) {
         return new RoutingDecision(
-                Reason.UNKNOWN_MODEL, Mode.NONE, "", "", 0, 0, null, "", Duration.ZERO, null, List.of(), name);
+                Reason.UNKNOWN_MODEL, Mode.NONE, "", "", 0, 0, null, "", Duration.ZERO, null, List.of(), name, 0);
     }
 }

@@ -9,6 +9,7 @@ import io.warmpath.hashing.PromptBlocks;
 import io.warmpath.index.MemoryBudget;
 import io.warmpath.policy.WorkerCandidate;
 import io.warmpath.time.TimeSource;
+import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -136,7 +137,8 @@ public final class SessionTracker {
     }
 
     @GuardedBy("this")
-    private boolean isOverfull(@Nullable Worker worker) {
+    private boolean isOverfull(@Nullable WeakReference<Worker> known) {
+        Worker worker = known == null ? null : known.get();
         return worker != null && hasKnownCache(worker) && footprint.tokensOn(worker) > worker.capacityTokens();
     }
 
@@ -221,7 +223,7 @@ public final class SessionTracker {
             model.running++;
             model.sawPrompt(turn.promptTokens);
         }
-        turn.worker = worker;
+        turn.worker = new WeakReference<>(worker);
         turn.giveUpPlace();
         turn.place = admitting && prompt.keys().length > 0 ? footprint.add(worker, prompt) : null;
         history.add(turn);

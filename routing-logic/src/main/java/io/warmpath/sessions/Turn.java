@@ -2,6 +2,7 @@ package io.warmpath.sessions;
 
 import io.warmpath.fleet.Worker;
 import io.warmpath.index.approximate.InFlightIndex;
+import java.lang.ref.WeakReference;
 import org.jspecify.annotations.Nullable;
 
 /** One request of a conversation, from its arrival until it is forgotten. Guarded by its {@link SessionTracker}. */
@@ -19,13 +20,16 @@ public final class Turn {
     /** The anchor of the turn that it continues, or 0. */
     public final long previousAnchor;
 
+    /** The same for all turns of a conversation. A second branch from one turn counts as a new conversation. */
+    public final long conversation;
+
     /** The turn that this one continues. Null once this one has ended, so that turns form no chain. */
     @Nullable
     Turn previous;
 
-    /** Null until it is placed. */
+    /** Null until it is placed. Weak, since a turn is remembered long after its worker may have left. */
     @Nullable
-    Worker worker;
+    WeakReference<Worker> worker;
 
     /** Its blocks in the {@link Footprint}, while its conversation has a place. */
     InFlightIndex.@Nullable Entry place;
@@ -47,6 +51,12 @@ public final class Turn {
     Turn(ModelSessions model, long anchor, int promptTokens, @Nullable Long name, @Nullable Turn previous) {
         this.previous = previous;
         this.previousAnchor = previous == null ? TurnHistory.NO_ANCHOR : previous.anchor;
+        this.conversation = previous != null
+                        && !previous.continued
+                        && promptTokens > previous.promptTokens
+                        && anchor != previous.anchor
+                ? previous.conversation
+                : anchor + promptTokens;
         this.model = model;
         this.anchor = anchor;
         this.promptTokens = promptTokens;

@@ -97,8 +97,9 @@ class WarmpathPolicyTest {
                 queued -> winners(Stream.concat(Stream.of(forLongPrompt(w -> w.queued = queued)), busy.stream())
                         .toArray(WorkerCandidate[]::new));
 
-        // The prompt weighs 27,500 tokens: times 1.23 on a busy worker, and with the queue, times 0.5 on the new one.
-        assertThat(withQueue.apply(39_000)).containsExactly(0);
-        assertThat(withQueue.apply(41_000)).doesNotContain(0);
+        // The prompt weighs about 47,500 tokens: times 1.23 on a busy worker, and with the queue, times 0.5 on the new
+        // one.
+        assertThat(withQueue.apply(68_000)).containsExactly(0);
+        assertThat(withQueue.apply(71_000)).doesNotContain(0);
     }
 }

@@ -56,7 +56,7 @@ class EngineQuirksTest {
         assertThat(sendTwice("/v1/completions", "{\"prompt\":\"" + TEXT + "\"}").cachedTokens())
                 .isPositive();
         Decision second = sendTwice("/v1/responses", "{\"input\":\"" + TEXT + "\"}");
-        assertThat(second.reason()).isEqualTo(Reason.PREFIX);
+        assertThat(second.reason()).isEqualTo(Reason.LOAD);
         assertThat(second.cachedTokens()).isZero();
     }
 

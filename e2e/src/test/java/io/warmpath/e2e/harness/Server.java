@@ -131,6 +131,12 @@ public final class Server implements AutoCloseable {
         return process.isAlive();
     }
 
+    /** Sends a signal, such as STOP or CONT. */
+    public void signal(String name) throws Exception {
+        Jar.finish(new ProcessBuilder("sh", "-c", "kill -" + name + " " + process.pid()))
+                .ok();
+    }
+
     /** Sends SIGTERM. */
     public void terminate() {
         process.destroy();

@@ -7,7 +7,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import io.warmpath.prompt.render.RequestFormat;
 import io.warmpath.server.config.Addresses;
 import io.warmpath.server.config.PoolConfig;
-import io.warmpath.server.observe.StatusAccess;
+import io.warmpath.server.status.StatusAccess;
 import io.warmpath.settings.InvalidSettingException;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -29,7 +29,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(
         name = "explain",
-        description = "Shows how a running server would place a request, or why it placed one as it did.",
+        description = "Shows how a running server is doing, what became of a request, or where one would go.",
         sortOptions = false)
 final class ExplainCommand extends Subcommand {
     private static final Duration TIMEOUT = Duration.ofSeconds(90);
@@ -43,6 +43,9 @@ final class ExplainCommand extends Subcommand {
             paramLabel = "ID",
             description = "Explain a recent request instead, by its x-request-id or trace id.")
     private @Nullable String id;
+
+    @Option(names = "--status", description = "Print the status page's verdict, problems and gain instead.")
+    private boolean status;
 
     @Option(
             names = "--server",
@@ -64,6 +67,9 @@ final class ExplainCommand extends Subcommand {
         if (id != null && file != null) {
             throw new InvalidSettingException("give a FILE or --id, not both");
         }
+        if (status && (id != null || file != null)) {
+            throw new InvalidSettingException("--status takes no FILE or --id");
+        }
         HttpResponse<String> response;
         try {
             response = HttpClient.newHttpClient().send(request(), HttpResponse.BodyHandlers.ofString());
@@ -74,7 +80,17 @@ final class ExplainCommand extends Subcommand {
             throw new IOException(server + " answered " + response.statusCode() + ": "
                     + response.body().strip());
         }
-        print(new ObjectMapper().readTree(response.body()), out());
+        JsonNode answer = new ObjectMapper().readTree(response.body());
+        if (status) {
+            printStatus(answer, out());
+        } else {
+            print(answer, out());
+            for (JsonNode earlier : answer.path("earlier")) {
+                out().printf("%nAn earlier request had the same id.%n");
+                print(earlier, out());
+            }
+        }
+        out().flush();
         return 0;
     }
 
@@ -82,8 +98,8 @@ final class ExplainCommand extends Subcommand {
         String query = id != null
                 ? "id=" + encoded(id)
                 : "path=" + encoded(path) + "&pool=" + encoded(pool) + "&tenant=" + encoded(tenant);
-        HttpRequest.Builder request = HttpRequest.newBuilder(
-                        Addresses.httpUrl(server, "http://127.0.0.1:9090").resolve("/explain?" + query))
+        HttpRequest.Builder request = HttpRequest.newBuilder(Addresses.httpUrl(server, "http://127.0.0.1:9090")
+                        .resolve("/explain?" + (status ? "status=true" : query)))
                 .version(HttpClient.Version.HTTP_1_1)
                 .timeout(TIMEOUT);
         String token =
@@ -92,7 +108,7 @@ final class ExplainCommand extends Subcommand {
             request.header(
                     "authorization", "Basic " + Base64.getEncoder().encodeToString((":" + token).getBytes(UTF_8)));
         }
-        return id != null
+        return id != null || status
                 ? request.build()
                 : request.POST(HttpRequest.BodyPublishers.ofByteArray(body())).build();
     }
@@ -108,7 +124,29 @@ final class ExplainCommand extends Subcommand {
         return URLEncoder.encode(text, UTF_8);
     }
 
+    private static void printStatus(JsonNode status, PrintWriter out) {
+        out.println(plain(status.path("verdict")));
+        status.path("problems")
+                .forEach(problem ->
+                        out.printf("%n- %s%n  %s%n", plain(problem.path("what")), plain(problem.path("fix"))));
+        out.printf("%nThe last 15 minutes%n");
+        status.path("figures")
+                .forEach(figure -> out.printf(
+                        "%s: %s (%s)%n",
+                        plain(figure.path("name")), plain(figure.path("value")), plain(figure.path("note"))));
+    }
+
+    /** Without what a terminal would obey, since a client's own words may be in it. */
+    private static String plain(JsonNode text) {
+        return text.asText().replace('–', '-').replaceAll("[\\p{Cc}\\p{Cf}]", "?");
+    }
+
     private static void print(JsonNode decision, PrintWriter out) {
+        if (decision.has("outcome")) {
+            out.printf(
+                    "At %s: %s.%n",
+                    decision.path("time").asText(), decision.path("outcome").asText());
+        }
         out.printf(
                 "Model %s in pool %s: reason %s, mode %s, %d of %d prompt tokens cached.%n",
                 decision.has("model") ? decision.get("model") : "unknown",
@@ -117,6 +155,7 @@ final class ExplainCommand extends Subcommand {
                 decision.path("mode").asText(),
                 decision.path("cached_tokens").asInt(),
                 decision.path("prompt_tokens").asInt());
+        decision.path("story").forEach(sentence -> out.println(plain(sentence)));
         if (decision.path("workers").isEmpty()) {
             out.println("No worker was chosen.");
         } else {
@@ -137,7 +176,6 @@ final class ExplainCommand extends Subcommand {
                         worker.path("requests").asInt(),
                         millis(worker.path("queue_ms")),
                         millis(worker.path("cost_ms"))));
-        out.flush();
     }
 
     private static String millis(JsonNode value) {

@@ -17,8 +17,9 @@ final class ProgressLines implements AutoCloseable {
     @SuppressWarnings("FutureReturnValueIgnored") // shutting the timer down cancels the task
     ProgressLines(Progress progress, Scenario scenario, int policies, PrintWriter out) {
         // With a goal, the search for the highest rate takes a number of replays that is not known beforehand.
-        String planned =
-                scenario.goal().isStated() ? "" : String.format(Locale.ROOT, " of %,d", scenario.requests() * policies);
+        String planned = !scenario.goals().isEmpty()
+                ? ""
+                : String.format(Locale.ROOT, " of %,d", scenario.requests() * policies);
         Runnable print = () -> out.printf(
                 Locale.ROOT,
                 "Replayed %,d%s requests; %d of %d policies done%n",

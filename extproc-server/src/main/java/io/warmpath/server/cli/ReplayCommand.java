@@ -6,15 +6,19 @@ import io.warmpath.settings.ClassProfile;
 import io.warmpath.settings.InvalidSettingException;
 import io.warmpath.settings.PolicyName;
 import io.warmpath.simulation.replay.Comparison;
+import io.warmpath.simulation.replay.Contender;
 import io.warmpath.simulation.replay.Goal;
 import io.warmpath.simulation.replay.OfferedLoad;
 import io.warmpath.simulation.replay.Progress;
+import io.warmpath.simulation.replay.RecordingFit;
 import io.warmpath.simulation.replay.Scenario;
 import io.warmpath.simulation.replay.WorkerGroup;
 import io.warmpath.simulation.replay.WorkerSpec;
 import io.warmpath.simulation.report.HtmlReport;
 import io.warmpath.simulation.report.JsonReport;
 import io.warmpath.simulation.report.TextReport;
+import io.warmpath.simulation.trace.RecordedWorkload;
+import io.warmpath.simulation.trace.Recording;
 import io.warmpath.simulation.trace.TraceFile;
 import io.warmpath.simulation.trace.Workload;
 import io.warmpath.simulation.workload.GeneratedWorkload;
@@ -23,12 +27,14 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -39,24 +45,41 @@ import picocli.CommandLine.Parameters;
 /** Runs a {@link Comparison}, and writes its reports. */
 @Command(
         name = "replay",
-        description = "Compares the policies on a trace or a generated workload, with simulated workers.",
+        description = "Compares the policies on a recording, a trace or a generated workload, with simulated workers.",
         sortOptions = false)
 final class ReplayCommand extends Subcommand {
     private static final String DEFAULT_WORKERS = "8";
     private static final double LEAST_RATE = 0.01;
     private static final int MOST_RATE = 1_000_000;
+    private static final int MOST_RECORDED_REQUESTS = 5_000_000;
     private static final Duration LONGEST_PAUSE = Duration.ofDays(1);
 
     @Parameters(
+            arity = "1..*",
             paramLabel = "TRAFFIC",
-            description = "A trace file, or one of agents, tenants, hot-prefix and no-reuse.")
-    private String traffic = "";
+            description =
+                    "The files of serve --record, a trace file, or one of agents, tenants, hot-prefix and no-reuse.")
+    private List<String> traffic = new ArrayList<>();
+
+    @Option(
+            names = "--model",
+            paramLabel = "[POOL/]NAME",
+            description = "Which model of a recording to replay. Default: the busiest.")
+    private @Nullable String model;
+
+    @Option(
+            names = "--requests",
+            paramLabel = "N",
+            description =
+                    "Of a longer recording, replay the busiest stretch of this many. Default: 20,000, or 1,000 for each worker.")
+    private @Nullable Integer mostRequests;
 
     @Option(
             names = "--workers",
             paramLabel = "N[,KEY=VALUE...]",
             description =
-                    "A group of like workers; repeat it for a mixed fleet. Default: " + DEFAULT_WORKERS
+                    "A group of like workers; repeat it for a mixed fleet. Default: the recorded ones, or "
+                            + DEFAULT_WORKERS
                             + ". Keys: cache (tokens), prefill (tokens a second), decode (ms a token, when idle),"
                             + " batch (tokens), block (tokens), join (seconds after the start), preset, role (decode or prefill), and more in docs/replay.md.")
     private List<String> workerGroups = new ArrayList<>();
@@ -89,10 +112,11 @@ final class ReplayCommand extends Subcommand {
 
     @Option(
             names = "--goal",
-            paramLabel = "MS[,MS]",
-            description = "The time to first token, and per token, that 9 requests in 10 should meet."
-                    + " Finds each policy's highest rate, and the workers it needs.")
-    private @Nullable String goal;
+            paramLabel = "[CLASS:][pN:]MS[,MS]",
+            description =
+                    "The time to first token, and per token, that a percentile of the requests should meet; by default p90 of all."
+                            + " Repeat it for each class. Finds each policy's highest rate, and the workers it needs.")
+    private List<String> goals = new ArrayList<>();
 
     @Option(
             names = "--try-splits",
@@ -126,16 +150,37 @@ final class ReplayCommand extends Subcommand {
 
     @Override
     public Integer call() throws IOException {
-        Scenario scenario = scenario();
-        checkOutputs();
-        List<PolicyName> compared = policies.isEmpty()
-                ? PolicyName.all()
-                : policies.stream().map(PolicyJars::policy).distinct().toList();
+        checkLoad();
+        List<Goal> stated =
+                goals.stream().map(ReplayCommand::parseGoal).distinct().toList();
+        List<PolicyName> named =
+                policies.stream().map(PolicyJars::policy).distinct().toList();
+        List<WorkerSpec> workers = workers();
+        Workload workload = workload(workers.size());
+        checkOutputs(workload);
+        ClassProfile classes = policyClasses == null ? null : profile(policyClasses);
+        UnaryOperator<Scenario> queued = plain -> classes == null ? plain : plain.queuedBy(classes);
+        RecordingFit fit = workload instanceof RecordedWorkload recorded ? fit(recorded, queued) : null;
+        Scenario scenario = splitting(admitting(
+                fit == null
+                        ? queued.apply(new Scenario(workload, load(workload), workers, stated, seed))
+                        : fit.scenario()
+                                .on(workerGroups.isEmpty() ? fit.scenario().workers() : workers)
+                                .atLoad(load(workload).amount())
+                                .withGoals(
+                                        stated.isEmpty()
+                                                ? fit.presentService().stream().toList()
+                                                : stated)));
+        List<Contender> compared = new ArrayList<>((named.isEmpty() ? PolicyName.all() : named)
+                .stream().map(Contender::of).toList());
+        if (fit != null && named.isEmpty()) {
+            compared.add(1, Contender.withOtherAdmission(scenario));
+        }
         Progress progress = new Progress();
         ProgressLines lines = new ProgressLines(progress, scenario, compared.size(), err());
         Comparison comparison;
         try (lines) {
-            comparison = Comparison.run(scenario, compared, progress);
+            comparison = Comparison.run(scenario, compared, fit, progress);
             comparison = trySplits ? comparison.withSplits(progress) : comparison;
         }
         out().append(TextReport.of(comparison)).flush();
@@ -148,28 +193,60 @@ final class ReplayCommand extends Subcommand {
         return 0;
     }
 
-    private Scenario scenario() {
-        checkLoad();
-        Goal stated = goal == null ? Goal.NONE : parseGoal(goal);
-        List<WorkerSpec> workers = workers();
-        Workload workload = GeneratedWorkload.Kind.named(traffic)
-                .<Workload>map(kind -> new GeneratedWorkload(kind, workers.size(), seed))
-                .orElseGet(() -> new TraceFile(Path.of(traffic), maxPause()));
+    private Workload workload(int workers) {
+        Optional<GeneratedWorkload.Kind> kind = GeneratedWorkload.Kind.named(traffic.get(0));
+        Path first = Path.of(traffic.get(0));
+        Workload workload;
+        if (traffic.size() > 1 || (kind.isEmpty() && Recording.isOne(first))) {
+            workload = recorded();
+        } else if (model != null || mostRequests != null) {
+            throw new InvalidSettingException("--model and --requests apply only to a file of serve --record");
+        } else {
+            workload = kind.isPresent()
+                    ? new GeneratedWorkload(kind.get(), workers, seed)
+                    : new TraceFile(first, maxPause());
+        }
         if (maxPauseSeconds != null && !(workload instanceof TraceFile file && file.holdsSessions())) {
             throw new InvalidSettingException("--max-pause: applies only to a file of agent sessions");
         }
-        OfferedLoad load = agents != null
+        return workload;
+    }
+
+    private RecordedWorkload recorded() {
+        if (agents != null) {
+            throw new InvalidSettingException("--agents: a recording is replayed at a rate");
+        }
+        if (mostRequests != null) {
+            Flags.requireWithin("--requests", mostRequests, 1, MOST_RECORDED_REQUESTS);
+        }
+        return new RecordedWorkload(
+                Recording.read(traffic.stream().map(Path::of).toList(), model, mostRequests));
+    }
+
+    private RecordingFit fit(RecordedWorkload workload, UnaryOperator<Scenario> queued) {
+        err().printf(Locale.ROOT, "Fitting simulated workers to %,d recorded requests%n", workload.requests());
+        return RecordingFit.of(workload, seed, queued);
+    }
+
+    private OfferedLoad load(Workload workload) {
+        return agents != null
                 ? new OfferedLoad.AgentCount(agents)
                 : new OfferedLoad.Rate(rate == null ? workload.naturalRate() : rate);
-        Scenario scenario = splitting(new Scenario(workload, load, workers, stated, seed));
-        Scenario queued = policyClasses == null ? scenario : scenario.queuedBy(profile(policyClasses));
-        return queued.admitting(queued.admission()
-                .withSessionWait(admission.admitSessions ? AdmissionSettings.DEFAULT_SESSION_WAIT : null)
-                .withFirstTokenGoal(admission.firstTokenGoal()));
+    }
+
+    /** The flags add to what a recording had in force. */
+    private Scenario admitting(Scenario scenario) {
+        AdmissionSettings settings = scenario.admission();
+        settings =
+                admission.admitSessions ? settings.withSessionWait(AdmissionSettings.DEFAULT_SESSION_WAIT) : settings;
+        return scenario.admitting(
+                admission.firstTokenGoal() == null
+                        ? settings
+                        : settings.withFirstTokenGoal(admission.firstTokenGoal()));
     }
 
     private Scenario splitting(Scenario scenario) {
-        if (trySplits && (goal == null || scenario.workers().size() < 2)) {
+        if (trySplits && (scenario.goals().isEmpty() || scenario.workers().size() < 2)) {
             throw new InvalidSettingException("--try-splits: needs --goal, and at least two workers");
         }
         if (remotePrefillTokens == null) {
@@ -235,20 +312,18 @@ final class ReplayCommand extends Subcommand {
     }
 
     private static Goal parseGoal(String text) {
-        double[] millis = Arrays.stream(text.split(",", -1))
-                .map(String::strip)
-                .mapToDouble(part -> part.matches("[0-9]{1,9}(\\.[0-9]+)?") ? Double.parseDouble(part) : 0)
-                .toArray();
-        if (millis.length > 2 || Arrays.stream(millis).anyMatch(value -> value == 0)) {
-            throw new InvalidSettingException(
-                    "--goal: expected milliseconds above 0, such as 2000 or 2000,50, not '" + text + "'");
+        try {
+            return Goal.parse(text);
+        } catch (InvalidSettingException e) {
+            throw new InvalidSettingException("--goal: " + e.getMessage());
         }
-        return new Goal(millis[0], millis.length == 2 ? millis[1] : Double.POSITIVE_INFINITY);
     }
 
     /** Before the replay, which can take minutes. */
-    private void checkOutputs() {
-        Set<Path> taken = new HashSet<>(Set.of(Path.of(traffic).toAbsolutePath().normalize()));
+    private void checkOutputs(Workload workload) {
+        Set<Path> taken = new HashSet<>();
+        (workload instanceof RecordedWorkload recorded ? recorded.recording().files() : Set.of(Path.of(traffic.get(0))))
+                .forEach(file -> taken.add(file.toAbsolutePath().normalize()));
         for (Path file : Stream.of(json, html).filter(Objects::nonNull).toList()) {
             Path absolute = file.toAbsolutePath().normalize();
             if (Files.isDirectory(absolute) || !Files.isDirectory(absolute.resolveSibling(""))) {

@@ -5,6 +5,7 @@ import io.warmpath.server.config.Overrides;
 import io.warmpath.settings.PolicyName;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.nio.file.Path;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -42,6 +43,12 @@ final class ServeCommand implements Callable<Integer> {
             description = "Steer nothing, and report the gateway's cache hits beside those we would get.")
     private boolean shadow;
 
+    @Option(
+            names = "--record",
+            paramLabel = "FILE",
+            description = "Write the traffic's shape, without any text, as a trace for replay.")
+    private @Nullable Path recording;
+
     @Mixin
     private AdmissionFlags admission = new AdmissionFlags();
 
@@ -55,7 +62,8 @@ final class ServeCommand implements Callable<Integer> {
                 decisionHeaders,
                 shadow,
                 admission.admitSessions,
-                admission.firstTokenGoal())));
+                admission.firstTokenGoal(),
+                recording)));
         Thread stop = new Thread(() -> {
             LoggerFactory.getLogger(ServeCommand.class).info("Draining");
             server.close();

@@ -128,7 +128,7 @@ public final class ConfigReader {
                 limits,
                 TlsFiles.ofClient(top.apply("worker_tls"), file),
                 ReplicaConfig.read(top.apply("replicas"), file),
-                ObserveConfig.read(top.apply("observe")),
+                ObserveConfig.read(top.apply("observe"), file, flags.serving().recording()),
                 Stream.of(onDisk, admission.file()).filter(Objects::nonNull).toList(),
                 List.copyOf(warnings));
         if (config.longestWait().compareTo(LONGEST_WAIT_IN_ALL) > 0) {

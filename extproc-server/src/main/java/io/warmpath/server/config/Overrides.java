@@ -26,7 +26,8 @@ public record Overrides(
             boolean decisionHeaders,
             boolean shadow,
             boolean admitSessions,
-            @Nullable Duration firstTokenGoal) {
-        public static final Serving NONE = new Serving(null, null, false, false, false, false, null);
+            @Nullable Duration firstTokenGoal,
+            @Nullable Path recording) {
+        public static final Serving NONE = new Serving(null, null, false, false, false, false, null, null);
     }
 }

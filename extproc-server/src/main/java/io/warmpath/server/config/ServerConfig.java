@@ -68,11 +68,18 @@ public record ServerConfig(
     /** The settings that differ from those that a server started with, and that it cannot change while it runs. */
     public List<String> needingRestart(ServerConfig started) {
         Map<String, Function<ServerConfig, @Nullable Object>> fixed = new TreeMap<>(Map.of(
-                "server", ServerConfig::server,
-                "limits", ServerConfig::limits,
-                "worker_tls", ServerConfig::workerTls,
-                "replicas", ServerConfig::replicas,
-                "observe.otlp_endpoint", config -> config.observe().otlpEndpoint()));
+                "server",
+                ServerConfig::server,
+                "limits",
+                ServerConfig::limits,
+                "worker_tls",
+                ServerConfig::workerTls,
+                "replicas",
+                ServerConfig::replicas,
+                "observe.record",
+                config -> config.observe().recording(),
+                "observe.otlp_endpoint",
+                config -> config.observe().otlpEndpoint()));
         fixed.values().removeIf(part -> Objects.equals(part.apply(this), part.apply(started)));
         return List.copyOf(fixed.keySet());
     }

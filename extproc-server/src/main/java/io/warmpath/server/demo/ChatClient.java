@@ -19,6 +19,7 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.OptionalLong;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** Streams chat completions, as any client of the gateway could. Thread-safe. */
@@ -30,6 +31,7 @@ final class ChatClient {
             .version(HttpClient.Version.HTTP_1_1)
             .proxy(HttpClient.Builder.NO_PROXY)
             .build();
+    private final AtomicLong sent = new AtomicLong();
     private final URI url;
     private final String model;
 
@@ -74,6 +76,7 @@ final class ChatClient {
         body.putObject("stream_options").put("include_usage", true);
         return HttpRequest.newBuilder(url)
                 .header("content-type", "application/json")
+                .header("x-request-id", "demo-" + sent.incrementAndGet())
                 .POST(HttpRequest.BodyPublishers.ofByteArray(JSON.writeValueAsBytes(body)))
                 .build();
     }

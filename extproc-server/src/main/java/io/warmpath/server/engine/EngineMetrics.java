@@ -7,6 +7,7 @@ import io.warmpath.engine.EngineAdapter;
 import io.warmpath.engine.EngineMetric;
 import io.warmpath.engine.ServerInfo;
 import io.warmpath.engine.registry.Engines;
+import io.warmpath.fleet.EngineHits;
 import java.util.Comparator;
 import java.util.EnumSet;
 import java.util.HashMap;
@@ -22,11 +23,13 @@ import java.util.stream.Stream;
  * The few figures that we read from a worker's Prometheus page.
  *
  * @param ranks by data-parallel rank; empty if the page is not an engine's
+ * @param hits by rank. SGLang counts them for the whole server, and they then stand under rank 0
  * @param startSeconds when its process started, or 0 if it does not say
  * @param engine whose names the page uses
  */
 record EngineMetrics(
         SortedMap<Integer, Rank> ranks,
+        Map<Integer, EngineHits.Totals> hits,
         Adapters adapters,
         double startSeconds,
         boolean cachesPrefixes,
@@ -71,6 +74,10 @@ record EngineMetrics(
         List<MetricSample> samples = MetricSample.in(page, WANTED);
         Map<Integer, List<MetricSample>> byRank = new HashMap<>(samples.stream()
                 .collect(Collectors.groupingBy(sample -> sample.count(names(EngineMetric.RANK_LABEL)))));
+        Map<Integer, EngineHits.Totals> hits = Map.copyOf(Maps.transformValues(
+                byRank,
+                own -> new EngineHits.Totals(
+                        sum(EngineMetric.PROMPT_TOKENS, own), sum(EngineMetric.CACHED_TOKENS, own))));
         byRank.entrySet()
                 .removeIf(rank -> rank.getKey() >= ServerInfo.MAX_RANKS
                         || Stream.concat(
@@ -93,6 +100,7 @@ record EngineMetrics(
                         state.value() > 0 && !"awake".equals(state.labels().get("sleep_state")));
         return new EngineMetrics(
                 ranks,
+                hits,
                 adaptersOf(samples),
                 highest(List.of(START_TIME), samples),
                 cachesPrefixes,
@@ -150,6 +158,11 @@ record EngineMetrics(
 
     private static Stream<MetricSample> named(List<String> names, List<MetricSample> samples) {
         return samples.stream().filter(sample -> names.contains(sample.name()));
+    }
+
+    private static long sum(EngineMetric metric, List<MetricSample> samples) {
+        return (long)
+                named(names(metric), samples).mapToDouble(MetricSample::value).sum();
     }
 
     /** Never a sum, since every tensor-parallel rank repeats its cache's figures. */

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.warmpath.engine.EngineAdapter;
 import io.warmpath.engine.ServerInfo;
 import io.warmpath.engine.registry.Engines;
+import io.warmpath.fleet.EngineHits;
 import io.warmpath.fleet.Fleet;
 import io.warmpath.fleet.Health;
 import io.warmpath.fleet.TokenSource;
@@ -244,6 +245,9 @@ final class WorkerMonitor {
         }
         for (Ranks.Rank rank : ranks()) {
             rank.worker().reportCacheFeatures(latest.features());
+            rank.worker()
+                    .engineHits()
+                    .scraped(latest.hits().getOrDefault(rank.layout().label(), EngineHits.Totals.NONE));
             rank.worker()
                     .adapters()
                     .reported(latest.adapters().running(), latest.adapters().slots());

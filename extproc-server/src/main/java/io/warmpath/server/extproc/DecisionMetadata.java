@@ -5,6 +5,7 @@ import com.google.protobuf.Value;
 import io.warmpath.api.Placement;
 import io.warmpath.router.RoutingDecision;
 import io.warmpath.server.observe.Decided;
+import io.warmpath.server.observe.Ending;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,8 +38,27 @@ final class DecisionMetadata {
         if (destinations != null) {
             namespace.putFields(Steering.DESTINATION, text(destinations));
         }
-        namespace.putFields(
-                "warmpath", Value.newBuilder().setStructValue(fields).build());
+        return under("warmpath", fields, namespace);
+    }
+
+    /** What a watched response has shown so far. It has a key of its own, since Envoy replaces a key's whole value. */
+    static Struct of(Ending response) {
+        Struct.Builder fields = Struct.newBuilder();
+        if (response.firstTokenNanos() != Ending.UNSEEN) {
+            fields.putFields("first_token_ms", number(response.firstTokenNanos() / 1_000_000));
+        }
+        if (response.tokenNanos() != Ending.UNSEEN) {
+            fields.putFields("per_token_us", number(response.tokenNanos() / 1000));
+        }
+        if (response.cachedTokens() != Ending.UNSEEN) {
+            fields.putFields("prompt_tokens", number(response.promptTokens()))
+                    .putFields("cached_tokens", number(response.cachedTokens()));
+        }
+        return under("warmpath_sample", fields, Struct.newBuilder());
+    }
+
+    private static Struct under(String key, Struct.Builder fields, Struct.Builder namespace) {
+        namespace.putFields(key, Value.newBuilder().setStructValue(fields).build());
         return Struct.newBuilder()
                 .putFields(
                         Steering.NAMESPACE,

@@ -4,6 +4,7 @@ import io.warmpath.server.config.ServerConfig;
 import io.warmpath.server.engine.EngineClient;
 import io.warmpath.server.observe.Observer;
 import io.warmpath.server.pools.RoutedPool;
+import io.warmpath.server.recording.Recorder;
 import io.warmpath.server.security.Secret;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
@@ -26,4 +27,5 @@ public record ProcessorContext(
         BodyGate gate,
         Executor scanner,
         int maxBodyBytes,
-        Observer observer) {}
+        Observer observer,
+        @Nullable Recorder recorder) {}

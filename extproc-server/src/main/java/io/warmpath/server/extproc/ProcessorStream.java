@@ -23,7 +23,8 @@ import org.slf4j.LoggerFactory;
 final class ProcessorStream extends ServerCall.Listener<ProcessingRequest> {
     private static final Logger LOG = LoggerFactory.getLogger(ProcessorStream.class);
 
-    private record Handlers(BodyModes modes, RequestHandler request, ResponseHandler response) {}
+    private record Handlers(
+            BodyModes modes, RequestHandler request, ResponseHandler response, RequestReporter reporter) {}
 
     private final ProcessorContext context;
     private final StreamOptions options;
@@ -95,10 +96,12 @@ final class ProcessorStream extends ServerCall.Listener<ProcessingRequest> {
         if (handlers == null) {
             BodyModes modes = BodyModes.announcedBy(message);
             ServerConfig config = context.config().get();
+            RequestReporter reporter = new RequestReporter(context, config);
             handlers = new Handlers(
                     modes,
-                    new RequestHandler(context, config, options, modes, outbox, this::step),
-                    new ResponseHandler(modes, outbox));
+                    new RequestHandler(context, config, options, modes, outbox, reporter, this::step),
+                    new ResponseHandler(modes, outbox, reporter),
+                    reporter);
         }
         return handlers;
     }
@@ -219,6 +222,7 @@ final class ProcessorStream extends ServerCall.Listener<ProcessingRequest> {
                 handlers.response().end();
             } finally {
                 handlers.request().close();
+                handlers.reporter().end();
             }
         }
     }

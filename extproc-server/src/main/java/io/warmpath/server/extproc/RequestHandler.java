@@ -91,6 +91,7 @@ final class RequestHandler {
             StreamOptions options,
             BodyModes modes,
             Outbox outbox,
+            RequestReporter reporter,
             Executor onStream) {
         this.context = context;
         this.config = config;
@@ -99,7 +100,7 @@ final class RequestHandler {
         this.outbox = outbox;
         this.onStream = onStream;
         this.buffer = new BodyBuffer(context.budget());
-        this.reporter = new RequestReporter(context.observer(), config);
+        this.reporter = reporter;
         this.shadow = config.routing().steering().shadow();
         this.prefill = config.routing().steering().prefill();
         this.reader = RequestReader.of(context, config, HeaderBlock.UNSEEN, RequestAttributes.UNSEEN);
@@ -431,6 +432,7 @@ final class RequestHandler {
         reporter.count(
                 decided,
                 reader.headers().path(),
+                reader.attributes().hints(),
                 lacksSalt() && !config.tenants().saltRequired());
     }
 
@@ -470,6 +472,7 @@ final class RequestHandler {
     private void sendRefusal(Decided decided, LocalReply reply) {
         endTurn();
         count(decided);
+        reporter.refused(reply.status());
         state = State.REFUSED;
         outbox.send(reply.reply(
                         reporter.responseHeaders(decided.decision(), Answerer.WARMPATH),
@@ -525,6 +528,7 @@ final class RequestHandler {
         if (exchange != null && headers.status() >= 400) {
             exchange.close();
         }
+        reporter.responded(headers.status(), address);
         return decision == null ? HeaderMutation.getDefaultInstance() : reporter.answeredBy(address, decision);
     }
 

@@ -9,18 +9,18 @@ import io.envoyproxy.envoy.service.accesslog.v3.StreamAccessLogsResponse;
 import io.grpc.stub.StreamObserver;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
+import java.util.function.BiConsumer;
 
 /**
  * Envoy's access log service, to which the generated gateway sends only the responses that a worker broke off.
  * Over ext_proc those look like a client that left, and most responses are not watched at all. Thread-safe.
  */
 public final class ResetReports extends AccessLogServiceGrpc.AccessLogServiceImplBase {
-    private final Consumer<String> onReset;
+    private final BiConsumer<String, String> onReset;
     private final Set<StreamObserver<StreamAccessLogsResponse>> open = ConcurrentHashMap.newKeySet();
 
-    /** The consumer gets the {@code ip:port} of each worker that broke a response off. */
-    public ResetReports(Consumer<String> onReset) {
+    /** The consumer gets the {@code ip:port} of each worker that broke a response off, and the request's id. */
+    public ResetReports(BiConsumer<String, String> onReset) {
         this.onReset = onReset;
     }
 
@@ -57,8 +57,10 @@ public final class ResetReports extends AccessLogServiceGrpc.AccessLogServiceImp
                 && (flags.getUpstreamConnectionTermination()
                         || flags.getUpstreamRemoteReset()
                         || flags.getUpstreamProtocolError())) {
-            onReset.accept((worker.getAddress().contains(":") ? "[" + worker.getAddress() + "]" : worker.getAddress())
-                    + ":" + worker.getPortValue());
+            onReset.accept(
+                    (worker.getAddress().contains(":") ? "[" + worker.getAddress() + "]" : worker.getAddress()) + ":"
+                            + worker.getPortValue(),
+                    entry.getRequest().getRequestId());
         }
     }
 

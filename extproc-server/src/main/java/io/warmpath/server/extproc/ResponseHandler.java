@@ -18,6 +18,7 @@ final class ResponseHandler {
 
     private final BodyModes modes;
     private final Outbox outbox;
+    private final RequestReporter reporter;
 
     private @Nullable Placement placement;
     private @Nullable ResponseWatcher watcher;
@@ -25,7 +26,8 @@ final class ResponseHandler {
     private boolean begun;
     private boolean ended;
 
-    ResponseHandler(BodyModes modes, Outbox outbox) {
+    ResponseHandler(BodyModes modes, Outbox outbox, RequestReporter reporter) {
+        this.reporter = reporter;
         this.modes = modes;
         this.outbox = outbox;
     }
@@ -37,7 +39,7 @@ final class ResponseHandler {
 
             placed.responded(headers.status());
             events = headers.isEventStream() && !headers.compressed() ? new StreamEvents(placed) : null;
-            if (placed.wantsResponseWatched() && isWorthWatching(headers)) {
+            if (isWorthWatching(headers) && (placed.wantsResponseWatched() || reporter.wantsResponseWatched())) {
                 watcher = new ResponseWatcher(placed);
             }
         }
@@ -65,10 +67,12 @@ final class ResponseHandler {
         if (ended && modes.echoesResponse()) {
             return; // Envoy can repeat the last chunk of a long body
         }
+        boolean learned = false;
         if (events != null) {
             // In duplex every chunk comes here, but an unwatched stream costs nothing after its first token.
             if (watcher != null || !events.hasBegun()) {
                 events.read(chunk.getBody());
+                learned = events.hasBegun() && reporter.firstToken();
             }
         } else if (!begun && placement != null && !chunk.getBody().isEmpty()) {
             begun = true;
@@ -78,7 +82,11 @@ final class ResponseHandler {
             watcher.read(chunk.getBody());
         }
         if (chunk.getEndOfStream()) {
+            learned |= watcher != null;
             end();
+        }
+        if (learned) {
+            outbox.attachToNext(DecisionMetadata.of(reporter.soFar()));
         }
         if (modes.echoesResponse()) {
             Replies.echoResponse(chunk.getBody(), chunk.getEndOfStream(), outbox);
@@ -100,8 +108,11 @@ final class ResponseHandler {
     void end() {
         ended = true;
         if (watcher != null) {
-            watcher.finish();
+            reporter.watched(watcher.finish().orElse(null), events == null ? 0 : events.outputs());
             watcher = null;
+        }
+        if (events != null && events.hasFailed()) {
+            reporter.failedInStream();
         }
         if (placement != null) {
             placement.close();

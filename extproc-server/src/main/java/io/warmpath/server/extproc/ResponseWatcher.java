@@ -61,29 +61,37 @@ final class ResponseWatcher {
         }
     }
 
-    void finish() {
-        Stream.of(
+    /** The engine's counts. */
+    record Usage(int promptTokens, OptionalInt cachedTokens, OptionalInt outputTokens) {}
+
+    /** Tells the placement of the usage too. */
+    Optional<Usage> finish() {
+        Optional<Usage> found = Stream.of(
                         usagesIn(new String(tail, 0, tailLength, UTF_8)).reduce((earlier, later) -> later),
                         usagesIn(head.toStringUtf8()).findFirst())
                 .flatMap(Optional::stream)
                 .filter(usage -> promptTokens(usage) > 0)
                 .findFirst()
-                .ifPresent(this::report);
+                .map(ResponseWatcher::counts);
+        found.ifPresent(usage -> {
+            placement.usage(OptionalInt.of(usage.promptTokens()), usage.cachedTokens());
+            usage.outputTokens().ifPresent(placement::generated);
+        });
+        return found;
     }
 
-    private void report(JsonNode usage) {
-        placement.usage(
-                OptionalInt.of(promptTokens(usage)),
+    private static Usage counts(JsonNode usage) {
+        // An embedding's usage has only the prompt's count and the total.
+        boolean isAllPrompt = count(usage, "/total_tokens").equals(OptionalInt.of(promptTokens(usage)));
+        return new Usage(
+                promptTokens(usage),
                 count(
                         usage,
                         "/prompt_tokens_details/cached_tokens",
                         "/input_tokens_details/cached_tokens",
                         "/cache_read_input_tokens",
-                        "/cached_tokens"));
-        // An embedding's usage has only the prompt's count and the total.
-        boolean isAllPrompt = count(usage, "/total_tokens").equals(OptionalInt.of(promptTokens(usage)));
-        (isAllPrompt ? OptionalInt.of(0) : count(usage, "/completion_tokens", "/output_tokens"))
-                .ifPresent(placement::generated);
+                        "/cached_tokens"),
+                isAllPrompt ? OptionalInt.of(0) : count(usage, "/completion_tokens", "/output_tokens"));
     }
 
     private static Stream<JsonNode> usagesIn(String text) {

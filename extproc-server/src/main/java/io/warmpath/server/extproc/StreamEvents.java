@@ -32,6 +32,8 @@ final class StreamEvents {
     private int lineLength;
     private String eventName = "";
     private boolean begun;
+    private boolean failed;
+    private int outputs;
 
     StreamEvents(Placement placement) {
         this.placement = placement;
@@ -39,6 +41,15 @@ final class StreamEvents {
 
     boolean hasBegun() {
         return begun;
+    }
+
+    boolean hasFailed() {
+        return failed;
+    }
+
+    /** The events from the first output on. Engines send about one for each token. */
+    int outputs() {
+        return outputs;
     }
 
     void read(ByteString chunk) {
@@ -71,13 +82,16 @@ final class StreamEvents {
                 || ((data.contains("error") || data.contains("abort"))
                         && ERROR.matcher(data).find())) {
             if (!CLIENTS_FAULT.matcher(data).find()) {
+                failed = true;
                 placement.failed();
             }
-        } else if (!begun
-                && !OPENING.matcher(name).matches()
+        } else if (begun) {
+            outputs += data.endsWith("[DONE]") ? 0 : 1;
+        } else if (!OPENING.matcher(name).matches()
                 && (!data.contains("\"choices\"")
                         || OUTPUT_IN_CHOICE.matcher(data).find())) {
             begun = true;
+            outputs = 1;
             placement.firstOutput();
         }
     }

@@ -5,6 +5,7 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.warmpath.api.Reason;
 import io.warmpath.time.Throttle;
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -13,6 +14,7 @@ public final class GatewayWatch {
     private static final Logger LOG = LoggerFactory.getLogger(GatewayWatch.class);
     private static final int WINDOW = 20;
     private static final long WARN_EVERY_NANOS = Duration.ofMinutes(10).toNanos();
+    private static final long LATELY_NANOS = Duration.ofMinutes(1).toNanos();
     private static final int MAX_PATH_CHARACTERS = 100;
 
     private final RequestMetrics metrics;
@@ -49,6 +51,18 @@ public final class GatewayWatch {
         }
     }
 
+    public boolean isDisobeyed() {
+        return disobeyed.showedLately();
+    }
+
+    public boolean hidesWhoAnswered() {
+        return unreported.showedLately();
+    }
+
+    public boolean sendsUnknownPaths() {
+        return unknownPaths.showedLately();
+    }
+
     /** Counts a symptom in one window of requests after another. */
     private static final class Symptom {
         private final int tolerated;
@@ -60,6 +74,9 @@ public final class GatewayWatch {
         @GuardedBy("this")
         private int shown;
 
+        @GuardedBy("this")
+        private @Nullable Long lastShowedNanos;
+
         Symptom(int tolerated) {
             this.tolerated = tolerated;
         }
@@ -70,7 +87,15 @@ public final class GatewayWatch {
                 requests = 1;
                 shown = 0;
             }
-            return shows && ++shown > tolerated && warnings.tryPass(WARN_EVERY_NANOS, System.nanoTime());
+            if (!shows || ++shown <= tolerated) {
+                return false;
+            }
+            lastShowedNanos = System.nanoTime();
+            return warnings.tryPass(WARN_EVERY_NANOS, lastShowedNanos);
+        }
+
+        synchronized boolean showedLately() {
+            return lastShowedNanos != null && System.nanoTime() - lastShowedNanos < LATELY_NANOS;
         }
     }
 }

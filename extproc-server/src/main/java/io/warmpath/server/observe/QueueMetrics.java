@@ -99,6 +99,11 @@ public final class QueueMetrics implements QueueMeter.Source {
         return new OfClass(model, policyClass);
     }
 
+    /** By model and class. */
+    public Map<List<String>, Long> waiting() {
+        return MetricsPage.valuesOf(requests);
+    }
+
     private synchronized void closed(String model, String policyClass) {
         if (openMeters.remove(List.of(model, policyClass), 1) == 1) {
             Stream.<SimpleCollector<?>>of(

@@ -1,5 +1,6 @@
 package io.warmpath.server.observe;
 
+import com.google.common.base.Ascii;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -16,8 +17,17 @@ public record RequestIds(String requestId, String traceparent) {
 
     public static RequestIds of(@Nullable String requestId, @Nullable String traceparent) {
         return new RequestIds(
-                requestId == null ? "" : requestId.substring(0, Math.min(MAX_ID_CHARACTERS, requestId.length())),
+                requestId == null ? "" : cut(requestId),
                 traceparent != null && TRACEPARENT.matcher(traceparent).matches() ? traceparent : "");
+    }
+
+    private static String cut(String id) {
+        return Ascii.truncate(id, MAX_ID_CHARACTERS, "");
+    }
+
+    /** A long id is known by its start. */
+    public boolean matches(String id) {
+        return !id.isEmpty() && (requestId.equals(cut(id)) || (traceparent.startsWith(id, 3) && id.equals(traceId())));
     }
 
     String traceId() {

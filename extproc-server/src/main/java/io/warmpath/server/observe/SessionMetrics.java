@@ -10,6 +10,7 @@ import io.prometheus.client.Histogram;
 import io.warmpath.api.Rejection;
 import io.warmpath.flowcontrol.QueueMeter;
 import java.util.List;
+import java.util.Map;
 
 /** The metrics of the queues in which conversations wait for room. Their labels are those of {@link QueueMetrics}. */
 public final class SessionMetrics implements QueueMeter.Source {
@@ -71,6 +72,11 @@ public final class SessionMetrics implements QueueMeter.Source {
                 closed(model, policyClass);
             }
         };
+    }
+
+    /** By model and class. */
+    public Map<List<String>, Long> waiting() {
+        return MetricsPage.valuesOf(waiting);
     }
 
     private synchronized void closed(String model, String policyClass) {

@@ -3,6 +3,7 @@ package io.warmpath.server.observe;
 import io.prometheus.client.Collector;
 import io.prometheus.client.Collector.MetricFamilySamples;
 import io.warmpath.api.Mode;
+import io.warmpath.fleet.EngineHits;
 import io.warmpath.fleet.Health;
 import io.warmpath.fleet.OutlierDetector;
 import io.warmpath.fleet.Worker;
@@ -31,6 +32,7 @@ public final class StateMetrics extends Collector {
     private static final List<Mode> MODES = List.of(Mode.EVENTS, Mode.TOKENS, Mode.TEXT);
 
     private final Pools pools;
+    private final Observer observer;
     private final @Nullable ReplicaLink replicas;
     private final LongSupplier bytesHeld;
     private final LongSupplier openStreams;
@@ -39,12 +41,14 @@ public final class StateMetrics extends Collector {
 
     public StateMetrics(
             Pools pools,
+            Observer observer,
             @Nullable ReplicaLink replicas,
             LongSupplier bytesHeld,
             LongSupplier openStreams,
             SegmentCache segments,
             RecentConversations conversations) {
         this.pools = pools;
+        this.observer = observer;
         this.replicas = replicas;
         this.bytesHeld = bytesHeld;
         this.openStreams = openStreams;
@@ -124,13 +128,14 @@ public final class StateMetrics extends Collector {
                 stats.thrashing());
     }
 
-    private static void add(MetricsPage all, WorkerPool pool, FleetMonitor.Watched watched) {
+    private void add(MetricsPage all, WorkerPool pool, FleetMonitor.Watched watched) {
         Worker worker = watched.worker();
         MetricsPage page = all.with("worker", worker.id().toString());
         String role = worker.role().name().toLowerCase(Locale.ROOT);
         page.gauge("worker_info", "Always 1.", 1, "pool", pool.name(), "role", role, "pod", watched.pod());
         page.flag("worker_draining", "1 while its pod is terminating or not ready.", worker.isDraining());
         addWorker(page, worker);
+        addMeasured(page, worker, observer.statsOf(worker));
         WorkerChecks checks = pool.router().selfCheck().of(worker);
         addCheck(page.with("check", "token_ids"), checks.tokenIds);
         addCheck(page.with("check", "prompt_tokens"), checks.promptCount);
@@ -170,6 +175,33 @@ public final class StateMetrics extends Collector {
         Mode current = worker.mode();
         for (Mode mode : MODES) {
             page.flag("worker_mode", "1 for the evidence that it is routed by.", mode == current, "mode", mode.label());
+        }
+    }
+
+    private static void addMeasured(MetricsPage page, Worker worker, WorkerStats stats) {
+        for (Ending.Outcome outcome : Ending.Outcome.values()) {
+            if (stats.count(outcome) > 0) {
+                page.counter(
+                        "worker_responses_total",
+                        "Its requests, by how they ended.",
+                        stats.count(outcome),
+                        "outcome",
+                        outcome.label());
+            }
+        }
+        page.mean("worker_sampled_first_token_seconds", "Time to first token, of watched streams.", stats.firstToken);
+        page.mean("worker_sampled_per_token_seconds", "Mean time between tokens, of watched streams.", stats.perToken);
+        EngineHits.Totals hits = worker.engineHits().totals();
+        if (hits.promptTokens() > 0) {
+            page.counter(
+                    "worker_prompt_tokens_total", "Prompt tokens, by the engine's own count.", hits.promptTokens());
+            page.counter("worker_cached_tokens_total", "Those that it found cached.", hits.cachedTokens());
+        }
+        if (worker.load().hasMeasuredSpeed()) {
+            page.gauge(
+                    "worker_prefill_tokens_per_second",
+                    "Its learned speed, at the start of a prompt.",
+                    1 / worker.load().snapshot(System.nanoTime()).speed().secondsPerToken());
         }
     }
 

@@ -1,4 +1,4 @@
-/** Metrics, and the port that serves them. */
+/** Measures decisions and responses, for metrics, logs and traces. */
 @NullMarked
 package io.warmpath.server.observe;
 

@@ -47,6 +47,11 @@ public final class Secret {
                 derive("blocks", Long.toString(drawn.getAndIncrement()), "").asLong();
     }
 
+    /** For the hashes of a recording, which leave this process. */
+    public byte[] recordingKey() {
+        return derive("recording", "", "").asBytes();
+    }
+
     /** Equal for replicas that share the secret, and so can match each other's block hashes. */
     public String fingerprint() {
         return derive("fingerprint", "", "").toString().substring(0, 12);

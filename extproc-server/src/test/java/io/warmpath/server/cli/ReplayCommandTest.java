@@ -11,8 +11,10 @@ import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.StringJoiner;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -201,9 +203,12 @@ class ReplayCommandTest {
             --max-pause=5                     | applies only to a file of agent sessions
             --goal=2s                         | --goal: expected milliseconds
             --goal=1,2,3                      | --goal: expected milliseconds
+            --goal=p101:5                     | expected a percentile above 0 and up to 100
+            --goal=paid:500                   | no measured request is of the class 'paid'
+            --model=m                         | apply only to a file of serve --record
             --policy=best                     | expected one of warmpath
             --workers=2,gpus=1                | --workers 2,gpus=1: expected KEY=VALUE
-            --workers=2,join=5                | at least one worker must be there from the start
+            --workers=2,join=5                | at least one worker that decodes must be there from the start
             --workers=1000,cache=100000000    | blocks in all
             --workers=2,cache=1000            | longer than the smallest worker
             --html=absent/r.html              | expected a file in a folder that exists
@@ -234,5 +239,70 @@ class ReplayCommandTest {
         assertThat(List.of(page, printed.toString()))
                 .allMatch(report -> report.contains(advice) && report.contains("1 + 3"));
         assertThat(json().path("splits").findValuesAsText("prefill_workers")).containsExactly("0", "1", "2", "3");
+    }
+
+    @Test
+    void aClassHasItsOwnGoalAtAnyPercentile() throws IOException {
+        Path trace = Files.write(
+                folder.resolve("mixed.jsonl"),
+                IntStream.range(0, 800)
+                        .mapToObj(i ->
+                                """
+        {"timestamp": %d, "input_length": %d, "output_length": 5, "block_size": 32768, \
+        "hash_ids": [%d], "policy_class": "%s"}""".formatted(i * 500, i % 2 == 0 ? 30_000 : 100, i, i % 2 == 0 ? "batch" : "chat"))
+                        .toList());
+
+        replayWithReports(trace, "--workers 2,block=1024 --policy warmpath --goal CHAT:p99:1000 --goal batch:p50:5000");
+
+        assertThat(json().at("/policies/warmpath/within_goal_shares"))
+                .hasSize(2)
+                .allMatch(share -> share.doubleValue() == 1);
+        assertThat(json().at("/policies/warmpath/workers_needed").intValue()).isEqualTo(2);
+        assertThat(printed.toString()).contains("Goal 1: 99% of CHAT requests get a first token within 1,000 ms");
+
+        // A batch prompt alone takes longer than this.
+        replayWithReports(trace, "--workers 2,block=1024 --policy warmpath --goal p99:1000");
+
+        assertThat(json().at("/policies/warmpath/within_goal_share").doubleValue())
+                .isEqualTo(0.5);
+        assertThat(json().at("/policies/warmpath/workers_needed").isNull()).isTrue();
+    }
+
+    @Test
+    void aRateThatWasNeverSentGetsNoFigure() throws IOException {
+        String turns = IntStream.range(0, 20)
+                .mapToObj(turn -> "{\"t\": %d, \"in\": 64, \"out\": 5, \"hash_ids\": [%d]}".formatted(2 * turn, turn))
+                .collect(Collectors.joining(", ", "{\"block_size\": 64, \"requests\": [", "]}"));
+        Path sessions = Files.write(folder.resolve("s.jsonl"), Collections.nCopies(100, turns));
+
+        replayWithReports(sessions, "--workers 2 --policy warmpath --rate 100 --goal 1000");
+
+        JsonNode ours = json().at("/policies/warmpath");
+        assertThat(ours.get("workers_needed").isNull()).isTrue();
+        assertThat(ours.get("highest_rate").isNull()).isTrue();
+        // All sessions at once send a request every two seconds each.
+        assertThat(ours.get("highest_load_met").doubleValue()).isBetween(35.0, 55.0);
+        assertThat(printed.toString())
+                .contains("There is no fleet size for 100 requests a second", "at least ", "rate not sent");
+    }
+
+    @Test
+    void requestsThatDoNotFitTheCacheMissTheGoalAndTheSummarySaysSo() throws IOException {
+        Path trace = Files.write(
+                folder.resolve("long.jsonl"),
+                IntStream.range(0, 80)
+                        .mapToObj(i -> """
+        {"timestamp": %d, "input_length": %d, "output_length": 5, "block_size": 65536, "hash_ids": [%d]}""".formatted(i * 500, i % 2 == 0 ? 40_000 : 100, i))
+                        .toList());
+
+        String page = replayWithReports(trace, "--workers 1,cache=32000 --policy warmpath,round-robin --goal 1000");
+
+        assertThat(json().at("/policies/warmpath/within_goal_share").doubleValue())
+                .isEqualTo(0.5);
+        assertThat(json().at("/policies/warmpath/workers_needed").isNull()).isTrue();
+        assertThat(List.of(page, printed.toString()))
+                .allMatch(report -> report.contains("No policy meets the goal on 1 worker.")
+                        && report.contains("40 requests. They miss any goal.")
+                        && report.contains("were not measured on any GPU"));
     }
 }

@@ -121,7 +121,8 @@ class ProcessorStreamTest {
                 new BodyGate(time, 64 << 20),
                 routerWork::add,
                 MAX_BODY_BYTES,
-                new Observer(() -> config, metrics));
+                new Observer(() -> config, metrics),
+                null);
     }
 
     private record OnePool(DefaultRouter router, Map<String, JsonNode> modelCards, boolean allowsAnyOrigin)

@@ -29,7 +29,8 @@ class AdapterChurnTest {
     @Test
     void aThousandAdaptersLeaveNoThreadSeriesOrName() throws Exception {
         CollectorRegistry registry = new CollectorRegistry();
-        RequestMetrics metrics = new RequestMetrics(registry);
+        ModelSeries byModel = new ModelSeries(registry);
+        RequestMetrics metrics = new RequestMetrics(byModel);
         try (DefaultRouter router = new RouterBuilder().executor(Runnable::run).build()) {
             Fleet fleet = router.fleet();
             Worker worker = fleet.add(WorkerId.of("10.0.0.1:8000"));
@@ -62,7 +63,7 @@ class AdapterChurnTest {
             }
             loadAndServe.accept("m");
             assertThat(seriesIn(registry)).isGreaterThan(series + 1000);
-            metrics.sweep(Set.copyOf(fleet.models()));
+            byModel.sweep(Set.copyOf(fleet.models()));
             System.gc();
 
             assertThat(seriesIn(registry)).isEqualTo(series);

@@ -139,6 +139,8 @@ public record SglangAdapter(boolean parsesReasoning) implements EngineAdapter {
     @Override
     public List<String> namesOf(EngineMetric metric) {
         return switch (metric) {
+            case PROMPT_TOKENS -> List.of("sglang:prompt_tokens_total");
+            case CACHED_TOKENS -> List.of("sglang:cached_tokens_total");
             case RUNNING_REQUESTS -> List.of("sglang:num_running_reqs");
             case WAITING_REQUESTS -> List.of("sglang:num_queue_reqs");
             case KV_CACHE_USAGE -> List.of("sglang:token_usage");

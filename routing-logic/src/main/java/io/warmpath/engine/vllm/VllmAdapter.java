@@ -111,6 +111,8 @@ public final class VllmAdapter implements EngineAdapter {
     @Override
     public List<String> namesOf(EngineMetric metric) {
         return switch (metric) {
+            case PROMPT_TOKENS -> List.of("vllm:prefix_cache_queries_total");
+            case CACHED_TOKENS -> List.of("vllm:prefix_cache_hits_total");
             case RUNNING_REQUESTS -> List.of("vllm:num_requests_running");
             case WAITING_REQUESTS -> List.of("vllm:num_requests_waiting");
             case KV_CACHE_USAGE -> List.of("vllm:kv_cache_usage_perc", "vllm:gpu_cache_usage_perc");

@@ -1,12 +1,14 @@
 package io.warmpath.simulation.replay;
 
 import io.warmpath.api.Decision;
+import io.warmpath.api.QueueHints;
 import io.warmpath.simulation.trace.TraceRequest;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** What one replay measured, over the requests after its warm-up. Only the replay changes it. */
 public final class Outcome {
@@ -20,7 +22,9 @@ public final class Outcome {
             long firstTokenNanos,
             long totalNanos) {}
 
-    private final Goal goal;
+    private final List<Goal> goals;
+    private final long[] withinGoal;
+    private final long[] subjectToGoal;
     private final Latencies firstToken = new Latencies();
     private final Latencies perToken = new Latencies();
     private final Latencies total = new Latencies();
@@ -29,12 +33,12 @@ public final class Outcome {
     private long promptTokens;
     private long cachedTokens;
     private long pooledTokens;
-    private long withinGoal;
     private long remotePrefills;
     private long tooLong;
     private long failed;
     private long preemptions;
     private long sent;
+    private long sentInAll;
     private long firstSentNanos;
     private long lastSentNanos;
     private long turnsEnded;
@@ -42,12 +46,18 @@ public final class Outcome {
     private long longestWaitNanos;
     private boolean overloaded;
 
-    Outcome(Goal goal, int workers) {
-        this.goal = goal;
+    Outcome(List<Goal> goals, int workers) {
+        this.goals = goals;
+        this.withinGoal = new long[goals.size()];
+        this.subjectToGoal = new long[goals.size()];
         this.requestsByWorker = new long[workers];
     }
 
-    void sent(long nowNanos) {
+    void sent(boolean measured, long nowNanos) {
+        sentInAll++;
+        if (!measured) {
+            return;
+        }
         if (sent++ == 0) {
             firstSentNanos = nowNanos;
             turnsEnded = 0;
@@ -77,7 +87,7 @@ public final class Outcome {
             perToken.add(perTokenMillis);
         }
         Decision decision = answer.decision();
-        String policyClass = decision.policyClass().isEmpty() ? request.hints().policyClass() : decision.policyClass();
+        String policyClass = classOf(request, decision);
         if (policyClass != null) {
             classNamed(policyClass)
                     .answered(
@@ -85,13 +95,32 @@ public final class Outcome {
                             (double) decision.waited().toNanos() / 1e6,
                             request.prompt().tokens() - answer.cachedTokens());
         }
-        if (firstMillis <= goal.firstTokenMillis() && perTokenMillis <= goal.perTokenMillis()) {
-            withinGoal++;
-        }
+        judge(policyClass, firstMillis, perTokenMillis);
         requestsByWorker[answer.worker()]++;
         promptTokens += request.prompt().tokens();
         cachedTokens += answer.cachedTokens();
         pooledTokens += answer.pooledTokens();
+    }
+
+    /** The class that admitted or rejected the request, or else the one that the trace gave it. */
+    private static @Nullable String classOf(TraceRequest request, @Nullable Decision decision) {
+        QueueHints hints = request.hints();
+        if (decision != null && !decision.policyClass().isEmpty()) {
+            return decision.policyClass();
+        }
+        return hints.assignedClass() != null ? hints.assignedClass() : hints.policyClass();
+    }
+
+    /** NaN for a request without an answer, which misses every goal. */
+    private void judge(@Nullable String policyClass, double firstMillis, double perTokenMillis) {
+        for (int i = 0; i < goals.size(); i++) {
+            Goal goal = goals.get(i);
+            if (goal.appliesTo(policyClass)) {
+                subjectToGoal[i]++;
+                withinGoal[i] +=
+                        firstMillis <= goal.firstTokenMillis() && perTokenMillis <= goal.perTokenMillis() ? 1 : 0;
+            }
+        }
     }
 
     void prefilledBy(int worker) {
@@ -101,22 +130,27 @@ public final class Outcome {
 
     void rejected(String policyClass) {
         classNamed(policyClass).reject();
+        judge(policyClass, Double.NaN, Double.NaN);
     }
 
     private ClassOutcome classNamed(String name) {
         return byClass.computeIfAbsent(name, unused -> new ClassOutcome());
     }
 
-    void requestFailed() {
+    void requestFailed(TraceRequest request, Decision decision) {
         failed++;
+        judge(classOf(request, decision), Double.NaN, Double.NaN);
     }
 
     void preempted(long count) {
         preemptions += count;
     }
 
-    void skippedAsTooLong() {
+    void skippedAsTooLong(TraceRequest request, boolean measured) {
         tooLong++;
+        if (measured) {
+            judge(classOf(request, null), Double.NaN, Double.NaN);
+        }
     }
 
     void stoppedAsOverloaded() {
@@ -195,12 +229,21 @@ public final class Outcome {
         return (double) longestWaitNanos / 1e6;
     }
 
-    public double withinGoalShare() {
-        return overloaded ? 0 : (double) withinGoal / (double) (total.count() + rejected() + failed);
+    /** NaN if no measured request is of the goal's class. */
+    public double shareWithin(Goal goal) {
+        int i = goals.indexOf(goal);
+        return overloaded ? 0 : (double) withinGoal[i] / (double) subjectToGoal[i];
     }
 
+    /** Whether it meets all of them. */
     public boolean meetsGoal() {
-        return withinGoalShare() >= Goal.SHARE;
+        return !overloaded && goals.stream().allMatch(goal -> shareWithin(goal) >= goal.share());
+    }
+
+    /** How much of a load was really offered. A trace's warm-up may be busier than its rest, so the whole run counts too. */
+    public double offered(OfferedLoad load) {
+        double rate = Math.max(sentPerSecond(), (double) sentInAll * 1e9 / (double) lastSentNanos);
+        return load instanceof OfferedLoad.Rate && rate < load.amount() ? rate : load.amount();
     }
 
     /** Requests, including the warm-up's, that were left out because some worker's cache could not hold them. */

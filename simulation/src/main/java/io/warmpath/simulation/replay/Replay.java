@@ -15,6 +15,7 @@ import io.warmpath.settings.PolicyName;
 import io.warmpath.settings.RoutingSettings;
 import io.warmpath.simulation.engine.Sequence;
 import io.warmpath.simulation.trace.TraceRequest;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -22,6 +23,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.OptionalInt;
 import java.util.SplittableRandom;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -45,6 +47,7 @@ public final class Replay {
     private final @Nullable PooledCache pooled;
     private final Runnable onRequest;
     private final Outcome outcome;
+    private Consumer<Outcome.Answer> onAnswer = answer -> {};
     private long sent;
     private long open;
     private long queued;
@@ -59,12 +62,19 @@ public final class Replay {
         return new Replay(scenario, policy, new PooledCache(scenario.workers()), onRequest).play();
     }
 
+    /** Passes on each measured request's answer. */
+    static Outcome run(Scenario scenario, PolicyName policy, Runnable onRequest, Consumer<Outcome.Answer> onAnswer) {
+        Replay replay = new Replay(scenario, policy, null, onRequest);
+        replay.onAnswer = onAnswer;
+        return replay.play();
+    }
+
     private Replay(Scenario scenario, PolicyName policy, @Nullable PooledCache pooled, Runnable onRequest) {
         List<WorkerSpec> specs = scenario.workers();
         this.scenario = scenario;
         this.pooled = pooled;
         this.onRequest = onRequest;
-        this.outcome = new Outcome(scenario.goal(), specs.size());
+        this.outcome = new Outcome(scenario.goals(), specs.size());
         this.workers = new VirtualWorker[specs.size()];
         this.longestTokens = specs.stream()
                 .mapToLong(spec -> spec.engine().contextTokens())
@@ -109,26 +119,33 @@ public final class Replay {
         return outcome;
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // its failure is passed on
     private void send(TraceRequest request) {
         if (sent == scenario.requests()) {
             return;
         }
         boolean measured = sent++ >= scenario.warmUpRequests();
         onRequest.run();
-        int promptTokens = request.prompt().tokens();
-        if (promptTokens + request.outputTokens() > longestTokens) {
-            outcome.skippedAsTooLong();
+        outcome.sent(measured, agenda.nanoTime());
+        if (request.prompt().tokens() + request.outputTokens() > longestTokens) {
+            outcome.skippedAsTooLong(request, measured);
             clients.ended(request);
             return;
         }
-        if (measured) {
-            outcome.sent(agenda.nanoTime());
-        }
+
         open++;
         queued++;
         long sentNanos = agenda.nanoTime();
-        int[] tokens = new TraceTokens(request).copy(0, promptTokens);
+        Duration overhead = scenario.workload().overhead();
+        if (overhead.isZero()) {
+            route(request, measured, sentNanos);
+        } else {
+            agenda.after(overhead.toNanos(), () -> route(request, measured, sentNanos));
+        }
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // its failure is passed on
+    private void route(TraceRequest request, boolean measured, long sentNanos) {
+        int[] tokens = new TraceTokens(request).copy(0, request.prompt().tokens());
         router.submit(RouteRequest.ofTokens(tokens).queuedBy(request.hints(), longest -> {}))
                 .thenAccept(decision -> decided(request, decision, measured, sentNanos))
                 .exceptionally(this::fail);
@@ -159,7 +176,7 @@ public final class Replay {
         if (decision.placement() instanceof SplitPlacement placement) {
             new Exchange(request, decision, placement, measured, sentNanos).sendNextLeg();
         } else {
-            failed(request, measured);
+            failed(request, decision, measured);
         }
     }
 
@@ -176,9 +193,9 @@ public final class Replay {
         return null;
     }
 
-    private void failed(TraceRequest request, boolean measured) {
+    private void failed(TraceRequest request, Decision decision, boolean measured) {
         if (measured) {
-            outcome.requestFailed();
+            outcome.requestFailed(request, decision);
         }
         open--;
         clients.ended(request);
@@ -235,7 +252,7 @@ public final class Replay {
             Integer connected = connect(placement);
             if (connected == null || workers[connected].answersWithError()) {
                 placement.responded(connected == null ? 503 : 500);
-                failed(request, measured);
+                failed(request, decision, measured);
                 return;
             }
             slot = connected;
@@ -265,7 +282,7 @@ public final class Replay {
         public void onBroken() {
             placement.failed();
             placement.close();
-            failed(request, measured);
+            failed(request, decision, measured);
         }
 
         @Override
@@ -289,14 +306,16 @@ public final class Replay {
             placement.close();
             outcome.turnEnded();
             if (measured) {
-                outcome.answered(new Outcome.Answer(
+                Outcome.Answer answer = new Outcome.Answer(
                         request,
                         decision,
                         slot,
                         cachedOnPrefiller.orElse(cachedTokens),
                         pooledTokens,
                         firstTokenNanos,
-                        agenda.nanoTime() - sentNanos));
+                        agenda.nanoTime() - sentNanos);
+                outcome.answered(answer);
+                onAnswer.accept(answer);
             }
             open--;
             clients.ended(request);

@@ -15,7 +15,7 @@ public record Scenario(
         Workload workload,
         OfferedLoad load,
         List<WorkerSpec> workers,
-        Goal goal,
+        List<Goal> goals,
         long seed,
         AdmissionSettings admission,
         PrefillSettings prefill) {
@@ -23,6 +23,9 @@ public record Scenario(
 
     /** For the whole fleet. A replay's memory grows with the number of blocks. */
     public static final int MAX_BLOCKS = 1 << 23;
+
+    /** A goal that so many times the workers miss is not for more of them to meet. */
+    private static final int MOST_GROWTH = 16;
 
     /** Enough for every agent to get well past its start. */
     private static final int REQUESTS_PER_AGENT = 100;
@@ -41,8 +44,8 @@ public record Scenario(
     }
 
     /** With no policy classes. */
-    public Scenario(Workload workload, OfferedLoad load, List<WorkerSpec> workers, Goal goal, long seed) {
-        this(workload, load, workers, goal, seed, AdmissionSettings.OFF, PrefillSettings.DIRECT);
+    public Scenario(Workload workload, OfferedLoad load, List<WorkerSpec> workers, List<Goal> goals, long seed) {
+        this(workload, load, workers, goals, seed, AdmissionSettings.OFF, PrefillSettings.DIRECT);
     }
 
     /** Adds policy classes. A fractional prefill threshold is relative to the first worker's batch size. */
@@ -51,16 +54,24 @@ public record Scenario(
     }
 
     public Scenario admitting(AdmissionSettings settings) {
-        return new Scenario(workload, load, workers, goal, seed, settings, prefill);
+        return new Scenario(workload, load, workers, goals, seed, settings, prefill);
+    }
+
+    public Scenario withGoals(List<Goal> stated) {
+        return new Scenario(workload, load, workers, stated, seed, admission, prefill);
+    }
+
+    public Scenario on(List<WorkerSpec> fleet) {
+        return new Scenario(workload, load, fleet, goals, seed, admission, prefill);
     }
 
     public Scenario prefilling(PrefillSettings settings) {
-        return new Scenario(workload, load, workers, goal, seed, admission, settings);
+        return new Scenario(workload, load, workers, goals, seed, admission, settings);
     }
 
     /** At another rate, or with another number of agents. */
     public Scenario atLoad(double amount) {
-        return new Scenario(workload, load.nearest(amount), workers, goal, seed, admission, prefill);
+        return new Scenario(workload, load.nearest(amount), workers, goals, seed, admission, prefill);
     }
 
     /** The same traffic on a fleet of another size, with the same mix of workers, all there from the start. */
@@ -72,7 +83,7 @@ public record Scenario(
                 .mapToObj(i -> mix.get(i * mix.size() / count))
                 .map(worker -> worker.steadyAs(worker.role()))
                 .toList();
-        return new Scenario(workload, load, resized, goal, seed, admission, prefill);
+        return on(resized);
     }
 
     /** The same workers, all there from the start, of which this many only prefill. Those that did before go first. */
@@ -82,7 +93,7 @@ public record Scenario(
         List<WorkerSpec> split = IntStream.range(0, ordered.size())
                 .mapToObj(i -> ordered.get(i).steadyAs(i < ordered.size() - count ? Role.DECODE : Role.PREFILL))
                 .toList();
-        return new Scenario(workload, load, split, goal, seed, admission, prefill);
+        return on(split);
     }
 
     public int prefillers() {
@@ -96,7 +107,8 @@ public record Scenario(
                 .mapToInt(worker -> worker.engine().blocks())
                 .max()
                 .orElseThrow();
-        return Math.max(workers.size(), Math.min(MAX_WORKERS, MAX_BLOCKS / blocks));
+        return Math.max(
+                workers.size(), Math.min(Math.min(MAX_WORKERS, MOST_GROWTH * workers.size()), MAX_BLOCKS / blocks));
     }
 
     public boolean isClosedLoop() {

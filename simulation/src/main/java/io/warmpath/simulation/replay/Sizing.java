@@ -1,42 +1,41 @@
 package io.warmpath.simulation.replay;
 
-import java.util.Map;
 import java.util.OptionalInt;
-import java.util.SortedMap;
-import java.util.TreeMap;
 import java.util.function.Function;
 
 /**
- * What a policy can do within the scenario's goal.
+ * What a policy can do within the scenario's goals.
  *
- * @param highestLoad the rate or the number of agents, on the scenario's workers; see {@link Capacity#highestRate}
- * @param fewestWorkers at the scenario's load
- * @param withinGoalByLoad the share of requests within the goal, at each load that was tried
+ * @param highestLoad on the scenario's workers
+ * @param fewestWorkers at the scenario's load; empty if none were found, or if that load cannot be sent
+ * @param canBeSent false if the trace's requests wait for each other too much to reach the scenario's rate
  */
-public record Sizing(double highestLoad, OptionalInt fewestWorkers, SortedMap<Double, Double> withinGoalByLoad) {
+public record Sizing(HighestLoad highestLoad, OptionalInt fewestWorkers, boolean canBeSent) {
+    /** A rate counts as sent within this share of it. */
+    private static final double LEAST_SENT = 0.9;
+
+    /** On so many times the workers, slow answers no longer hold the requests back. */
+    private static final int ROOMY = 4;
+
     /** The outcome is the scenario's own, which both searches start from. */
     static Sizing search(Scenario scenario, Outcome outcome, Function<Scenario, Outcome> replay) {
-        SortedMap<Double, Double> shares = withinGoal(scenario, outcome);
-        double highest = highestLoad(scenario, shares, replay);
-        OptionalInt fewestWorkers = Capacity.fewestWorkers(scenario.workers().size(), scenario.mostWorkers(), count -> {
+        HighestLoad highest = HighestLoad.search(scenario, outcome, replay);
+        int workers = scenario.workers().size();
+        if (!wasSent(scenario, outcome)) {
+            Outcome roomy = replay.apply(scenario.onWorkers(Math.min(scenario.mostWorkers(), ROOMY * workers)));
+            if (roomy.meetsGoal() && !wasSent(scenario, roomy)) {
+                return new Sizing(highest, OptionalInt.empty(), false);
+            }
+        }
+        OptionalInt fewest = Capacity.fewestWorkers(workers, scenario.mostWorkers(), count -> {
             Scenario resized = scenario.onWorkers(count);
-            return (resized.equals(scenario) ? outcome : replay.apply(resized)).meetsGoal();
+            Outcome result = resized.equals(scenario) ? outcome : replay.apply(resized);
+            return result.meetsGoal() && wasSent(scenario, result);
         });
-        return new Sizing(highest, fewestWorkers, shares);
+        return new Sizing(highest, fewest, true);
     }
 
-    static SortedMap<Double, Double> withinGoal(Scenario scenario, Outcome outcome) {
-        return new TreeMap<>(Map.of(scenario.load().amount(), outcome.withinGoalShare()));
-    }
-
-    /** Adds each load that it tries to {@code shares}. */
-    static double highestLoad(Scenario scenario, SortedMap<Double, Double> shares, Function<Scenario, Outcome> replay) {
-        OfferedLoad load = scenario.load();
-        Function<Double, Double> shareAt =
-                amount -> replay.apply(scenario.atLoad(amount)).withinGoalShare();
-        double highest = Capacity.highestRate(
-                load.amount(),
-                amount -> shares.computeIfAbsent(load.nearest(amount).amount(), shareAt) >= Goal.SHARE);
-        return highest > 0 && Double.isFinite(highest) ? load.nearest(highest).amount() : highest;
+    public static boolean wasSent(Scenario scenario, Outcome outcome) {
+        return outcome.offered(scenario.load()) >= LEAST_SENT * scenario.load().amount();
     }
 }

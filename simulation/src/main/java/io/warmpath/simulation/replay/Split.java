@@ -8,9 +8,9 @@ import java.util.stream.IntStream;
  * One way to divide a scenario's workers between the roles, and what it gives.
  *
  * @param outcome at the scenario's load
- * @param highestLoad within the goal; see {@link Capacity#highestRate}
+ *
  */
-public record Split(int prefillers, Outcome outcome, double highestLoad) {
+public record Split(int prefillers, Outcome outcome, HighestLoad highestLoad) {
     private static final int STEPS = 8;
 
     /** Tries no split, and then eighths of the fleet up to three quarters. */
@@ -28,10 +28,8 @@ public record Split(int prefillers, Outcome outcome, double highestLoad) {
 
     private static Split of(Scenario scenario, PolicyName policy, Progress progress) {
         Outcome outcome = Replay.run(scenario, policy, progress::requestSent);
-        double highest = Sizing.highestLoad(
-                scenario,
-                Sizing.withinGoal(scenario, outcome),
-                tried -> Replay.run(tried, policy, progress::requestSent));
+        HighestLoad highest =
+                HighestLoad.search(scenario, outcome, tried -> Replay.run(tried, policy, progress::requestSent));
         return new Split(scenario.prefillers(), outcome, highest);
     }
 }

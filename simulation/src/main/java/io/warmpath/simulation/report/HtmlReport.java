@@ -11,12 +11,13 @@ import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A comparison as one page, which has no script and loads nothing. */
 public final class HtmlReport {
-    /** Okabe and Ito's, which colour-blind readers can tell apart, and a grey. */
+    /** Okabe and Ito's, which colour-blind readers can tell apart, with a grey and a violet. */
     private static final List<String> COLOURS =
-            List.of("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#8a8a8a");
+            List.of("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#8a8a8a", "#9467bd");
 
     private static final String HEAD = """
             <!DOCTYPE html>
@@ -32,6 +33,13 @@ public final class HtmlReport {
             table { border-collapse: collapse; font-variant-numeric: tabular-nums; white-space: nowrap }
             th, td { padding: .25rem .8rem; text-align: right; border-bottom: 1px solid #8884 }
             tr > :first-child { text-align: left; padding-left: 0 }
+            .advice { padding: .1rem 1rem; border-left: 5px solid #0072b2; background: #8881 }
+            .advice p { margin: .5rem 0 }
+            .advice p:first-child { font-size: 1.2rem; font-weight: 600 }
+            .best { font-weight: 600 }
+            .best td:first-child::after { content: " (best)" }
+            .goal { stroke: currentColor; stroke-dasharray: 6 5 }
+            @media (max-width: 520px) { svg text { font-size: 16px } }
             .note { opacity: .75; font-size: .9rem }
             .plots { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(440px, 100%), 1fr)); gap: 2rem }
             figure { margin: 0 }
@@ -51,23 +59,29 @@ public final class HtmlReport {
         Scenario scenario = comparison.scenario();
         List<String> parts = new ArrayList<>(List.of(HEAD));
         // A built-in policy has the same colour in every report.
-        List<PolicyName> policies = Stream.concat(
-                        PolicyName.BUILT_IN.stream(),
-                        comparison.results().stream().map(Comparison.Result::policy))
+        List<String> policies = Stream.concat(
+                        PolicyName.BUILT_IN.stream().map(PolicyName::label),
+                        comparison.results().stream().map(Comparison.Result::label))
                 .distinct()
                 .toList();
         for (int i = 0; i < policies.size(); i++) {
-            parts.add("." + policies.get(i).label() + " { --colour: " + COLOURS.get(i % COLOURS.size()) + " }");
+            parts.add("." + policies.get(i) + " { --colour: " + COLOURS.get(i % COLOURS.size()) + " }");
         }
         parts.add("</style>");
         parts.add(element(
                 "title", "Warmpath replay: " + Figures.plain(scenario.workload().name())));
         parts.add(element("h1", "Warmpath replay"));
-        parts.add(element("p", Summary.setting(scenario)));
-        parts.add(elements("ul", "li", Summary.findings(comparison)));
-        Table.of(comparison).forEach(table -> parts.add(table(table)));
+        parts.add("<div class=\"advice\">" + elements("div", "p", Recommendation.of(comparison)) + "</div>");
+        parts.add(element("h2", "What this rests on"));
+        parts.add(elements("ul", "li", Summary.basis(comparison)));
+        String best = comparison.results().size() < 2
+                ? null
+                : Recommendation.best(comparison).map(Comparison.Result::label).orElse(null);
+        Table.of(comparison).forEach(table -> parts.add(table(table, best)));
         parts.add("<p class=\"note\">" + Figures.escaped(String.join(" ", Summary.LEGEND)) + "</p>");
         parts.add("<div class=\"plots\">" + String.join("\n", Plots.of(comparison)) + "</div>");
+        parts.add(element("h2", "The policies"));
+        parts.add(elements("ul", "li", Summary.contenders(comparison)));
         parts.add(element("h2", "Simulated workers, with seed " + scenario.seed()));
         parts.add(elements("ul", "li", groups(scenario.workers())));
         return String.join("\n", parts) + "\n</html>\n";
@@ -90,11 +104,16 @@ public final class HtmlReport {
                 .toList();
     }
 
-    private static String table(Table table) {
+    private static String table(Table table, @Nullable String best) {
         String rows = IntStream.range(0, table.rows().size())
-                .mapToObj(i -> elements("tr", i == 0 ? "th" : "td", table.rows().get(i)))
+                .mapToObj(i -> row(table.rows().get(i), i == 0, best))
                 .collect(Collectors.joining("\n"));
-        return element("h2", table.title()) + "<div class=\"scroll\"><table>" + rows + "</table></div>";
+        return element("h2", table.title()) + "<div class=\"scroll\" tabindex=\"0\"><table>" + rows + "</table></div>";
+    }
+
+    private static String row(List<String> cells, boolean isHeading, @Nullable String best) {
+        String row = elements("tr", isHeading ? "th" : "td", cells);
+        return cells.get(0).equals(best) ? row.replaceFirst("<tr>", "<tr class=\"best\">") : row;
     }
 
     private static String elements(String outer, String inner, List<String> texts) {

@@ -6,8 +6,11 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.warmpath.simulation.replay.ClassOutcome;
 import io.warmpath.simulation.replay.Comparison;
 import io.warmpath.simulation.replay.Comparison.Result;
+import io.warmpath.simulation.replay.Goal;
+import io.warmpath.simulation.replay.HighestLoad;
 import io.warmpath.simulation.replay.Latencies;
 import io.warmpath.simulation.replay.Outcome;
+import io.warmpath.simulation.replay.RecordingFit;
 import io.warmpath.simulation.replay.Scenario;
 import io.warmpath.simulation.replay.Sizing;
 import io.warmpath.simulation.replay.Split;
@@ -34,23 +37,29 @@ public final class JsonReport {
                 .put("agents", scenario.isClosedLoop() ? whole(scenario.load().amount()) : null)
                 .put("workers", scenario.workers().size())
                 .put("seed", scenario.seed());
-        if (scenario.goal().isStated()) {
-            report.putObject("goal")
-                    .put("first_token_ms", figure(scenario.goal().firstTokenMillis()))
-                    .put("per_token_ms", figure(scenario.goal().perTokenMillis()));
+        report.put("best", Recommendation.best(comparison).map(Result::label).orElse(null));
+        if (!scenario.goals().isEmpty()) {
+            write(scenario.goals().get(0), report.putObject("goal"));
+            scenario.goals()
+                    .forEach(goal ->
+                            write(goal, report.withArrayProperty("goals").addObject()));
+        }
+        RecordingFit fit = comparison.fit();
+        if (fit != null) {
+            ObjectNode recording = report.putObject("recording")
+                    .put("policy", fit.policy().label())
+                    .put("compared_responses", fit.samples());
+            write(fit.recorded(), recording.putObject("recorded"));
+            write(fit.replayed(), recording.putObject("replayed"));
         }
         ObjectNode policies = report.putObject("policies");
-        comparison
-                .results()
-                .forEach(result -> write(
-                        scenario, result, policies.putObject(result.policy().label())));
+        comparison.results().forEach(result -> write(scenario, result, policies.putObject(result.label())));
         for (Split split : comparison.splits()) {
-            report.withArrayProperty("splits")
-                    .addObject()
-                    .put("prefill_workers", split.prefillers())
-                    .put("within_goal_share", figure(split.outcome().withinGoalShare()))
-                    .put("highest_rate", scenario.isClosedLoop() ? null : figure(split.highestLoad()))
-                    .put("most_agents", scenario.isClosedLoop() ? whole(split.highestLoad()) : null);
+            write(
+                    scenario,
+                    split.outcome(),
+                    split.highestLoad(),
+                    report.withArrayProperty("splits").addObject().put("prefill_workers", split.prefillers()));
         }
         return report.toPrettyString() + "\n";
     }
@@ -64,11 +73,34 @@ public final class JsonReport {
         Sizing sizing = result.sizing();
         if (sizing != null) {
             OptionalInt workers = sizing.fewestWorkers();
-            policy.put("within_goal_share", figure(outcome.withinGoalShare()))
-                    .put("highest_rate", scenario.isClosedLoop() ? null : figure(sizing.highestLoad()))
-                    .put("most_agents", scenario.isClosedLoop() ? whole(sizing.highestLoad()) : null)
-                    .put("workers_needed", workers.isPresent() ? Integer.valueOf(workers.getAsInt()) : null);
+            write(scenario, outcome, sizing.highestLoad(), policy);
+            policy.put("workers_needed", workers.isPresent() ? Integer.valueOf(workers.getAsInt()) : null);
         }
+    }
+
+    private static void write(Scenario scenario, Outcome outcome, HighestLoad highest, ObjectNode figures) {
+        figures.put(
+                "within_goal_share", figure(outcome.shareWithin(scenario.goals().get(0))));
+        scenario.goals()
+                .forEach(
+                        goal -> figures.withArrayProperty("within_goal_shares").add(figure(outcome.shareWithin(goal))));
+        double edge = highest.isEdge() ? highest.amount() : Double.NaN;
+        figures.put("highest_rate", scenario.isClosedLoop() ? null : figure(edge))
+                .put("most_agents", scenario.isClosedLoop() ? whole(edge) : null)
+                .put("highest_load_met", figure(highest.amount()));
+    }
+
+    private static void write(Goal goal, ObjectNode figures) {
+        figures.put("first_token_ms", figure(goal.firstTokenMillis()))
+                .put("per_token_ms", figure(goal.perTokenMillis()))
+                .put("share", goal.share())
+                .put("class", goal.policyClass());
+    }
+
+    private static void write(RecordingFit.Measures measures, ObjectNode figures) {
+        figures.put("cached_share", figure(measures.cachedShare()))
+                .put("first_token_ms", figure(measures.firstTokenMillis()))
+                .put("total_ms", figure(measures.totalMillis()));
     }
 
     private static void write(Outcome outcome, ObjectNode policy) {

@@ -1,6 +1,5 @@
 package io.warmpath.simulation.report;
 
-import io.warmpath.settings.PolicyName;
 import java.util.List;
 import java.util.Locale;
 
@@ -12,14 +11,14 @@ final class Plot {
     private static final int BOTTOM = HEIGHT - 46;
     private static final int RIGHT = WIDTH - 28;
     private static final int LEFT_OF_LINES = 62;
-    private static final int LEFT_OF_BARS = 104;
+    private static final int LEFT_OF_BARS = 134;
 
     record Point(double x, double y) {}
 
-    record Line(PolicyName policy, List<Point> points) {}
+    record Line(String label, List<Point> points) {}
 
     /** The mark is a second value, to set the bar against. */
-    record Bar(PolicyName policy, double value, double mark) {}
+    record Bar(String label, double value, double mark) {}
 
     private final StringBuilder svg = new StringBuilder();
     private final Axis across;
@@ -36,7 +35,8 @@ final class Plot {
         text((left + RIGHT) / 2.0, HEIGHT - 8, "middle", across.title());
     }
 
-    static String lines(String title, Axis across, Axis up, List<Line> lines) {
+    /** @param level where a dashed line crosses the plot; NaN for none */
+    static String lines(String title, Axis across, Axis up, List<Line> lines, double level) {
         Plot plot = new Plot(title, across, LEFT_OF_LINES);
         for (double tick : up.ticks()) {
             plot.add("<path class=\"grid\" d=\"M%d %.1fH%d\"/>", plot.left, y(up, tick), RIGHT);
@@ -45,12 +45,15 @@ final class Plot {
         plot.add("<g transform=\"rotate(-90)\">");
         plot.text(-(TOP + BOTTOM) / 2.0, 12, "middle", up.title());
         plot.add("</g>");
+        if (!Double.isNaN(level)) {
+            plot.add("<path class=\"goal\" d=\"M%d %.1fH%d\"/>", plot.left, y(up, level), RIGHT);
+        }
         // The first line is drawn last, and so on top.
         for (int i = lines.size() - 1; i >= 0; i--) {
             Line line = lines.get(i);
-            plot.add("<polyline class=\"%s\" points=\"", line.policy().label());
+            plot.add("<polyline class=\"%s\" points=\"", line.label());
             line.points().forEach(point -> plot.add("%.1f,%.1f ", plot.x(point.x()), y(up, point.y())));
-            plot.add("\"><title>%s</title></polyline>", line.policy().label());
+            plot.add("\"><title>%s</title></polyline>", line.label());
         }
         return plot.svg + "</svg>";
     }
@@ -64,14 +67,10 @@ final class Plot {
         for (int i = 0; i < bars.size(); i++) {
             Bar bar = bars.get(i);
             double middle = TOP + (i + 0.5) * (BOTTOM - TOP) / bars.size();
-            plot.text(plot.left - 8, middle + 4, "end", bar.policy().label());
+            plot.text(plot.left - 8, middle + 4, "end", bar.label());
             plot.add(
                     "<rect class=\"%s\" x=\"%d\" y=\"%.1f\" width=\"%.1f\" height=\"18\"><title>%s</title></rect>",
-                    bar.policy().label(),
-                    plot.left,
-                    middle - 9,
-                    plot.x(bar.value()) - plot.left,
-                    Figures.number(bar.value()));
+                    bar.label(), plot.left, middle - 9, plot.x(bar.value()) - plot.left, Figures.number(bar.value()));
             plot.add("<path class=\"mark\" d=\"M%.1f %.1fv26\"/>", plot.x(bar.mark()), middle - 13);
         }
         return plot.svg + "</svg>";

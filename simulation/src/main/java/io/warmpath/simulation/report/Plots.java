@@ -2,6 +2,7 @@ package io.warmpath.simulation.report;
 
 import io.warmpath.simulation.replay.Comparison;
 import io.warmpath.simulation.replay.Comparison.Result;
+import io.warmpath.simulation.replay.Goal;
 import io.warmpath.simulation.replay.Outcome;
 import io.warmpath.simulation.replay.Scenario;
 import io.warmpath.simulation.report.Plot.Bar;
@@ -52,9 +53,10 @@ final class Plots {
                         outcome -> outcome.perToken().quantile(0.9)));
             }
         }
-        if (comparison.scenario().goal().isStated()) {
-            figures.add(goal(comparison.scenario(), comparison.results()));
-        }
+        comparison
+                .scenario()
+                .goals()
+                .forEach(goal -> figures.add(goal(goal, comparison.scenario(), comparison.results())));
         return figures;
     }
 
@@ -63,7 +65,7 @@ final class Plots {
                 "Time to first token",
                 "Further left is sooner.",
                 "ms",
-                "% of requests",
+                Double.NaN,
                 results,
                 result -> IntStream.range(1, 100)
                         .mapToObj(percent ->
@@ -71,15 +73,16 @@ final class Plots {
                         .toList());
     }
 
-    private static String goal(Scenario scenario, List<Result> results) {
+    private static String goal(Goal goal, Scenario scenario, List<Result> results) {
         return lines(
                 "Requests within the goal",
-                "The goal is met from 90% up.",
-                scenario.isClosedLoop() ? "agents" : "requests a second",
-                "% of requests",
+                "The dashed line is the goal: " + Figures.escaped(Summary.goal(goal)) + ".",
+                scenario.isClosedLoop() ? "agents" : "requests sent a second",
+                100 * goal.share(),
                 results,
-                result -> Objects.requireNonNull(result.sizing()).withinGoalByLoad().entrySet().stream()
-                        .map(tried -> new Point(tried.getKey(), 100 * tried.getValue()))
+                result -> Objects.requireNonNull(result.sizing()).highestLoad().tried().entrySet().stream()
+                        .map(tried ->
+                                new Point(tried.getKey(), 100 * tried.getValue().shareWithin(goal)))
                         .toList());
     }
 
@@ -92,7 +95,7 @@ final class Plots {
             ToDoubleFunction<Outcome> mark) {
         List<Bar> bars = results.stream()
                 .map(result -> new Bar(
-                        result.policy(), value.applyAsDouble(result.outcome()), mark.applyAsDouble(result.outcome())))
+                        result.label(), value.applyAsDouble(result.outcome()), mark.applyAsDouble(result.outcome())))
                 .toList();
         return figure(title, caption, Plot.bars(title, unit, bars));
     }
@@ -101,24 +104,28 @@ final class Plots {
             String title,
             String caption,
             String across,
-            String up,
+            double level,
             List<Result> results,
             Function<Result, List<Point>> points) {
         List<Line> lines = results.stream()
-                .map(result -> new Line(result.policy(), points.apply(result)))
+                .map(result -> new Line(result.label(), points.apply(result)))
                 .toList();
         DoubleSummaryStatistics range = lines.stream()
                 .flatMap(line -> line.points().stream())
                 .mapToDouble(Point::x)
                 .summaryStatistics();
         String key = results.stream()
-                .map(result -> "<li><i class=\"%1$s\"></i>%1$s</li>"
-                        .formatted(result.policy().label()))
+                .map(result -> "<li><i class=\"%1$s\"></i>%1$s</li>".formatted(result.label()))
                 .collect(Collectors.joining("", "<ul class=\"key\">", "</ul>"));
         return figure(
                 title,
                 caption,
-                Plot.lines(title, Axis.logarithmic(across, range.getMin(), range.getMax()), Axis.linear(up, 100), lines)
+                Plot.lines(
+                                title,
+                                Axis.logarithmic(across, range.getMin(), range.getMax()),
+                                Axis.linear("% of requests", 100),
+                                lines,
+                                level)
                         + key);
     }
 

@@ -1,32 +1,44 @@
 package io.warmpath.simulation.report;
 
-import io.warmpath.settings.PolicyName;
+import io.warmpath.simulation.engine.Preset;
+import io.warmpath.simulation.engine.Timing;
 import io.warmpath.simulation.replay.Comparison;
 import io.warmpath.simulation.replay.Comparison.Result;
+import io.warmpath.simulation.replay.Goal;
 import io.warmpath.simulation.replay.OfferedLoad;
+import io.warmpath.simulation.replay.RecordingFit;
 import io.warmpath.simulation.replay.Replay;
 import io.warmpath.simulation.replay.Scenario;
-import io.warmpath.simulation.replay.Split;
+import io.warmpath.simulation.replay.Sizing;
+import io.warmpath.simulation.replay.WorkerSpec;
+import java.math.BigDecimal;
 import java.util.ArrayList;
-import java.util.Collections;
-import java.util.Comparator;
 import java.util.List;
-import java.util.Optional;
-import java.util.OptionalInt;
-import java.util.stream.Stream;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 
-/** What a comparison was and what it found, in sentences. */
+/** What a comparison rests on, in sentences. */
 final class Summary {
     static final List<String> LEGEND = List.of(
             "Cached: prompt tokens found in a cache. Pooled: what one cache of the fleet's whole size finds.",
             "First token, Per token and Total are means. Busiest: one worker's requests over the mean.");
 
-    /** Above the precision of the search. */
-    private static final double WORTH_SPLITTING = 1.05;
+    private static final Map<String, String> CONTENDERS = Map.of(
+            "warmpath", "the default, which takes the worker where the request causes the least delay",
+            "admit-sessions",
+                    "warmpath with --admit-sessions, under which new conversations wait for room in the caches",
+            "no-admission", "warmpath without --admit-sessions",
+            "cache-aware", "the longest match, unless load is far out of balance (SMG's rule)",
+            "prefix-hash", "the least busy of the workers that hold enough of the prompt (AIBrix's rule)",
+            "kv-cost", "the fewest blocks to compute and to hold (Dynamo's rule)",
+            "lmetric", "the lowest product of the prefill to do and the requests running",
+            "least-request", "the worker with the fewest requests",
+            "round-robin", "each worker in turn, as without a router");
 
     private Summary() {}
 
-    static String setting(Scenario scenario) {
+    private static String setting(Scenario scenario) {
         return "%s: %s %s, on %s. The first quarter is warm-up."
                 .formatted(
                         Figures.plain(scenario.workload().name()),
@@ -40,20 +52,30 @@ final class Summary {
                                         : ", " + scenario.prefillers() + " of them for prefill"));
     }
 
-    static List<String> findings(Comparison comparison) {
-        List<String> findings = new ArrayList<>();
+    /** The first is the setting. */
+    static List<String> basis(Comparison comparison) {
+        Scenario scenario = comparison.scenario();
         List<Result> results = comparison.results();
-        for (Result ours : results) {
-            if (ours.policy().equals(PolicyName.WARMPATH)) {
-                yardsticks(results).forEach(other -> findings.addAll(gain(ours, other)));
+        List<String> findings = new ArrayList<>(List.of(setting(scenario), speeds(comparison)));
+        RecordingFit fit = comparison.fit();
+        if (fit != null) {
+            fit.notes().forEach(note -> findings.add(Figures.plain(note)));
+            if (scenario.goals().equals(fit.presentService().stream().toList())) {
+                findings.add("The goal is the present service, with a quarter to spare. State your own with --goal.");
             }
         }
-        if (!comparison.splits().isEmpty()) {
-            findings.add(adviceOnSplits(comparison));
+        List<String> held = results.stream()
+                .filter(result -> !result.outcome().overloaded() && !Sizing.wasSent(scenario, result.outcome()))
+                .map(result ->
+                        result.label() + " " + Figures.number(result.outcome().offered(scenario.load())))
+                .toList();
+        if (!held.isEmpty()) {
+            findings.add("Turns wait for earlier answers, so these were sent fewer requests a second: "
+                    + String.join(", ", held) + ".");
         }
         List<String> overloaded = results.stream()
                 .filter(result -> result.outcome().overloaded())
-                .map(result -> result.policy().label())
+                .map(result -> result.label())
                 .toList();
         if (!overloaded.isEmpty()) {
             findings.add("Overloaded, and stopped at %s for each worker: %s."
@@ -62,7 +84,7 @@ final class Summary {
         }
         List<String> failing = results.stream()
                 .filter(result -> result.outcome().failed() > 0)
-                .map(result -> result.policy().label() + " "
+                .map(result -> result.label() + " "
                         + Figures.number((double) result.outcome().failed()))
                 .toList();
         if (!failing.isEmpty()) {
@@ -74,71 +96,54 @@ final class Summary {
                 .max()
                 .orElse(0);
         if (tooLong > 0) {
-            findings.add(
-                    "Left out as longer than the smallest worker's cache: " + Figures.count(tooLong, "request") + ".");
+            findings.add("Left out as longer than the smallest worker's cache: " + Figures.count(tooLong, "request")
+                    + ". They miss any goal.");
         }
         if (results.stream().anyMatch(result -> result.outcome().rejected() > 0)) {
             findings.add(
                     "Times are those of the requests that were served. Rejected ones are not sent again, and miss any goal.");
         }
-        if (!comparison.scenario().goal().isStated()) {
+        if (scenario.goals().isEmpty()) {
             findings.add("Add --goal MS to find each policy's %s, and the workers it needs."
                     .formatted(comparison.scenario().isClosedLoop() ? "most agents" : "highest rate"));
         }
         return findings;
     }
 
-    private static String adviceOnSplits(Comparison comparison) {
-        Scenario scenario = comparison.scenario();
-        Split whole = comparison.splits().get(0);
-        Split best = Collections.max(comparison.splits(), Comparator.comparingDouble(Split::highestLoad));
-        if (best.highestLoad() <= WORTH_SPLITTING * whole.highestLoad()) {
-            return "Do not split this fleet: no split meets the goal at over 5% more load.";
+    private static String speeds(Comparison comparison) {
+        List<WorkerSpec> workers = comparison.scenario().workers();
+        RecordingFit fit = comparison.fit();
+        if (fit != null && fit.scenario().workers().equals(workers)) {
+            return "The workers' sizes and speeds come from the recording.";
         }
-        return "Split this fleet into %d for prefill and %d for decode. The highest load within the goal is then %s, against %s unsplit."
-                .formatted(
-                        best.prefillers(),
-                        scenario.workers().size() - best.prefillers(),
-                        Table.highestLoad(scenario, best.highestLoad()),
-                        Table.highestLoad(scenario, whole.highestLoad()));
+        Set<Timing> timings =
+                workers.stream().map(worker -> worker.engine().timing()).collect(Collectors.toSet());
+        if (timings.contains(Preset.GENERIC.timing())) {
+            return "The default speeds were not measured on any GPU. Give yours with --workers, or replay a file of serve --record.";
+        }
+        return Preset.ALL.stream().anyMatch(preset -> timings.contains(preset.timing()))
+                ? "The speeds are a preset's, which are estimates and were not measured on a GPU."
+                : "The speeds are those of --workers, and the defaults where it gives none.";
     }
 
-    /** Round-robin, which is what a fleet has without a router, and the other policy with the soonest first tokens. */
-    private static List<Result> yardsticks(List<Result> results) {
-        Optional<Result> best = results.stream()
-                .filter(result -> !result.policy().equals(PolicyName.WARMPATH)
-                        && !result.outcome().overloaded())
-                .min(Comparator.comparingDouble(
-                        result -> result.outcome().firstToken().mean()));
-        return Stream.concat(
-                        results.stream().filter(result -> result.policy().equals(PolicyName.ROUND_ROBIN)),
-                        best.stream())
-                .distinct()
+    static List<String> contenders(Comparison comparison) {
+        return comparison.results().stream()
+                .map(result ->
+                        result.label() + ": " + CONTENDERS.getOrDefault(result.label(), "from --policy-jar") + ".")
                 .toList();
     }
 
-    private static List<String> gain(Result ours, Result other) {
-        List<String> sentences = new ArrayList<>();
-        String name = other.policy().label();
-        if (!ours.outcome().overloaded() && !other.outcome().overloaded()) {
-            sentences.add("Against %s, warmpath takes %s the time to first token and %s the total time."
-                    .formatted(
-                            name,
-                            Figures.times(ours.outcome().firstToken().mean()
-                                    / other.outcome().firstToken().mean()),
-                            Figures.times(ours.outcome().total().mean()
-                                    / other.outcome().total().mean())));
-        }
-        OptionalInt needed = workersNeeded(ours);
-        OptionalInt otherwise = workersNeeded(other);
-        if (needed.isPresent() && otherwise.isPresent()) {
-            sentences.add("To meet the goal, warmpath needs %s and %s needs %d."
-                    .formatted(Figures.count(needed.getAsInt(), "worker"), name, otherwise.getAsInt()));
-        }
-        return sentences;
-    }
-
-    private static OptionalInt workersNeeded(Result result) {
-        return result.sizing() == null ? OptionalInt.empty() : result.sizing().fewestWorkers();
+    static String goal(Goal goal) {
+        return "%s%% of %s get a first token within %s ms%s"
+                .formatted(
+                        BigDecimal.valueOf(goal.share())
+                                .movePointRight(2)
+                                .stripTrailingZeros()
+                                .toPlainString(),
+                        goal.policyClass() == null ? "requests" : Figures.plain(goal.policyClass()) + " requests",
+                        Figures.number(goal.firstTokenMillis()),
+                        Double.isFinite(goal.perTokenMillis())
+                                ? ", then one every " + Figures.number(goal.perTokenMillis()) + " ms"
+                                : "");
     }
 }

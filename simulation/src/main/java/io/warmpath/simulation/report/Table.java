@@ -1,11 +1,11 @@
 package io.warmpath.simulation.report;
 
-import io.warmpath.simulation.replay.Capacity;
 import io.warmpath.simulation.replay.Comparison;
 import io.warmpath.simulation.replay.Comparison.Result;
 import io.warmpath.simulation.replay.Goal;
-import io.warmpath.simulation.replay.OfferedLoad;
+import io.warmpath.simulation.replay.HighestLoad;
 import io.warmpath.simulation.replay.Outcome;
+import io.warmpath.simulation.replay.RecordingFit;
 import io.warmpath.simulation.replay.Scenario;
 import io.warmpath.simulation.replay.Sizing;
 import io.warmpath.simulation.replay.Split;
@@ -22,15 +22,20 @@ record Table(String title, List<List<String>> rows) {
 
     static List<Table> of(Comparison comparison) {
         List<Result> results = comparison.results();
-        List<Table> tables = new ArrayList<>(List.of(latencies(comparison.scenario(), results)));
+        List<Table> tables = new ArrayList<>();
+        if (!comparison.scenario().goals().isEmpty()) {
+            tables.add(sizings(comparison.scenario(), results));
+        }
+        tables.add(latencies(comparison.scenario(), results));
         if (results.stream().anyMatch(result -> !result.outcome().byClass().isEmpty())) {
             tables.add(classes(results));
         }
-        if (comparison.scenario().goal().isStated()) {
-            tables.add(sizings(comparison.scenario(), results));
-        }
+
         if (!comparison.splits().isEmpty()) {
             tables.add(splits(comparison));
+        }
+        if (comparison.fit() != null) {
+            tables.add(closeness(comparison.fit()));
         }
         return tables;
     }
@@ -62,7 +67,7 @@ record Table(String title, List<List<String>> rows) {
                 result.outcome()
                         .byClass()
                         .forEach((name, figures) -> rows.add(List.of(
-                                result.policy().label() + " " + Figures.plain(name),
+                                result.label() + " " + Figures.plain(name),
                                 Figures.number((double) figures.firstToken().count()),
                                 Figures.number((double) figures.rejected()),
                                 Figures.number((double) figures.uncachedTokens()),
@@ -75,23 +80,41 @@ record Table(String title, List<List<String>> rows) {
     }
 
     private static Table sizings(Scenario scenario, List<Result> results) {
-        Goal goal = scenario.goal();
-        String perToken = Double.isFinite(goal.perTokenMillis())
-                ? ", then one every " + Figures.number(goal.perTokenMillis()) + " ms"
-                : "";
-        return of(
-                "Goal: 9 requests in 10 get a first token within " + Figures.number(goal.firstTokenMillis()) + " ms"
-                        + perToken,
-                results,
-                measured("Within goal", outcome -> Figures.percent(outcome.withinGoalShare())),
-                sized(
-                        (scenario.isClosedLoop() ? "Most agents on " : "Highest rate on ")
-                                + Figures.count(scenario.workers().size(), "worker"),
-                        sizing -> highestLoad(scenario, sizing.highestLoad())),
-                sized(
-                        "Workers needed " + (scenario.isClosedLoop() ? "for " : "at ")
-                                + load(scenario, scenario.load().amount()),
-                        Table::workersNeeded));
+        List<Goal> goals = scenario.goals();
+        List<Column> columns = new ArrayList<>();
+        List<String> titles = new ArrayList<>();
+        for (Goal goal : goals) {
+            String number = goals.size() == 1 ? "" : " " + (titles.size() + 1);
+            titles.add("Goal" + number + ": " + Summary.goal(goal));
+            columns.add(measured("Within goal" + number, outcome -> Figures.percent(outcome.shareWithin(goal))));
+        }
+        columns.add(sized(
+                (scenario.isClosedLoop() ? "Most agents on " : "Highest rate on ")
+                        + Figures.count(scenario.workers().size(), "worker"),
+                sizing -> highestLoad(scenario, sizing.highestLoad())));
+        columns.add(sized(
+                "Workers needed " + (scenario.isClosedLoop() ? "for " : "at ")
+                        + load(scenario, scenario.load().amount()),
+                Table::workersNeeded));
+        return of(String.join(". ", titles), results, columns.toArray(Column[]::new));
+    }
+
+    private static Table closeness(RecordingFit fit) {
+        return new Table(
+                "How close the simulation comes under %s, with mean times in ms of %s that it was not fitted to"
+                        .formatted(fit.policy().label(), Figures.count(fit.samples(), "watched response")),
+                List.of(
+                        List.of("", "Cached", "First token", "Total"),
+                        row("Recorded", fit.recorded()),
+                        row("Replayed", fit.replayed())));
+    }
+
+    private static List<String> row(String name, RecordingFit.Measures measures) {
+        return List.of(
+                name,
+                Figures.percent(measures.cachedShare()),
+                Figures.number(measures.firstTokenMillis()),
+                Figures.number(measures.totalMillis()));
     }
 
     private static Table splits(Comparison comparison) {
@@ -115,22 +138,21 @@ record Table(String title, List<List<String>> rows) {
                                     Figures.percent(outcome.remotePrefillShare()),
                                     Figures.number(outcome.firstToken().mean()),
                                     Figures.number(outcome.perToken().mean()),
-                                    Figures.percent(outcome.withinGoalShare())));
+                                    Figures.percent(
+                                            outcome.shareWithin(scenario.goals().get(0)))));
             row.add(highestLoad(scenario, split.highestLoad()));
             rows.add(row);
         }
         return new Table(
                 "Splits of the same workers, under "
-                        + comparison.results().get(0).policy().label(),
+                        + comparison.results().get(0).label(),
                 rows);
     }
 
-    static String highestLoad(Scenario scenario, double highest) {
-        if (Double.isInfinite(highest)) {
-            OfferedLoad most = scenario.load().nearest(scenario.load().amount() * Capacity.RATE_RANGE);
-            return "over " + load(scenario, most.amount());
-        }
-        return highest == 0 ? "none found" : load(scenario, highest);
+    static String highestLoad(Scenario scenario, HighestLoad highest) {
+        return highest.amount() == 0
+                ? "none found"
+                : (highest.isEdge() ? "" : "at least ") + load(scenario, highest.amount());
     }
 
     private static String load(Scenario scenario, double amount) {
@@ -140,7 +162,7 @@ record Table(String title, List<List<String>> rows) {
     private static String workersNeeded(Sizing sizing) {
         return sizing.fewestWorkers().isPresent()
                 ? Figures.number(sizing.fewestWorkers().getAsInt())
-                : "none found";
+                : sizing.canBeSent() ? "none found" : "rate not sent";
     }
 
     private static Column measured(String heading, Function<Outcome, String> cell) {
@@ -157,7 +179,7 @@ record Table(String title, List<List<String>> rows) {
 
     private static Table of(String title, List<Result> results, Column... figures) {
         List<Column> columns = new ArrayList<>(List.of(figures));
-        columns.add(0, new Column("Policy", result -> result.policy().label()));
+        columns.add(0, new Column("Policy", result -> result.label()));
         List<List<String>> rows = new ArrayList<>();
         rows.add(columns.stream().map(Column::heading).toList());
         results.forEach(result -> rows.add(

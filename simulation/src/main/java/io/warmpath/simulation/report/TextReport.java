@@ -10,10 +10,12 @@ public final class TextReport {
     private TextReport() {}
 
     public static String of(Comparison comparison) {
-        List<String> paragraphs = new ArrayList<>(List.of(Summary.setting(comparison.scenario())));
+        List<String> paragraphs = new ArrayList<>(List.of(
+                String.join("\n", Recommendation.of(comparison)),
+                "This rests on:\n- " + String.join("\n- ", Summary.basis(comparison))));
         Table.of(comparison).forEach(table -> paragraphs.add(aligned(table)));
-        paragraphs.add(2, String.join("\n", Summary.LEGEND));
-        paragraphs.add(String.join("\n", Summary.findings(comparison)));
+        paragraphs.add(String.join("\n", Summary.LEGEND));
+        paragraphs.add(String.join("\n", Summary.contenders(comparison)));
         return String.join("\n\n", paragraphs).stripTrailing() + "\n";
     }
 

@@ -2,7 +2,10 @@ package io.warmpath.simulation.trace;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.warmpath.settings.InvalidSettingException;
+import java.nio.ByteBuffer;
+import java.nio.IntBuffer;
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -75,6 +78,37 @@ final class Fields {
 
     double timeOrZero(String field) {
         return has(field) ? time(field) : 0;
+    }
+
+    /** NaN if it is missing. */
+    double timeOrNaN(String field) {
+        return has(field) ? time(field) : Double.NaN;
+    }
+
+    boolean flag(String field) {
+        JsonNode value = required(field);
+        if (!value.isBoolean()) {
+            throw unexpected(field, "true or false", value);
+        }
+        return value.booleanValue();
+    }
+
+    String requiredName(String field) {
+        return name(field, required(field));
+    }
+
+    /** Big-endian integers of four bytes, in Base64. */
+    int[] packedIds(String field) {
+        JsonNode value = required(field);
+        try {
+            IntBuffer packed =
+                    ByteBuffer.wrap(Base64.getDecoder().decode(value.asText())).asIntBuffer();
+            int[] ids = new int[packed.remaining()];
+            packed.get(ids);
+            return ids;
+        } catch (IllegalArgumentException e) {
+            throw unexpected(field, "Base64", value);
+        }
     }
 
     @Nullable

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.warmpath.settings.InvalidSettingException;
+import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -30,6 +31,8 @@ final class JsonLines implements AutoCloseable {
     private final InputStream in;
     private final LineReader lines;
     private long lineNumber;
+    private boolean mayBeCutOff;
+    private boolean wasCutOff;
 
     JsonLines(Path file) {
         this.file = file;
@@ -49,6 +52,15 @@ final class JsonLines implements AutoCloseable {
         }
     }
 
+    /** From now on, a broken last line counts as the end. */
+    void allowCutOffEnd() {
+        mayBeCutOff = true;
+    }
+
+    boolean wasCutOff() {
+        return wasCutOff;
+    }
+
     /** Null at the end. */
     @Nullable
     Fields next() {
@@ -63,11 +75,24 @@ final class JsonLines implements AutoCloseable {
                 }
             }
             return null;
-        } catch (JsonProcessingException e) {
-            throw new InvalidSettingException(place() + ": expected one JSON object on each line: "
-                    + Fields.printable(e.getOriginalMessage().replaceFirst(" \\(start marker.*", "")));
         } catch (IOException e) {
-            throw new InvalidSettingException(place() + ": cannot be read: " + e.getMessage());
+            if (mayBeCutOff && isAtEnd()) {
+                wasCutOff = true;
+                return null;
+            }
+            if (!(e instanceof JsonProcessingException notJson)) {
+                throw new InvalidSettingException(place() + ": cannot be read: " + e.getMessage());
+            }
+            throw new InvalidSettingException(place() + ": expected one JSON object on each line: "
+                    + Fields.printable(notJson.getOriginalMessage().replaceFirst(" \\(start marker.*", "")));
+        }
+    }
+
+    private boolean isAtEnd() {
+        try {
+            return lines.next() == null;
+        } catch (IOException e) {
+            return e instanceof EOFException;
         }
     }
 

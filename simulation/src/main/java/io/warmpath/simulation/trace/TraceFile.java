@@ -34,10 +34,7 @@ public final class TraceFile implements Workload {
      * @param maxPause what longer pauses in agent sessions are cut to
      */
     public TraceFile(Path file, Duration maxPause) {
-        if (!Files.isRegularFile(file)) {
-            throw new InvalidSettingException(
-                    file + ": " + (Files.exists(file) ? "not a regular file" : "no such file"));
-        }
+        requireRegular(file);
         this.file = file;
         this.maxPause = maxPause;
         try (JsonLines lines = new JsonLines(file)) {
@@ -55,6 +52,13 @@ public final class TraceFile implements Workload {
         }
         if (requests == 0) {
             throw new InvalidSettingException(file + ": holds no requests");
+        }
+    }
+
+    static void requireRegular(Path file) {
+        if (!Files.isRegularFile(file)) {
+            throw new InvalidSettingException(
+                    file + ": " + (Files.exists(file) ? "not a regular file" : "no such file"));
         }
     }
 

@@ -1,6 +1,7 @@
 package io.warmpath.simulation.trace;
 
 import io.warmpath.settings.InvalidSettingException;
+import java.time.Duration;
 
 /** Traffic that can be replayed any number of times, from any thread, at any rate. */
 public interface Workload {
@@ -13,6 +14,11 @@ public interface Workload {
     double naturalRate();
 
     Trace open(double requestsPerSecond);
+
+    /** What the gateway, the router and the network add to every request, where that is known. */
+    default Duration overhead() {
+        return Duration.ZERO;
+    }
 
     /** Throws {@link InvalidSettingException} if the traffic does not come in sessions. */
     default Sessions sessions(long seed) {

@@ -68,6 +68,7 @@ record RateCell(String traffic, int workers, boolean equal, boolean heavy) imple
         Workload workload = GeneratedWorkload.Kind.named(traffic)
                 .<Workload>map(kind -> new GeneratedWorkload(kind, workers, seed))
                 .orElseGet(() -> files.mooncake(traffic));
-        return new Scenario(workload, new OfferedLoad.Rate(rate), Cell.fleet(engine, workers, equal), SUSTAINED, seed);
+        return new Scenario(
+                workload, new OfferedLoad.Rate(rate), Cell.fleet(engine, workers, equal), List.of(SUSTAINED), seed);
     }
 }

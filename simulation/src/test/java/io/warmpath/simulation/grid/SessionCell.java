@@ -1,6 +1,5 @@
 package io.warmpath.simulation.grid;
 
-import io.warmpath.simulation.replay.Goal;
 import io.warmpath.simulation.replay.OfferedLoad;
 import io.warmpath.simulation.replay.Scenario;
 import io.warmpath.simulation.replay.WorkerGroup;
@@ -72,6 +71,6 @@ record SessionCell(Variant variant, String preset, int workers, boolean equal, P
                 .mapToLong(worker -> worker.engine().contextTokens())
                 .sum();
         int agents = (int) Math.round(variant.agentsFactor * (double) cacheTokens / pressure.cacheTokensPerAgent);
-        return new Scenario(files.sessions(variant), new OfferedLoad.AgentCount(agents), fleet, Goal.NONE, seed);
+        return new Scenario(files.sessions(variant), new OfferedLoad.AgentCount(agents), fleet, List.of(), seed);
     }
 }

@@ -31,7 +31,7 @@ final class ListedWorkload implements Workload {
         List<WorkerSpec> workers = Stream.of(groups)
                 .flatMap(group -> WorkerGroup.parse(group).stream())
                 .toList();
-        return new Scenario(this, new OfferedLoad.Rate(1), workers, Goal.NONE, 1);
+        return new Scenario(this, new OfferedLoad.Rate(1), workers, List.of(), 1);
     }
 
     @Override

@@ -75,13 +75,14 @@ class ReplayTest {
         ListedWorkload workload = new ListedWorkload();
         IntStream.range(0, 8).forEach(second -> workload.at(second * 1000L + 900, 40, 1, 2, 3));
 
-        Outcome outcome = run(workload.on("1,crash=4,down=1"), PolicyName.WARMPATH);
+        Goal anyAnswer = new Goal(60_000, 60_000);
+        Outcome outcome = run(workload.on("1,crash=4,down=1").withGoals(List.of(anyAnswer)), PolicyName.WARMPATH);
 
         // That sent at 3.9 s is broken, and the next is refused. Of the four others, the first after the restart
         // misses.
         assertThat(outcome.failed()).isEqualTo(2);
         assertThat(outcome.cachedShare()).isEqualTo(3 * 2 / 12.0);
-        assertThat(outcome.withinGoalShare()).isEqualTo(4 / 6.0);
+        assertThat(outcome.shareWithin(anyAnswer)).isEqualTo(4 / 6.0);
     }
 
     @Test

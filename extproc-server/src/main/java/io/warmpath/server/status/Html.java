@@ -1,8 +1,10 @@
-package io.warmpath.server.observe;
+package io.warmpath.server.status;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.html.HtmlEscapers;
+import java.net.URLEncoder;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -25,8 +27,17 @@ record Html(String markup) {
         return new Html(parts.map(part -> text(part).markup()).collect(joining()));
     }
 
-    /** A heading that starts with {@code #} is that of a column of numbers. */
-    static Html table(List<String> headings, List<List<Object>> rows) {
+    /** A link to the page's own search. */
+    static Html search(String text, Object label) {
+        return element("a href='?find=" + URLEncoder.encode(text, UTF_8) + "#found'", label);
+    }
+
+    /**
+     * A heading that starts with {@code #} is that of a column of numbers.
+     *
+     * @param name never from outside the program
+     */
+    static Html table(String name, List<String> headings, List<List<Object>> rows) {
         Html head = element(
                 "tr", all(headings.stream().map(heading -> element(cell("th", heading), heading.replace("#", "")))));
         Html body = all(rows.stream()
@@ -34,7 +45,9 @@ record Html(String markup) {
                         "tr",
                         all(IntStream.range(0, row.size())
                                 .mapToObj(i -> element(cell("td", headings.get(i)), row.get(i)))))));
-        return element("div class='scroll'", element("table", element("thead", head), element("tbody", body)));
+        return element(
+                "div class='scroll' role='region' tabindex='0' aria-label='" + name + "'",
+                element("table", element("thead", head), element("tbody", body)));
     }
 
     private static String cell(String tag, String heading) {

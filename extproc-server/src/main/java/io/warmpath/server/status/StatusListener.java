@@ -1,4 +1,4 @@
-package io.warmpath.server.observe;
+package io.warmpath.server.status;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -60,7 +60,13 @@ public final class StatusListener implements AutoCloseable {
         return switch (exchange.getRequestURI().getPath()) {
             case "/metrics" -> new Answer(200, TextFormat.CONTENT_TYPE_004, metrics());
             case "/ready" -> pages.ready().getAsBoolean() ? Answer.text(200, "ready") : Answer.text(503, "not ready");
-            case "/" -> isAuthorized(exchange) ? pages.status().render() : unauthorized(exchange);
+            case "/" ->
+                isAuthorized(exchange)
+                        ? pages.status()
+                                .render(queryOf(exchange)
+                                        .getOrDefault("find", "")
+                                        .strip())
+                        : unauthorized(exchange);
             case "/explain" -> isAuthorized(exchange) ? explain(exchange) : unauthorized(exchange);
             default -> Answer.text(404, "Try /, /metrics or /ready.");
         };
@@ -80,7 +86,7 @@ public final class StatusListener implements AutoCloseable {
         return Answer.text(401, "Off loopback, this needs the server's " + StatusAccess.TOKEN_VARIABLE + ".");
     }
 
-    private Answer explain(HttpExchange exchange) throws IOException {
+    private static Map<String, String> queryOf(HttpExchange exchange) {
         Map<String, String> query = new HashMap<>();
         for (String pair : Splitter.on('&')
                 .split(Strings.nullToEmpty(exchange.getRequestURI().getRawQuery()))) {
@@ -88,6 +94,14 @@ public final class StatusListener implements AutoCloseable {
             if (equals > 0) {
                 query.put(pair.substring(0, equals), URLDecoder.decode(pair.substring(equals + 1), UTF_8));
             }
+        }
+        return query;
+    }
+
+    private Answer explain(HttpExchange exchange) throws IOException {
+        Map<String, String> query = queryOf(exchange);
+        if (query.containsKey("status")) {
+            return pages.explanations().ofStatus();
         }
         return exchange.getRequestMethod().equals("POST")
                 ? pages.explanations().ofRequest(query, exchange.getRequestBody())
@@ -111,10 +125,7 @@ public final class StatusListener implements AutoCloseable {
                 ? new byte[0]
                 : answer.body().getBytes(UTF_8);
         exchange.getResponseHeaders().set("content-type", answer.contentType());
-        exchange.getResponseHeaders()
-                .set(
-                        "content-security-policy",
-                        "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'");
+        exchange.getResponseHeaders().set("content-security-policy", StatusPage.SECURITY_POLICY);
         exchange.getResponseHeaders().set("x-content-type-options", "nosniff");
         exchange.getResponseHeaders().set("cache-control", "no-store");
         exchange.sendResponseHeaders(answer.status(), body.length == 0 ? -1 : body.length);

@@ -1,4 +1,4 @@
-package io.warmpath.server.observe;
+package io.warmpath.server.status;
 
 import static java.util.stream.Collectors.joining;
 
@@ -12,6 +12,12 @@ import io.warmpath.prompt.render.RequestFormat;
 import io.warmpath.router.RoutingDecision;
 import io.warmpath.server.config.PoolConfig;
 import io.warmpath.server.config.ServerConfig;
+import io.warmpath.server.observe.Decided;
+import io.warmpath.server.observe.DecisionRecord;
+import io.warmpath.server.observe.Ending;
+import io.warmpath.server.observe.RecentRequests;
+import io.warmpath.server.observe.RequestIds;
+import io.warmpath.server.observe.RequestRecord;
 import io.warmpath.server.pools.ModelDirectory;
 import io.warmpath.server.pools.Pools;
 import io.warmpath.server.pools.WorkerPool;
@@ -20,40 +26,63 @@ import io.warmpath.server.security.Secret;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.Semaphore;
 import java.util.function.Supplier;
 
-/** Answers {@code /explain}: why a recent request went where it did, or where one would go. */
+/** Answers {@code /explain}: how the server is doing, what became of a recent request, or where one would go. */
 public final class Explanations {
     private static final ObjectMapper JSON = new ObjectMapper();
 
+    private static final int MAX_REQUESTS_WITH_ONE_ID = 50;
+
+    private final ServerState server;
     private final Supplier<ServerConfig> config;
     private final Pools pools;
     private final Secret secret;
-    private final Observer observer;
 
     /** Bodies here are outside the byte budget. */
     private final Semaphore oneBody = new Semaphore(1);
 
-    public Explanations(Supplier<ServerConfig> config, Pools pools, Secret secret, Observer observer) {
-        this.config = config;
-        this.pools = pools;
+    public Explanations(ServerState server, Secret secret) {
+        this.server = server;
+        this.config = server.config();
+        this.pools = server.pools();
         this.secret = secret;
-        this.observer = observer;
     }
 
+    Answer ofStatus() {
+        Status status = Status.of(server);
+        ObjectNode answer = JSON.createObjectNode().put("verdict", status.verdict());
+        ArrayNode problems = answer.putArray("problems");
+        status.problems()
+                .forEach(problem ->
+                        problems.addObject().put("what", problem.what()).put("fix", problem.fix()));
+        ArrayNode figures = answer.putArray("figures");
+        Gain.of(status)
+                .forEach(figure -> figures.addObject()
+                        .put("name", figure.name())
+                        .put("value", figure.value())
+                        .put("note", figure.note()));
+        return ok(answer);
+    }
+
+    /** The newest request with the id, which lists the others under {@code earlier}. */
     Answer ofPast(String id) {
-        return observer.recent
-                .find(id)
-                .filter(found -> !id.isEmpty())
+        List<ObjectNode> found = server.observer().recent().withId(id).stream()
+                .limit(MAX_REQUESTS_WITH_ONE_ID)
                 .map(Explanations::json)
-                .orElseGet(() -> Answer.text(
-                        404,
-                        "None of this replica's last " + RecentDecisions.KEPT
-                                + " requests has that request or trace id."));
+                .toList();
+        if (found.isEmpty()) {
+            return Answer.text(
+                    404,
+                    "None of this replica's last " + RecentRequests.KEPT + " requests has that request or trace id.");
+        }
+        found.get(0).putArray("earlier").addAll(found.subList(1, found.size()));
+        return ok(found.get(0));
     }
 
     Answer ofRequest(Map<String, String> query, InputStream in) throws IOException {
@@ -85,15 +114,28 @@ public final class Explanations {
             ByteBuffer routed = edit.isEmpty() ? body : Objects.requireNonNullElse(edit.applyTo(body), body);
             long start = System.nanoTime();
             RoutingDecision decision = pool.router().explain(RouteRequest.of(path, routed));
-            return json(
-                    DecisionRecord.of(new Decided(decision, pool.name(), RequestIds.NONE, System.nanoTime() - start)));
+            DecisionRecord record = DecisionRecord.of(
+                    new Decided(decision, pool.name(), RequestIds.NONE, System.nanoTime() - start), false);
+            return ok(json(record, RequestStory.of(record)));
         } finally {
             oneBody.release();
         }
     }
 
-    private static Answer json(DecisionRecord decision) {
+    private static ObjectNode json(RequestRecord request) {
+        ObjectNode answer =
+                json(request.decision(), RequestStory.of(request)).put("outcome", RequestStory.outcome(request));
+        Ending ending = request.ending();
+        return ending == null
+                ? answer
+                : answer.put("status", ending.status())
+                        .put("answered_by", ending.answeredBy())
+                        .put("duration_ms", ending.totalNanos() / 1_000_000);
+    }
+
+    private static ObjectNode json(DecisionRecord decision, List<String> story) {
         ObjectNode answer = JSON.valueToTree(decision.fields());
+        story.forEach(answer.putArray("story")::add);
         ArrayNode workers = answer.put("time", decision.time().toString()).putArray("workers");
         for (WorkerScore score : decision.scores()) {
             workers.addObject()
@@ -106,6 +148,10 @@ public final class Explanations {
                     .put("queue_ms", score.queueSeconds() * 1000)
                     .put("cost_ms", Double.isNaN(score.cost()) ? null : Double.valueOf(score.cost() * 1000));
         }
+        return answer;
+    }
+
+    private static Answer ok(ObjectNode answer) {
         return new Answer(200, "application/json", answer.toString());
     }
 }

@@ -1,4 +1,4 @@
-package io.warmpath.server.observe;
+package io.warmpath.server.status;
 
 /** What a path of the status port answers. */
 record Answer(int status, String contentType, String body) {

@@ -1,4 +1,4 @@
-package io.warmpath.server.observe;
+package io.warmpath.server.status;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

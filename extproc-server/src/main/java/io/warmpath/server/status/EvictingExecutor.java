@@ -1,4 +1,4 @@
-package io.warmpath.server.observe;
+package io.warmpath.server.status;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.warmpath.server.runtime.Threads;

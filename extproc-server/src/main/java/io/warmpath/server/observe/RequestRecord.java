@@ -1,0 +1,43 @@
+package io.warmpath.server.observe;
+
+import org.jspecify.annotations.Nullable;
+
+/** What is kept of one request for people to look at: its decision, and later its end. Thread-safe. */
+public final class RequestRecord {
+    private final long number;
+    private final DecisionRecord decision;
+    private volatile @Nullable Ending ending;
+    private volatile boolean brokenOff;
+
+    RequestRecord(long number, DecisionRecord decision) {
+        this.number = number;
+        this.decision = decision;
+    }
+
+    /** Counts from 1 since the server's start, so that a request without an id can be found too. */
+    public long number() {
+        return number;
+    }
+
+    public DecisionRecord decision() {
+        return decision;
+    }
+
+    /** Null while it runs. */
+    public @Nullable Ending ending() {
+        return ending;
+    }
+
+    /** Whether the gateway has reported that the worker broke the response off. */
+    public boolean wasBrokenOff() {
+        return brokenOff;
+    }
+
+    void end(Ending how) {
+        ending = how;
+    }
+
+    void breakOff() {
+        brokenOff = true;
+    }
+}

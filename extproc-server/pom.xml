@@ -226,6 +226,31 @@
   </build>
 
   <profiles>
+    <!-- Lists the jar's dependencies in target/bom.json. -->
+    <profile>
+      <id>sbom</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.cyclonedx</groupId>
+            <artifactId>cyclonedx-maven-plugin</artifactId>
+            <version>2.9.1</version>
+            <configuration>
+              <projectType>application</projectType>
+              <outputFormat>json</outputFormat>
+            </configuration>
+            <executions>
+              <execution>
+                <phase>package</phase>
+                <goals>
+                  <goal>makeBom</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <!-- Builds target/jib-image.tar, or pushes with -Dimage.goal=build -Dimage=NAME. Neither needs Docker. -->
     <profile>
       <id>image</id>

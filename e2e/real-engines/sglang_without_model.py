@@ -18,6 +18,7 @@ for name in ("sgl_kernel", "sgl_kernel.kvcacheio", "sgl_kernel.mamba"):
     sys.modules[name] = mock.MagicMock(__spec__=None)
 
 from sglang.launch_server import run_server
+from sglang.srt.disaggregation.nixl import transport
 from sglang.srt.layers.logits_processor import LogitsProcessorOutput
 from sglang.srt.mem_cache.pool_host import common, mha
 from sglang.srt.model_executor.model_runner import ModelRunner, ModelRunnerOutput
@@ -39,6 +40,9 @@ attention_backend_setup.attn_backend_wrapper = lambda runner, backend: backend
 common.ALLOC_MEMORY_FUNCS["cpu"] = lambda dims, dtype, **_: torch.empty(dims, dtype=dtype)
 mha.MHATokenToKVPoolHost.backup_from_device_all_layer = mock.Mock()
 mha.MHATokenToKVPoolHost.load_to_device_per_layer = mock.Mock()
+
+# Its prefill and decode servers take the KV cache for GPU memory.
+transport._mem_kind = lambda device: "DRAM"
 
 if __name__ == "__main__":
     run_server(prepare_server_args(sys.argv[1:]))

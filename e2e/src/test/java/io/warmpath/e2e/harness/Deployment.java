@@ -15,6 +15,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.UnaryOperator;
 
 /**
@@ -28,6 +29,7 @@ public final class Deployment implements AutoCloseable {
         private final Map<String, String> environment = new HashMap<>();
         private List<String> flags = List.of();
         private Path jar = Jar.built();
+        private Path generator;
         private List<String> jvmFlags = List.of("-Xmx1g");
 
         // The deadline is long so that a busy machine does not change decisions.
@@ -44,6 +46,12 @@ public final class Deployment implements AutoCloseable {
 
         public Setup jar(Path jar) {
             this.jar = jar;
+            return this;
+        }
+
+        /** In place of the jar that serves. */
+        public Setup envoyConfigBy(Path jar) {
+            generator = jar;
             return this;
         }
 
@@ -160,7 +168,8 @@ public final class Deployment implements AutoCloseable {
                 "--admin=" + Loopback.name(admin)));
         command.addAll(setup.flags);
         command.addAll(List.of(flags));
-        Jar.Result generated = Jar.run(setup.jar, command.toArray(String[]::new));
+        Jar.Result generated =
+                Jar.run(Objects.requireNonNullElse(setup.generator, setup.jar), command.toArray(String[]::new));
         assertThat(generated.status()).as(generated.err()).isZero();
         String bootstrap = toBootstrap
                 .apply(generated.out())

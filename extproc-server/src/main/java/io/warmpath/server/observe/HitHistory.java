@@ -12,7 +12,7 @@ public final class HitHistory {
     private static final int PERIODS = 180;
     public static final Duration SPAN = Duration.ofSeconds((long) PERIODS * PERIOD_SECONDS);
 
-    /** @param prefillSeconds what the uncached tokens take to compute, where that is estimated */
+    /** Tokens, and where it is estimated, the time to compute the uncached ones. */
     public record Hits(double promptTokens, double cachedTokens, double prefillSeconds) {
         Hits plus(Hits more) {
             return new Hits(

@@ -208,6 +208,8 @@ public final class Recorder implements AutoCloseable {
             }
         });
         thread.shutdown();
-        Uninterruptibles.awaitTerminationUninterruptibly(thread, 5, TimeUnit.SECONDS);
+        if (!Uninterruptibles.awaitTerminationUninterruptibly(thread, 5, TimeUnit.SECONDS)) {
+            LOG.warn("The recording in {} lacks its end, since the disk is too slow", settings.file());
+        }
     }
 }

@@ -32,7 +32,7 @@ final class Gain {
                 : new Figure(
                         "Cached",
                         Words.percent((status.server().isShadow() ? meter.gateway.total(now) : expected).share()),
-                        "as expected; the engines give no count");
+                        "Warmpath's prediction; the engines give no count");
         if (status.server().isShadow()) {
             return List.of(
                     cached,

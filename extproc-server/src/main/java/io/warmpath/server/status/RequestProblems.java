@@ -75,8 +75,8 @@ final class RequestProblems {
         if (failed > 0 && (double) failed >= NOTABLE_SHARE * recent.size()) {
             problems.add(new Problem(
                     true,
-                    share(failed, recent) + " failed by a worker or by the gateway.",
-                    "Search for server_error to see who answered them."));
+                    share(failed, recent) + " answered with a server's error, or broken off.",
+                    "Search for server_error, failed_in_stream or broken_off to see who answered them."));
         }
         return problems;
     }

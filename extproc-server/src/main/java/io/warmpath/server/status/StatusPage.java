@@ -51,6 +51,14 @@ public record StatusPage(ServerState server) {
     Answer render(String search) {
         Status status = Status.of(server);
         String tone = toneOf(status);
+        Html workers = Html.element(
+                "section id='workers' data-live='unless-in-use'",
+                Html.element("h2", "Workers"),
+                WorkerTable.of(status, search));
+        Html requests = Html.element(
+                "section id='requests' data-live='unless-in-use'",
+                Html.element("h2", "Requests"),
+                RequestTable.of(status.requests(), search));
         Html body = Html.all(Stream.of(
                 Html.element(
                         "header",
@@ -66,14 +74,11 @@ public record StatusPage(ServerState server) {
                         section("gain", "The last 15 minutes", gain(status)),
                         section("queues", "Waiting in Warmpath", queues()),
                         searchForm(search),
-                        Html.element(
-                                "section id='workers' data-live='unless-in-use'",
-                                Html.element("h2", "Workers"),
-                                WorkerTable.of(status, search)),
-                        Html.element(
-                                "section id='requests' data-live='unless-in-use'",
-                                Html.element("h2", "Requests"),
-                                RequestTable.of(status.requests(), search)),
+                        // What was searched for stands right under the search.
+                        Html.all(
+                                WorkerTable.isSearchedFor(status, search)
+                                        ? Stream.of(workers, requests)
+                                        : Stream.of(requests, workers)),
                         glossary())));
         Html title = Html.element(
                 "title",

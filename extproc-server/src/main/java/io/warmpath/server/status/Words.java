@@ -35,8 +35,10 @@ final class Words {
     static String duration(double seconds) {
         if (!Double.isFinite(seconds)) {
             return "–";
-        } else if (Math.abs(seconds) < 10) {
+        } else if (Math.abs(seconds) < 1) {
             return number(seconds * 1000) + " ms";
+        } else if (Math.abs(seconds) < 100) {
+            return String.format(Locale.ROOT, "%.1f s", seconds);
         }
         return Math.abs(seconds) < 600 ? number(seconds) + " s" : number(seconds / 60) + " min";
     }

@@ -59,6 +59,10 @@ final class WorkerTable {
                                                 Words.count(status.workers().size(), "worker")))));
     }
 
+    static boolean isSearchedFor(Status status, String search) {
+        return status.workers().stream().anyMatch(member -> matches(member, search));
+    }
+
     private static boolean matches(Status.Member member, String search) {
         return member.name().contains(search)
                 || member.pool().equals(search)

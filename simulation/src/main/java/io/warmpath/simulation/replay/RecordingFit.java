@@ -63,7 +63,7 @@ public record RecordingFit(
         }
     }
 
-    /** @param queued adds policy classes to a scenario, if the user has named them */
+    /** {@code queued} adds policy classes to a scenario, if the user has named them. */
     public static RecordingFit of(RecordedWorkload workload, long seed, UnaryOperator<Scenario> queued) {
         RecordedWorkers workers = new RecordedWorkers(workload.recording());
         RecordedFleet fleet = workers.fleet;

@@ -26,6 +26,9 @@ final class Figures {
     }
 
     static String times(double ratio) {
+        if (ratio < 0.01) {
+            return "under 0.01x";
+        }
         return Double.isFinite(ratio) ? String.format(Locale.ROOT, "%.2fx", ratio) : "-";
     }
 

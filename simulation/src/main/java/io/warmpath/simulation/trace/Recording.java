@@ -44,6 +44,8 @@ public record Recording(
     }
 
     /**
+     * Merges the files and their older parts.
+     *
      * @param model null for the busiest
      * @param mostRequests of a longer recording, the busiest stretch is kept; null for a limit that suits the fleet
      */

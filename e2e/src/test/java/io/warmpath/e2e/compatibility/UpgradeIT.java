@@ -1,6 +1,7 @@
 package io.warmpath.e2e.compatibility;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.warmpath.e2e.harness.Client;
 import io.warmpath.e2e.harness.Conversation;

@@ -1,6 +1,7 @@
 """The servers that verify_caches.py tries. Each has a GPU cache of a few conversations, and no weights."""
 
 import json
+import mmap
 import shutil
 import sys
 from collections.abc import Mapping, Sequence
@@ -70,7 +71,9 @@ def vllm(*layers: str, eagle: bool = False, offload: Mapping[str, object] | None
     if eagle:
         flags += ["--speculative-config", json.dumps({"method": "eagle", "model": "MODEL", "num_speculative_tokens": 1})]
     if offload is not None:
-        settings = {"cpu_bytes_to_use": 8 * 3 * GPU_TOKENS, "blocks_per_chunk": 4, **offload}
+        # vLLM rounds each chunk up to a page of memory.
+        chunks = 3 * GPU_TOKENS // (4 * BLOCK_TOKENS)
+        settings = {"cpu_bytes_to_use": chunks * mmap.PAGESIZE, "blocks_per_chunk": 4, **offload}
         connector = {"kv_connector": "OffloadingConnector", "kv_role": "kv_both", "kv_connector_extra_config": settings}
         flags += ["--kv-transfer-config", json.dumps(connector)]
     return Layout("vllm", flags, ranks=ranks, offloads=offload is not None)

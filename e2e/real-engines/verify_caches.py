@@ -37,6 +37,9 @@ def exercise(layout: Layout, engine: stack.Engine, record: Path, verdicts: Verdi
     if layout.offloads:
         media = {medium for batch in ranks[0] for medium in batch.stored_to}
         verdicts.require(len(media) > 1, f"blocks were stored to {sorted(media)}")
+        loaded = stack.metric("vllm:external_prefix_cache_hits_total", engine.address)
+        loaded += stack.metric("sglang:cached_tokens_total", engine.address, cache_source="host")
+        verdicts.require(loaded > 0, f"{loaded:.0f} tokens were loaded from CPU memory")
 
 
 def verify(name: str, jar: Path, installed: Path, output: Path) -> Verdicts:

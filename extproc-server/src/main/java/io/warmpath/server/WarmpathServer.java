@@ -175,7 +175,8 @@ public final class WarmpathServer implements AutoCloseable {
                     processor,
                     new ResetReports((address, requestId) -> {
                         pools.reportReset(address);
-                        observer.recent().brokenOff(requestId, address);
+                        // A search of all recent requests would hold up the event loop.
+                        engines.timer().execute(() -> observer.recent().brokenOff(requestId, address));
                     }),
                     config.server(),
                     tls(config.server().tls()));

@@ -9,6 +9,8 @@ public enum EngineMetric {
     /** Counters of the tokens that were looked up in the prefix cache, and of those that were found. */
     PROMPT_TOKENS,
     CACHED_TOKENS,
+    /** A counter of those that came from outside the GPU instead: from an offload tier, or from a prefill worker. */
+    LOADED_TOKENS,
     BLOCK_SIZE,
     BLOCKS,
     LORA_SLOTS,

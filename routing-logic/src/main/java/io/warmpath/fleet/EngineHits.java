@@ -11,19 +11,30 @@ public final class EngineHits {
         public static final Totals NONE = new Totals(0, 0);
     }
 
+    /** Its counters as they stand. */
+    public record Reading(long promptTokens, long cachedTokens, long loadedTokens) {
+        public static final Reading NONE = new Reading(0, 0, 0);
+    }
+
     private volatile Totals totals = Totals.NONE;
 
     @GuardedBy("this")
-    private @Nullable Totals lastRead;
+    private @Nullable Reading lastRead;
 
-    public synchronized void scraped(Totals read) {
-        Totals before = Objects.requireNonNullElse(lastRead, read);
-        if (read.promptTokens < before.promptTokens || read.cachedTokens < before.cachedTokens) {
-            before = Totals.NONE; // it has restarted
+    /** Loaded tokens are hits only if it {@code offloads}. Otherwise a prefill worker has computed them. */
+    public synchronized void scraped(Reading read, boolean offloads) {
+        Reading before = Objects.requireNonNullElse(lastRead, read);
+        if (read.promptTokens < before.promptTokens
+                || read.cachedTokens < before.cachedTokens
+                || read.loadedTokens < before.loadedTokens) {
+            before = Reading.NONE; // it has restarted
         }
         totals = new Totals(
                 totals.promptTokens + read.promptTokens - before.promptTokens,
-                totals.cachedTokens + read.cachedTokens - before.cachedTokens);
+                totals.cachedTokens
+                        + read.cachedTokens
+                        - before.cachedTokens
+                        + (offloads ? read.loadedTokens - before.loadedTokens : 0));
         lastRead = read;
     }
 

@@ -81,7 +81,9 @@ final class WarmpathPolicy implements RoutingPolicy {
         double pinned = load.activeTokens() + match.addedTokens();
         double shortage = Math.max(0, pinned - USABLE_SHARE * capacity);
         double busy = Math.min(MAX_BUSY, fleet.meanRequests() / REQUESTS_WHEN_BUSY);
-        double evicted = EVICTION_WEIGHT * live * live * Math.max(0, 1 - busy) * prefill;
+        // A request without a prompt evicts nothing, and should go by the running requests alone.
+        double evicted =
+                match.promptTokens() == 0 ? 0 : EVICTION_WEIGHT * live * live * Math.max(0, 1 - busy) * prefill;
         double tokens = (PREFILL_WEIGHT + busy) * prefill
                 + FULL_CACHE_TOKENS * pinned / capacity
                 + PINNING_WEIGHT * match.addedTokens()

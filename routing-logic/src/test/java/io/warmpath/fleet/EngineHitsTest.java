@@ -9,10 +9,10 @@ class EngineHitsTest {
     void itCountsFromTheFirstReadingAndAcrossARestart() {
         EngineHits hits = new EngineHits();
 
-        hits.scraped(new EngineHits.Totals(1000, 900));
-        hits.scraped(new EngineHits.Totals(1100, 950));
-        hits.scraped(new EngineHits.Totals(30, 5));
+        hits.scraped(new EngineHits.Reading(1000, 900, 0), false);
+        hits.scraped(new EngineHits.Reading(1100, 950, 20), false);
+        hits.scraped(new EngineHits.Reading(30, 5, 7), true);
 
-        assertThat(hits.totals()).isEqualTo(new EngineHits.Totals(130, 55));
+        assertThat(hits.totals()).isEqualTo(new EngineHits.Totals(130, 62));
     }
 }

@@ -66,6 +66,20 @@ class WarmpathPolicyTest {
     }
 
     @Test
+    void aRequestWithoutAPromptIgnoresIdleConversations() {
+        assertThat(winners(
+                        worker(w -> {
+                            w.prompt = 0;
+                            w.recent = 1;
+                        }),
+                        worker(w -> {
+                            w.prompt = 0;
+                            w.requests = 1;
+                        })))
+                .containsExactly(0);
+    }
+
+    @Test
     void aDeepHitIsWorthMoreOnAWorkerThatDepthSlows() {
         DoubleFunction<int[]> withDepthCost =
                 cost -> winners(forLongPrompt(w -> w.depthCost = cost), forLongPrompt(w -> {

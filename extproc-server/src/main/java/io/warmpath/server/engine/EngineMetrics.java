@@ -29,7 +29,7 @@ import java.util.stream.Stream;
  */
 record EngineMetrics(
         SortedMap<Integer, Rank> ranks,
-        Map<Integer, EngineHits.Totals> hits,
+        Map<Integer, EngineHits.Reading> hits,
         Adapters adapters,
         double startSeconds,
         boolean cachesPrefixes,
@@ -74,10 +74,12 @@ record EngineMetrics(
         List<MetricSample> samples = MetricSample.in(page, WANTED);
         Map<Integer, List<MetricSample>> byRank = new HashMap<>(samples.stream()
                 .collect(Collectors.groupingBy(sample -> sample.count(names(EngineMetric.RANK_LABEL)))));
-        Map<Integer, EngineHits.Totals> hits = Map.copyOf(Maps.transformValues(
+        Map<Integer, EngineHits.Reading> hits = Map.copyOf(Maps.transformValues(
                 byRank,
-                own -> new EngineHits.Totals(
-                        sum(EngineMetric.PROMPT_TOKENS, own), sum(EngineMetric.CACHED_TOKENS, own))));
+                own -> new EngineHits.Reading(
+                        sum(EngineMetric.PROMPT_TOKENS, own),
+                        sum(EngineMetric.CACHED_TOKENS, own),
+                        sum(EngineMetric.LOADED_TOKENS, own))));
         byRank.entrySet()
                 .removeIf(rank -> rank.getKey() >= ServerInfo.MAX_RANKS
                         || Stream.concat(

@@ -247,7 +247,9 @@ final class WorkerMonitor {
             rank.worker().reportCacheFeatures(latest.features());
             rank.worker()
                     .engineHits()
-                    .scraped(latest.hits().getOrDefault(rank.layout().label(), EngineHits.Totals.NONE));
+                    .scraped(
+                            latest.hits().getOrDefault(rank.layout().label(), EngineHits.Reading.NONE),
+                            rank.worker().blocks().hasOffloaded());
             rank.worker()
                     .adapters()
                     .reported(latest.adapters().running(), latest.adapters().slots());

@@ -1,5 +1,6 @@
 package io.warmpath.server.observe;
 
+import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /** What is kept of one request for people to look at: its decision, and later its end. Thread-safe. */
@@ -8,10 +9,12 @@ public final class RequestRecord {
     private final DecisionRecord decision;
     private volatile @Nullable Ending ending;
     private volatile boolean brokenOff;
+    private volatile Instant lastNews;
 
     RequestRecord(long number, DecisionRecord decision) {
         this.number = number;
         this.decision = decision;
+        this.lastNews = decision.time();
     }
 
     /** Counts from 1 since the server's start, so that a request without an id can be found too. */
@@ -33,7 +36,13 @@ public final class RequestRecord {
         return brokenOff;
     }
 
+    /** When it ended, or else when it was decided. */
+    public Instant lastNews() {
+        return lastNews;
+    }
+
     void end(Ending how) {
+        lastNews = Instant.now();
         ending = how;
     }
 

@@ -1,5 +1,6 @@
 package io.warmpath.server.recording;
 
+import com.google.common.util.concurrent.RateLimiter;
 import com.google.common.util.concurrent.Uninterruptibles;
 import io.prometheus.client.CollectorRegistry;
 import io.prometheus.client.Counter;
@@ -63,6 +64,9 @@ public final class Recorder implements AutoCloseable {
     private final Queue<Ended> ended = new ConcurrentLinkedQueue<>();
     private final AtomicLong heldBytes = new AtomicLong();
     private final LongAdder begun = new LongAdder();
+    /** For a burst that comes before the rate has been measured. */
+    private final RateLimiter mostSamples = RateLimiter.create(4 * SAMPLES_PER_SECOND);
+
     private final Throttle warnings = new Throttle();
     private final ScheduledExecutorService thread = Executors.newSingleThreadScheduledExecutor(Threads.named("record"));
 
@@ -103,6 +107,10 @@ public final class Recorder implements AutoCloseable {
             CollectorRegistry registry) {
         this.settings = settings;
         this.writer = new RecordingWriter(settings, config, pools, observer, secret);
+        if (!secret.outlivesProcess()) {
+            LOG.info(
+                    "Without a WARMPATH_SECRET of 16 characters or more, this recording will share no prefix with those of other replicas or runs");
+        }
         this.lines = Counter.build(
                         "warmpath_recorded_requests_total", "Requests for the recording, by what became of them.")
                 .labelNames("result")
@@ -132,7 +140,10 @@ public final class Recorder implements AutoCloseable {
         }
         begun.increment();
         // By chance and not by the clock, which would favour the first request of each burst.
-        return new Entry(request, ThreadLocalRandom.current().nextDouble() * requestsPerSecond < SAMPLES_PER_SECOND);
+        return new Entry(
+                request,
+                ThreadLocalRandom.current().nextDouble() * requestsPerSecond < SAMPLES_PER_SECOND
+                        && mostSamples.tryAcquire());
     }
 
     private boolean isChosen(long conversation) {

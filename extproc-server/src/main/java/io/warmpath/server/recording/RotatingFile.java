@@ -98,8 +98,8 @@ final class RotatingFile implements AutoCloseable {
 
     /** Begins a new part if this many bytes would not fit. Returns whether the part is empty. */
     boolean makeRoomFor(int bytes) throws IOException {
-        if (channel == null || !Files.exists(file)) {
-            close(); // someone has taken the file away
+        if (channel == null || !Files.exists(file) || channel.size() != size) {
+            close(); // someone has taken the file away, or emptied it
             open();
         }
         if (size > 0 && size + bytes > partBytes) {

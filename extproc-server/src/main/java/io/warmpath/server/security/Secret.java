@@ -35,6 +35,11 @@ public final class Secret {
         }
     }
 
+    /** False if the variable is missing or too short. */
+    public boolean outlivesProcess() {
+        return given;
+    }
+
     /** A client's own salt still keeps its prompts apart, but can never equal another tenant's salt. */
     public String salt(String tenant, String clientsSalt) {
         return derive("salt", tenant, clientsSalt).toString();

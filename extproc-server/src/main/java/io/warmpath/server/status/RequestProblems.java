@@ -15,7 +15,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 
-/** The problems that the last minute's requests show. */
+/** The problems that the requests of the last minute show, by their decisions or their ends. */
 final class RequestProblems {
     private static final Duration WINDOW = Duration.ofMinutes(1);
 
@@ -45,7 +45,7 @@ final class RequestProblems {
     static List<Problem> of(List<RequestRecord> newestFirst, Instant now) {
         Instant since = now.minus(WINDOW);
         List<RequestRecord> recent = newestFirst.stream()
-                .takeWhile(request -> request.decision().time().isAfter(since))
+                .filter(request -> request.lastNews().isAfter(since))
                 .toList();
         List<Problem> problems = new ArrayList<>();
         Map<Reason, List<RequestRecord>> byReason = recent.stream()

@@ -27,7 +27,12 @@ record Status(
     private static final double NOTABLE_SHORTFALL = 0.2;
 
     /** One worker of one pool. */
-    record Member(String pool, FleetMonitor.Watched watched, WorkerState state) {
+    record Member(String pool, FleetMonitor.Watched watched, WorkerState state, double firstTokenSeconds) {
+        /** In doublings of the time to first token, so that like workers do not swap places at every update. */
+        int slowness() {
+            return Double.isNaN(firstTokenSeconds) ? 0 : Math.getExponent(Math.max(1, firstTokenSeconds * 10));
+        }
+
         String name() {
             return watched.worker().id() + (watched.pod().isEmpty() ? "" : " (" + watched.pod() + ")");
         }
@@ -38,8 +43,15 @@ record Status(
         long nowNanos = System.nanoTime();
         List<Member> workers = server.pools().all().stream()
                 .flatMap(pool -> pool.monitor().watched().stream()
-                        .map(watched -> new Member(pool.name(), watched, WorkerState.of(watched, nowNanos))))
-                .sorted(Comparator.comparing(Member::state))
+                        .map(watched -> new Member(
+                                pool.name(),
+                                watched,
+                                WorkerState.of(watched, nowNanos),
+                                server.observer()
+                                        .statsOf(watched.worker())
+                                        .firstToken
+                                        .recent())))
+                .sorted(Comparator.comparing(Member::state).thenComparingInt(member -> -member.slowness()))
                 .toList();
         List<RequestRecord> requests = server.observer().recent().newestFirst();
         List<Problem> problems = Stream.of(

@@ -91,7 +91,7 @@ final class WorkerTable {
                 Words.number((double) Arrays.stream(OutlierDetector.Failure.values())
                         .mapToLong(worker.outlierDetector()::failures)
                         .sum()),
-                Words.duration(stats.firstToken.recent()),
+                Words.duration(member.firstTokenSeconds()),
                 Words.duration(stats.perToken.recent()),
                 Words.percent((double) hits.cachedTokens() / (double) hits.promptTokens()),
                 Words.number(worker.load().hasMeasuredSpeed() ? 1 / load.speed().secondsPerToken() : Double.NaN),

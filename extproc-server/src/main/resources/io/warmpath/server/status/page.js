@@ -1,6 +1,8 @@
 // Fetches the page again and changes only what differs, so that scrolling, focus and selections stay.
 const PERIOD_MS = 2000;
 const TIMEOUT_MS = 3000;
+const LONGEST_HOLD_MS = 10000;
+const updatedAt = new Map();
 
 function update(shown, fresh) {
   if (shown.isEqualNode(fresh)) {
@@ -18,10 +20,11 @@ function update(shown, fresh) {
   before.slice(after.length).forEach(child => child.remove());
 }
 
-// Rows must not move under someone who is about to follow or copy one.
+// Rows should not move under someone who is about to follow or copy one, but they must not go stale either.
 function isInUse(part) {
   const selection = getSelection();
-  return part.querySelector('a:focus, a:hover') || (!selection.isCollapsed && part.contains(selection.anchorNode));
+  return performance.now() - (updatedAt.get(part) ?? 0) < LONGEST_HOLD_MS
+    && (part.querySelector('a:focus, a:hover') || (!selection.isCollapsed && part.contains(selection.anchorNode)));
 }
 
 async function refresh() {
@@ -35,6 +38,7 @@ async function refresh() {
     for (const part of document.querySelectorAll('[data-live]')) {
       if (part.dataset.live !== 'unless-in-use' || !isInUse(part)) {
         update(part, page.getElementById(part.id));
+        updatedAt.set(part, performance.now());
       }
     }
     document.title = page.title;

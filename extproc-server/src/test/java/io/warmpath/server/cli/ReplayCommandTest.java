@@ -118,7 +118,7 @@ class ReplayCommandTest {
                 .isLessThan(blind.get("workers_needed").intValue());
         // Every prompt misses, so a request takes 180 ms of prefill, and at most 4 steps of 34 ms, on one of 4 workers.
         assertThat(blind.get("highest_rate").doubleValue()).isBetween(4 / 0.316, 4 / 0.180);
-        String finding = "Against round-robin, warmpath takes 0.";
+        String finding = "Against round-robin, warmpath takes under 0.01x the time to first token and 0.";
         assertThat(printed.toString()).contains(finding, "Workers needed at 20.1/s", "<img src=x>?[2J");
         assertThat(page)
                 .contains(finding, "a&amp;b.jsonl", "&lt;img src=x&gt;")

@@ -145,4 +145,19 @@ class ReplayRecordingTest {
         assertThat(run(file)).isEqualTo(2);
         assertThat(printed.toString()).contains(message);
     }
+
+    @Test
+    void afterAChangeOfTheShareTheLatestOneCountsAndErrorsAreNoLoad() throws IOException {
+        List<String> lines = requests(40);
+        lines.add(100, HEADER.replace("1.0", "0.5"));
+        lines.add(lines.get(101).replace("answered", "server_error"));
+        lines.add(FLEET);
+
+        assertThat(replay(write("r", lines), "--policy=warmpath")
+                        .get("requests")
+                        .intValue())
+                .isEqualTo(60);
+        assertThat(printed.toString())
+                .contains("latest conversation_share, 0.5", "Another 1 were refused or got a server's error");
+    }
 }

@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import io.warmpath.engine.CacheFeature;
 import io.warmpath.engine.ServerInfo;
 import io.warmpath.engine.registry.Engines;
+import io.warmpath.fleet.EngineHits;
 import io.warmpath.testing.Assets;
 import java.io.IOException;
 import java.io.InputStream;
@@ -114,6 +115,9 @@ class EnginePagesTest {
             String page = new ObjectMapper().readTree(lines).get("metrics").asText();
             assertThat(EngineMetrics.parse(page.getBytes(UTF_8)).features())
                     .isEqualTo(feature == null ? Set.of() : Set.of(feature));
+            EngineHits.Reading hits =
+                    EngineMetrics.parse(page.getBytes(UTF_8)).hits().get(0);
+            assertThat(hits.cachedTokens()).isBetween(1L, hits.promptTokens());
         }
     }
 

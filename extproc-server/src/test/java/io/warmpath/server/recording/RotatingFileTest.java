@@ -60,6 +60,8 @@ class RotatingFileTest {
             write(file, "next\n");
             assertThat(Files.readString(Files.move(path, folder.resolve("kept"))))
                     .isEqualTo(HEADER + "whole\nnext\n");
+            write(file, "lost\n");
+            Files.writeString(path, "");
             write(file, "last\n");
         }
 

@@ -151,7 +151,7 @@ public record SglangAdapter(boolean parsesReasoning) implements EngineAdapter {
             case BLOCK_SIZE_LABEL -> List.of("page_size");
             case BLOCKS_LABEL -> List.of("num_pages");
             case RANK_LABEL -> List.of("dp_rank");
-            case SERVER_BLOCKS_LABEL, LORA_INFO, SLEEP_STATE, CACHE_TOKENS_LABEL -> List.of();
+            case LOADED_TOKENS, SERVER_BLOCKS_LABEL, LORA_INFO, SLEEP_STATE, CACHE_TOKENS_LABEL -> List.of();
         };
     }
 

@@ -113,6 +113,7 @@ public final class VllmAdapter implements EngineAdapter {
         return switch (metric) {
             case PROMPT_TOKENS -> List.of("vllm:prefix_cache_queries_total");
             case CACHED_TOKENS -> List.of("vllm:prefix_cache_hits_total");
+            case LOADED_TOKENS -> List.of("vllm:external_prefix_cache_hits_total");
             case RUNNING_REQUESTS -> List.of("vllm:num_requests_running");
             case WAITING_REQUESTS -> List.of("vllm:num_requests_waiting");
             case KV_CACHE_USAGE -> List.of("vllm:kv_cache_usage_perc", "vllm:gpu_cache_usage_perc");

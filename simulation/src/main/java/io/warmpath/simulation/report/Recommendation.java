@@ -91,7 +91,7 @@ final class Recommendation {
                             Figures.count(sizing.fewestWorkers().getAsInt(), "worker"),
                             scenario.load() instanceof OfferedLoad.AgentCount count
                                     ? "for " + Figures.count(count.agents(), "agent")
-                                    : "at " + Figures.number(scenario.load().amount()) + " requests a second");
+                                    : "at " + Figures.number(sizing.loadOnFewest()) + " requests a second");
         } else if (!sizing.canBeSent()) {
             return "There is no fleet size for %s requests a second, since this trace sent only %s: its turns wait for each other. Use a trace with more sessions, or a lower --rate."
                     .formatted(

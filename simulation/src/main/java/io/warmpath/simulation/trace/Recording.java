@@ -51,13 +51,12 @@ public record Recording(
      */
     public static Recording read(List<Path> named, @Nullable String model, @Nullable Integer mostRequests) {
         RecordingFiles files = new RecordingFiles(named);
-        RecordingSurvey survey = new RecordingSurvey();
-        files.read(survey);
-        Served chosen = survey.choose(model);
+        RecordingSurvey survey = surveyOf(files, null);
+        double share = survey.latestShare;
         if (survey.conversationShares.size() > 1) {
-            throw new InvalidSettingException("the recordings have different values of conversation_share, "
-                    + survey.conversationShares + ", so they cannot be merged");
+            survey = surveyOf(files, share);
         }
+        Served chosen = survey.choose(model);
         RecordingSurvey.Traffic traffic = Objects.requireNonNull(survey.byModel.get(chosen));
         RecordingSurvey.Stretch stretch = traffic.busiest(
                 mostRequests != null
@@ -65,31 +64,34 @@ public record Recording(
                         : Math.max(USUAL_REQUESTS, USUAL_REQUESTS_PER_WORKER * traffic.mostWorkers));
         List<RecordedRequest> requests = new ArrayList<>();
         NavigableMap<Double, RecordedFleet> fleets = new TreeMap<>();
-        files.read(new RecordingFiles.Visitor() {
-            @Override
-            public void fleet(Served served, Fields row) {
-                RecordedFleet fleet = RecordedFleet.read(row);
-                if (served.equals(chosen)
-                        && fleet.workers().stream().anyMatch(worker -> worker.role() == Role.DECODE)) {
-                    fleets.put(fleet.timeMillis(), fleet);
-                    fleets.headMap(Objects.requireNonNullElse(fleets.lowerKey(stretch.fromMillis()), 0.0))
-                            .clear();
-                    fleets.tailMap(
-                                    Objects.requireNonNullElse(
-                                            fleets.higherKey(stretch.toMillis() + FLEET_LAG_MILLIS), Double.MAX_VALUE),
-                                    false)
-                            .clear();
-                }
-            }
+        files.read(
+                new RecordingFiles.Visitor() {
+                    @Override
+                    public void fleet(Served served, Fields row) {
+                        RecordedFleet fleet = RecordedFleet.read(row);
+                        if (served.equals(chosen)
+                                && fleet.workers().stream().anyMatch(worker -> worker.role() == Role.DECODE)) {
+                            fleets.put(fleet.timeMillis(), fleet);
+                            fleets.headMap(Objects.requireNonNullElse(fleets.lowerKey(stretch.fromMillis()), 0.0))
+                                    .clear();
+                            fleets.tailMap(
+                                            Objects.requireNonNullElse(
+                                                    fleets.higherKey(stretch.toMillis() + FLEET_LAG_MILLIS),
+                                                    Double.MAX_VALUE),
+                                            false)
+                                    .clear();
+                        }
+                    }
 
-            @Override
-            public void request(Served served, Fields row) {
-                double time = row.time("time_ms");
-                if (served.equals(chosen) && time >= stretch.fromMillis() && time <= stretch.toMillis()) {
-                    requests.add(RecordedRequest.read(row));
-                }
-            }
-        });
+                    @Override
+                    public void request(Served served, Fields row) {
+                        double time = row.time("time_ms");
+                        if (served.equals(chosen) && time >= stretch.fromMillis() && time <= stretch.toMillis()) {
+                            requests.add(RecordedRequest.read(row));
+                        }
+                    }
+                },
+                share);
         if (fleets.isEmpty()) {
             throw new InvalidSettingException(named.get(0) + ": no line describes a running worker of " + chosen);
         }
@@ -102,8 +104,14 @@ public record Recording(
                 files.all(),
                 requests,
                 List.copyOf(during.isEmpty() ? fleets.values() : during),
-                survey.conversationShares.first(),
+                share,
                 notesOn(survey, chosen, requests));
+    }
+
+    private static RecordingSurvey surveyOf(RecordingFiles files, @Nullable Double onlyShare) {
+        RecordingSurvey survey = new RecordingSurvey();
+        files.read(survey, onlyShare);
+        return survey;
     }
 
     private static List<String> notesOn(RecordingSurvey survey, Served chosen, List<RecordedRequest> kept) {
@@ -121,19 +129,22 @@ public record Recording(
                     traffic.requests,
                     Instant.ofEpochSecond((long) kept.get(0).arrivalMillis() / 1000)));
         }
-        if (survey.conversationShares.first() < 1) {
+        if (survey.conversationShares.size() > 1) {
+            notes.add("Only the lines with the latest conversation_share, " + survey.latestShare + ", are replayed.");
+        }
+        if (survey.latestShare < 1) {
             notes.add(
                     "Only a share of the conversations was recorded, so they start closer together, to make up the whole load.");
         }
-        if (traffic.refused > 0) {
+        if (traffic.unserved > 0) {
             notes.add(String.format(
                     Locale.ROOT,
-                    "Warmpath refused %,d more, whose prompts are unknown. Serving them would take more workers.",
-                    traffic.refused));
+                    "Another %,d were refused or got a server's error, and are left out. Serving them may take more workers.",
+                    traffic.unserved));
         }
         if (survey.keys.size() > 1) {
             notes.add(
-                    "Its parts were recorded under different secrets, so they share no prefix and hits are too low. Give every replica the same WARMPATH_SECRET.");
+                    "Its parts were recorded under different secrets, so they share no prefix and hits are too low. Give every replica the same WARMPATH_SECRET, of at least 16 characters.");
         }
         survey.cutOff.forEach(file -> notes.add(file.getFileName() + " was cut off, and its last line is left out."));
         return notes;

@@ -12,6 +12,7 @@ import java.util.Locale;
 import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The files of one or more replicas' recordings, with their older parts. They are read anew for each pass. */
 final class RecordingFiles {
@@ -26,7 +27,8 @@ final class RecordingFiles {
         /** A request that a worker worked on. */
         void request(Served served, Fields row);
 
-        default void refused(Served served) {}
+        /** Warmpath refused it, or it got a server's error. */
+        default void unserved(Served served) {}
 
         default void cutOff(Path file) {}
     }
@@ -68,7 +70,8 @@ final class RecordingFiles {
         return Collections.unmodifiableSet(files);
     }
 
-    void read(Visitor visitor) {
+    /** Leaves out the lines that were recorded at another share of the conversations, if one is given. */
+    void read(Visitor visitor, @Nullable Double onlyShare) {
         for (Path file : files) {
             try (JsonLines lines = new JsonLines(file)) {
                 Fields row = lines.next();
@@ -77,8 +80,14 @@ final class RecordingFiles {
                             file + ": not a recording of serve --record, and only those can be merged");
                 }
                 lines.allowCutOffEnd();
+                double share = 1;
                 for (; row != null; row = lines.next()) {
-                    visit(row, visitor);
+                    if (row.has(RecordedBlocks.FORMAT_KEY)) {
+                        share = shareIn(row);
+                        visitor.header(row.requiredName("key"), share);
+                    } else if (onlyShare == null || onlyShare == share) {
+                        visit(row, visitor);
+                    }
                 }
                 if (lines.wasCutOff()) {
                     visitor.cutOff(file);
@@ -87,30 +96,30 @@ final class RecordingFiles {
         }
     }
 
-    private static void visit(Fields row, Visitor visitor) {
-        if (row.has(RecordedBlocks.FORMAT_KEY)) {
-            long version = row.whole(RecordedBlocks.FORMAT_KEY, 1, Integer.MAX_VALUE);
-            if (version > RecordedBlocks.FORMAT_VERSION) {
-                throw row.fault(
-                        RecordedBlocks.FORMAT_KEY,
-                        "version " + version + " needs a later Warmpath; this one reads up to "
-                                + RecordedBlocks.FORMAT_VERSION);
-            }
-            double share = row.time("conversation_share");
-            if (share == 0 || share > 1) {
-                throw row.fault("conversation_share", "expected a share above 0 and up to 1, not " + share);
-            }
-            visitor.header(row.requiredName("key"), share);
-            return;
+    private static double shareIn(Fields row) {
+        long version = row.whole(RecordedBlocks.FORMAT_KEY, 1, Integer.MAX_VALUE);
+        if (version > RecordedBlocks.FORMAT_VERSION) {
+            throw row.fault(
+                    RecordedBlocks.FORMAT_KEY,
+                    "version " + version + " needs a later Warmpath; this one reads up to "
+                            + RecordedBlocks.FORMAT_VERSION);
         }
+        double share = row.time("conversation_share");
+        if (share == 0 || share > 1) {
+            throw row.fault("conversation_share", "expected a share above 0 and up to 1, not " + share);
+        }
+        return share;
+    }
+
+    private static void visit(Fields row, Visitor visitor) {
         Served served = new Served(row.requiredName("pool"), row.requiredName("model"));
         if (row.has("workers")) {
             visitor.fleet(served, row);
             return;
         }
         String outcome = row.requiredName("outcome").toLowerCase(Locale.ROOT);
-        if (outcome.equals("refused")) {
-            visitor.refused(served);
+        if (outcome.equals("refused") || outcome.equals("server_error")) {
+            visitor.unserved(served);
         } else if (!outcome.equals("client_error") && row.has("worker") && row.tokens("prompt_tokens", 0) > 0) {
             visitor.request(served, row);
         }

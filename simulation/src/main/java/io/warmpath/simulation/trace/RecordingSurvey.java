@@ -28,7 +28,7 @@ final class RecordingSurvey implements RecordingFiles.Visitor {
         private final DoubleStream.Builder arrivals = DoubleStream.builder();
         long requests;
         long promptTokens;
-        long refused;
+        long unserved;
         int mostWorkers;
 
         /** The shortest that holds this many requests. Call once. */
@@ -48,6 +48,12 @@ final class RecordingSurvey implements RecordingFiles.Visitor {
     final SortedSet<Double> conversationShares = new TreeSet<>();
     final List<Path> cutOff = new ArrayList<>();
 
+    /** The share of the conversations under which the latest request was recorded. */
+    double latestShare = 1;
+
+    private double currentShare = 1;
+    private double latestMillis;
+
     private Traffic of(Served served) {
         return byModel.computeIfAbsent(served, unused -> new Traffic());
     }
@@ -56,6 +62,7 @@ final class RecordingSurvey implements RecordingFiles.Visitor {
     public void header(String key, double conversationShare) {
         keys.add(key);
         conversationShares.add(conversationShare);
+        currentShare = conversationShare;
     }
 
     @Override
@@ -67,14 +74,19 @@ final class RecordingSurvey implements RecordingFiles.Visitor {
     @Override
     public void request(Served served, Fields row) {
         Traffic traffic = of(served);
-        traffic.arrivals.add(row.time("time_ms"));
+        double millis = row.time("time_ms");
+        if (millis >= latestMillis) {
+            latestMillis = millis;
+            latestShare = currentShare;
+        }
+        traffic.arrivals.add(millis);
         traffic.requests++;
         traffic.promptTokens += row.tokens("prompt_tokens", 1);
     }
 
     @Override
-    public void refused(Served served) {
-        of(served).refused++;
+    public void unserved(Served served) {
+        of(served).unserved++;
     }
 
     @Override

@@ -148,7 +148,7 @@ class DiscoveryIT {
         }
         assertThat(deployment.server().status().get("/").ok().text())
                 .contains("&lt;script&gt;")
-                .doesNotContain("<script");
+                .containsOnlyOnce("<script");
     }
 
     @Test

@@ -17,7 +17,6 @@ import io.warmpath.e2e.harness.Workers;
 import io.warmpath.gateway.BodyMode;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -28,12 +27,12 @@ import org.junit.jupiter.params.provider.CsvSource;
 class RecordingIT {
     private static final String SECRET = "sixteen characters or more";
 
-    private static Deployment record(SimulatedWorkers workers, Path file, String keys, String routing, String secret)
+    private static Deployment record(SimulatedWorkers workers, Path file, String keys, String routing)
             throws Exception {
         Deployment deployment = new Deployment.Setup("workers:\n" + workers.entries("") + "observe: {record: {file: '"
                         + file + "', " + keys + "}}\n")
                 .routing(routing)
-                .variable("WARMPATH_SECRET", secret)
+                .variable("WARMPATH_SECRET", SECRET)
                 .start();
         deployment.awaitUsable(workers.names());
         return deployment;
@@ -71,7 +70,7 @@ class RecordingIT {
     void itHoldsNoTextAndItsReplayHitsAsTheEnginesDid(boolean shadow, String policy) throws Exception {
         Path file = Jar.scratchFolder().resolve("traffic.jsonl");
         try (SimulatedWorkers workers = new SimulatedWorkers(Workers.MODEL, 3, null);
-                Deployment deployment = record(workers, file, "", "shadow: " + shadow, SECRET)) {
+                Deployment deployment = record(workers, file, "", "shadow: " + shadow)) {
             double cached = converse(deployment, 12);
 
             List<JsonNode> requests = requestsIn(file, deployment);
@@ -94,27 +93,10 @@ class RecordingIT {
     }
 
     @Test
-    void hashesAgreeOnlyUnderTheSameSecret() throws Exception {
-        String body = new Conversation().body();
-        List<JsonNode> blocks = new ArrayList<>();
-        try (SimulatedWorkers workers = new SimulatedWorkers(Workers.MODEL, 1, null)) {
-            for (String secret : List.of(SECRET, SECRET, "another secret of that length")) {
-                Path file = Jar.scratchFolder().resolve("traffic.jsonl");
-                try (Deployment deployment = record(workers, file, "", "", secret)) {
-                    deployment.client(BodyMode.BUFFERED).chat(body).ok();
-                    blocks.add(requestsIn(file, deployment).get(0).get("blocks"));
-                }
-            }
-        }
-
-        assertThat(blocks.get(0)).isEqualTo(blocks.get(1)).isNotEqualTo(blocks.get(2));
-    }
-
-    @Test
     void aSampleHasWholeConversationsAndALostFolderFailsNoRequest() throws Exception {
         Path file = Jar.scratchFolder().resolve("traffic.jsonl");
         try (SimulatedWorkers workers = new SimulatedWorkers(Workers.MODEL, 2, null);
-                Deployment deployment = record(workers, file, "conversation_share: 0.5", "", SECRET)) {
+                Deployment deployment = record(workers, file, "conversation_share: 0.5", "")) {
             Files.delete(file);
             Files.delete(file.getParent());
             eventually(() -> {

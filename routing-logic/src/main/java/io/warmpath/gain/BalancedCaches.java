@@ -8,7 +8,6 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.IntToLongFunction;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -84,11 +83,14 @@ public final class BalancedCaches {
             // A power of two, so that it does not drift with the estimated size of a block of text.
             int shortest = Integer.highestOneBit(
                     (int) Math.max(1, (double) capacityTokens / MAX_ENTRIES / prompt.tokensPerKey()));
-            return IntStream.iterate(
-                            shortest,
-                            end -> end <= prompt.keys().length,
-                            end -> end + Math.max(shortest, Integer.highestOneBit(end) / SPANS_PER_DOUBLING))
-                    .toArray();
+            int[] ends = new int[Math.min(prompt.keys().length, SPANS_PER_DOUBLING * Integer.SIZE)];
+            int count = 0;
+            for (int end = shortest;
+                    end <= prompt.keys().length;
+                    end += Math.max(shortest, Integer.highestOneBit(end) / SPANS_PER_DOUBLING)) {
+                ends[count++] = end;
+            }
+            return Arrays.copyOf(ends, count);
         }
     }
 }

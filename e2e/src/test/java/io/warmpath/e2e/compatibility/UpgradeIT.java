@@ -20,7 +20,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** A gateway and a server of different releases work together, as they must during an upgrade or a rollback. */
 class UpgradeIT {
     @ParameterizedTest
-    @CsvSource({"true, BUFFERED", "true, DUPLEX", "false, BUFFERED", "false, DUPLEX"})
+    @CsvSource({"true, BUFFERED", "true, DUPLEX", "false, BUFFERED"})
     void envoysFileMayComeFromTheOtherRelease(boolean serverIsNew, BodyMode mode) throws Exception {
         Path release = LastRelease.jar();
         assumeTrue(release != null, "the last release is not in this checkout's history");

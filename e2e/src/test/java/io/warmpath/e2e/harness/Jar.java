@@ -46,6 +46,9 @@ public final class Jar {
         // Only a benchmark runs long enough to repay the optimising compiler.
         if (!Boolean.getBoolean("warmpath.optimise")) {
             command.addAll(List.of("-XX:TieredStopAtLevel=1", "-Dwarmpath.jvm-defaults=false"));
+            if (jar.equals(built())) {
+                command.addAll(List.of(ClassArchive.flag(), "-Xlog:disable"));
+            }
         }
         command.addAll(jvmFlags);
         command.addAll(List.of("-jar", jar.toString()));

@@ -1,11 +1,12 @@
 package io.warmpath.server.recording;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.collect.Iterables;
-import com.google.common.primitives.Bytes;
 import io.warmpath.api.QueueHints;
 import io.warmpath.fleet.ModelWorkers;
 import io.warmpath.fleet.Worker;
@@ -21,8 +22,11 @@ import io.warmpath.server.observe.WorkerStats;
 import io.warmpath.server.security.Secret;
 import io.warmpath.settings.AdmissionSettings;
 import io.warmpath.settings.RoutingSettings;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
 import java.math.BigDecimal;
 import java.time.Duration;
+import java.util.Base64;
 import java.util.Locale;
 
 /** Words the lines of a recording, as docs/recording.md describes them. Not thread-safe. */
@@ -31,6 +35,7 @@ final class Lines {
 
     private final Pseudonyms pseudonyms;
     private final String fingerprint;
+    private final ByteArrayOutputStream buffer = new ByteArrayOutputStream();
 
     Lines(Secret secret) {
         this.pseudonyms = new Pseudonyms(secret.recordingKey());
@@ -88,81 +93,84 @@ final class Lines {
             }
         }
         if (!Double.isNaN(stats.perToken.recent())) {
-            putMillis(row, "per_token_ms", Math.round(stats.perToken.recent() * 1e9));
+            row.put("per_token_ms", millis(Math.round(stats.perToken.recent() * 1e9)));
         }
     }
 
-    byte[] request(RecordedRequest request, Ending ending) {
+    /** Streamed, since a tree for every request would cost several times as much. */
+    byte[] request(RecordedRequest request, Ending ending) throws IOException {
         RoutingDecision decision = request.decided().decision();
-        ObjectNode row = JSON.createObjectNode()
-                .put("time_ms", BigDecimal.valueOf(request.arrivalMicros(), 3))
-                .put("pool", request.decided().pool())
-                .put("model", decision.baseModel())
-                .put("outcome", ending.outcome().label());
-        if (!decision.policyClass().isEmpty()) {
-            row.put("policy_class", decision.policyClass());
+        buffer.reset();
+        try (JsonGenerator row = JSON.getFactory().createGenerator(buffer)) {
+            row.writeStartObject();
+            writeMillis(row, "time_ms", request.arrivalMicros() * 1000);
+            row.writeStringField("pool", request.decided().pool());
+            row.writeStringField("model", decision.baseModel());
+            row.writeStringField("outcome", ending.outcome().label());
+            if (!decision.policyClass().isEmpty()) {
+                row.writeStringField("policy_class", decision.policyClass());
+            }
+            QueueHints hints = request.hints();
+            if (hints.tenant() != null) {
+                row.writeStringField("tenant", pseudonyms.ofTenant(hints.tenant()));
+            }
+            if (hints.priority() != null && hints.priority() != 0) {
+                row.writeNumberField("priority", hints.priority());
+            }
+            writeMillis(row, "queue_ms", decision.waited().toNanos());
+            writeMillis(row, "total_ms", ending.totalNanos());
+            if (decision.placement() instanceof SplitPlacement placement) {
+                writePlacement(row, request, placement);
+                writeMillis(row, "headers_ms", ending.headersNanos());
+                writeMillis(row, "first_token_ms", ending.firstTokenNanos());
+                writeCount(row, "engine_cached_tokens", ending.cachedTokens());
+                writeCount(row, "output_tokens", ending.outputTokens());
+                byte[] blocks = Base64.getEncoder().encode(pseudonyms.ofBlocks(request.keys()));
+                row.writeFieldName("blocks");
+                row.writeRawUTF8String(blocks, 0, blocks.length);
+            }
+            row.writeEndObject();
         }
-        QueueHints hints = request.hints();
-        if (hints.tenant() != null) {
-            row.put("tenant", pseudonyms.ofTenant(hints.tenant()));
-        }
-        if (hints.priority() != null && hints.priority() != 0) {
-            row.put("priority", hints.priority());
-        }
-        putMillis(row, "queue_ms", decision.waited().toNanos());
-        putMillis(row, "total_ms", ending.totalNanos());
-        if (decision.placement() instanceof SplitPlacement placement) {
-            putPlacement(row, request, placement);
-            putMillis(row, "headers_ms", ending.headersNanos());
-            putMillis(row, "first_token_ms", ending.firstTokenNanos());
-            putCount(row, "engine_cached_tokens", ending.cachedTokens());
-            putCount(row, "output_tokens", ending.outputTokens());
-            row.put("blocks", pseudonyms.ofBlocks(request.keys()));
-        }
-        return line(row);
+        buffer.write('\n');
+        return buffer.toByteArray();
     }
 
-    private void putPlacement(ObjectNode row, RecordedRequest request, SplitPlacement placement) {
+    private void writePlacement(JsonGenerator row, RecordedRequest request, SplitPlacement placement)
+            throws IOException {
         RoutingDecision decision = request.decided().decision();
         if (decision.conversation() != 0) {
-            row.put("conversation", pseudonyms.ofConversation(decision.conversation()));
+            row.writeStringField("conversation", pseudonyms.ofConversation(decision.conversation()));
         }
-        row.put("worker", placement.decodeWorker().id().toString())
-                .put("prompt_tokens", request.promptTokens())
-                .put("cached_tokens", placement.cachedElsewhere().orElse(decision.cachedTokens()))
-                .put(
-                        "longest_hit",
-                        decision.scores().stream()
-                                .mapToInt(WorkerScore::cachedTokens)
-                                .max()
-                                .orElse(0))
-                .put(
-                        "requests_there",
-                        decision.scores().stream()
-                                .mapToInt(WorkerScore::requests)
-                                .findFirst()
-                                .orElse(0))
-                .put("block_size", request.blockSize());
-        putMillis(row, "expected_prefill_ms", Math.round(request.expectedPrefillSeconds() * 1e9));
+        int longestHit = 0;
+        for (WorkerScore score : decision.scores()) {
+            longestHit = Math.max(longestHit, score.cachedTokens());
+        }
+        row.writeStringField("worker", placement.decodeWorker().id().toString());
+        writeCount(row, "prompt_tokens", request.promptTokens());
+        writeCount(row, "cached_tokens", placement.cachedElsewhere().orElse(decision.cachedTokens()));
+        writeCount(row, "longest_hit", longestHit);
+        writeCount(row, "requests_there", decision.scores().get(0).requests());
+        writeCount(row, "block_size", request.blockSize());
+        writeMillis(row, "expected_prefill_ms", Math.round(request.expectedPrefillSeconds() * 1e9));
     }
 
-    private static void putMillis(ObjectNode row, String field, long nanos) {
+    private static void writeMillis(JsonGenerator row, String field, long nanos) throws IOException {
         if (nanos != Ending.UNSEEN) {
-            row.put(field, BigDecimal.valueOf(nanos / 10_000, 2));
+            row.writeNumberField(field, millis(nanos));
         }
     }
 
-    private static void putCount(ObjectNode row, String field, int count) {
+    private static BigDecimal millis(long nanos) {
+        return BigDecimal.valueOf(nanos / 10_000, 2);
+    }
+
+    private static void writeCount(JsonGenerator row, String field, int count) throws IOException {
         if (count != Ending.UNSEEN) {
-            row.put(field, count);
+            row.writeNumberField(field, count);
         }
     }
 
     private static byte[] line(ObjectNode row) {
-        try {
-            return Bytes.concat(JSON.writeValueAsBytes(row), new byte[] {'\n'});
-        } catch (JsonProcessingException e) {
-            throw new IllegalStateException(e);
-        }
+        return (row + "\n").getBytes(UTF_8);
     }
 }

@@ -8,7 +8,6 @@ import io.warmpath.api.QueueHints;
 import io.warmpath.hashing.PromptBlocks;
 import io.warmpath.hashing.RecordedBlocks;
 import io.warmpath.log.FaultLog;
-import io.warmpath.picker.WorkerScore;
 import io.warmpath.reservation.SplitPlacement;
 import io.warmpath.router.RoutingDecision;
 import io.warmpath.server.config.RecordConfig;
@@ -22,8 +21,6 @@ import io.warmpath.server.security.Secret;
 import io.warmpath.time.Throttle;
 import java.io.IOException;
 import java.time.Duration;
-import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.SplittableRandom;
@@ -131,8 +128,8 @@ public final class Recorder implements AutoCloseable {
         if (decision.baseModel().isEmpty() || !isChosen(decision.conversation())) {
             return null;
         }
-        RecordedRequest request = describe(
-                decided, hints, ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now()) - sinceArrivalNanos / 1000);
+        RecordedRequest request =
+                describe(decided, hints, 1000 * System.currentTimeMillis() - sinceArrivalNanos / 1000);
         if (heldBytes.addAndGet(request.heldBytes()) > MAX_HELD_BYTES) {
             heldBytes.addAndGet(-request.heldBytes());
             drop("the requests that are open or wait for the disk take over " + (MAX_HELD_BYTES >> 20) + " MiB");
@@ -161,10 +158,7 @@ public final class Recorder implements AutoCloseable {
         PromptBlocks prompt = Objects.requireNonNull(placement.prompt());
         int blockSize = RecordedBlocks.blockSizeOf(prompt);
         int cached = decision.cachedTokens();
-        double seconds = decision.scores().stream()
-                        .mapToDouble(WorkerScore::queueSeconds)
-                        .findFirst()
-                        .orElse(0)
+        double seconds = decision.scores().get(0).queueSeconds()
                 + placement
                         .decodeWorker()
                         .load()
@@ -184,6 +178,7 @@ public final class Recorder implements AutoCloseable {
         double latest = (double) begun.sumThenReset() * 1000 / WRITE_EVERY_MILLIS;
         double before = requestsPerSecond;
         requestsPerSecond = Math.max(latest / 2, before + RATE_SMOOTHING * (latest - before));
+        writer.noticeOthersChanges();
         for (Ended next = ended.poll(); next != null; next = ended.poll()) {
             heldBytes.addAndGet(-next.request().heldBytes());
             try {

@@ -42,6 +42,10 @@ final class RecordingWriter implements AutoCloseable {
         this.lines = new Lines(secret);
     }
 
+    void noticeOthersChanges() {
+        file.noticeOthersChanges();
+    }
+
     void write(RecordedRequest request, Ending ending) throws IOException {
         Served served = new Served(
                 request.decided().pool(), request.decided().decision().baseModel());

@@ -29,6 +29,7 @@ final class RotatingFile implements AutoCloseable {
     private final long partBytes;
     private @Nullable FileChannel channel;
     private long size;
+    private boolean wasChanged;
 
     /** Goes on after an earlier recording. Throws {@link InvalidSettingException} rather than touch any other file. */
     RotatingFile(Path file, long maxBytes) {
@@ -96,10 +97,16 @@ final class RotatingFile implements AutoCloseable {
         return 0;
     }
 
+    /** Someone may take the file away, or empty it. Call before each batch of lines. */
+    void noticeOthersChanges() {
+        wasChanged |= file.toFile().length() != size || (size == 0 && !Files.exists(file));
+    }
+
     /** Begins a new part if this many bytes would not fit. Returns whether the part is empty. */
     boolean makeRoomFor(int bytes) throws IOException {
-        if (channel == null || !Files.exists(file) || channel.size() != size) {
-            close(); // someone has taken the file away, or emptied it
+        if (channel == null || wasChanged) {
+            close();
+            wasChanged = false;
             open();
         }
         if (size > 0 && size + bytes > partBytes) {

@@ -14,7 +14,9 @@ final class Glossary {
             .put(
                     "Plain balancing",
                     "An estimate for round-robin on the same requests, with simulated caches of the workers' sizes. They are empty when this replica starts, so it is too low at first.")
-            .put("GPU time", "The time that one worker would take to compute the saved tokens, at its learned speed.")
+            .put(
+                    "GPU time",
+                    "The time that one worker would take to compute the saved tokens, at its learned speed. That speed includes waits for the engine's other work, so on a busy worker this is too high.")
             .put(
                     "Sampled",
                     "Warmpath reads only some responses: a few on each worker, and more while a worker is new or suspect. First tokens and times for each token come from those.")

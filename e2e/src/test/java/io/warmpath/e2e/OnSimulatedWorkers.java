@@ -47,7 +47,10 @@ abstract class OnSimulatedWorkers {
                     + oldTemplate.entries("")
                     + newTemplate.entries(spaced)
                     + withoutEvents.entriesWithoutEvents()
-                    + withEvents.entries(""));
+                    + withEvents.entries("")
+                    // Tests of these need new chats to reach every worker. The default policy would prefer whichever
+                    // happened to answer soonest, while this one draws among idle workers.
+                    + "models: {misdescribed: {policy: lmetric}, gaining-events: {policy: lmetric}}\n");
             deployment.awaitUsable(
                     all.stream().flatMap(group -> group.names().stream()).toList());
             // An engine shows that it publishes events only by storing something.

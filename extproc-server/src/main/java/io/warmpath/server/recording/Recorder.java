@@ -178,7 +178,7 @@ public final class Recorder implements AutoCloseable {
         double latest = (double) begun.sumThenReset() * 1000 / WRITE_EVERY_MILLIS;
         double before = requestsPerSecond;
         requestsPerSecond = Math.max(latest / 2, before + RATE_SMOOTHING * (latest - before));
-        writer.noticeOthersChanges();
+        writer.detectExternalChange();
         for (Ended next = ended.poll(); next != null; next = ended.poll()) {
             heldBytes.addAndGet(-next.request().heldBytes());
             try {

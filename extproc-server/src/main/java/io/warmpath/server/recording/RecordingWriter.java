@@ -42,8 +42,8 @@ final class RecordingWriter implements AutoCloseable {
         this.lines = new Lines(secret);
     }
 
-    void noticeOthersChanges() {
-        file.noticeOthersChanges();
+    void detectExternalChange() {
+        file.detectExternalChange();
     }
 
     void write(RecordedRequest request, Ending ending) throws IOException {

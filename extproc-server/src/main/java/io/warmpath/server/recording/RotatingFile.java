@@ -66,7 +66,7 @@ final class RotatingFile implements AutoCloseable {
         }
     }
 
-    private FileChannel open() throws IOException {
+    private void open() throws IOException {
         FileChannel opened =
                 FileChannel.open(file, StandardOpenOption.CREATE, StandardOpenOption.READ, StandardOpenOption.WRITE);
         try {
@@ -80,7 +80,6 @@ final class RotatingFile implements AutoCloseable {
             throw e;
         }
         channel = opened;
-        return opened;
     }
 
     /** A crash or a full disk can leave part of a line. */
@@ -98,7 +97,7 @@ final class RotatingFile implements AutoCloseable {
     }
 
     /** Someone may take the file away, or empty it. Call before each batch of lines. */
-    void noticeOthersChanges() {
+    void detectExternalChange() {
         wasChanged |= file.toFile().length() != size || (size == 0 && !Files.exists(file));
     }
 

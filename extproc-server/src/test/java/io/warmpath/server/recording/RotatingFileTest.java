@@ -23,7 +23,7 @@ class RotatingFileTest {
     Path folder;
 
     private static void write(RotatingFile file, String line) throws IOException {
-        file.noticeOthersChanges();
+        file.detectExternalChange();
         if (file.makeRoomFor(line.length())) {
             file.append(HEADER.getBytes(UTF_8));
         }

@@ -7,7 +7,7 @@ import java.util.function.IntPredicate;
 /** Finds where a policy stops meeting the goal, by replaying until that limit is bracketed and then bisecting. */
 public final class Capacity {
     /** The search for a rate goes this many times above and below the scenario's own. */
-    public static final int RATE_RANGE = 64;
+    private static final int RATE_RANGE = 64;
 
     private static final double RATE_PRECISION = 1.03;
 

@@ -30,7 +30,7 @@ final class Summary {
                     "warmpath with --admit-sessions, under which new conversations wait for room in the caches",
             "no-admission", "warmpath without --admit-sessions",
             "cache-aware", "the longest match, unless load is far out of balance (SMG's rule)",
-            "prefix-hash", "the least busy of the workers that hold enough of the prompt (AIBrix's rule)",
+            "prefix-hash", "a worker with the longest match if that is long enough, else any (AIBrix's first rule)",
             "kv-cost", "the fewest blocks to compute and to hold (Dynamo's rule)",
             "lmetric", "the lowest product of the prefill to do and the requests running",
             "least-request", "the worker with the fewest requests",

@@ -7,12 +7,12 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 
 /** The classes that a demo loads, archived once for each jar and JDK. With it, the hundreds of JVMs of a build start sooner. */
-final class ClassArchive {
+public final class ClassArchive {
     private static Path archive;
 
     private ClassArchive() {}
 
-    static synchronized String flag() {
+    public static synchronized String flag() {
         try {
             if (archive == null) {
                 archive = make();

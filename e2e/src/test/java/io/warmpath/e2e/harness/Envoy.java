@@ -65,7 +65,7 @@ public final class Envoy implements AutoCloseable {
         return EnvoyVersion.parse(release.group(1));
     }
 
-    private static Path binary() throws IOException, InterruptedException {
+    public static Path binary() throws IOException, InterruptedException {
         return EnvoyBinary.find(new PrintWriter(System.err, true, UTF_8));
     }
 

@@ -41,7 +41,7 @@ public final class Jar {
         return finish(command);
     }
 
-    static ProcessBuilder command(Path jar, List<String> jvmFlags, String... arguments) {
+    public static ProcessBuilder command(Path jar, List<String> jvmFlags, String... arguments) {
         List<String> command = new ArrayList<>(List.of(jdkTool("java")));
         // Only a benchmark runs long enough to repay the optimising compiler.
         if (!Boolean.getBoolean("warmpath.optimise")) {

@@ -5,32 +5,15 @@ Only the forward pass is faked. Each line of the file is one request, with the s
 
 # mypy: disable-error-code="import-not-found, import-untyped, no-untyped-call"
 
-import base64
 import gzip
 import json
-import random
 import sys
-from collections.abc import Iterator
-from itertools import count
-from math import gcd, lcm
-from unittest.mock import patch
+from math import lcm
 
-import msgspec
 import torch
-from vllm.config import CacheConfig, KVEventsConfig, ModelConfig, SchedulerConfig, VllmConfig
-from vllm.distributed.kv_events import KVEventBatch
-from vllm.sampling_params import SamplingParams
-from vllm.utils.hashing import sha256
-from vllm.v1.core.kv_cache_utils import get_request_block_hasher, init_none_hash
-from vllm.v1.core.sched.scheduler import Scheduler
-from vllm.v1.core.single_type_kv_cache_manager import register_all_kvcache_specs
-from vllm.v1.kv_cache_interface import FullAttentionSpec, KVCacheConfig, KVCacheGroupSpec, SlidingWindowSpec
-from vllm.v1.outputs import ModelRunnerOutput
-from vllm.v1.request import Request
-from vllm.v1.structured_output import StructuredOutputManager
+from vllm.v1.kv_cache_interface import FullAttentionSpec, KVCacheSpec, SlidingWindowSpec
 
-REQUESTS = 40
-OUTPUT_TOKEN = 7
+from vllm_scheduler import steps
 
 # The size of a full-attention block, of a window block, the window, and the blocks in the pool.
 LAYOUTS = {
@@ -40,84 +23,23 @@ LAYOUTS = {
 }
 
 
-def scheduler_for(model: str, full: int, windowed: int, window: int, blocks: int) -> Scheduler:
-    config = VllmConfig(
-        model_config=ModelConfig(model=model, skip_tokenizer_init=True, max_model_len=4096),
-        cache_config=CacheConfig(block_size=min(full, windowed), enable_prefix_caching=True),
-        scheduler_config=SchedulerConfig(
-            max_model_len=4096, max_num_batched_tokens=4096, is_encoder_decoder=False, async_scheduling=False
-        ),
-        kv_events_config=KVEventsConfig(enable_kv_cache_events=True, publisher="null"),
-    )
-    config.cache_config.num_gpu_blocks = blocks
-    register_all_kvcache_specs(config)
+def groups(full: int, windowed: int, window: int) -> list[KVCacheSpec]:
     # Groups share a pool, so their pages must be equally large.
     page = lcm(full, windowed)
-    groups = [
+    return [
         SlidingWindowSpec(
             block_size=windowed, num_kv_heads=page // windowed, head_size=1, dtype=torch.float32, sliding_window=window
         ),
         FullAttentionSpec(block_size=full, num_kv_heads=page // full, head_size=1, dtype=torch.float32),
     ]
-    cache = KVCacheConfig(
-        num_blocks=blocks,
-        kv_cache_tensors=[],
-        kv_cache_groups=[KVCacheGroupSpec([f"layer{i}"], spec) for i, spec in enumerate(groups)],
-        prefix_cache_retention_interval=config.cache_config.prefix_cache_retention_interval,
-    )
-    return Scheduler(config, cache, StructuredOutputManager(config), block_size=page, hash_block_size=gcd(full, windowed))
-
-
-def prompts(draw: random.Random) -> Iterator[tuple[list[int], int]]:
-    """New users of shared prefixes, next turns, repeats and rewritten endings, each with the length of its answer."""
-
-    def words(least: int, most: int) -> list[int]:
-        return [draw.randrange(10, 1000) for _ in range(draw.randint(least, most))]
-
-    prefixes = [words(600, 900) for _ in range(2)]
-    earlier: list[tuple[list[int], int]] = []
-    while True:
-        kind = draw.choice(["new", "next", "next", "repeat", "rewrite"]) if earlier else "new"
-        last, answered = draw.choice(earlier[-8:]) if earlier else ([], 0)
-        if kind == "new" or len(last) > 3000:
-            prompt = draw.choice(prefixes) + words(50, 600)
-        elif kind == "next":
-            prompt = last + [OUTPUT_TOKEN] * answered + words(20, 300)
-        else:
-            prompt = last if kind == "repeat" else last[: -draw.randint(50, 400)] + words(50, 300)
-        earlier.append((prompt, draw.randint(1, 80)))
-        yield earlier[-1]
-
-
-def serve(scheduler: Scheduler, request: Request) -> tuple[int, list[str]]:
-    batches: list[str] = []
-    cached = 0
-
-    def keep(batch: KVEventBatch) -> None:
-        batch.ts = 0
-        batches.append(base64.b64encode(msgspec.msgpack.encode(batch)).decode())
-
-    scheduler.add_request(request)
-    with patch.object(scheduler.kv_event_publisher, "publish", keep):
-        while not request.is_finished():
-            step = scheduler.schedule()
-            cached += sum(new.num_computed_tokens for new in step.scheduled_new_reqs)
-            output = ModelRunnerOutput([request.request_id], {request.request_id: 0}, [[OUTPUT_TOKEN]])
-            scheduler.update_from_output(step, output)
-    return cached, batches
 
 
 def main(model: str, file: str) -> None:
-    init_none_hash(sha256)
-    names = count()
     with gzip.open(file, "wt") as out:
         for seed, (layout, (full, windowed, window, blocks)) in enumerate(LAYOUTS.items()):
-            scheduler = scheduler_for(model, full, windowed, window, blocks)
-            hasher = get_request_block_hasher(gcd(full, windowed), sha256)
-            for _, (prompt, answer) in zip(range(REQUESTS), prompts(random.Random(seed))):
-                settings = SamplingParams(max_tokens=answer, ignore_eos=True)
-                cached, batches = serve(scheduler, Request(str(next(names)), prompt, settings, None, block_hasher=hasher))
-                print(json.dumps({"layout": layout, "prompt": prompt, "cached_tokens": cached, "batches": batches}), file=out)
+            for step in steps(model, groups(full, windowed, window), blocks, seed):
+                line = {"layout": layout, "prompt": step.prompt, "cached_tokens": step.cached_tokens, "batches": step.batches}
+                print(json.dumps(line), file=out)
 
 
 if __name__ == "__main__":

@@ -28,6 +28,14 @@ class EnginePagesTest {
         return EngineMetrics.parse(page.getBytes(UTF_8));
     }
 
+    /** The page of a server that {@code e2e/real-engines/cache_layouts.py} describes. */
+    private static EngineMetrics recorded(String layout) throws IOException {
+        Path recording = Assets.root().resolve("extproc-server/src/test/resources/servers/" + layout + ".jsonl.gz");
+        try (InputStream lines = new GZIPInputStream(Files.newInputStream(recording))) {
+            return metrics(new ObjectMapper().readTree(lines).get("metrics").asText());
+        }
+    }
+
     private static ModelList models(String json) throws IOException {
         return ModelList.of(new EngineClient.Answer(200, json.getBytes(UTF_8), true));
     }
@@ -39,6 +47,29 @@ class EnginePagesTest {
         assertThat(metrics.ranks()).isEqualTo(Map.of(0, new EngineMetrics.Rank(0, 0, 0, 32, 2560)));
         assertThat(metrics.startSeconds()).isEqualTo(1.79823297714e9);
         assertThat(metrics.cachesPrefixes()).isTrue();
+    }
+
+    @Test
+    void aRealVllmsPageGivesEachRanksCacheAndItsStartTime() throws IOException {
+        EngineMetrics metrics = recorded("vllm-ranks");
+
+        EngineMetrics.Rank idle = new EngineMetrics.Rank(0, 0, 0, 16, 1536);
+        assertThat(metrics.engine()).isEqualTo(Engines.VLLM);
+        assertThat(metrics.ranks()).isEqualTo(Map.of(0, idle, 1, idle));
+        assertThat(metrics.startSeconds()).isGreaterThan(1e9);
+        assertThat(metrics.cachesPrefixes()).isTrue();
+    }
+
+    @Test
+    void aRealSglangsPageGivesEachRanksCacheAndUsage() throws IOException {
+        EngineMetrics metrics = recorded("sglang-ranks");
+
+        assertThat(metrics.engine()).isEqualTo(Engines.SGLANG);
+        assertThat(metrics.ranks()).containsOnlyKeys(0, 1).allSatisfy((number, rank) -> {
+            assertThat(rank.blockSize()).isEqualTo(16);
+            assertThat(rank.capacityTokens()).isEqualTo(1536);
+            assertThat(rank.usage()).isStrictlyBetween(0.0, 1.0);
+        });
     }
 
     @Test
@@ -110,15 +141,11 @@ class EnginePagesTest {
         "sglang-mamba, HIDES_MAMBA"
     })
     void aRealServersMetricsShowWhatItsEventsDoNot(String layout, CacheFeature feature) throws IOException {
-        Path recording = Assets.root().resolve("extproc-server/src/test/resources/servers/" + layout + ".jsonl.gz");
-        try (InputStream lines = new GZIPInputStream(Files.newInputStream(recording))) {
-            String page = new ObjectMapper().readTree(lines).get("metrics").asText();
-            assertThat(EngineMetrics.parse(page.getBytes(UTF_8)).features())
-                    .isEqualTo(feature == null ? Set.of() : Set.of(feature));
-            EngineHits.Reading hits =
-                    EngineMetrics.parse(page.getBytes(UTF_8)).hits().get(0);
-            assertThat(hits.cachedTokens()).isBetween(1L, hits.promptTokens());
-        }
+        EngineMetrics metrics = recorded(layout);
+
+        assertThat(metrics.features()).isEqualTo(feature == null ? Set.of() : Set.of(feature));
+        EngineHits.Reading hits = metrics.hits().get(0);
+        assertThat(hits.cachedTokens()).isBetween(1L, hits.promptTokens());
     }
 
     @ParameterizedTest

@@ -106,6 +106,25 @@
           </execution>
         </executions>
       </plugin>
+      <!-- This module is built last, so its last step ends the whole build's output. -->
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <version>3.5.0</version>
+        <executions>
+          <execution>
+            <id>list-skipped-tests</id>
+            <phase>verify</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <skip>${skipTests}</skip>
+              <executable>${maven.multiModuleProjectDirectory}/scripts/list-skipped-tests.py</executable>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
     </plugins>
   </build>
 

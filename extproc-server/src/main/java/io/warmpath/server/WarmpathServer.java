@@ -4,6 +4,7 @@ import io.prometheus.client.CollectorRegistry;
 import io.warmpath.index.MemoryBudget;
 import io.warmpath.log.FaultLog;
 import io.warmpath.prompt.RecentConversations;
+import io.warmpath.prompt.tokenizer.IdleThreads;
 import io.warmpath.prompt.tokenizer.SegmentCache;
 import io.warmpath.router.RouterBuilder;
 import io.warmpath.server.config.Addresses;
@@ -106,7 +107,10 @@ public final class WarmpathServer implements AutoCloseable {
             secret.check(config);
             Pools.check(config);
             long halfOfCache = config.limits().segmentCacheBytes() / 2;
-            SegmentCache segments = new SegmentCache(halfOfCache, new SecureRandom());
+            ThreadPoolExecutor large = threads("route");
+            // One thread stays free for the next request, and so one core for the event loops.
+            IdleThreads idle = new IdleThreads(large, () -> large.getCorePoolSize() - 1 - large.getActiveCount());
+            SegmentCache segments = new SegmentCache(halfOfCache, new SecureRandom(), idle);
             RecentConversations conversations = new RecentConversations(halfOfCache, new SecureRandom());
             TokenSources tokens = new TokenSources(new ModelHub(environment), segments);
             stops.push(tokens::close);
@@ -120,7 +124,7 @@ public final class WarmpathServer implements AutoCloseable {
             ReplicaLink replicas = replicas(config.replicas());
             SystemTime time = new SystemTime(Threads.named("timer"));
             stops.push(time::close);
-            pools = new Pools(engines, routers(client, conversations, observer, replicas, time));
+            pools = new Pools(engines, routers(large, client, conversations, observer, replicas, time));
             stops.push(pools::close);
             pools.apply(config);
             engines.timer()
@@ -263,10 +267,10 @@ public final class WarmpathServer implements AutoCloseable {
         return (int) Math.max(2, Math.min(processors, maxHeapBytes / HEAP_BYTES_PER_THREAD));
     }
 
-    private Executor threads(String purpose) {
+    private ThreadPoolExecutor threads(String purpose) {
         Runtime runtime = Runtime.getRuntime();
         int threads = threadCount(runtime.availableProcessors(), runtime.maxMemory());
-        ExecutorService pool = new ThreadPoolExecutor(
+        ThreadPoolExecutor pool = new ThreadPoolExecutor(
                 threads,
                 threads,
                 0,
@@ -278,13 +282,13 @@ public final class WarmpathServer implements AutoCloseable {
     }
 
     private Pools.Routers routers(
+            Executor large,
             EngineClient client,
             RecentConversations conversations,
             Observer observer,
             @Nullable ReplicaLink replicas,
             SystemTime time) {
         Executor small = threads("route-small");
-        Executor large = threads("route");
         long indexBytes = config().limits().indexBytes();
         ResponseProbe probe = new ResponseProbe(client);
         EngineTokenizer tokenizer = new EngineTokenizer(client);

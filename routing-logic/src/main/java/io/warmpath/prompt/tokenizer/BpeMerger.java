@@ -15,9 +15,6 @@ import java.util.function.BooleanSupplier;
  */
 final class BpeMerger {
     private static final int WINDOW_BYTES = 512;
-    /** Up to this many bytes, searching all pairs for the best is quicker than a heap. */
-    private static final int MAX_SEARCHED_BYTES = 48;
-
     private final BpeModel model;
     // Indexed by the offset of a token's first byte. A rank is that of the token with the next.
     private int[] ids = new int[0];
@@ -102,26 +99,9 @@ final class BpeMerger {
             next[i] = i + 1;
             previous[i] = i - 1;
         }
-        if (length <= MAX_SEARCHED_BYTES) {
-            mergeBySearch(length);
-        } else {
-            mergeByHeap(length);
-        }
+        mergeByHeap(length);
         for (int i = 0; i < length; i = next[i]) {
             out.add(ids[i]);
-        }
-    }
-
-    private void mergeBySearch(int length) {
-        while (true) {
-            long best = Long.MAX_VALUE;
-            for (int i = 0; i < length - 1; i++) {
-                best = Math.min(best, candidate(i));
-            }
-            if (best >>> Integer.SIZE == NO_MERGE) {
-                return;
-            }
-            mergeAt((int) best, length);
         }
     }
 

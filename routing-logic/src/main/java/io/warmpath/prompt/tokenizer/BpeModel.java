@@ -3,6 +3,7 @@ package io.warmpath.prompt.tokenizer;
 import java.io.ByteArrayOutputStream;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A byte-level BPE vocabulary and its merges, in primitive arrays. Immutable. */
@@ -24,6 +25,9 @@ final class BpeModel {
     private final long[] merges;
 
     private final int[] idOfRank;
+
+    /** In most models each merge makes the next id, which saves a wait for memory. -1 in the others. */
+    private final int firstMergedId;
 
     /** A bit for each pair's hash. Most pairs do not merge, and this filter fits in the processor's cache. */
     private final long[] mayMerge = new long[1 << (FILTER_BITS - 6)];
@@ -47,6 +51,9 @@ final class BpeModel {
         for (int rank = 0; rank < idOfRank.length; rank++) {
             addMerge(rank, pair(ids[3 * rank], ids[3 * rank + 1]), ids[3 * rank + 2]);
         }
+        boolean inOrder = idOfRank.length > 0
+                && IntStream.range(0, idOfRank.length).allMatch(rank -> idOfRank[rank] == idOfRank[0] + rank);
+        firstMergedId = inOrder ? idOfRank[0] : -1;
         Arrays.setAll(rankOfBytePair, pair -> {
             int left = idOfByte[pair >>> 8];
             int right = idOfByte[pair & 0xFF];
@@ -66,10 +73,7 @@ final class BpeModel {
             }
         }
         tokenBytes = allBytes.toByteArray();
-        seams = ignoresMerges || Arrays.stream(idOfByte).anyMatch(id -> id < 0) ? null : new Seams();
-        if (seams != null) {
-            Arrays.stream(tokens).forEach(seams::add);
-        }
+        seams = ignoresMerges || Arrays.stream(idOfByte).anyMatch(id -> id < 0) ? null : new Seams(tokens);
     }
 
     /** Whether the file's ids and ranks fit these tables, with room for this many more of each. */
@@ -88,30 +92,43 @@ final class BpeModel {
 
     /** Lower ranks merge first. */
     int rank(int left, int right) {
-        int bit = filterBit(pair(left, right));
-        if ((mayMerge[bit >>> 6] & 1L << bit) == 0) {
-            return NO_MERGE;
-        }
-        long slot = merges[mergeSlot(pair(left, right))];
+        long pair = pair(left, right);
+        return mayMerge(pair) == 0 ? NO_MERGE : rank(pair, firstSlot(pair));
+    }
+
+    /** 0 for most pairs that do not merge, and otherwise 1. */
+    int mayMerge(long pair) {
+        int bit = filterBit(pair);
+        return (int) (mayMerge[bit >>> 6] >>> bit) & 1;
+    }
+
+    /** The slot in which a pair is most likely to be. Reading it is the slow part of finding a rank. */
+    long firstSlot(long pair) {
+        return merges[firstSlotIndex(pair)];
+    }
+
+    int rank(long pair, long firstSlot) {
+        long slot = firstSlot >>> RANK_BITS == pair ? firstSlot : merges[mergeSlot(pair)];
         return slot == EMPTY ? NO_MERGE : (int) slot & ((1 << RANK_BITS) - 1);
     }
 
     int idOfRank(int rank) {
-        return idOfRank[rank];
+        return firstMergedId >= 0 ? firstMergedId + rank : idOfRank[rank];
     }
 
-    /** Where the first part of a pre-token ends that can be encoded by itself. */
-    int firstSeam(byte[] text, int from, int to) {
-        return seams == null ? to : seams.next(text, from, to);
+    @Nullable
+    Seams seams() {
+        return seams;
     }
 
     int tokenCount() {
         return tokenStarts.length - 1;
     }
 
-    /** Writes the token's bytes at the array's start. */
-    void copyToken(int id, byte[] into) {
-        System.arraycopy(tokenBytes, tokenStarts[id], into, 0, length(id));
+    /** Returns the offset after the token's bytes. */
+    int copyToken(int id, byte[] into, int at) {
+        System.arraycopy(tokenBytes, tokenStarts[id], into, at, length(id));
+        return at + length(id);
     }
 
     int length(int id) {
@@ -163,9 +180,13 @@ final class BpeModel {
         return (int) ((pair * Words.SPREAD) >>> (Long.SIZE - FILTER_BITS));
     }
 
+    private int firstSlotIndex(long pair) {
+        return (int) ((pair * Words.SPREAD) >>> 39) & (merges.length - 1);
+    }
+
     private int mergeSlot(long pair) {
         int mask = merges.length - 1;
-        int slot = (int) ((pair * Words.SPREAD) >>> 39) & mask;
+        int slot = firstSlotIndex(pair);
         while (merges[slot] != EMPTY && merges[slot] >>> RANK_BITS != pair) {
             slot = (slot + 1) & mask;
         }
@@ -184,7 +205,7 @@ final class BpeModel {
         return Words.hash(text, from, to) & (wholeTokens.length - 1);
     }
 
-    private static long pair(int left, int right) {
+    static long pair(int left, int right) {
         return (long) left << ID_BITS | right;
     }
 

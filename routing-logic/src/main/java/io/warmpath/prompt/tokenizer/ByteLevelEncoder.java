@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The fast path for byte-level BPE: optional NFC, normalized added tokens, a {@link Scanner}, then merges. */
 final class ByteLevelEncoder implements SegmentEncoder {
-    private final PreTokenCaches words;
+    private final PreTokenEncoders words;
     private final boolean appliesNfc;
 
     private final boolean hasCuts;
@@ -26,7 +26,7 @@ final class ByteLevelEncoder implements SegmentEncoder {
     private final BitSet joinedBytes = new BitSet();
 
     private ByteLevelEncoder(Scanner scanner, BpeModel model, boolean appliesNfc, List<AddedToken> normalized) {
-        this.words = new PreTokenCaches(new ScanAutomaton(scanner), model, new AddedTokenSplitter(normalized));
+        this.words = new PreTokenEncoders(scanner, model, new AddedTokenSplitter(normalized));
         this.appliesNfc = appliesNfc;
 
         hasCuts = normalized.stream().noneMatch(AddedToken::dependsOnNeighbours);
@@ -105,7 +105,7 @@ final class ByteLevelEncoder implements SegmentEncoder {
 
     @Override
     public int minCachedBytes() {
-        return PreTokenCaches.MIN_CACHED_SEGMENT_BYTES;
+        return PreTokenEncoders.MIN_CACHED_SEGMENT_BYTES;
     }
 
     private static boolean needsUnknownToken(TokenizerFile file, JsonNode settings) {

@@ -81,9 +81,34 @@ final class CharClasses {
                     break;
                 }
                 i++;
+            } else if (isThreeBytes(text, i, to)) {
+                // A step of constant width need not wait for the table.
+                if ((BITS[threeByteCodePoint(text, i)] & bits) == 0) {
+                    break;
+                }
+                i += 3;
             } else {
-                int character = multiByteAt(text, i, to);
+                int character = anyWidthAt(text, i, to);
                 if ((character & bits) == 0) {
+                    break;
+                }
+                i += width(character);
+            }
+        }
+        return i;
+    }
+
+    /** The first character that has any of {@code bits}, which no ASCII character has, or {@code to}. */
+    static int firstWide(byte[] text, int from, int to, int bits) {
+        int i = from;
+        while (i < to) {
+            if (text[i] >= 0) {
+                i = Words.endOfAscii(text, i, to);
+            } else if (isThreeBytes(text, i, to) && (BITS[threeByteCodePoint(text, i)] & bits) == 0) {
+                i += 3;
+            } else {
+                int character = anyWidthAt(text, i, to);
+                if ((character & bits) != 0) {
                     break;
                 }
                 i += width(character);
@@ -103,13 +128,18 @@ final class CharClasses {
 
     /** Three bytes are tried first, as all of Chinese, Japanese and Korean has that many. */
     private static int multiByteAt(byte[] text, int i, int to) {
-        if (i < to - 2 && (text[i] & 0xF0) == 0xE0 && ((text[i + 1] & 0xC0) << 8 | (text[i + 2] & 0xC0)) == 0x8080) {
-            int codePoint = (text[i] & 0x0F) << 12 | (text[i + 1] & 0x3F) << 6 | (text[i + 2] & 0x3F);
-            if (codePoint >= 0x80) {
-                return BITS[codePoint] | 3 << WIDTH_SHIFT;
-            }
-        }
-        return anyWidthAt(text, i, to);
+        return isThreeBytes(text, i, to)
+                ? BITS[threeByteCodePoint(text, i)] | 3 << WIDTH_SHIFT
+                : anyWidthAt(text, i, to);
+    }
+
+    private static boolean isThreeBytes(byte[] text, int i, int to) {
+        return i < to - 3 && (Words.fourAt(text, i) & 0xC0C0F0) == 0x8080E0 && threeByteCodePoint(text, i) >= 0x80;
+    }
+
+    private static int threeByteCodePoint(byte[] text, int i) {
+        int bytes = Words.fourAt(text, i);
+        return (bytes & 0x0F) << 12 | (bytes >>> 2 & 0xFC0) | (bytes >>> 16 & 0x3F);
     }
 
     private static int anyWidthAt(byte[] text, int i, int to) {

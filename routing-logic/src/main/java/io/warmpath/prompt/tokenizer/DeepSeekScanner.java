@@ -23,6 +23,11 @@ final class DeepSeekScanner extends Scanner {
     private static final int UNMATCHED = OTHER | NEW_NUMBER;
 
     @Override
+    long starts(AsciiWindow window) {
+        return window.startsOfWordsBetweenNumbers(3);
+    }
+
+    @Override
     int end(byte[] text, int from, int to) {
         int first = at(text, from, to);
         if ((first & NUMBER) != 0) {

@@ -41,8 +41,8 @@ final class KimiScanner extends Scanner {
     }
 
     @Override
-    int sampleFor(int b) {
-        return b >= 'A' && b <= 'Z' ? 'A' : super.sampleFor(b);
+    long starts(AsciiWindow window) {
+        return window.startsOfWords(3) | window.capitalsAfterLowerCase();
     }
 
     private static int word(byte[] text, int from, int to) {

@@ -21,19 +21,7 @@ final class Nfc {
 
     /** The first character that NFC might change, or {@code to}. */
     static int firstActive(byte[] text, int from, int to) {
-        int i = from;
-        while (i < to) {
-            if (i < to - 7 && (Words.at(text, i) & Words.HIGH_BITS) == 0) {
-                i += 8;
-                continue;
-            }
-            int character = CharClasses.at(text, i, to);
-            if ((character & NFC_ACTIVE) != 0) {
-                break;
-            }
-            i += CharClasses.width(character);
-        }
-        return i;
+        return CharClasses.firstWide(text, from, to, NFC_ACTIVE);
     }
 
     /** The normal form, or null when out of time or at a run longer than {@link #MAX_RUN_BYTES}. */

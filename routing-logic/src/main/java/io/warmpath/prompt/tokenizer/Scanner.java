@@ -8,7 +8,6 @@ import static io.warmpath.prompt.tokenizer.CharClasses.MARK;
 import static io.warmpath.prompt.tokenizer.CharClasses.NEWLINE;
 import static io.warmpath.prompt.tokenizer.CharClasses.NEW_NUMBER;
 import static io.warmpath.prompt.tokenizer.CharClasses.NUMBER;
-import static io.warmpath.prompt.tokenizer.CharClasses.SIGN;
 import static io.warmpath.prompt.tokenizer.CharClasses.SPACE;
 import static io.warmpath.prompt.tokenizer.CharClasses.SYMBOL;
 import static io.warmpath.prompt.tokenizer.CharClasses.UPPER;
@@ -18,21 +17,42 @@ import static io.warmpath.prompt.tokenizer.CharClasses.skip;
 import static io.warmpath.prompt.tokenizer.CharClasses.width;
 
 /** Cuts text into pre-tokens as one of the {@link SplitPatterns} does, in linear time. Holds their common clauses. */
-abstract class Scanner {
+abstract class Scanner implements PreTokenFinder {
     /** The end of the pre-token that starts at {@code from}, which is before {@code to}. */
     abstract int end(byte[] text, int from, int to);
 
-    /** A byte that this scanner cannot tell from {@code b} in ASCII text without apostrophes; perhaps {@code b}. */
-    int sampleFor(int b) {
-        int character = b < 0x80 && b != '\'' ? at(new byte[] {(byte) b}, 0, 1) : 0;
-        return switch (character & (LETTER | NUMBER | SPACE | SIGN)) {
-            case UPPER, LOWER -> 'a';
-            case NUMBER -> '0';
-            case BLANK -> b == ' ' ? ' ' : '\t';
-            case NEWLINE -> '\n';
-            case SIGN -> '.';
-            default -> b;
-        };
+    /** Where pre-tokens start in the window's plain bytes. It must agree with {@link #end}. */
+    abstract long starts(AsciiWindow window);
+
+    @Override
+    public final int scan(byte[] text, int from, int to, int[] bounds) {
+        // No pre-token is empty, so those that start before this limit fit.
+        int limit = from + Math.min(to - from, bounds.length - 1);
+        AsciiWindow window = new AsciiWindow();
+        int count = 0;
+        bounds[0] = from;
+        for (int start = from; start < limit; start = bounds[count]) {
+            int lastToScan = start;
+            if (start <= text.length - AsciiWindow.BYTES && (Words.at(text, start) & Words.HIGH_BITS) == 0) {
+                window.read(text, start, limit - start);
+                long starts = starts(window) & window.certain();
+                count = appendBounds(starts, start, bounds, count);
+                lastToScan += window.plainBytes() < AsciiWindow.BYTES ? window.plainBytes() : 0;
+            }
+            while (bounds[count] <= Math.min(lastToScan, limit - 1)) {
+                bounds[count + 1] = end(text, bounds[count], to);
+                count++;
+            }
+        }
+        return count;
+    }
+
+    private static int appendBounds(long starts, int offset, int[] bounds, int count) {
+        int last = count;
+        for (long left = starts; left != 0; left &= left - 1) {
+            bounds[++last] = offset + Long.numberOfTrailingZeros(left);
+        }
+        return last;
     }
 
     /** {@link CharClasses#skip}, quicker for {@code bits} that include every letter. */
@@ -131,6 +151,11 @@ abstract class Scanner {
         }
 
         @Override
+        long starts(AsciiWindow window) {
+            return window.startsOfRuns(isolated != 0);
+        }
+
+        @Override
         int end(byte[] text, int from, int to) {
             int start = text[from] == ' ' ? from + 1 : from;
             int first = at(text, start, to);
@@ -162,6 +187,11 @@ abstract class Scanner {
             this.maxDigits = maxDigits;
             letter = marksAreLetters ? LETTER | MARK : LETTER;
             symbol = SYMBOL & ~letter;
+        }
+
+        @Override
+        long starts(AsciiWindow window) {
+            return window.startsOfWords(maxDigits);
         }
 
         @Override
@@ -223,11 +253,8 @@ abstract class Scanner {
         }
 
         @Override
-        int sampleFor(int b) {
-            if (b >= 'A' && b <= 'Z') {
-                return 'A';
-            }
-            return b == '/' ? b : super.sampleFor(b);
+        long starts(AsciiWindow window) {
+            return window.startsOfWordsAndPaths(maxDigits) | window.capitalsAfterLowerCase();
         }
 
         private int word(byte[] text, int from, int to) {

@@ -1,101 +1,91 @@
 package io.warmpath.prompt.tokenizer;
 
+import java.util.Arrays;
+
 /**
  * Finds places inside a pre-token that no merge can cross. Immutable.
  *
  * <p>A merge only makes tokens of the vocabulary, so two characters stay apart unless some token has an end of the
  * first before a start of the second. Chinese has no spaces, and its pre-tokens are whole clauses that never repeat,
- * but their parts between such seams do.
+ * but their parts between such seams do. Only places before a character of several bytes are tried.
  */
 final class Seams {
-    private static final int BITS = 21;
+    private static final int BITS = 20;
 
-    /** Hashed, so a collision can only hide a seam. */
+    /** A place is known by at most this many bytes on each side. */
+    private static final int SIDE_BYTES = 3;
+
+    /** The places inside tokens. Hashed, so a collision can only hide a seam. */
     private final long[] joints = new long[1 << (BITS - 6)];
 
-    /** The pairs of bytes around the joints that have a side cut short. Elsewhere only whole characters need trying. */
-    private final boolean[] aroundPartialJoint = new boolean[1 << 16];
+    /** The places where a token holds only part of a side: by the byte before and the byte after, a bit for the next. */
+    private final long[] partialJoints = new long[1 << 14];
 
-    /** Notes each place in the token where a character of several bytes starts. Both sides may be cut short. */
-    void add(byte[] token) {
-        for (int at = 1; at < token.length; at++) {
-            if (startsWideCharacter(token[at])) {
-                int start = startBefore(token, 0, at);
-                int end = endAfter(token, at, token.length);
-                aroundPartialJoint[bytesAround(token, at)] |=
-                        continues(token[start]) || end - at < Integer.numberOfLeadingZeros(~token[at] << 24);
-                int bit = bit(packed(token, start, at), packed(token, at, end));
-                joints[bit >>> 6] |= 1L << bit;
+    Seams(byte[][] tokens) {
+        for (byte[] token : tokens) {
+            for (int at = 1; at < token.length; at++) {
+                if ((token[at] & 0xC0) == 0xC0) {
+                    addJoint(token, at);
+                }
             }
         }
     }
 
-    /** The first seam after {@code from}, or {@code to}. */
-    int next(byte[] text, int from, int to) {
-        for (int at = from + 1; at < to; at++) {
-            if (startsWideCharacter(text[at])
-                    && !mayJoin(text, startBefore(text, from, at), at, endAfter(text, at, to))) {
-                return at;
+    private void addJoint(byte[] token, int at) {
+        byte[] padded = new byte[SIDE_BYTES + token.length + Long.BYTES];
+        Arrays.fill(padded, (byte) 0x80);
+        System.arraycopy(token, 0, padded, SIDE_BYTES, token.length);
+        long around = Words.at(padded, at);
+        if (token.length - at < bytesAfter(around) || at < bytesBefore(around)) {
+            partialJoints[partialJoint(around)] |= token.length - at == 1 ? -1 : 1L << nextByte(around);
+        } else {
+            joints[joint(around) >>> 6] |= 1L << joint(around);
+        }
+    }
+
+    /** Appends the seams in {@code [from, to)} to the {@code count} offsets in {@code seams}, and returns their new count. */
+    int find(byte[] text, int from, int to, int[] seams, int count) {
+        int found = count;
+        int end = Math.min(to, text.length - (Long.BYTES - SIDE_BYTES) + 1);
+        for (int at = Math.max(from, SIDE_BYTES); at < end; ) {
+            long around = Words.at(text, at - SIDE_BYTES);
+            int width = Integer.numberOfLeadingZeros(~(int) around);
+            if (width < 2) {
+                at++;
+                continue;
             }
+            int joint = joint(around);
+            long joined = joints[joint >>> 6] >>> joint | partialJoints[partialJoint(around)] >>> nextByte(around);
+            // A branch on the result would be mispredicted too often.
+            seams[found] = at;
+            found += (int) ~joined & 1;
+            at += width;
         }
-        return to;
+        return found;
     }
 
-    private boolean mayJoin(byte[] text, int start, int at, int end) {
-        if (!aroundPartialJoint[bytesAround(text, at)]) {
-            int bit = bit(packed(text, start, at), packed(text, at, end));
-            return (joints[bit >>> 6] >>> bit & 1) != 0;
-        }
-        long found = 0;
-        for (int left = start; left < at; left++) {
-            long before = packed(text, left, at);
-            long after = 0;
-            for (int right = at; right < end; right++) {
-                after = after << Byte.SIZE | (text[right] & 0xFF);
-                int bit = bit(before, after);
-                found |= joints[bit >>> 6] >>> bit;
-            }
-        }
-        return (found & 1) != 0;
+    private static int bytesBefore(long around) {
+        int isWide = (int) (around >>> 23) & 1;
+        int continuesTwice = (int) (~around >>> 14) & 1;
+        return 1 + isWide + (isWide & continuesTwice);
     }
 
-    private static int bytesAround(byte[] text, int at) {
-        return (text[at - 1] & 0xFF) << 8 | (text[at] & 0xFF);
+    private static int bytesAfter(long around) {
+        return 2 + ((int) (around >>> 29) & 1);
     }
 
-    private static boolean startsWideCharacter(byte b) {
-        return (b & 0xC0) == 0xC0;
+    private static int joint(long around) {
+        long bytes = around
+                << (Byte.SIZE * (Long.BYTES - SIDE_BYTES - bytesAfter(around)))
+                >>> (Byte.SIZE * (Long.BYTES - bytesBefore(around) - bytesAfter(around)));
+        return (int) ((bytes * Words.SPREAD) >>> (Long.SIZE - BITS));
     }
 
-    private static boolean continues(byte b) {
-        return (b & 0xC0) == 0x80;
+    private static int partialJoint(long around) {
+        return (int) (around >>> 16) & 0x3FFF;
     }
 
-    private static int startBefore(byte[] text, int limit, int at) {
-        int start = at - 1;
-        while (start > limit && continues(text[start])) {
-            start--;
-        }
-        return start;
-    }
-
-    private static int endAfter(byte[] text, int at, int limit) {
-        int end = at + 1;
-        while (end < limit && continues(text[end])) {
-            end++;
-        }
-        return end;
-    }
-
-    private static long packed(byte[] text, int from, int to) {
-        long bytes = 0;
-        for (int i = from; i < to; i++) {
-            bytes = bytes << Byte.SIZE | (text[i] & 0xFF);
-        }
-        return bytes;
-    }
-
-    private static int bit(long before, long after) {
-        return (int) (((before << Integer.SIZE ^ after) * Words.SPREAD) >>> (Long.SIZE - BITS));
+    private static int nextByte(long around) {
+        return (int) (around >>> 32) & 0x3F;
     }
 }

@@ -21,6 +21,7 @@ public final class SegmentCache {
 
     private final long stripeBytes;
     private final Hasher64 hasher;
+    private final IdleThreads idleThreads;
     private final SegmentRing[] stripes = new SegmentRing[STRIPES];
     private final AtomicInteger encodings = new AtomicInteger();
     private final LongAdder hits = new LongAdder();
@@ -28,9 +29,15 @@ public final class SegmentCache {
 
     /** A {@code maxBytes} of 0 turns caching off. */
     public SegmentCache(long maxBytes, RandomGenerator random) {
+        this(maxBytes, random, IdleThreads.NONE);
+    }
+
+    /** @param idleThreads fill the cache ahead of a thread that tokenizes a long, new text */
+    public SegmentCache(long maxBytes, RandomGenerator random, IdleThreads idleThreads) {
         if (maxBytes < 0) {
             throw new IllegalArgumentException("maxBytes is " + maxBytes + "; it must be 0 or more");
         }
+        this.idleThreads = idleThreads;
         stripeBytes = maxBytes / STRIPES;
         hasher = Hashing.xxh3_64(random.nextLong());
         Arrays.setAll(stripes, i -> new SegmentRing(stripeBytes));
@@ -50,6 +57,10 @@ public final class SegmentCache {
 
     boolean isEnabled() {
         return stripeBytes > 0;
+    }
+
+    IdleThreads idleThreads() {
+        return idleThreads;
     }
 
     int newEncoding() {

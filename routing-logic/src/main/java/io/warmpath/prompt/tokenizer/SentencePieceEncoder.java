@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 final class SentencePieceEncoder implements SegmentEncoder {
     private static final byte[] MARKER_BYTES = MARKER.getBytes(UTF_8);
 
-    /** Lets {@link PreTokenCache} read whole words at a copy's end. */
+    /** Lets {@link PreTokenEncoder} read whole words at a copy's end. */
     private static final int SLACK_BYTES = 16;
 
     /** Where the pipeline puts a space of its own. */
@@ -30,13 +30,13 @@ final class SentencePieceEncoder implements SegmentEncoder {
     private final Prefix prefix;
     private final UnmergedPairs pairs;
     private final List<AddedToken> lineTokens;
-    private final PreTokenCaches words;
+    private final PreTokenEncoders words;
 
     private SentencePieceEncoder(Prefix prefix, boolean splits, BpeVocabulary vocabulary, List<AddedToken> added) {
         this.prefix = prefix;
         pairs = new UnmergedPairs(vocabulary, splits);
         lineTokens = prefix == Prefix.NEVER ? lineTokens(added) : List.of();
-        words = new PreTokenCaches(pairs, new BpeModel(vocabulary, false), new AddedTokenSplitter(lineTokens));
+        words = new PreTokenEncoders(pairs, new BpeModel(vocabulary, false), new AddedTokenSplitter(lineTokens));
     }
 
     /** Null unless the pipeline does nothing but mark spaces, and falls back to bytes. */
@@ -129,7 +129,7 @@ final class SentencePieceEncoder implements SegmentEncoder {
 
     @Override
     public int minCachedBytes() {
-        return PreTokenCaches.MIN_CACHED_SEGMENT_BYTES;
+        return PreTokenEncoders.MIN_CACHED_SEGMENT_BYTES;
     }
 
     /** Text may hold the marker itself, which the model cannot tell from a space. */

@@ -6,12 +6,15 @@ import io.warmpath.prompt.tokenizer.SegmentEncoder.Position;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.function.IntConsumer;
+import java.util.function.Predicate;
 
 /**
  * Gives the token ids that transformers' AutoTokenizer gives for the same folder. Thread-safe.
@@ -20,10 +23,12 @@ import java.util.function.IntConsumer;
  * segment is looked up in the {@link SegmentCache} before it is encoded.
  */
 public final class Tokenizer {
-    private static final int MIN_SEGMENT_BYTES = 2048;
-    private static final int MAX_ANCHOR_SEARCH_BYTES = 4096;
-    /** One position in 2^9 is an anchor. */
-    private static final int ANCHOR_BITS = 9;
+    private static final int MIN_SEGMENT_BYTES = 4096;
+    private static final int MAX_ANCHOR_SEARCH_BYTES = 16_384;
+    /** One position in 2^11 is an anchor. */
+    private static final int ANCHOR_BITS = 11;
+
+    private static final int MIN_SHARED_SEGMENT_BYTES = 256;
 
     private final AddedTokenSplitter addedTokens;
     private final SegmentEncoder encoder;
@@ -87,7 +92,7 @@ public final class Tokenizer {
 
     /**
      * Appends the ids of {@code utf8[from, to)} and returns the offset reached. That is less than {@code to} only when
-     * time ran out or the text is past a limit in docs/tokenizers.md; the ids appended are then the first of the whole
+     * time ran out or the text is past a limit in docs/reference/tokenizers.md; the ids appended are then the first of the whole
      * text's.
      */
     public int encode(
@@ -125,12 +130,22 @@ public final class Tokenizer {
             IntConsumer beforeAddedToken) {
         Objects.checkFromToIndex(from, to, utf8.length);
         // Source code has a token for every three bytes, or a few more.
-        out.reserve((to - from) / 5 * 2 + Math.min(to - from, PreTokenCache.SPARE_IDS));
-        AddedTokenSplitter.GapEncoder gaps = (start, end) -> {
-            Position position = start == from ? Position.START_OF_TEXT : Position.AFTER_ADDED_TOKEN;
-            return encodeStretch(utf8, start, end, position, out, outOfTime);
-        };
-        int reached = addedTokens.split(utf8, from, to, out, gaps, beforeAddedToken);
+        out.reserve((to - from) / 5 * 2);
+        int reached;
+        try (SegmentHelpers helpers = new SegmentHelpers(
+                cache.idleThreads(),
+                to,
+                () -> segmentsWorthSharing(utf8, from, to),
+                (segment, unwanted) -> encodeIntoCache(utf8, segment, unwanted))) {
+            Consumer<Segment> onMiss = helpers::missed;
+            reached = split(
+                    utf8,
+                    from,
+                    to,
+                    out,
+                    beforeAddedToken,
+                    segment -> encodeSegment(utf8, segment, out, outOfTime, onMiss));
+        }
         if (addSpecialTokens && reached == to) {
             postProcessor.suffix.forEach(out::add);
         }
@@ -140,7 +155,7 @@ public final class Tokenizer {
     /**
      * The ids of a whole text.
      *
-     * @throws IllegalArgumentException if the text is past a limit in docs/tokenizers.md
+     * @throws IllegalArgumentException if the text is past a limit in docs/reference/tokenizers.md
      */
     public int[] encode(String text, boolean addSpecialTokens) {
         byte[] utf8 = text.getBytes(UTF_8);
@@ -152,17 +167,42 @@ public final class Tokenizer {
         return out.copyFrom(0);
     }
 
-    private int encodeStretch(
-            byte[] text, int from, int to, Position position, TokenBuffer out, BooleanSupplier outOfTime) {
-        int start = from;
-        while (start < to) {
-            int end = segmentEnd(text, start, to);
-            if (!encodeSegment(text, start, end, start == from ? position : Position.AFTER_CUT, out, outOfTime)) {
-                break;
+    /** Appends the added tokens, and hands on the segments between them for as long as that succeeds. Returns the offset reached. */
+    private int split(
+            byte[] text, int from, int to, TokenBuffer out, IntConsumer beforeAddedToken, Predicate<Segment> segments) {
+        AddedTokenSplitter.GapEncoder gaps = (gapStart, gapEnd) -> {
+            Position position = gapStart == from ? Position.START_OF_TEXT : Position.AFTER_ADDED_TOKEN;
+            int start = gapStart;
+            while (start < gapEnd) {
+                int end = segmentEnd(text, start, gapEnd);
+                if (!segments.test(new Segment(start, end, position))) {
+                    break;
+                }
+                start = end;
+                position = Position.AFTER_CUT;
             }
-            start = end;
-        }
-        return start;
+            return start;
+        };
+        return addedTokens.split(text, from, to, out, gaps, beforeAddedToken);
+    }
+
+    private List<Segment> segmentsWorthSharing(byte[] text, int from, int to) {
+        List<Segment> segments = new ArrayList<>();
+        split(
+                text,
+                from,
+                to,
+                new TokenBuffer(),
+                start -> {},
+                segment -> segment.length() < MIN_SHARED_SEGMENT_BYTES || segments.add(segment));
+        return segments;
+    }
+
+    /** Works on a copy, since the text's owner may be done and reuse the array. What is cached then still fits its key. */
+    private void encodeIntoCache(byte[] text, Segment segment, BooleanSupplier unwanted) {
+        byte[] copy = Arrays.copyOfRange(text, segment.from(), segment.to());
+        Segment whole = new Segment(0, copy.length, segment.position());
+        encodeSegment(copy, whole, new TokenBuffer(copy.length / 2), unwanted, missed -> {});
     }
 
     /**
@@ -185,20 +225,22 @@ public final class Tokenizer {
     }
 
     private boolean encodeSegment(
-            byte[] text, int from, int to, Position position, TokenBuffer out, BooleanSupplier outOfTime) {
+            byte[] text, Segment segment, TokenBuffer out, BooleanSupplier outOfTime, Consumer<Segment> onMiss) {
         // Hits count too: millions of one-byte segments take a long time even when all are cached.
         if (outOfTime.getAsBoolean()) {
             return false;
         }
         SegmentCache.Key key = null;
-        if (cache.isEnabled() && to - from >= encoder.minCachedBytes()) {
-            key = cache.key(Objects.requireNonNull(encodingByPosition.get(position)), text, from, to);
+        if (cache.isEnabled() && segment.length() >= encoder.minCachedBytes()) {
+            int encoding = Objects.requireNonNull(encodingByPosition.get(segment.position()));
+            key = cache.key(encoding, text, segment.from(), segment.to());
             if (cache.appendTo(key, out)) {
                 return true;
             }
+            onMiss.accept(segment);
         }
         int first = out.size();
-        if (!encoder.encode(text, from, to, position, out, outOfTime)) {
+        if (!encoder.encode(text, segment.from(), segment.to(), segment.position(), out, outOfTime)) {
             out.setSize(first);
             return false;
         }

@@ -12,11 +12,29 @@ final class Words {
     static final long SPREAD = 0x9E3779B97F4A7C15L;
 
     private static final VarHandle LONGS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+    private static final VarHandle INTS = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
 
     private Words() {}
 
     static long at(byte[] bytes, int index) {
         return (long) LONGS.get(bytes, index);
+    }
+
+    static int fourAt(byte[] bytes, int index) {
+        return (int) INTS.get(bytes, index);
+    }
+
+    /** The first byte that is not ASCII, or {@code to}. */
+    static int endOfAscii(byte[] bytes, int from, int to) {
+        int i = from;
+        while (i < to - 31
+                && ((at(bytes, i + 24) | at(bytes, i) | at(bytes, i + 8) | at(bytes, i + 16)) & HIGH_BITS) == 0) {
+            i += 32;
+        }
+        while (i < to && bytes[i] >= 0) {
+            i++;
+        }
+        return i;
     }
 
     /** A quick unkeyed hash, for tables whose lookups do not slow down when a text is made to collide. */
@@ -30,6 +48,15 @@ final class Words {
             hash = Long.rotateLeft(hash, 8) ^ (bytes[i] & 0xFF);
         }
         return (int) ((hash * SPREAD) >>> 40);
+    }
+
+    /** Whether the text has much in it that is not ASCII, by a sample of its words. */
+    static boolean hasManyWideCharacters(byte[] bytes, int from, int to) {
+        int balance = 0;
+        for (int i = from; i < to - 7; i += 64) {
+            balance += Long.bitCount(at(bytes, i) & HIGH_BITS) - 1;
+        }
+        return balance > 0;
     }
 
     /** The first index of {@code wanted}, or {@code to}. */

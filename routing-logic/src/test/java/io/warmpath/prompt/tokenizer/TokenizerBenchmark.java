@@ -19,7 +19,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Prints a row of the table in docs/tokenizers.md. Arguments: a folder of Go source, and a tokenizer folder. */
+/** Times the fast path beside the Hugging Face library. Arguments: a folder of Go source, and a tokenizer folder. */
 public final class TokenizerBenchmark {
     private static final int PROMPT_BYTES = 400_000;
     private static final int MAX_PROMPTS = 120;

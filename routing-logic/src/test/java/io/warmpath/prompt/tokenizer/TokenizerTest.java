@@ -6,12 +6,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.Callable;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -41,7 +43,7 @@ class TokenizerTest {
         Tokenizer tokenizer = Tokenizer.load(folder, cache);
         tokenizer.encode(DOCUMENT + " Who wrote it?", false);
         long segments = cache.misses();
-        assertThat(segments).isGreaterThan(40);
+        assertThat(segments).isGreaterThan(20);
 
         tokenizer.encode(DOCUMENT + " When?", false);
         assertThat(cache.misses() - segments).isEqualTo(1);
@@ -50,6 +52,63 @@ class TokenizerTest {
         assertThat(tokenizer.encode(introduced, false))
                 .isEqualTo(Folders.uncached(folder).encode(introduced, false));
         assertThat(cache.misses() - segments).isLessThan(segments / 2);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"smollm2", "llama2"})
+    void idleThreadsEncodeALongNewTextAheadOfItsOwner(String base) throws IOException {
+        Path folder = small(base);
+        String text = new RandomText(2, List.of("<|im_start|>", "</s>")).ascii(120_000);
+        int[] expected = Folders.uncached(folder).encode(text, false);
+        // A helper that runs at once leaves the owner nothing more to encode.
+        List<Runnable> tasks = new ArrayList<>();
+        Executor atOnce = task -> {
+            tasks.add(task);
+            task.run();
+        };
+        SegmentCache shared = new SegmentCache(64 << 20, new Random(1), new IdleThreads(atOnce, () -> 2));
+        Tokenizer tokenizer = Tokenizer.load(folder, shared);
+
+        assertThat(tokenizer.encode(text, false)).isEqualTo(expected);
+        assertThat(tasks).hasSize(2);
+        assertThat(shared.hits()).isGreaterThan(shared.misses() * 3 / 4);
+
+        assertThat(tokenizer.encode(text, false)).isEqualTo(expected);
+        assertThat(tasks).as("helpers after a text that was cached").hasSize(2);
+    }
+
+    /** Their ids fill the word cache's ring several times, so old entries must not be believed. */
+    @Test
+    void wordsOfManyTokensComeOutTheSameLongAfterTheyWereCached() throws IOException {
+        Tokenizer tokenizer = Folders.uncached(small("gpt2"));
+        Random random = new Random(1);
+        StringBuilder words = new StringBuilder();
+        for (int word = 0; word < 40_000; word++) {
+            random.ints(30, 'a', 'z' + 1).forEach(words.append(' ')::appendCodePoint);
+        }
+        int[] merged = tokenizer.encode(words.toString(), false);
+
+        assertThat(merged).hasSizeGreaterThan(600_000);
+        assertThat(tokenizer.encode(words.toString(), false)).isEqualTo(merged);
+    }
+
+    @Test
+    void helpersThatRaceOrComeLateChangeNoIds() throws IOException {
+        Path folder = small("gpt2");
+        Tokenizer plain = Folders.uncached(folder);
+        List<Runnable> late = new ArrayList<>();
+        Executor racing = task -> {
+            late.add(task);
+            new Thread(task).start();
+        };
+        Tokenizer helped =
+                Tokenizer.load(folder, new SegmentCache(64 << 20, new Random(1), new IdleThreads(racing, () -> 3)));
+        for (int seed = 0; seed < 4; seed++) {
+            String text = new RandomText(seed, List.of()).text(150_000);
+            assertThat(helped.encode(text, false)).isEqualTo(plain.encode(text, false));
+            late.forEach(Runnable::run);
+        }
+        assertThat(late).isNotEmpty();
     }
 
     @Test
@@ -184,16 +243,16 @@ class TokenizerTest {
 
     /** Work that is quadratic in the length of a run would take hours. */
     @ParameterizedTest(name = "{index}")
-    @MethodSource("io.warmpath.prompt.tokenizer.ScanAutomatonTest#scanners")
+    @MethodSource("io.warmpath.prompt.tokenizer.AsciiWindowTest#scanners")
     @Timeout(value = 5, unit = TimeUnit.MINUTES, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
     void tenMegabyteRunsAreScannedToTheirEnd(Scanner scanner) {
-        ScanAutomaton automaton = new ScanAutomaton(scanner);
+
         int[] bounds = new int[2048];
         for (String unit : List.of("a", "A", "中A", " ", "\n ", "=", "7", "\0")) {
             byte[] run = unit.repeat(10_000_000 / unit.getBytes(UTF_8).length).getBytes(UTF_8);
             int reached = 0;
             while (reached < run.length) {
-                reached = bounds[automaton.scan(run, reached, run.length, bounds)];
+                reached = bounds[scanner.scan(run, reached, run.length, bounds)];
             }
             assertThat(reached).isEqualTo(run.length);
         }

@@ -2,14 +2,12 @@ package io.warmpath.prompt;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.warmpath.engine.EngineAdapter;
 import io.warmpath.engine.registry.Engines;
 import io.warmpath.prompt.render.RequestFormat;
 import java.io.IOException;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
@@ -89,20 +87,11 @@ class RecordedPromptsTest {
         }
         Prompt prompt = encoder.encode(request, engine, Requests.NOW, () -> false);
         int[] ids = Requests.JSON.convertValue(expected.get("token_ids"), int[].class);
-        assumeFalse(
-                engine.equals(Engines.VLLM)
-                        && api(expected) == RequestFormat.RESPONSES
-                        && lacksOnlyASecondBos(prompt, ids),
-                "Warmpath lacks the second BOS token that vLLM puts before /v1/responses (those cases only)");
         assertThat(Requests.ids(prompt))
                 .as("%s, rendered as %s", label(engine, expected), text)
                 .isEqualTo(ids);
         assertThat(prompt.matchable()).isEqualTo(prompt.length());
         assertThat(prompt.exact()).isTrue();
-    }
-
-    private static boolean lacksOnlyASecondBos(Prompt prompt, int[] ids) {
-        return ids[0] == ids[1] && Arrays.equals(Requests.ids(prompt), Arrays.copyOfRange(ids, 1, ids.length));
     }
 
     private static String label(EngineAdapter engine, JsonNode recorded) {

@@ -84,12 +84,14 @@ final class VllmRenderer implements PromptRenderer {
 
     private PromptPlan responses(JsonObject body) {
         Sequence text = builtIn == null ? null : builtIn.responses(body);
+        boolean addsSpecialTokens = builtIn == null;
         if (text == null) {
             JsonObject chat = VllmResponses.toChat(body);
             text = conversation(chat, !chat.flag("continue_final_message", false), false);
         }
         Truncation toContext = "auto".equals(body.get("truncation")) ? new Truncation(-1, true, true) : null;
-        return new PromptPlan(List.of(text), false, toContext, !body.has("previous_response_id"));
+        // Unlike chat, this API lets the tokenizer add its special tokens, so some models get a second BOS.
+        return new PromptPlan(List.of(text), addsSpecialTokens, toContext, !body.has("previous_response_id"));
     }
 
     private PromptPlan messages(JsonObject body) {

@@ -28,8 +28,10 @@ final class FadingRegression {
      * @param kept a factor on the weight of the samples
      */
     double[] solve(double[] prior, double[] priorWeights, double kept) {
-        double[][] rows = new double[size][size + 1];
+        // Row by row, since the JVM allocates two dimensions at once much more slowly.
+        double[][] rows = new double[size][];
         for (int row = 0; row < size; row++) {
+            rows[row] = new double[size + 1];
             for (int column = 0; column <= size; column++) {
                 rows[row][column] = kept * sums[row][column];
             }

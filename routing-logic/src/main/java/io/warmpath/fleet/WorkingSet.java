@@ -2,9 +2,7 @@ package io.warmpath.fleet;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.util.Arrays;
-import java.util.Iterator;
-import java.util.LinkedHashMap;
-import java.util.Map;
+import java.util.BitSet;
 
 /**
  * How much of one worker's cache is in recent use, by running requests and by conversations between their turns.
@@ -21,9 +19,16 @@ public final class WorkingSet {
 
     private volatile Baseline model = new Baseline();
 
-    /** The model's turnover at each sampled block's last use, oldest first. */
+    /** The sampled blocks, oldest first. Arrays, since boxed entries that live for minutes keep the collector busy. */
     @GuardedBy("this")
-    private final Map<Long, Double> usedAt = new LinkedHashMap<>();
+    private final long[] keys = new long[SAMPLES];
+
+    /** The model's turnover at each one's last use. */
+    @GuardedBy("this")
+    private final double[] usedAt = new double[SAMPLES];
+
+    @GuardedBy("this")
+    private int size;
 
     @GuardedBy("this")
     private double weight;
@@ -50,18 +55,55 @@ public final class WorkingSet {
     /** Call when a request is placed, and again when it ends. */
     public synchronized void used(long[] sample) {
         double now = fade();
-        int added = 0;
+        int added = sample.length - removeAll(sample, now);
+        removeOldest(Math.max(0, size + sample.length - SAMPLES), now);
         // Tail first, as engines evict.
         for (int i = sample.length - 1; i >= 0; i--) {
-            Double before = usedAt.remove(sample[i]);
-            usedAt.put(sample[i], now);
-            weight += before == null ? 1 : 1 - kept(before, now);
-            added += before == null ? 1 : 0;
+            keys[size] = sample[i];
+            usedAt[size++] = now;
         }
-        for (Iterator<Double> oldest = usedAt.values().iterator(); usedAt.size() > SAMPLES; oldest.remove()) {
-            weight -= kept(oldest.next(), now);
-        }
+        weight += sample.length;
         model.tookIn((double) added / SAMPLES);
+    }
+
+    /** Returns how many there were. */
+    @GuardedBy("this")
+    private int removeAll(long[] sample, double now) {
+        // Most keys are ruled out by their lowest ten bits.
+        BitSet possible = new BitSet(1024);
+        for (long key : sample) {
+            possible.set((int) key & 1023);
+        }
+        int before = size;
+        size = 0;
+        for (int i = 0; i < before; i++) {
+            if (possible.get((int) keys[i] & 1023) && contains(sample, keys[i])) {
+                weight -= kept(usedAt[i], now);
+            } else {
+                keys[size] = keys[i];
+                usedAt[size++] = usedAt[i];
+            }
+        }
+        return before - size;
+    }
+
+    private static boolean contains(long[] sample, long key) {
+        for (long sampled : sample) {
+            if (sampled == key) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    @GuardedBy("this")
+    private void removeOldest(int count, double now) {
+        for (int i = 0; i < count; i++) {
+            weight -= kept(usedAt[i], now);
+        }
+        size -= count;
+        System.arraycopy(keys, count, keys, 0, size);
+        System.arraycopy(usedAt, count, usedAt, 0, size);
     }
 
     /** Of the cache, from 0 to 1. */
@@ -71,7 +113,7 @@ public final class WorkingSet {
     }
 
     public synchronized void clear() {
-        usedAt.clear();
+        size = 0;
         weight = 0;
         weighedAt = model.turnover();
     }

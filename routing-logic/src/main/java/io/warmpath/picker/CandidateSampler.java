@@ -50,7 +50,20 @@ final class CandidateSampler {
         int size = matches.workers.size();
         int[] positions = new int[BY_OVERLAP];
         int[] tokens = new int[BY_OVERLAP];
-        for (int i = 0, position = start; i < size; i++, position = position + 1 == size ? 0 : position + 1) {
+        rank(matches, start, size, positions, tokens);
+        rank(matches, 0, start, positions, tokens);
+        BitSet listed = new BitSet(size);
+        for (int rank = 0; rank < BY_OVERLAP && tokens[rank] > 0; rank++) {
+            listed.set(positions[rank]);
+        }
+        return listed;
+    }
+
+    /** Enters the workers in {@code [from, to)} into a list of the longest matches so far. */
+    private static void rank(PrefixMatches matches, int from, int to, int[] positions, int[] tokens) {
+        for (int position = from;
+                (position = matches.nextLonger(tokens[BY_OVERLAP - 1], position, to)) < to;
+                position++) {
             int cached = matches.cachedTokens(position);
             int rank = BY_OVERLAP;
             while (rank > 0 && tokens[rank - 1] < cached) {
@@ -63,10 +76,5 @@ final class CandidateSampler {
                 positions[rank] = position;
             }
         }
-        BitSet listed = new BitSet(size);
-        for (int rank = 0; rank < BY_OVERLAP && tokens[rank] > 0; rank++) {
-            listed.set(positions[rank]);
-        }
-        return listed;
     }
 }

@@ -173,6 +173,24 @@ public final class PrefixMatches {
         return byGroup[workers.groupNumber(position)].cachedTokens(workers.slot(position), workers.mode(position));
     }
 
+    /** The first position in {@code [from, to)} that may hold more than this many tokens, or {@code to}. It is much quicker than {@link #cachedTokens}. */
+    int nextLonger(int tokens, int from, int to) {
+        if (byGroup.length > 1) {
+            return from;
+        }
+        int[] byEvents = byGroup[0].byEvents();
+        int[] inFlight = byGroup[0].inFlight();
+        int[] approximate = byGroup[0].approximate();
+        int blocks = (int) (tokens / byGroup[0].blocks().tokensPerKey());
+        for (int position = from; position < to; position++) {
+            int slot = workers.slot(position);
+            if (byEvents[slot] > blocks || inFlight[slot] > blocks || approximate[slot] > blocks) {
+                return position;
+            }
+        }
+        return to;
+    }
+
     /** 0 for a worker that was not a candidate. */
     public int cachedTokensOn(Worker worker) {
         int position = workers.indexOf(worker);

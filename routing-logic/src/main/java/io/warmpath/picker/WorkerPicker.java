@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Picks a worker and reserves it in one atomic step, so that simultaneous requests see each other. Thread-safe. Its
- * lock is the picker lock of docs/architecture.md.
+ * lock is the picker lock of docs/contribute/architecture.md.
  */
 public final class WorkerPicker {
     /** A worker as it was reserved under the lock. The rest of a {@link PickResult} is worked out after it. */

@@ -30,12 +30,25 @@ final class CountedTable {
 
     private int size;
 
+    @SuppressWarnings("UnusedVariable") // keeps the JIT from dropping the reads
+    private long prefetched;
+
     CountedTable(long seed) {
         this.seed = seed;
     }
 
     int size() {
         return size;
+    }
+
+    /** Brings the ids' cells into the processor's cache all at once, for the reason that {@link HolderTable#prefetch} gives. */
+    void prefetch(long[] wanted) {
+        long sum = 0;
+        for (long id : wanted) {
+            int cell = home(id);
+            sum += ids[cell] + values[cell] + states[cell];
+        }
+        prefetched = sum;
     }
 
     /** The id's cell, or a negative number. */

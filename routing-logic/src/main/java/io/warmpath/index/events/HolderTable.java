@@ -18,6 +18,7 @@ import java.util.concurrent.atomic.AtomicReferenceArray;
 final class HolderTable {
     private static final int SHARD_BITS = 8;
     private static final int MIN_CELLS = 16;
+    private static final int PREFETCHED_KEYS = 64;
     private static final double LOAD_WHEN_COPIED = 0.6;
     private static final double MAX_LOAD = 0.8;
     private static final double MIN_LOAD = 0.15;
@@ -97,6 +98,9 @@ final class HolderTable {
     private final AtomicReferenceArray<Shard> shards = new AtomicReferenceArray<>(1 << SHARD_BITS);
     private final HolderSets sets = new HolderSets();
 
+    @SuppressWarnings("UnusedVariable") // keeps the JIT from dropping the reads
+    private int prefetched;
+
     HolderTable() {
         for (int i = 0; i < shards.length(); i++) {
             shards.set(i, new Shard(MIN_CELLS));
@@ -126,12 +130,31 @@ final class HolderTable {
         boolean anyLeft = !first.isEmpty();
         int previous = HolderSets.NONE;
         for (int position = 1; anyLeft; position++) {
+            if (position % PREFETCHED_KEYS == 1) {
+                prefetch(keys, position, Math.min(count, position + PREFETCHED_KEYS));
+            }
             int set = position < count ? setOf(keys[position]) : HolderSets.NONE;
             if (set != previous || set == HolderSets.NONE) {
                 Holders holders = sets.find(set);
                 anyLeft = keepOnly(holders != null ? holders : get(keys[position]), unbroken, position, matchedBySlot);
                 previous = set;
             }
+        }
+    }
+
+    /**
+     * Brings the keys' cells into the processor's cache. In a large fleet each is a wait for memory, and only reads that
+     * no branch depends on wait at the same time.
+     */
+    void prefetch(long[] keys, int from, int to) {
+        int sum = 0;
+        for (int i = from; i < to; i++) {
+            Shard shard = shards.getPlain(shardOf(keys[i]));
+            sum += shard.ints[shard.home(keys[i])];
+        }
+        // Seldom written, since readers share its cache line.
+        if (sum == 1) {
+            prefetched++;
         }
     }
 

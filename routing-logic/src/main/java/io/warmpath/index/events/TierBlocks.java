@@ -1,5 +1,6 @@
 package io.warmpath.index.events;
 
+import java.util.Arrays;
 import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicInteger;
 
@@ -68,6 +69,20 @@ final class TierBlocks {
         return cell >= 0 && engineHashes.isMarked(cell)
                 ? OptionalLong.of(engineHashes.value(cell))
                 : OptionalLong.empty();
+    }
+
+    /** Makes adding these blocks quicker. */
+    void prefetch(long[] blockHashes, long[] keys) {
+        engineHashes.prefetch(blockHashes);
+        holders.prefetch(keys, 0, keys.length);
+    }
+
+    /** Makes removing these blocks quicker. */
+    void prefetch(long[] blockHashes) {
+        engineHashes.prefetch(blockHashes);
+        long[] keys = new long[blockHashes.length];
+        Arrays.setAll(keys, i -> keyOf(blockHashes[i]));
+        holders.prefetch(keys, 0, keys.length);
     }
 
     void add(long engineHash, long key) {

@@ -263,6 +263,7 @@ public final class WorkerBlocks {
                 return;
             }
             TierBlocks tier = tier(from);
+            tier.prefetch(engineHashes);
             for (long engineHash : engineHashes) {
                 if (tier.remove(engineHash) && from == Tier.GPU) {
                     orphans.removed(engineHash);
@@ -344,10 +345,15 @@ public final class WorkerBlocks {
             return Outcome.ORPHANED;
         }
         long key = parentKey;
-        for (int i = 0; i < engineHashes.length; i++) {
+        long[] blockKeys = new long[engineHashes.length];
+        for (int i = 0; i < blockKeys.length; i++) {
             key = BlockHasher.child(key, contents[i]);
-            gpu.add(engineHashes[i], key);
-            orphans.resolved(engineHashes[i], key);
+            blockKeys[i] = key;
+        }
+        gpu.prefetch(engineHashes, blockKeys);
+        for (int i = 0; i < blockKeys.length; i++) {
+            gpu.add(engineHashes[i], blockKeys[i]);
+            orphans.resolved(engineHashes[i], blockKeys[i]);
         }
         if (stored.group() == StoredBlocks.NO_GROUP) {
             boundaries.stored(parentKey, key, gpu);

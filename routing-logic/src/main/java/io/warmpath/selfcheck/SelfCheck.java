@@ -18,6 +18,7 @@ import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,7 +27,8 @@ import org.jspecify.annotations.Nullable;
  * <p>Watching a response costs a message for each chunk, so normally one request in 32 is sampled on each worker, at most
  * every five seconds and at least once a minute. A worker is sampled every second while it is new, or when its last
  * comparison went against the earlier ones. A worker of unusual speed is sampled every five seconds, or its estimate would
- * fade into the mean. With the check off, samples are still watched, to time the worker.
+ * fade into the mean. New and unusual workers share an allowance of 32 samples, which one request in 32 refills, or a
+ * large or quiet pool would have most of its responses watched. With the check off, samples are still watched, to time the worker.
  */
 public final class SelfCheck {
     private static final long EAGER_NANOS = Duration.ofSeconds(1).toNanos();
@@ -35,12 +37,17 @@ public final class SelfCheck {
     private static final int SETTLED_ONE_IN = 32;
     private static final int SAMPLES_TO_SETTLE = 8;
 
+    private static final int MAX_CREDIT = 32 * SETTLED_ONE_IN;
     private static final int MAX_COPIES = 8;
     private static final int MAX_COPY_BYTES = 2 << 20;
 
     private final TimeSource time;
     private final Executor executor;
     private final WorkerTokenizer workerTokenizer;
+
+    /** Each request adds one, and a sample of a new or unusual worker costs {@link #SETTLED_ONE_IN}. */
+    private final AtomicInteger credit = new AtomicInteger(MAX_CREDIT);
+
     private final Semaphore copies = new Semaphore(MAX_COPIES);
     private final LoadingCache<Worker, WorkerChecks> byWorker =
             Caffeine.newBuilder().weakKeys().executor(Runnable::run).build(worker -> new WorkerChecks());
@@ -65,12 +72,7 @@ public final class SelfCheck {
             PickResult pick, boolean compares, @Nullable RequestFormat format, @Nullable ByteBuffer body) {
         Worker worker = pick.worker();
         WorkerChecks checks = of(worker);
-        boolean eager = checks.samples.passes() < SAMPLES_TO_SETTLE || checks.inDoubt();
-        long now = time.nanoTime();
-        boolean due = (eager || worker.load().hasUnusualSpeed(now))
-                ? checks.samples.tryPass(eager ? EAGER_NANOS : SETTLED_NANOS, now)
-                : checks.samples.tryPass(SETTLED_NANOS, SETTLED_ONE_IN, LONGEST_NANOS, now);
-        if (!due) {
+        if (!isDue(worker, checks, time.nanoTime())) {
             return null;
         }
         boolean comparesHit = compares && pick.blocks().degradedReason() == null;
@@ -84,6 +86,19 @@ public final class SelfCheck {
             compareTokens(sample, worker, local.encoder(), format, body);
         }
         return sample;
+    }
+
+    private boolean isDue(Worker worker, WorkerChecks checks, long nowNanos) {
+        boolean hasCredit = credit.updateAndGet(before -> Math.min(MAX_CREDIT, before + 1)) >= SETTLED_ONE_IN;
+        boolean isNew = checks.samples.passes() < SAMPLES_TO_SETTLE;
+        if (checks.inDoubt()) {
+            return checks.samples.tryPass(EAGER_NANOS, nowNanos);
+        } else if (!hasCredit || !(isNew || worker.load().hasUnusualSpeed(nowNanos))) {
+            return checks.samples.tryPass(SETTLED_NANOS, SETTLED_ONE_IN, LONGEST_NANOS, nowNanos);
+        }
+        boolean due = checks.samples.tryPass(isNew ? EAGER_NANOS : SETTLED_NANOS, nowNanos);
+        credit.addAndGet(due ? -SETTLED_ONE_IN : 0);
+        return due;
     }
 
     /**

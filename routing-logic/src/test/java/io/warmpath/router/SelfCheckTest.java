@@ -135,6 +135,21 @@ class SelfCheckTest {
     }
 
     @Test
+    void newWorkersShareOneAllowanceOfSamples() {
+        List<Worker> workers = bench.add(16, profile(Mode.EVENTS));
+        for (int i = 0; i < 320; i++) {
+            bench.serve(chat(words(i, 40), "Hello"));
+            bench.pass(Duration.ofMillis(100));
+        }
+
+        long samples = workers.stream()
+                .mapToLong(worker -> bench.router.selfCheck().of(worker).samples.passes())
+                .sum();
+        // A worker's first sample is taken even when the allowance is spent.
+        assertThat(samples).isBetween(32L, 32L + 320 / 32 + workers.size());
+    }
+
+    @Test
     void turnedOffItAsksNothingAndChangesNothing() {
         bench = new Bench(false);
         Worker worker = bench.add(1, profile(Mode.EVENTS)).get(0);

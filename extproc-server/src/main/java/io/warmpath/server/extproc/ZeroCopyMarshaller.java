@@ -4,6 +4,7 @@ import com.google.protobuf.ByteOutput;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.CodedInputStream;
 import com.google.protobuf.UnsafeByteOperations;
+import com.google.protobuf.WireFormat;
 import io.envoyproxy.envoy.service.ext_proc.v3.ProcessingRequest;
 import io.grpc.MethodDescriptor;
 import io.grpc.Status;
@@ -28,12 +29,32 @@ final class ZeroCopyMarshaller implements MethodDescriptor.Marshaller<Processing
             // The server accepts no compression, so the whole message is available.
             byte[] bytes = new byte[message.available()];
             message.readNBytes(bytes, 0, bytes.length);
-            CodedInputStream input = UnsafeByteOperations.unsafeWrap(bytes).newCodedInput();
+            CodedInputStream input = UnsafeByteOperations.unsafeWrap(bytes, 0, withoutUnreadMetadata(bytes))
+                    .newCodedInput();
             input.enableAliasing(true);
             return ProcessingRequest.parseFrom(input);
         } catch (IOException e) {
             throw Status.INTERNAL.withDescription("not a ProcessingRequest").asRuntimeException();
         }
+    }
+
+    /**
+     * Envoy repeats its metadata with each chunk of a response, where it is never read and takes most of the parsing. If it
+     * ends such a message, this returns the length before it.
+     */
+    private static int withoutUnreadMetadata(byte[] message) throws IOException {
+        CodedInputStream input = CodedInputStream.newInstance(message);
+        int first = input.readTag();
+        if (WireFormat.getTagFieldNumber(first) != ProcessingRequest.RESPONSE_BODY_FIELD_NUMBER) {
+            return message.length;
+        }
+        input.skipField(first);
+        int bodyEnd = input.getTotalBytesRead();
+        int second = input.readTag();
+        boolean onlyMetadata = WireFormat.getTagFieldNumber(second) == ProcessingRequest.METADATA_CONTEXT_FIELD_NUMBER
+                && input.skipField(second)
+                && input.isAtEnd();
+        return onlyMetadata ? bodyEnd : message.length;
     }
 
     /** The bytes in one array, which is their own if they already lie in one. */

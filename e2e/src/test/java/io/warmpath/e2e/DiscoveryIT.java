@@ -48,7 +48,7 @@ class DiscoveryIT {
                 discovery: {file: '%s'}
                 eds_file: '%s'
                 models: {chat: {}, sleeping: {wait_for_worker_ms: 120000}, absent: {}}
-                """.formatted(members, folder.resolve("eds.yaml"));
+                """.formatted(members, folder.resolve("eds.json"));
         deployment =
                 new Deployment.Setup(settings).deadline(Duration.ofSeconds(1)).start();
         client = deployment.client(BodyMode.BUFFERED);

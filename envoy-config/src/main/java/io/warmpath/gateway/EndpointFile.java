@@ -2,6 +2,8 @@ package io.warmpath.gateway;
 
 import static java.util.stream.Collectors.joining;
 
+import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
+import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -22,6 +24,11 @@ public final class EndpointFile {
                 .map(member -> "{endpoint: {address: " + YamlText.address(member.getKey()) + "}"
                         + (member.getValue() ? ", health_status: DRAINING}" : "}"));
         return HEADING + assignment(YamlText.quoted(name), members).indent(2);
+    }
+
+    /** The same as JSON, which is what Envoy expects of a file whose name does not end as YAML's do. */
+    public static String json(String name, Map<InetSocketAddress, Boolean> isDraining) throws IOException {
+        return new YAMLMapper().readTree(yaml(name, isDraining)).toPrettyString();
     }
 
     /** The fields of a ClusterLoadAssignment. */

@@ -26,7 +26,8 @@ public final class EdsFile {
                 .forEach(member -> draining.put(member.worker().address(), member.draining()));
         Path draft = file.resolveSibling("." + file.getFileName() + "." + UUID.randomUUID());
         try {
-            Files.writeString(draft, EndpointFile.yaml(pool, draining));
+            boolean isYaml = file.toString().matches("(?is).*\\.ya?ml");
+            Files.writeString(draft, isYaml ? EndpointFile.yaml(pool, draining) : EndpointFile.json(pool, draining));
             Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
         } catch (IOException e) {
             Files.deleteIfExists(draft);

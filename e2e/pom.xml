@@ -129,7 +129,7 @@
   </build>
 
   <profiles>
-    <!-- Tests against Kubernetes, Valkey, Prometheus and the like, in place of the others. See docs/testing.md. -->
+    <!-- Tests against Kubernetes, Valkey, Prometheus and the like, in place of the others. See docs/contribute/testing.md. -->
     <profile>
       <id>cluster</id>
       <properties>
@@ -160,7 +160,7 @@
         </plugins>
       </build>
     </profile>
-    <!-- Real Istio and Envoy Gateway, in place of the other end-to-end tests. See docs/testing.md. -->
+    <!-- Real Istio and Envoy Gateway, in place of the other end-to-end tests. See docs/contribute/testing.md. -->
     <profile>
       <id>gateways</id>
       <properties>
@@ -210,7 +210,7 @@
         <warmpath.optimise>true</warmpath.optimise>
       </properties>
     </profile>
-    <!-- Two real vLLM servers, in place of the other end-to-end tests. See docs/real-engines.md. -->
+    <!-- Two real vLLM servers, in place of the other end-to-end tests. See docs/contribute/real-engines.md. -->
     <profile>
       <id>real-engines</id>
       <properties>

@@ -22,4 +22,4 @@ fi
 echo "Building Warmpath. The first time, Maven also downloads its dependencies."
 (cd "$root" && mvn --quiet --batch-mode -Dquick -DskipTests --projects extproc-server --also-make package)
 echo
-exec "$java" -jar "$root/extproc-server/target/warmpath.jar" demo "$@"
+exec "$root/bin/warmpath" demo "$@"

@@ -121,11 +121,6 @@
       <scope>runtime</scope>
     </dependency>
     <dependency>
-      <groupId>net.java.dev.jna</groupId>
-      <artifactId>jna</artifactId>
-      <version>5.17.0</version>
-    </dependency>
-    <dependency>
       <groupId>redis.clients</groupId>
       <artifactId>jedis</artifactId>
       <version>7.5.3</version>
@@ -280,14 +275,25 @@
                 <image>${image.base}</image>
               </from>
               <containerizingMode>packaged</containerizingMode>
+              <extraDirectories>
+                <paths>
+                  <path>
+                    <from>${maven.multiModuleProjectDirectory}/bin</from>
+                    <into>/app/bin</into>
+                  </path>
+                </paths>
+                <permissions>
+                  <permission>
+                    <file>/app/bin/warmpath</file>
+                    <mode>755</mode>
+                  </permission>
+                </permissions>
+              </extraDirectories>
               <container>
                 <mainClass>io.warmpath.server.cli.Main</mainClass>
                 <user>65532:65532</user>
                 <ports>9002,9003,9090</ports>
-                <jvmFlags>
-                  <jvmFlag>-XX:MaxRAMPercentage=50</jvmFlag>
-                  <jvmFlag>--enable-native-access=ALL-UNNAMED</jvmFlag>
-                </jvmFlags>
+                <entrypoint>/app/bin/warmpath</entrypoint>
                 <environment>
                   <HF_HOME>/tmp/huggingface</HF_HOME>
                   <DJL_CACHE_DIR>/tmp/djl</DJL_CACHE_DIR>

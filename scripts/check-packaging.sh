@@ -33,4 +33,6 @@ for layer in image/*.tar.gz; do
   tar --warning=no-unknown-keyword -xf "$layer" -C image
 done
 grep -q '"User":"65532:65532"' image/config.json
-java -cp "$(sed "s|/app/|$work/image/app/|g" image/app/jib-classpath-file)" "$(cat image/app/jib-main-class-file)" --version | grep 'warmpath [0-9]'
+grep -q '"Entrypoint":\["/app/bin/warmpath"]' image/config.json
+sed -i "s|/app/|$work/image/app/|g" image/app/jib-classpath-file
+image/app/bin/warmpath serve --version | grep 'warmpath [0-9]'

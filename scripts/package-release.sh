@@ -16,7 +16,7 @@ release=target/release
 tree=target/$name
 
 mkdir -p "$release" "$tree"/{bin,lib,share}
-cp packaging/warmpath "$tree/bin"
+cp bin/warmpath "$tree/bin"
 cp "$built/warmpath.jar" "$tree/lib"
 cp packaging/warmpath.service envoy-config/monitoring/{alerts.yaml,dashboard.json} "$tree/share"
 java -cp "$built/warmpath.jar" picocli.AutoComplete --name warmpath \

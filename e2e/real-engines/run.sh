@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# run.sh INSTALL_FOLDER JAR OUTPUT_FOLDER: the real-engines profile. See docs/real-engines.md.
+# run.sh INSTALL_FOLDER JAR OUTPUT_FOLDER: the real-engines profile. See docs/contribute/real-engines.md.
 set -euo pipefail
 folder=$1
 jar=$2

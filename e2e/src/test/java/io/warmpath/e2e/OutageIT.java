@@ -21,8 +21,6 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledOnOs;
-import org.junit.jupiter.api.condition.OS;
 
 /** What clients see when Warmpath stops. */
 class OutageIT {
@@ -152,22 +150,6 @@ class OutageIT {
                 .as("running, with no stream that needs it")
                 .isFalse());
         unwatched.assertRunsToItsEnd();
-    }
-
-    @Test
-    @EnabledOnOs(OS.LINUX)
-    void aServerThatGaveItselfJvmFlagsKeepsTheUsersAndStillHearsSigterm() throws Exception {
-        try (Deployment tuned = new Deployment.Setup("workers:\n" + workers.entries())
-                .jvm("-Dwarmpath.jvm-defaults=true", "-XX:MaxInlineLevel=9")
-                .start()) {
-            assertThat(tuned.server().arguments())
-                    .containsSubsequence("-XX:MaxInlineLevel=6", "-XX:MaxInlineLevel=9", "serve");
-
-            tuned.server().terminate();
-
-            eventually(() -> assertThat(tuned.server().isAlive()).isFalse());
-            assertThat(tuned.server().log()).contains("Draining").doesNotContain("WARN");
-        }
     }
 
     private static Generation generate(Client client, String path) throws Exception {

@@ -15,7 +15,7 @@ public enum Reason {
     /** Time ran out, so only the part of the prompt tokenized by then counted. */
     DEADLINE,
 
-    // Placed by load, because the prompt could not be had.
+    // The prompt's tokens could not be had. The request is compared as text if it can be read, and else placed by load.
     MALFORMED_JSON,
     TOO_DEEP,
     INVALID_REQUEST,

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Admits requests, and holds in queues those that must wait. Thread-safe: this object's monitor is the flow-control lock
- * of docs/architecture.md.
+ * of docs/contribute/architecture.md.
  *
  * <p>A request leaves its queue under that lock, so exactly one of dispatch, expiry and withdrawal wins. Callers hold
  * locks of their own, so a request is resumed outside the lock, and queues drain on the timer's thread.

@@ -3,6 +3,7 @@ package io.warmpath.log;
 import java.util.Arrays;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
 
@@ -12,13 +13,21 @@ public final class FaultLog {
     private static final int FRAMES = 12;
     private static final Set<String> REPORTED = ConcurrentHashMap.newKeySet();
 
+    private static volatile Consumer<Throwable> listener = fault -> {};
+
     private FaultLog() {}
+
+    /** Shows each fault to the process's owner first, whether it is logged or not. */
+    public static void onEveryFault(Consumer<Throwable> owner) {
+        listener = owner;
+    }
 
     /** Runs a task of a background thread, which must outlive whatever the task throws. No prompt may be involved. */
     public static void supervise(Logger log, String what, Runnable task) {
         try {
             task.run();
         } catch (Throwable fault) {
+            listener.accept(fault);
             if (isNew(placeOf(fault))) {
                 log.error(what, fault);
             }
@@ -27,6 +36,7 @@ public final class FaultLog {
 
     /** Logs once per place, since a fault tends to recur with every request. */
     public static void report(Logger log, String what, Throwable fault) {
+        listener.accept(fault);
         String place = placeOf(fault);
         if (isNew(place)) {
             log.error("{}: {}", what, place);

@@ -36,7 +36,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Takes a request through its stages; {@link #runStage} lists them, and those that read the prompt are here. Thread-safe.
- * What follows the answer, report and release, is in {@link Reservations}. docs/architecture.md shows the threads and the locks.
+ * What follows the answer, report and release, is in {@link Reservations}. docs/contribute/architecture.md shows the threads and the locks.
  */
 record RequestPipeline(
         Fleet fleet,

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Follows conversations from turn to turn, and says which turns may go at once and which workers have room for another
- * conversation. Thread-safe: this object's monitor is the sessions lock of docs/architecture.md.
+ * conversation. Thread-safe: this object's monitor is the sessions lock of docs/contribute/architecture.md.
  *
  * <p>This is load control by working sets, as operating systems use against thrashing. A conversation has a
  * <em>place</em> while a turn runs, and for as long afterwards as the {@link PauseModel} finds worthwhile. The blocks of

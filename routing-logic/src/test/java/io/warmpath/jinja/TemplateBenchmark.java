@@ -13,7 +13,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.stream.IntStream;
 
-/** Prints the table in docs/templates.md. Run from the project's root. Arguments: Python, then tokenizer folders. */
+/** Times rendering beside transformers. Run from the project's root. Arguments: Python, then tokenizer folders. */
 public final class TemplateBenchmark {
     private static final ObjectMapper JSON = new ObjectMapper();
     private static final int MESSAGES = 201;

@@ -18,7 +18,7 @@ import java.util.stream.Stream;
 
 /**
  * Plays each schedule twice at the same time, on two sets of workers: through Envoy with Warmpath, and through Envoy alone.
- * docs/testing.md gives the method.
+ * docs/contribute/testing.md gives the method.
  */
 record Comparison(List<Result> results) {
     record Result(Schedule schedule, int withWarmpath, int alone, int misplaced) {

@@ -44,7 +44,10 @@ public final class Jar {
     public static ProcessBuilder command(Path jar, List<String> jvmFlags, String... arguments) {
         List<String> command = new ArrayList<>(List.of(jdkTool("java")));
         // Only a benchmark runs long enough to repay the optimising compiler.
-        if (!Boolean.getBoolean("warmpath.optimise")) {
+        if (Boolean.getBoolean("warmpath.optimise")) {
+            command.add("@" + Path.of(System.getProperty("warmpath.root"), "benchmarks", "jvm-flags"));
+        } else {
+            // The last release reads the property, and would otherwise start a second JVM.
             command.addAll(List.of("-XX:TieredStopAtLevel=1", "-Dwarmpath.jvm-defaults=false"));
             if (jar.equals(built())) {
                 command.addAll(List.of(ClassArchive.flag(), "-Xlog:disable"));

@@ -13,8 +13,9 @@ import java.util.stream.Stream;
 
 /** One reading of a Prometheus page. */
 public record Metrics(String page) {
-    private static final String MANUAL = contentOf(
-            Path.of(System.getProperty("warmpath.root"), "docs/metrics.md").toFile());
+    private static final String MANUAL =
+            contentOf(Path.of(System.getProperty("warmpath.root"), "docs/reference/metrics.md")
+                    .toFile());
 
     /** The series of that name that have all these labels, given as name, value, name, value. */
     public List<Double> values(String name, String... labels) {

@@ -123,10 +123,6 @@ public final class Server implements AutoCloseable {
                 assertThat(metrics().sum("warmpath_open_streams")).as("streams").isEqualTo(count));
     }
 
-    public List<String> arguments() {
-        return List.of(process.info().arguments().orElseThrow());
-    }
-
     public boolean isAlive() {
         return process.isAlive();
     }

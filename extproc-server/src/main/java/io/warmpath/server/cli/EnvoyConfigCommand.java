@@ -79,7 +79,7 @@ final class EnvoyConfigCommand extends Subcommand {
                 .retryingErrors(retryErrors);
         if (retryErrors && (chosen == Target.ISTIO || chosen == Target.INFERENCE_POOL)) {
             throw new InvalidSettingException(
-                    "--retry-errors: on Istio, retries belong to your route. See docs/envoy.md#retries");
+                    "--retry-errors: on Istio, retries belong to your route. See docs/reference/gateways.md#retries");
         }
         boolean isPlain = chosen == Target.BOOTSTRAP || chosen == Target.FILTER;
         Set<String> warnings = new LinkedHashSet<>();

@@ -8,7 +8,6 @@ import io.warmpath.settings.PolicyName;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.security.Security;
-import java.util.List;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ScopeType;
@@ -38,8 +37,11 @@ public final class Main {
     private Main() {}
 
     public static void main(String[] arguments) {
-        if (arguments.length > 0 && List.of("serve", "bench").contains(arguments[0])) {
-            JvmDefaults.apply(arguments);
+        // Netty would record a stack trace for one buffer in 128.
+        System.getProperties().putIfAbsent("io.grpc.netty.shaded.io.netty.leakDetection.level", "disabled");
+        if (Runtime.getRuntime().availableProcessors() <= 2) {
+            // With a common pool of one, the JDK's HTTP client starts a thread for every response.
+            System.getProperties().putIfAbsent("java.util.concurrent.ForkJoinPool.common.parallelism", "2");
         }
         // By default the JDK keeps a password in HTTPS_PROXY from the proxy.
         System.setProperty("jdk.http.auth.tunneling.disabledSchemes", "");

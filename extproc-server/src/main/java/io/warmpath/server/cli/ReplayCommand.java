@@ -81,7 +81,7 @@ final class ReplayCommand extends Subcommand {
                     "A group of like workers; repeat it for a mixed fleet. Default: the recorded ones, or "
                             + DEFAULT_WORKERS
                             + ". Keys: cache (tokens), prefill (tokens a second), decode (ms a token, when idle),"
-                            + " batch (tokens), block (tokens), join (seconds after the start), preset, role (decode or prefill), and more in docs/replay.md.")
+                            + " batch (tokens), block (tokens), join (seconds after the start), preset, role (decode or prefill), and more in docs/reference/replay.md.")
     private List<String> workerGroups = new ArrayList<>();
 
     @Option(names = "--rate", paramLabel = "N", description = "Requests a second. Default: the trace's own.")

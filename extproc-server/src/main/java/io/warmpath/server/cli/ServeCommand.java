@@ -54,6 +54,7 @@ final class ServeCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
+        OutOfMemoryExit.install();
         PolicyName named = policy == null ? null : PolicyJars.policy(policy);
         WarmpathServer server = WarmpathServer.start(() -> fleet.read(new Overrides.Serving(
                 bind,

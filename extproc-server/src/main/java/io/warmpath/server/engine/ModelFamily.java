@@ -14,7 +14,7 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /**
- * A row of the table of model families in docs/model-families.md, which a test holds equal to the one here.
+ * A row of the table of model families in docs/reference/model-families.md, which a test holds equal to the one here.
  *
  * @param cells by the names of the table's columns
  */

@@ -29,7 +29,7 @@ import java.time.Duration;
 import java.util.Base64;
 import java.util.Locale;
 
-/** Words the lines of a recording, as docs/recording.md describes them. Not thread-safe. */
+/** Words the lines of a recording, as docs/reference/recording.md describes them. Not thread-safe. */
 final class Lines {
     private static final ObjectMapper JSON = new ObjectMapper();
 

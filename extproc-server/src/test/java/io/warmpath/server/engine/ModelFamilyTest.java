@@ -18,7 +18,7 @@ class ModelFamilyTest {
         Stream<Collection<String>> rows = Stream.concat(
                 Stream.of(ModelFamily.ALL.get(0).cells().keySet()),
                 ModelFamily.ALL.stream().map(family -> family.cells().values()));
-        assertThat(Files.readAllLines(Assets.root().resolve("docs/model-families.md")))
+        assertThat(Files.readAllLines(Assets.root().resolve("docs/reference/model-families.md")))
                 .filteredOn(line -> line.startsWith("| "))
                 .startsWith(
                         rows.map(row -> "| " + String.join(" | ", row) + " |").toArray(String[]::new));

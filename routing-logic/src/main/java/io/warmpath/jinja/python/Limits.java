@@ -1,6 +1,6 @@
 package io.warmpath.jinja.python;
 
-/** The bounds on a template and on one rendering. docs/templates.md states them for users. */
+/** The bounds on a template and on one rendering. docs/reference/templates.md states them for users. */
 public final class Limits {
     public static final int SOURCE_CHARS = 1 << 20;
     public static final int SYNTAX_DEPTH = 200;

@@ -4,6 +4,7 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import io.warmpath.engine.EngineAdapter;
 import io.warmpath.engine.ServerInfo;
 import io.warmpath.fleet.TokenSource;
+import io.warmpath.log.FaultLog;
 import io.warmpath.prompt.ModelFiles;
 import io.warmpath.prompt.PromptEncoder;
 import io.warmpath.prompt.tokenizer.SegmentCache;
@@ -192,6 +193,10 @@ public final class TokenSources implements AutoCloseable {
                 return WarmUp.of(new PromptEncoder(files, recipe.templateKwargs()));
             } catch (IOException e) {
                 problems.add(EngineClient.describe(e));
+            } catch (OutOfMemoryError e) {
+                // The future would pass it off as a missing tokenizer.
+                FaultLog.report(log, "The heap is too small to load a tokenizer", e);
+                throw e;
             }
         }
         throw new InvalidSettingException(problems.toString());

@@ -58,7 +58,7 @@ class TokenizerTest {
     @ValueSource(strings = {"smollm2", "llama2"})
     void idleThreadsEncodeALongNewTextAheadOfItsOwner(String base) throws IOException {
         Path folder = small(base);
-        String text = new RandomText(2, List.of("<|im_start|>", "</s>")).ascii(120_000);
+        String text = new RandomText(2, List.of("<|im_start|>", "</s>")).ascii(250_000);
         int[] expected = Folders.uncached(folder).encode(text, false);
         // A helper that runs at once leaves the owner nothing more to encode.
         List<Runnable> tasks = new ArrayList<>();

@@ -7,6 +7,7 @@ import io.warmpath.e2e.harness.Jar;
 import io.warmpath.e2e.harness.Loopback;
 import io.warmpath.e2e.harness.Shared;
 import io.warmpath.e2e.harness.Workers;
+import io.warmpath.server.cli.InProcess;
 import io.warmpath.testing.Assets;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -45,7 +46,7 @@ final class UsersGateway implements Shared.Fixture {
 
     String attach(String bootstrap, Deployment to, String... flags) throws Exception {
         Path file = Files.writeString(Jar.scratchFile(".yaml"), bootstrap);
-        return Jar.run(Stream.concat(
+        return InProcess.run(Stream.concat(
                                 Stream.of(
                                         "attach",
                                         "--envoy=" + file,

@@ -4,6 +4,7 @@ import static io.warmpath.e2e.harness.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.warmpath.gateway.BodyMode;
+import io.warmpath.server.cli.InProcess;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
@@ -168,8 +169,12 @@ public final class Deployment implements AutoCloseable {
                 "--admin=" + Loopback.name(admin)));
         command.addAll(setup.flags);
         command.addAll(List.of(flags));
-        Jar.Result generated =
-                Jar.run(Objects.requireNonNullElse(setup.generator, setup.jar), command.toArray(String[]::new));
+        Path generator = Objects.requireNonNullElse(setup.generator, setup.jar);
+        String[] arguments = command.toArray(String[]::new);
+        // Beside another release, it is the jars that are under test.
+        Jar.Result generated = generator.equals(Jar.built()) && setup.generator == null
+                ? InProcess.run(arguments)
+                : Jar.run(generator, arguments);
         assertThat(generated.status()).as(generated.err()).isZero();
         String bootstrap = toBootstrap
                 .apply(generated.out())

@@ -21,7 +21,7 @@ cp "$built/warmpath.jar" "$tree/lib"
 cp packaging/warmpath.service envoy-config/monitoring/{alerts.yaml,dashboard.json} "$tree/share"
 java -cp "$built/warmpath.jar" picocli.AutoComplete --name warmpath \
   --completionScript "$tree/share/warmpath.bash" io.warmpath.server.cli.Main
-git ls-files -z LICENSE README.md docs examples | tar --null --files-from - -cf - | tar -xf - -C "$tree"
+git ls-files -z LICENSE README.md docs examples envoy-config/helm envoy-config/monitoring | tar --null --files-from - -cf - | tar -xf - -C "$tree"
 
 tar --owner 0 --group 0 --numeric-owner -czf "$release/$name.tar.gz" -C target "$name"
 cp "$built/warmpath.jar" "$release/$name.jar"

@@ -91,7 +91,7 @@ public final class BootstrapFile {
                 editor.extend(manager, "access_log", AccessLogs.items(options));
             }
             changes.add(base.document.placeOf(chain)
-                    + ": added Warmpath's filters after all of yours, and its access loggers");
+                    + ": added Warmpath's filters just before the router, and its access loggers");
             BootstrapWarnings.ofManager(base.document, manager, options).forEach(warnings::add);
         }
         WorkersCluster workers = workersIn(base);

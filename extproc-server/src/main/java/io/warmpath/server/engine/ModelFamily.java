@@ -33,7 +33,7 @@ record ModelFamily(Pattern architectures, Map<String, String> cells) {
     }
 
     private String on(EngineAdapter engine) {
-        return "%s. Tokens: %s. Hits: %s. Tokens tested against: %s"
+        return "%s. Tokens: %s. Hits: %s. Tokens tested against: %s. The manual's page on model families explains these words"
                 .formatted(
                         cells.get("Family"),
                         cells.get("Tokens on " + engine.name()),

@@ -196,7 +196,7 @@ public final class GatewayCheck {
                 : Finding.fault(
                         OBEYED,
                         elsewhere + " of " + sent + " requests reached another worker than Warmpath named",
-                        "The workers' cluster lacks the override_host policy, the filter may not write the metadata envoy.lb, or the cluster does not hold Warmpath's workers under the same addresses. In Envoy Gateway, see whether the BackendTrafficPolicy is Accepted.");
+                        "If your route retries, the named worker may have failed: see 'warmpath explain --status'. Otherwise the workers' cluster lacks the override_host policy, the filter may not write the metadata envoy.lb, or the cluster does not hold Warmpath's workers under the same addresses. In Envoy Gateway, see whether the BackendTrafficPolicy is Accepted.");
     }
 
     private static ProbeReport reportOf(Response response) throws IOException {
@@ -282,7 +282,7 @@ public final class GatewayCheck {
             }
         }
         return open.isEmpty()
-                ? Finding.ok(UNGUARDED, "/tokenize and /invocations are not served without a key.")
+                ? Finding.ok(UNGUARDED, "/tokenize and /invocations cannot be reached without a key, or have no route.")
                 : Finding.warn(
                         UNGUARDED,
                         "Requests for " + String.join(" and ", open)

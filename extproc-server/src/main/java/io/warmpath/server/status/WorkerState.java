@@ -18,11 +18,11 @@ enum WorkerState {
     EJECTED(
             "ejected",
             "Its requests kept failing or stalling, so it gets none for a while.",
-            "Read the engine's log, and restart it if the errors go on. It is tried again by itself."),
+            "Read the engine's log, and restart the engine if the errors go on. Warmpath tries it again by itself."),
     FAILING(
             "failing requests",
             "Several of its last requests failed, though its health check passes.",
-            "Read the engine's log, and restart it if the errors go on."),
+            "Read the engine's log, and restart the engine if the errors go on."),
     NO_MODEL(
             "listing no model",
             "It answers, but its list of models cannot be read.",

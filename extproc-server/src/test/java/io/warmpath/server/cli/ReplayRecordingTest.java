@@ -90,7 +90,9 @@ class ReplayRecordingTest {
         assertThat(report.get("policies")).hasSize(8).allMatch(policy -> policy.has("workers_needed"));
         assertThat(report.at("/policies/warmpath/classes/chat/served").intValue())
                 .isEqualTo(120);
-        assertThat(printed.toString()).contains("The goal is the present service", "Too few responses were watched");
+        assertThat(printed.toString())
+                .contains(
+                        "The goal is the recorded fleet's p90", "Record for longer", "Too few responses were watched");
         assertThat(Files.readString(page))
                 .contains("cache of 100,000 tokens, prefill at 20,000", "cache of 50,000 tokens, prefill at 5,000");
     }

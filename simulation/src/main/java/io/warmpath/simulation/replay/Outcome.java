@@ -3,6 +3,7 @@ package io.warmpath.simulation.replay;
 import io.warmpath.api.Decision;
 import io.warmpath.api.QueueHints;
 import io.warmpath.simulation.trace.TraceRequest;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
@@ -64,6 +65,11 @@ public final class Outcome {
         }
         lastSentNanos = nowNanos;
         turnsEndedByLastSent = turnsEnded;
+    }
+
+    /** From the first measured request to the last. */
+    public Duration sendingTime() {
+        return Duration.ofNanos(lastSentNanos - firstSentNanos);
     }
 
     /** A request was answered, measured or not. */

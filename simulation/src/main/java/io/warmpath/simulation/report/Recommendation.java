@@ -9,6 +9,7 @@ import io.warmpath.simulation.replay.RecordingFit;
 import io.warmpath.simulation.replay.Scenario;
 import io.warmpath.simulation.replay.Sizing;
 import io.warmpath.simulation.replay.Split;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -24,6 +25,8 @@ final class Recommendation {
 
     /** Above the precision of the search. */
     private static final double WORTH_SPLITTING = 1.05;
+
+    private static final Duration SHORT_REPLAY = Duration.ofMinutes(1);
 
     private Recommendation() {}
 
@@ -71,6 +74,11 @@ final class Recommendation {
         if (fit != null && !fit.isClose()) {
             sentences.add(
                     "Treat this as rough: the simulation is far from the recorded hits or times, as its table shows.");
+        }
+        if (fit != null && best != null && best.outcome().sendingTime().compareTo(SHORT_REPLAY) < 0) {
+            sentences.add(
+                    "At this rate the recording lasts only %d s, so a few requests can change the number of workers. Record for longer."
+                            .formatted(best.outcome().sendingTime().toSeconds()));
         }
         return sentences;
     }

@@ -61,7 +61,8 @@ final class Summary {
         if (fit != null) {
             fit.notes().forEach(note -> findings.add(Figures.plain(note)));
             if (scenario.goals().equals(fit.presentService().stream().toList())) {
-                findings.add("The goal is the present service, with a quarter to spare. State your own with --goal.");
+                findings.add(
+                        "The goal is the recorded fleet's p90 time to first token, plus 25%. State your own with --goal.");
             }
         }
         List<String> held = results.stream()
@@ -70,7 +71,7 @@ final class Summary {
                         result.label() + " " + Figures.number(result.outcome().offered(scenario.load())))
                 .toList();
         if (!held.isEmpty()) {
-            findings.add("Turns wait for earlier answers, so these were sent fewer requests a second: "
+            findings.add("Turns wait for earlier answers, so fewer requests a second were sent than asked for:  "
                     + String.join(", ", held) + ".");
         }
         List<String> overloaded = results.stream()

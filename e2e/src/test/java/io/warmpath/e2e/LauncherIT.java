@@ -2,6 +2,7 @@ package io.warmpath.e2e;
 
 import static io.warmpath.e2e.harness.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.warmpath.e2e.harness.Jar;
 import io.warmpath.e2e.harness.Loopback;
@@ -22,11 +23,21 @@ class LauncherIT {
 
         assertThat(flagsWith("JAVA_OPTS", "-Xmx1g -XX:ActiveProcessorCount=64"))
                 .contains("-XX:+UseSerialGC", "-XX:+ExitOnOutOfMemoryError");
-        assertThat(flagsWith("JAVA_OPTS", "-Xmx8g\n-XX:ActiveProcessorCount=2")).contains(forLargeHeaps);
+        assertThat(flagsWith("JAVA_OPTS", "-Xmx2100m\n-XX:ActiveProcessorCount=2")).contains(forLargeHeaps);
         assertThat(flagsWith("JAVA_OPTS", "-XX:MaxRAM=32g -XX:ActiveProcessorCount=4"))
                 .contains(forLargeHeaps);
         assertThat(flagsWith("JAVA_OPTS", "-XX:MaxRAM=32g -XX:ActiveProcessorCount=2"))
                 .contains("-XX:+UseSerialGC");
+    }
+
+    @Test
+    void zgcClaimsOnlyAHeapThatTheUserSized() throws Exception {
+        assumeTrue(Runtime.version().feature() >= 25, "the launcher chooses ZGC from Java 25");
+        assertThat(flagsWith("JAVA_OPTS", "-Xmx2100m"))
+                .contains("-XX:+AlwaysPreTouch", "-XX:MinHeapSize=" + (2100L << 20));
+        assertThat(flagsWith("JAVA_OPTS", "-Xmx8g -Xms64m")).doesNotContain("-XX:+AlwaysPreTouch");
+        assertThat(flagsWith("JAVA_OPTS", "-XX:MaxRAM=32g -XX:ActiveProcessorCount=4"))
+                .doesNotContain("-XX:+AlwaysPreTouch");
     }
 
     @Test
@@ -103,8 +114,9 @@ class LauncherIT {
 
     private static List<String> flagsWith(String variable, String flags) throws Exception {
         Map<String, String> environment = Map.of(variable, flags + " -XX:+PrintCommandLineFlags");
-        return List.of(
-                Jar.finish(launch(environment, "serve", "--version")).ok().out().split("\\s+"));
+        String printed = Jar.finish(launch(environment, "serve", "--version")).ok().out();
+        assertThat(printed).doesNotContain("[warning]");
+        return List.of(printed.split("\\s+"));
     }
 
     private static ProcessBuilder launch(Map<String, String> environment, String... arguments) {

@@ -23,7 +23,8 @@ class LauncherIT {
 
         assertThat(flagsWith("JAVA_OPTS", "-Xmx1g -XX:ActiveProcessorCount=64"))
                 .contains("-XX:+UseSerialGC", "-XX:+ExitOnOutOfMemoryError");
-        assertThat(flagsWith("JAVA_OPTS", "-Xmx2100m\n-XX:ActiveProcessorCount=2")).contains(forLargeHeaps);
+        assertThat(flagsWith("JAVA_OPTS", "-Xmx2100m\n-XX:ActiveProcessorCount=2"))
+                .contains(forLargeHeaps);
         assertThat(flagsWith("JAVA_OPTS", "-XX:MaxRAM=32g -XX:ActiveProcessorCount=4"))
                 .contains(forLargeHeaps);
         assertThat(flagsWith("JAVA_OPTS", "-XX:MaxRAM=32g -XX:ActiveProcessorCount=2"))
@@ -114,7 +115,8 @@ class LauncherIT {
 
     private static List<String> flagsWith(String variable, String flags) throws Exception {
         Map<String, String> environment = Map.of(variable, flags + " -XX:+PrintCommandLineFlags");
-        String printed = Jar.finish(launch(environment, "serve", "--version")).ok().out();
+        String printed =
+                Jar.finish(launch(environment, "serve", "--version")).ok().out();
         assertThat(printed).doesNotContain("[warning]");
         return List.of(printed.split("\\s+"));
     }

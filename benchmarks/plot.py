@@ -7,6 +7,7 @@ A panel is drawn for each column, with a bar for the first number in each cell.
 import re
 from html import escape
 from pathlib import Path
+from statistics import median
 
 PAGE = Path(__file__).resolve().parent.parent / "docs/understand/benchmarks.md"
 PICTURE_AND_TABLE = re.compile(r"^!\[(.*)]\((.*\.svg)\)\n\n((?:\|.*\n)+)", re.MULTILINE)
@@ -16,7 +17,7 @@ BAR_WIDTH = 120
 ROW_HEIGHT = 22
 FIRST_ROW = 60
 # A collapsed run would otherwise flatten all the other bars.
-LONGEST_OVER_SHORTEST = 8
+LONGEST_OVER_MEDIAN = 6
 
 
 def text(x: float, y: float, words: str, style: str = "") -> str:
@@ -26,7 +27,7 @@ def text(x: float, y: float, words: str, style: str = "") -> str:
 def panel(x: int, title: str, names: list[str], cells: list[str]) -> list[str]:
     labels = [cell.split()[0] for cell in cells]
     values = [float(label.replace(",", "")) for label in labels]
-    longest = min(max(values), LONGEST_OVER_SHORTEST * min(values))
+    longest = min(max(values), LONGEST_OVER_MEDIAN * median(values))
     shapes = [text(x, FIRST_ROW - 12, title, 'font-weight="bold"')]
     for row, (name, label, value) in enumerate(zip(names, labels, values, strict=True)):
         y = FIRST_ROW + row * ROW_HEIGHT

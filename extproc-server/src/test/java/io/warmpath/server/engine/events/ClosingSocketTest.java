@@ -13,6 +13,7 @@ import java.lang.reflect.Field;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.channels.Channel;
+import java.nio.channels.ClosedChannelException;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -23,6 +24,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.zeromq.ZMQ;
 import zmq.Command;
 import zmq.Mailbox;
+import zmq.ZError;
 
 /** Holds JeroMQ's thread between queueing a closing socket's last command and signalling it. */
 @Timeout(value = 30, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
@@ -35,7 +37,8 @@ class ClosingSocketTest {
     @ParameterizedTest
     @EnumSource
     void aSignalThatComesTooLateIsNotReported(Side side) throws Exception {
-        assertThat(errorsOfClosing(side, () -> {})).doesNotContain("Exception");
+        // Threads left by other tests may log meanwhile, so only JeroMQ's stack frames count.
+        assertThat(errorsOfClosing(side, () -> {})).doesNotContain("at zmq.");
     }
 
     @ParameterizedTest
@@ -45,7 +48,7 @@ class ClosingSocketTest {
             throw new IllegalStateException("unforeseen");
         });
 
-        assertThat(errors).contains("unforeseen");
+        assertThat(errors).contains("unforeseen", "at zmq.");
     }
 
     private static String errorsOfClosing(Side side, Runnable beforeSignal) throws Exception {
@@ -92,7 +95,12 @@ class ClosingSocketTest {
                     return;
                 }
                 // In the wild, the signal of an earlier command wakes the reader.
-                mailbox.send(command);
+                try {
+                    mailbox.send(command);
+                } catch (ZError.IOException e) {
+                    // This signal can come too late as well, if the reader was already awake.
+                    assertThat(e).hasCauseInstanceOf(ClosedChannelException.class);
+                }
                 while (signal.isOpen()) {
                     LockSupport.parkNanos(1_000_000);
                 }

@@ -90,11 +90,18 @@ class WorkerMonitorTest {
     }
 
     private void pollUntil(BooleanSupplier condition) throws InterruptedException {
-        for (int i = 0; i < 3000 && !condition.getAsBoolean(); i++) {
+        for (int polls = 0; !holdsBetweenChanges(monitor, condition); polls++) {
+            assertThat(polls).as("polls without the condition").isLessThan(3000);
             monitor.tick();
             Thread.sleep(10);
         }
-        assertThat(condition.getAsBoolean()).isTrue();
+    }
+
+    /** The monitor changes the fleet in several steps, under its lock. */
+    private static boolean holdsBetweenChanges(WorkerMonitor monitor, BooleanSupplier condition) {
+        synchronized (monitor) {
+            return condition.getAsBoolean();
+        }
     }
 
     private boolean is(Health health) {

@@ -78,6 +78,7 @@ class WorkerMonitorTest {
 
     @AfterEach
     void stop() {
+        monitor.close();
         engine.close();
         tokens.close();
         client.close();

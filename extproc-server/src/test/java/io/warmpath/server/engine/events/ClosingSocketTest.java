@@ -37,8 +37,7 @@ class ClosingSocketTest {
     @ParameterizedTest
     @EnumSource
     void aSignalThatComesTooLateIsNotReported(Side side) throws Exception {
-        // Threads left by other tests may log meanwhile, so only JeroMQ's stack frames count.
-        assertThat(errorsOfClosing(side, () -> {})).doesNotContain("at zmq.");
+        assertThat(errorsOfClosing(side, () -> {})).doesNotContain("Exception");
     }
 
     @ParameterizedTest
